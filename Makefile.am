@@ -1,0 +1,43 @@
+# One non-recursive build. Each folder lists its files in its own Makefile.mk.
+# The build tree has bin/, lib/rmasim/ and share/rmasim/ as an installation does, so rmasim runs from either.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(GLIB_CFLAGS) $(XML_CFLAGS) $(JANSSON_CFLAGS) $(DW_CFLAGS) \
+	$(SIMGRID_CFLAGS) -DPKGLIBDIR='"$(pkglibdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
+AM_CFLAGS = -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 $(WARNINGS)
+ARFLAGS = cr
+
+# Everything but main() and the rank's library, so that unit tests link what the command does.
+noinst_LIBRARIES = librmasim.a
+librmasim_a_SOURCES =
+LDADD = librmasim.a $(SIMGRID_LIBS) $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(DW_LIBS) -lstdc++ -lm
+
+# Sources that are compiled into the rank's library as well.
+channel_sources =
+
+bin_PROGRAMS =
+check_PROGRAMS =
+unit_tests =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = .clang-format .clang-tidy docs examples tools
+
+include src/base/Makefile.mk
+include src/channel/Makefile.mk
+include src/mpi/Makefile.mk
+include src/platform/Makefile.mk
+include src/network/Makefile.mk
+include src/engine/Makefile.mk
+include src/rma/Makefile.mk
+include src/live/Makefile.mk
+include src/report/Makefile.mk
+include src/cli/Makefile.mk
+include platforms/Makefile.mk
+include tests/Makefile.mk
+
+librmasim_a_SOURCES += $(channel_sources)
+
+# What clang-tidy needs to read any source or test.
+print-lint-flags:
+	@printf '%s\n' $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/src $(AM_CPPFLAGS) $(MPICH_CPPFLAGS) $(CHECK_CFLAGS)
+.PHONY: print-lint-flags

@@ -1,0 +1,44 @@
+AC_INIT([rmasim], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_SRCDIR([src/channel/command.h])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AC_PROG_AWK
+AC_PROG_LN_S
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+dnl RMASIM_REQUIRE(VARIABLE, pkg-config module, Debian package)
+AC_DEFUN([RMASIM_REQUIRE],
+  [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing: install the package $3])])])
+dnl RMASIM_OPTIONAL(VARIABLE, pkg-config module, Debian package, what is lost without it)
+AC_DEFUN([RMASIM_OPTIONAL],
+  [PKG_CHECK_MODULES([$1], [$2], [have_$1=yes; AC_DEFINE([HAVE_$1], [1], [Define if $2 is installed.])],
+                     [have_$1=no; AC_MSG_WARN([$2 is missing, so $4: install the package $3])])
+   AM_CONDITIONAL([HAVE_$1], [test "$have_$1" = yes])])
+
+RMASIM_REQUIRE([SIMGRID], [simgrid >= 3.32], [libsimgrid-dev])
+RMASIM_REQUIRE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
+RMASIM_REQUIRE([XML], [libxml-2.0], [libxml2-dev])
+RMASIM_REQUIRE([JANSSON], [jansson], [libjansson-dev])
+RMASIM_REQUIRE([MPICH], [mpich >= 4.0], [libmpich-dev])
+RMASIM_OPTIONAL([DW], [libdw], [libdw-dev], [reports give addresses for source lines])
+RMASIM_OPTIONAL([CHECK], [check], [check], [the unit tests are left out])
+
+dnl Plain mpicc may be Open MPI's.
+AC_PATH_PROGS([MPICC], [mpicc.mpich mpicc])
+AC_SUBST([MPICH_CPPFLAGS], [`$PKG_CONFIG --cflags-only-I mpich`])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNINGS="-Wall -Wextra -Wshadow -Wformat=2"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

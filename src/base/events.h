@@ -1,0 +1,33 @@
+/* The simulated clock and its queue of future events.
+ *
+ * Events fire in order of time, and those of one time in the order in which they were scheduled. None can be
+ * cancelled: a handler that may be overtaken checks whether it still has work. */
+#ifndef RMASIM_BASE_EVENTS_H
+#define RMASIM_BASE_EVENTS_H
+
+#include "base/simtime.h"
+
+#include <stdbool.h>
+
+typedef void (*event_handler_t)(void *argument);
+typedef struct event_store event_store_t;
+
+typedef struct {
+    simtime_t now;
+    bool stopped; /* set by a handler: no further event fires */
+    event_store_t *store;
+} events_t;
+
+events_t *events_new(void);
+void events_free(events_t *events);
+
+/* `time` is not before now. */
+void events_schedule(events_t *events, simtime_t time, event_handler_t handler, void *argument);
+
+/* The time of the earliest event, or SIMTIME_NEVER. */
+simtime_t events_next_time(const events_t *events);
+
+/* Fires the earliest event. Returns false, with nothing done, if there is none or the queue is stopped. */
+bool events_fire_next(events_t *events);
+
+#endif

@@ -1,0 +1,34 @@
+/* Objects of one size that come and go by the million. Freeing the pool frees those still in use. */
+#ifndef RMASIM_BASE_POOL_H
+#define RMASIM_BASE_POOL_H
+
+#include <glib.h>
+
+typedef struct {
+    size_t object_size;
+    void *free_list;
+    GSList *slabs;
+} pool_t;
+
+#define POOL_OF(type) ((pool_t){.object_size = sizeof(type)})
+
+void pool_grow(pool_t *pool);
+void pool_clear(pool_t *pool);
+
+/* The object is not zeroed. */
+static inline void *pool_take(pool_t *pool)
+{
+    if (G_UNLIKELY(!pool->free_list))
+        pool_grow(pool);
+    void *object = pool->free_list;
+    pool->free_list = *(void **)object;
+    return object;
+}
+
+static inline void pool_give(pool_t *pool, void *object)
+{
+    *(void **)object = pool->free_list;
+    pool->free_list = object;
+}
+
+#endif

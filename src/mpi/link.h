@@ -1,0 +1,59 @@
+/* The rank's end of the channel: all that the MPI functions know of the engine. */
+#ifndef RMASIM_MPI_LINK_H
+#define RMASIM_MPI_LINK_H
+
+#include "channel/command.h"
+
+typedef struct {
+    int rank, size;
+    int64_t eager_limit; /* a standard send of up to this many bytes does not wait for its receive */
+    const char *host_name;
+} link_world_t;
+
+/* Makes this process the rank, for MPI_Init; outside rmasim it exits with a message. Whenever the rank resumes,
+ * `on_completion` gets each request that has completed, with its data already in place. It must not send commands. */
+const link_world_t *link_open(void (*on_completion)(const completion_t *completion));
+
+/* For MPI_Finalize. Returns when every rank has called it. */
+void link_close(void);
+
+bool link_shares_host(int world_rank);
+
+/* Bracket each MPI function that may send commands: the time between them is not the program's computation. They nest,
+ * and the outermost names the call. */
+void link_enter(unsigned call, void *return_address);
+void link_leave(void);
+
+/* A command of that kind with NO_REQUEST and all else 0. The link fills in call, site and compute. */
+static inline command_t link_command(command_kind_t kind)
+{
+    return (command_t){.kind = kind, .request = NO_REQUEST};
+}
+
+/* Queues the command, and lets the rank run ahead. The list and the data are copied before it returns. */
+void link_post(const command_t *command, const int64_t *list, const void *data);
+
+/* Sends the command, and stops the rank until the engine has done it. The reply lasts until the next command. */
+const reply_t *link_ask(const command_t *command, const int64_t *list, const void *data);
+
+/* For a call that has found nothing to do or report: a test, an empty flush, MPI_Win_sync. It serves messages and costs
+ * time. Returns whether the rank has caught up with the engine, so that the caller should look again; most polls in a
+ * row do not. Any command that follows ends the row, except a PROBE that finds nothing. */
+bool link_poll(void);
+
+/* Whether a message had arrived without a receive when the rank last caught up. */
+bool link_has_unmatched(void);
+
+/* Simulated seconds since MPI_Init, for MPI_Wtime. Call it between link_enter and link_leave. */
+double link_seconds(void);
+
+/* Maps memory that a reply named, or returns NULL. The engine is told of a writable mapping, and then reaches it
+ * without a system call. */
+void *link_map(shared_span_t span, bool writable);
+void link_unmap(void *address, shared_span_t span, bool writable);
+
+/* Ends the run with that exit status. The engine prints the reason after the rank, call and source line. It also works
+ * before link_open and after link_close. */
+_Noreturn void link_abort(int status, const char *reason);
+
+#endif

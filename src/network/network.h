@@ -1,0 +1,59 @@
+/* Carries transfers between endpoints, under the packet or the flow model.
+ *
+ * An endpoint is a rank, and uses the NIC of its host. Transfers from one endpoint to another arrive in the order in
+ * which they were sent. Endpoints on one host, and an endpoint with itself, use the path inside the host and no NIC. */
+#ifndef RMASIM_NETWORK_NETWORK_H
+#define RMASIM_NETWORK_NETWORK_H
+
+#include "base/events.h"
+#include "network/topology.h"
+
+typedef enum { NETWORK_PACKET, NETWORK_FLOW } network_model_t;
+typedef enum { ROUTING_STATIC, ROUTING_ADAPTIVE } network_routing_t;
+
+typedef struct {
+    network_model_t model;
+    network_routing_t routing;
+    double latency_scale, bandwidth_scale; /* of every link between hosts */
+    int64_t packet_bytes;
+    int64_t window_bytes;  /* the least that a pair of endpoints may have in flight */
+    simtime_t message_gap; /* between two transfers that one NIC starts: the inverse of its message rate */
+    simtime_t atomic_gap;  /* between two atomic operations that one NIC serves */
+    /* Inside a host that has no loopback link. */
+    simtime_t local_latency;
+    double local_bandwidth;
+    /* NULL, or "KEY=VALUE" strings up to a NULL, whose keys begin with "host.", "link." or "tier.". */
+    char **overrides;
+} network_config_t;
+
+typedef struct transfer transfer_t;
+
+/* The sender owns it, and keeps it until on_arrival. No callback runs inside network_send. */
+struct transfer {
+    int32_t source, destination;
+    int64_t bytes; /* on the wire, headers included; may be 0 */
+    /* NULL, or called when the last byte has left the source, and before on_arrival. */
+    void (*on_sent)(transfer_t *transfer);
+    void (*on_arrival)(transfer_t *transfer);
+    simtime_t queued; /* set for on_arrival: how much longer it took than on an idle network */
+
+    /* The network's own. */
+    transfer_t *next;
+};
+
+typedef struct network network_t;
+
+/* `host_of` gives each endpoint's index in topology_hosts. Several networks may use one topology in turn. */
+network_t *network_new(topology_t *topology, const network_config_t *config, events_t *events, const int *host_of,
+                       int endpoints, GError **error);
+void network_free(network_t *network);
+
+void network_send(network_t *network, transfer_t *transfer);
+
+/* Queues `count` operations at the atomics unit of the endpoint's NIC, and returns when the last is done. */
+simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t count);
+
+/* Fires events until none is left or they are stopped. Fails if a transfer has no route. */
+bool network_run(network_t *network, GError **error);
+
+#endif

@@ -1,0 +1,26 @@
+/* Which host each rank runs on. */
+#ifndef RMASIM_PLATFORM_PLACEMENT_H
+#define RMASIM_PLATFORM_PLACEMENT_H
+
+#include "base/error.h"
+
+typedef struct {
+    const char *name;
+    int cores;
+    double speed; /* flops a second of one core */
+} host_t;
+
+typedef enum { PLACEMENT_BLOCK, PLACEMENT_ROUND_ROBIN, PLACEMENT_RANDOM } placement_order_t;
+
+typedef struct {
+    int ranks;
+    int ranks_per_host;   /* 0: the host's cores */
+    const char *hostfile; /* NULL: all hosts, in natural order */
+    placement_order_t order;
+    guint32 seed;
+} placement_request_t;
+
+/* Returns each rank's index in `hosts`, for g_free, or NULL. Ranks wrap round when the hosts run out. */
+int *placement_make(const placement_request_t *request, const host_t *hosts, int host_count, GError **error);
+
+#endif

@@ -1,0 +1,23 @@
+# Unit tests are Check programs, which each folder of src/ adds to unit_tests. System tests are the scripts in
+# tests/system, which run whole programs. Both speak TAP.
+system_tests =
+include tests/system/Makefile.mk
+
+TESTS = $(system_tests)
+if HAVE_CHECK
+check_PROGRAMS += $(unit_tests)
+TESTS += $(unit_tests)
+endif
+# For a unit test's _LDADD.
+UNIT_LIBS = $(LDADD) $(CHECK_LIBS)
+
+TEST_EXTENSIONS = .sh
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_srcdir)' BUILD_DIR='$(abs_builddir)' MPICC='$(MPICC)';
+
+EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/unit/unit.h tests/programs tests/platforms
+
+clean-local:
+	rm -rf tests/built

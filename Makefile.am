@@ -1,7 +1,7 @@
 # One non-recursive build. Each folder lists its files in its own Makefile.mk.
 # The build tree has bin/, lib/rmasim/ and share/rmasim/ as an installation does, so rmasim runs from either.
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(GLIB_CFLAGS) $(XML_CFLAGS) $(JANSSON_CFLAGS) $(DW_CFLAGS) \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(GLIB_CFLAGS) $(XML_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(DW_CFLAGS) \
 	$(SIMGRID_CFLAGS) -DPKGLIBDIR='"$(pkglibdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
 AM_CFLAGS = -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 AM_CXXFLAGS = -std=c++17 $(WARNINGS)
@@ -10,7 +10,7 @@ ARFLAGS = cr
 # Everything but main() and the rank's library, so that unit tests link what the command does.
 noinst_LIBRARIES = librmasim.a
 librmasim_a_SOURCES =
-LDADD = librmasim.a $(SIMGRID_LIBS) $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(DW_LIBS) -lstdc++ -lm
+LDADD = librmasim.a $(SIMGRID_LIBS) $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DW_LIBS) -lstdc++ -lm
 
 # Sources that are compiled into the rank's library as well.
 channel_sources =

@@ -1,1 +1,2 @@
-librmasim_a_SOURCES += src/base/error.h src/base/events.h src/base/pool.h src/base/simtime.h src/base/units.h
+librmasim_a_SOURCES += src/base/error.h src/base/events.c src/base/events.h src/base/lines.c src/base/lines.h \
+	src/base/pool.c src/base/pool.h src/base/simtime.h src/base/units.c src/base/units.h

@@ -1,1 +1,2 @@
 channel_sources += src/channel/command.h src/channel/element.h src/channel/layout.h
+channel_sources += src/channel/calls.c src/channel/calls.def src/channel/calls.h

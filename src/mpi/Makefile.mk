@@ -1,0 +1,42 @@
+# The library inside each rank. Automake builds it as a program, which spares the project libtool.
+mpi_sources = src/mpi/link.h
+
+# The channel's end, and libc
+
+# Groups, communicators, messages and collectives
+
+# Windows
+
+# Bindings, errors, attributes and datatypes
+mpi_sources += src/mpi/attribute.h src/mpi/binding.h src/mpi/datatype.h src/mpi/errhandler.h src/mpi/error.h \
+	src/mpi/handle.h src/mpi/heap.h src/mpi/info.h src/mpi/items.h src/mpi/object.h src/mpi/op.h src/mpi/status.h
+
+ranklibdir = $(pkglibdir)
+ranklib_PROGRAMS = lib/rmasim/libmpich.so.12 lib/rmasim/libmpi.so.12
+
+lib_rmasim_libmpich_so_12_SOURCES = $(mpi_sources) $(channel_sources)
+nodist_lib_rmasim_libmpich_so_12_SOURCES = src/mpi/bindings.c src/mpi/impl.h
+lib_rmasim_libmpich_so_12_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -Isrc $(MPICH_CPPFLAGS)
+# An error handler may throw a C++ exception through these frames.
+lib_rmasim_libmpich_so_12_CFLAGS = $(AM_CFLAGS) -fPIC -fexceptions -fvisibility=hidden
+lib_rmasim_libmpich_so_12_LDFLAGS = -shared -Wl,-soname,libmpich.so.12 -Wl,-Bsymbolic-functions
+lib_rmasim_libmpich_so_12_LDADD = -lm
+lib_rmasim_libmpich_so_12_SHORTNAME = rank
+
+# The name by which other builds of MPICH are known. It is empty, and only needs the library above.
+lib_rmasim_libmpi_so_12_SOURCES =
+lib_rmasim_libmpi_so_12_LDFLAGS = -shared -Wl,-soname,libmpi.so.12 -Wl,-rpath,'$$ORIGIN' -Wl,--no-as-needed
+lib_rmasim_libmpi_so_12_LDADD = lib/rmasim/libmpich.so.12
+
+binding_tables = $(srcdir)/src/channel/calls.def $(srcdir)/src/mpi/absent.def
+write_bindings = $(MKDIR_P) src/mpi && $(CC) -E -P $(MPICH_CPPFLAGS) -include mpi.h -x c /dev/null | \
+	$(AWK) -v part=$$part -f $(srcdir)/src/mpi/bindings.awk $(binding_tables) - >$@.new && mv $@.new $@
+
+src/mpi/impl.h: $(srcdir)/src/mpi/bindings.awk $(binding_tables)
+	$(AM_V_GEN)part=header; $(write_bindings)
+src/mpi/bindings.c: $(srcdir)/src/mpi/bindings.awk $(binding_tables)
+	$(AM_V_GEN)part=source; $(write_bindings)
+
+BUILT_SOURCES += src/mpi/impl.h
+CLEANFILES += src/mpi/impl.h src/mpi/bindings.c
+EXTRA_DIST += src/mpi/absent.def src/mpi/bindings.awk

@@ -1,0 +1,21 @@
+/* A number for each MPI function that the rank's library implements. The numbers may change between versions. */
+#ifndef RMASIM_CHANNEL_CALLS_H
+#define RMASIM_CHANNEL_CALLS_H
+
+typedef enum {
+    CALL_NONE,
+#define CALL(name, traits) CALL_##name,
+#define ALIAS(name, target) CALL_##name,
+#include "channel/calls.def"
+#undef CALL
+#undef ALIAS
+    CALL_COUNT
+} call_t;
+
+/* "MPI_Put" for CALL_Put. Empty for CALL_NONE, and for a number that is no call. */
+const char *call_name(call_t call);
+
+/* CALL_Put for "MPI_Put", or CALL_NONE. Its time is linear in the calls. */
+call_t call_by_name(const char *name);
+
+#endif

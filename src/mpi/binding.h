@@ -1,0 +1,35 @@
+/* What lies between MPI_X and impl_X. Every file that defines an impl_X includes this.
+ *
+ * An implementation returns MPI_SUCCESS or what fail() gave it. It may call another impl_X, but never MPI_X or PMPI_X,
+ * which would run an error handler. */
+#ifndef RMASIM_MPI_BINDING_H
+#define RMASIM_MPI_BINDING_H
+
+#include "channel/calls.h"
+#include "mpi/error.h"
+#include "mpi/handle.h"
+#include "mpi/impl.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* MPI_Init and MPI_Finalize set it. */
+typedef enum { PHASE_BEFORE_INIT, PHASE_RUNNING, PHASE_FINALIZED } phase_t;
+extern phase_t binding_phase;
+
+/* The rest is for the generated functions. */
+
+_Noreturn void binding_abort_not_running(call_t call);
+
+static inline void binding_require_running(call_t call)
+{
+    if (binding_phase != PHASE_RUNNING)
+        binding_abort_not_running(call);
+}
+
+/* Gives the error to the handler of that communicator or window, and returns what the program is to get. */
+__attribute__((cold)) int binding_raise(call_t call, handle_kind_t kind, int handle, int code, void *return_address);
+
+/* Likewise, for a function that has no implementation. */
+__attribute__((cold)) int binding_refuse(const char *name, handle_kind_t kind, int handle, void *return_address);
+
+#endif

@@ -1,0 +1,19 @@
+/* Error handlers. As in MPICH, an object that was given none uses that of MPI_COMM_WORLD. */
+#ifndef RMASIM_MPI_ERRHANDLER_H
+#define RMASIM_MPI_ERRHANDLER_H
+
+#include "mpi/object.h"
+
+/* For a communicator that is made from another. */
+void errhandler_inherit(const object_t *parent, object_t *child);
+
+/* Sends the error that the current call is about to return to this object's handler, whatever the call's parameters
+ * are. It is for the communicator or window of a request. The object may be destroyed before the call returns. */
+void errhandler_blame(const object_t *object);
+
+/* Runs the handler, which may end the run or throw. `function` names the MPI call. Returns the code. */
+int errhandler_raise(handle_kind_t kind, int handle, int code, const char *function, void *return_address);
+
+void errhandler_release(errhandler_t *errhandler);
+
+#endif

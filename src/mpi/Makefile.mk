@@ -4,6 +4,7 @@ mpi_sources = src/mpi/link.h
 # The channel's end, and libc
 
 # Groups, communicators, messages and collectives
+mpi_sources += src/mpi/comm.h src/mpi/group.h src/mpi/request.h
 
 # Windows
 

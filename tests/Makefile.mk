@@ -17,7 +17,7 @@ SH_LOG_DRIVER = $(LOG_DRIVER)
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_srcdir)' BUILD_DIR='$(abs_builddir)' MPICC='$(MPICC)';
 
-EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/unit/unit.h tests/programs tests/platforms
+EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/unit/files.h tests/unit/unit.h tests/programs tests/platforms
 
 clean-local:
 	rm -rf tests/built

@@ -1,0 +1,6 @@
+librmasim_a_SOURCES += src/network/fabric.h src/network/flow.c src/network/network.c src/network/network.h \
+	src/network/packet.c src/network/peers.c src/network/routing.h src/network/simgrid.cpp src/network/simgrid.h \
+	src/network/topology.c src/network/topology.h
+
+unit_tests += tests/unit/network
+tests_unit_network_LDADD = $(UNIT_LIBS)

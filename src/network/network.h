@@ -39,6 +39,7 @@ struct transfer {
 
     /* The network's own. */
     transfer_t *next;
+    struct peer *peer;
 };
 
 typedef struct network network_t;
@@ -55,5 +56,15 @@ simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t coun
 
 /* Fires events until none is left or they are stopped. Fails if a transfer has no route. */
 bool network_run(network_t *network, GError **error);
+
+typedef struct {
+    const char *name; /* as SimGrid has it */
+    double bandwidth; /* bytes a second: the nominal one, scaled */
+    int64_t bytes;
+    simtime_t busy; /* what those bytes take at that bandwidth; on a FATPIPE it may exceed the time of the run */
+} link_usage_t;
+
+/* The links that routes have led over so far, for g_free. */
+link_usage_t *network_link_usage(const network_t *network, int *count_p);
 
 #endif

@@ -1,0 +1,3 @@
+librmasim_a_SOURCES += src/platform/clusters.c src/platform/placement.c src/platform/placement.h \
+	src/platform/platform.c src/platform/platform.h src/platform/reader.h src/platform/routes.c src/platform/schema.c \
+	src/platform/series.c src/platform/series.h src/platform/traces.c src/platform/zones.c

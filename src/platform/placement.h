@@ -10,11 +10,12 @@ typedef struct {
     double speed; /* flops a second of one core */
 } host_t;
 
+/* Round robin deals ranks in turn to the hosts that block order would fill. Random shuffles the hosts, then fills. */
 typedef enum { PLACEMENT_BLOCK, PLACEMENT_ROUND_ROBIN, PLACEMENT_RANDOM } placement_order_t;
 
 typedef struct {
     int ranks;
-    int ranks_per_host;   /* 0: the host's cores */
+    int ranks_per_host;   /* 0: the cores of the host, or 1 for a line of a host file; HOST:N overrides it */
     const char *hostfile; /* NULL: all hosts, in natural order */
     placement_order_t order;
     guint32 seed;

@@ -1,0 +1,117 @@
+/* What the network and its two models share.
+ *
+ * A peer is the queue of transfers from one endpoint to another, with their route. It exists while it has one under
+ * way. The network hands a model a peer whose first transfer may start. The model calls peer_next once that transfer
+ * has been put on its way, and later has transfer_arrive called for it. */
+#ifndef RMASIM_NETWORK_FABRIC_H
+#define RMASIM_NETWORK_FABRIC_H
+
+#include "base/pool.h"
+#include "network/network.h"
+#include "network/routing.h"
+
+typedef struct peer peer_t;
+
+/* Where the packet model takes peers in turn: one for each link by which routes leave their hosts. */
+typedef struct {
+    peer_t *first, *last;
+    simtime_t free_at;
+} port_t;
+
+typedef struct {
+    double byte_time; /* picoseconds */
+    simtime_t latency;
+    simtime_t free_at;
+    int64_t bytes;
+    uint32_t number; /* in the topology */
+    bool is_fatpipe;
+    bool varies;
+    bool in_solver; /* the flow model has set its bandwidth */
+    port_t port;
+    double latency_scale, bandwidth_scale;
+    int flows;
+} link_t;
+
+enum { INLINE_HOPS = 6 };
+
+struct peer {
+    int32_t source, destination;
+    peer_t *next_in_bucket;
+    network_t *network;
+    transfer_t *first, *last; /* those that are not yet wholly on their way */
+    int32_t under_way;        /* transfers that have not arrived */
+    int32_t hops;
+    link_t **links;
+    simtime_t latency;  /* of the whole route */
+    simtime_t distance; /* the part of it that belongs to no link */
+    double byte_time;   /* of the narrowest link */
+    /* Nobody contends for a FATPIPE, so the peer itself says when it is free. The flow model keeps the latest
+     * arrival here. */
+    simtime_t pipe_free_at;
+    bool is_local;
+
+    /* The packet model's. */
+    bool is_stalled; /* by its window */
+    int16_t turns_to_skip;
+    int32_t pipe_hop; /* the narrowest FATPIPE, or -1 */
+    link_t *outlet;   /* whose port it queues at, or NULL */
+    peer_t *next_at_port;
+    int64_t offset;      /* in the first transfer */
+    int64_t window_left; /* bytes */
+
+    link_t *inline_links[INLINE_HOPS];
+};
+
+typedef struct {
+    simtime_t next_message, atomics_free_at;
+} nic_t;
+
+typedef struct flow_model flow_model_t;
+
+struct network {
+    network_config_t config;
+    topology_t *topology;
+    events_t *events;
+    int *host_of;
+    nic_t *nics;      /* by host */
+    GPtrArray *links; /* by number; NULL if unused */
+    peer_t **buckets;
+    size_t bucket_count, peer_count;
+    pool_t peer_pool, link_pool, packet_pool;
+    flow_model_t *flow; /* NULL under the packet model */
+    GError *error;
+};
+
+/* Times stop at the limit, so that no queue is long enough to overflow one. */
+static inline simtime_t time_after(simtime_t time, simtime_t duration)
+{
+    return G_LIKELY(time + duration < SIMTIME_LIMIT) ? time + duration : MAX(time, SIMTIME_LIMIT);
+}
+
+static inline simtime_t time_of(double picoseconds)
+{
+    return G_LIKELY(picoseconds < (double)SIMTIME_LIMIT) ? (simtime_t)(picoseconds + 0.5) : SIMTIME_LIMIT;
+}
+
+/* peers.c. peer_find makes the peer if need be, and is NULL if it has no route. */
+peer_t *peer_find(network_t *network, int source, int destination, GError **error);
+void peer_drop(peer_t *peer);
+void peers_clear(network_t *network);
+
+/* network.c. peer_next takes the first transfer off the queue. It is true if another may start at once; otherwise the
+ * model hears of the peer again when one may. */
+bool peer_next(peer_t *peer);
+void transfer_leave(void *transfer);
+void transfer_arrive(void *transfer);
+
+/* packet.c */
+void packet_init(network_t *network);
+void packet_prepare(peer_t *peer);
+void packet_start(peer_t *peer);
+
+/* flow.c */
+flow_model_t *flow_new(network_t *network);
+void flow_free(flow_model_t *model);
+void flow_start(peer_t *peer);
+
+#endif

@@ -1,0 +1,154 @@
+/* The flow model. A peer's first transfer is a flow in SimGrid's max-min solver. When its last byte has left, the
+ * peer's next transfer starts, and it arrives after the route's latency.
+ *
+ * The solver is consulted once for all that happens at one time: `settle` runs after the events of that time. */
+#include "network/fabric.h"
+
+struct flow_model {
+    network_t *network;
+    GPtrArray *starting; /* peers that wait for `settle` */
+    GPtrArray *ended;
+    GPtrArray *varying; /* the links in the solver whose bandwidth varies */
+    int flows;
+    simtime_t solver_time; /* up to which the flows have run */
+    simtime_t due;         /* when `settle` must run next; its events at other times are stale */
+};
+
+flow_model_t *flow_new(network_t *network)
+{
+    flow_model_t *model = g_new(flow_model_t, 1);
+    *model = (flow_model_t){network, g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), 0, 0, SIMTIME_NEVER};
+    return model;
+}
+
+void flow_free(flow_model_t *model)
+{
+    if (model->flows)
+        simgrid_cancel_flows();
+    g_ptr_array_unref(model->starting);
+    g_ptr_array_unref(model->ended);
+    g_ptr_array_unref(model->varying);
+    g_free(model);
+}
+
+static simtime_t latency_now(const peer_t *peer)
+{
+    simtime_t latency = peer->distance;
+    for (int hop = 0; hop < peer->hops; hop++) {
+        const link_t *link = peer->links[hop];
+        const topology_link_t *known = topology_link(peer->network->topology, link->number);
+        simtime_t own = link->latency;
+        if (link->varies && known->declared->latency) {
+            double seconds = series_value(known->declared->latency, known->facts.latency, peer->network->events->now,
+                                          &(simtime_t){0});
+            own = simtime_from_seconds(seconds * link->latency_scale);
+        }
+        latency = time_after(latency, own);
+    }
+    return latency;
+}
+
+/* The last byte of the peer's first transfer has left. True if another may start. */
+static bool finish(peer_t *peer)
+{
+    events_t *events = peer->network->events;
+    transfer_t *transfer = peer->first;
+    for (int hop = 0; hop < peer->hops; hop++)
+        peer->links[hop]->bytes += transfer->bytes;
+    if (transfer->on_sent)
+        events_schedule(events, events->now, transfer_leave, transfer);
+    /* A latency that falls must not let it overtake. */
+    peer->pipe_free_at = MAX(peer->pipe_free_at, time_after(events->now, latency_now(peer)));
+    events_schedule(events, peer->pipe_free_at, transfer_arrive, transfer);
+    return peer_next(peer);
+}
+
+/* The solver never lets a flow exceed the bandwidth that its links had at its start, so a link that varies is at its
+ * highest then, until update_varying. */
+static void prepare_link(flow_model_t *model, link_t *link)
+{
+    link->flows++;
+    if (link->in_solver && !link->varies)
+        return;
+    const topology_link_t *known = topology_link(model->network->topology, link->number);
+    const series_t *series = link->varies ? known->declared->bandwidth : NULL;
+    simgrid_set_bandwidth(known->handle,
+                          MAX(known->facts.bandwidth, series ? series->highest : 0) * link->bandwidth_scale);
+    if (series && !link->in_solver)
+        g_ptr_array_add(model->varying, link);
+    link->in_solver = true;
+}
+
+/* Gives the links in use their present bandwidths, and returns when one next changes. */
+static simtime_t update_varying(const flow_model_t *model)
+{
+    simtime_t next_change = SIMTIME_NEVER;
+    for (guint i = 0; i < model->varying->len; i++) {
+        const link_t *link = model->varying->pdata[i];
+        if (link->flows == 0)
+            continue;
+        const topology_link_t *known = topology_link(model->network->topology, link->number);
+        simtime_t until;
+        double bandwidth = series_value(known->declared->bandwidth, known->facts.bandwidth, model->solver_time, &until);
+        simgrid_set_bandwidth(known->handle, bandwidth * link->bandwidth_scale);
+        next_change = MIN(next_change, until);
+    }
+    return next_change;
+}
+
+static void begin(flow_model_t *model, peer_t *peer)
+{
+    /* An empty flow would never end. */
+    while (peer->first->bytes == 0)
+        if (!finish(peer))
+            return;
+    network_t *network = model->network;
+    for (int hop = 0; hop < peer->hops; hop++)
+        prepare_link(model, peer->links[hop]);
+    simgrid_start_flow(topology_host_handle(network->topology, network->host_of[peer->source]),
+                       topology_host_handle(network->topology, network->host_of[peer->destination]), peer->first->bytes,
+                       peer);
+    model->flows++;
+}
+
+static void settle(void *argument)
+{
+    flow_model_t *model = argument;
+    events_t *events = model->network->events;
+    if (events->now != model->due)
+        return;
+    if (model->flows)
+        simgrid_advance(events->now - model->solver_time, model->ended);
+    model->solver_time = events->now;
+
+    for (guint i = 0; i < model->ended->len; i++) {
+        peer_t *peer = model->ended->pdata[i];
+        model->flows--;
+        for (int hop = 0; hop < peer->hops; hop++)
+            peer->links[hop]->flows--;
+        if (finish(peer))
+            g_ptr_array_add(model->starting, peer);
+    }
+    for (guint i = 0; i < model->starting->len; i++)
+        begin(model, model->starting->pdata[i]);
+    g_ptr_array_set_size(model->ended, 0);
+    g_ptr_array_set_size(model->starting, 0);
+
+    model->due = SIMTIME_NEVER;
+    if (model->flows == 0 || events->now >= SIMTIME_LIMIT)
+        return;
+    simtime_t next_change = update_varying(model);
+    model->due = MIN(next_change, time_after(events->now, simgrid_next_end()));
+    events_schedule(events, model->due, settle, model);
+}
+
+void flow_start(peer_t *peer)
+{
+    flow_model_t *model = peer->network->flow;
+    events_t *events = peer->network->events;
+    g_ptr_array_add(model->starting, peer);
+    if (model->due != events->now) {
+        model->due = events->now;
+        events_schedule(events, events->now, settle, model);
+    }
+}

@@ -1,0 +1,135 @@
+/* The table of peers, and the path of each. Peers come and go with every message, so they are chained in place. */
+#include "network/fabric.h"
+
+static peer_t **bucket_of(const network_t *network, int source, int destination)
+{
+    uint64_t hash = ((uint64_t)source << 32 | (uint32_t)destination) * UINT64_C(0x9e3779b97f4a7c15);
+    return &network->buckets[hash >> (__builtin_clzll(network->bucket_count) + 1)];
+}
+
+static void enter(network_t *network, peer_t *peer)
+{
+    peer_t **bucket = bucket_of(network, peer->source, peer->destination);
+    peer->next_in_bucket = *bucket;
+    *bucket = peer;
+}
+
+static void grow(network_t *network)
+{
+    g_autofree peer_t **old = network->buckets;
+    size_t old_count = network->bucket_count;
+    network->bucket_count = MAX(old_count * 4, 1024);
+    network->buckets = g_new0(peer_t *, network->bucket_count);
+    for (size_t i = 0; i < old_count; i++) {
+        for (peer_t *peer = old[i], *next; peer; peer = next) {
+            next = peer->next_in_bucket;
+            enter(network, peer);
+        }
+    }
+}
+
+static link_t *new_link(network_t *network, uint32_t number)
+{
+    const topology_link_t *known = topology_link(network->topology, number);
+    const platform_link_t *declared = known->declared;
+    bool is_loopback = declared && declared->inside_host && !declared->between_hosts;
+    link_t *link = pool_take(&network->link_pool);
+    *link = (link_t){
+        .number = number,
+        .is_fatpipe = known->facts.is_fatpipe,
+        .varies = declared && (declared->bandwidth || declared->latency),
+        .latency_scale = is_loopback ? 1 : network->config.latency_scale,
+        .bandwidth_scale = is_loopback ? 1 : network->config.bandwidth_scale,
+    };
+    link->byte_time = (double)SIMTIME_SECOND / (known->facts.bandwidth * link->bandwidth_scale);
+    link->latency = simtime_from_seconds(known->facts.latency * link->latency_scale);
+    if (number >= network->links->len)
+        g_ptr_array_set_size(network->links, (int)number + 1);
+    return network->links->pdata[number] = link;
+}
+
+static void follow_route(network_t *network, peer_t *peer, const route_t *route)
+{
+    peer->hops = route->own_count + route->rest_count;
+    if (peer->hops > INLINE_HOPS)
+        peer->links = g_new(link_t *, peer->hops);
+    if (route->distance)
+        peer->latency = peer->distance = time_of((double)route->distance * network->config.latency_scale);
+    for (int hop = 0; hop < peer->hops; hop++) {
+        uint32_t number = route_link(route, hop);
+        link_t *link = number < network->links->len ? network->links->pdata[number] : NULL;
+        if (G_UNLIKELY(!link))
+            link = new_link(network, number);
+        peer->links[hop] = link;
+        peer->latency = time_after(peer->latency, link->latency);
+        peer->byte_time = MAX(peer->byte_time, link->byte_time);
+    }
+}
+
+static bool find_path(network_t *network, peer_t *peer, GError **error)
+{
+    int from = network->host_of[peer->source];
+    int to = network->host_of[peer->destination];
+    peer->is_local = from == to;
+    const platform_host_t *host = peer->is_local ? platform_host(topology_platform(network->topology), from) : NULL;
+    if (!host || host->has_route_to_itself) {
+        route_t route;
+        if (!topology_route(network->topology, from, to, &route, error))
+            return false;
+        follow_route(network, peer, &route);
+    } else if (host->zone->loopback_bandwidth > 0) {
+        peer->latency = peer->distance = simtime_from_seconds(host->zone->loopback_latency);
+        peer->byte_time = (double)SIMTIME_SECOND / host->zone->loopback_bandwidth;
+    } else {
+        peer->latency = peer->distance = network->config.local_latency;
+        peer->byte_time = (double)SIMTIME_SECOND / network->config.local_bandwidth;
+    }
+    /* Ranks of one host that answer each other in no time would stop the clock. */
+    if (peer->is_local && peer->latency == 0)
+        peer->latency = peer->distance = SIMTIME_NS;
+    return true;
+}
+
+peer_t *peer_find(network_t *network, int source, int destination, GError **error)
+{
+    if (G_UNLIKELY(network->peer_count >= network->bucket_count / 2))
+        grow(network);
+    for (peer_t *peer = *bucket_of(network, source, destination); peer; peer = peer->next_in_bucket)
+        if (peer->source == source && peer->destination == destination)
+            return peer;
+
+    peer_t *peer = pool_take(&network->peer_pool);
+    *peer = (peer_t){.source = source, .destination = destination, .network = network, .links = peer->inline_links};
+    if (!find_path(network, peer, error)) {
+        pool_give(&network->peer_pool, peer);
+        return NULL;
+    }
+    if (!network->flow)
+        packet_prepare(peer);
+    enter(network, peer);
+    network->peer_count++;
+    return peer;
+}
+
+void peer_drop(peer_t *peer)
+{
+    network_t *network = peer->network;
+    peer_t **place = bucket_of(network, peer->source, peer->destination);
+    while (*place != peer)
+        place = &(*place)->next_in_bucket;
+    *place = peer->next_in_bucket;
+    network->peer_count--;
+    if (peer->hops > INLINE_HOPS)
+        g_free(peer->links);
+    pool_give(&network->peer_pool, peer);
+}
+
+void peers_clear(network_t *network)
+{
+    for (size_t i = 0; i < network->bucket_count; i++)
+        while (network->buckets[i])
+            peer_drop(network->buckets[i]);
+    g_free(network->buckets);
+    pool_clear(&network->peer_pool);
+    pool_clear(&network->link_pool);
+}

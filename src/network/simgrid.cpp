@@ -1,0 +1,250 @@
+/* The solver is run a step at a time with Engine::run_until, which stops as much as 1e-5 of SimGrid's seconds early.
+ * So one of its seconds stands for a nanosecond here, and it is given bandwidths in bytes a nanosecond. */
+#include "network/simgrid.h"
+
+#include <simgrid/Exception.hpp>
+#include <simgrid/kernel/resource/Model.hpp>
+#include <simgrid/s4u.hpp>
+#include <simgrid/version.h>
+
+#include <cerrno>
+#include <clocale>
+#include <cmath>
+#include <csignal>
+#include <cstring>
+#include <optional>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <unordered_map>
+
+namespace s4u = simgrid::s4u;
+
+namespace
+{
+
+constexpr double TICKS_A_SECOND = 1e9;
+constexpr double SIMTIME_TICK = SIMTIME_NS;
+
+struct Flow {
+    s4u::CommPtr comm;
+    void *owner;
+};
+
+struct State {
+    s4u::Engine *engine = nullptr;
+    simgrid::kernel::resource::Model *network = nullptr;
+    std::unordered_map<const s4u::Activity *, Flow> flows;
+    std::vector<const s4u::Activity *> ended;
+};
+
+/* Never destroyed: taking a large platform apart takes as long as building it. */
+State *state;
+const char *crash_message;
+
+/* Puts back, at the end of a scope, what a signal did at its start. */
+class SavedSignal
+{
+    int number;
+    struct sigaction saved = {};
+
+  public:
+    explicit SavedSignal(int signal_number, const struct sigaction *replacement = nullptr) : number(signal_number)
+    {
+        sigaction(number, replacement, &saved);
+    }
+    SavedSignal(const SavedSignal &) = delete;
+    SavedSignal &operator=(const SavedSignal &) = delete;
+    ~SavedSignal()
+    {
+        sigaction(number, &saved, nullptr);
+    }
+};
+
+/* The last line of defence, for a fault of a platform that the checks do not know. */
+class CrashGuard
+{
+    static void on_crash(int /*signal*/)
+    {
+        std::ignore = write(STDERR_FILENO, crash_message, strlen(crash_message));
+        _exit(STATUS_REFUSED);
+    }
+    static struct sigaction make_action()
+    {
+        struct sigaction result = {};
+        result.sa_handler = on_crash;
+        result.sa_flags = SA_ONSTACK;
+        return result;
+    }
+    struct sigaction action = make_action();
+    SavedSignal on_abort{SIGABRT, &action}, on_fault{SIGSEGV, &action};
+
+  public:
+    explicit CrashGuard(const char *message)
+    {
+        crash_message = message;
+    }
+};
+
+void start_engine()
+{
+    std::vector<std::string> words = {
+        "rmasim",
+        "--log=root.thresh:critical",
+        "--log=no_loc",
+        "--cfg=debug/clean-atexit:no",
+        /* Plain max-min sharing, where the default would model TCP. */
+        "--cfg=network/model:CM02",
+        "--cfg=network/crosstraffic:0",
+        "--cfg=network/TCP-gamma:1e30",
+        "--cfg=network/latency-factor:0",
+#if SIMGRID_VERSION < 33300
+        "--cfg=surf/precision:1e-3",
+        "--cfg=maxmin/precision:1e-12",
+        "--cfg=maxmin/concurrency-limit:-1",
+#else
+        "--cfg=precision/timing:1e-3",
+        "--cfg=precision/work-amount:1e-12",
+#endif
+    };
+    std::vector<char *> arguments;
+    arguments.reserve(words.size() + 1);
+    for (std::string &word : words)
+        arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+    int count = static_cast<int>(words.size());
+
+    /* SimGrid installs handlers that speak of actors. */
+    const SavedSignal interrupt(SIGINT), fault(SIGSEGV), bus(SIGBUS);
+    state = new State;
+    state->engine = new s4u::Engine(&count, arguments.data());
+    s4u::Comm::on_completion_cb([](const auto &activity) { state->ended.push_back(&activity); });
+}
+
+bool load(const platform_t *platform, const std::string &path, GError **error)
+{
+    try {
+        start_engine();
+        const std::string last_words = std::string("rmasim: ") + platform->path + ": SimGrid cannot load it\n";
+        const CrashGuard guard(last_words.c_str());
+        state->engine->load_platform(path);
+        state->engine->seal_platform();
+    } catch (const std::exception &exception) {
+        std::string cause = exception.what();
+        cause = cause.substr(0, cause.find('\n'));
+        std::string place = platform->path;
+        if (size_t at = cause.find(path + ":"); at != std::string::npos) {
+            char *rest;
+            size_t line = strtoul(&cause[at + path.size() + 1], &rest, 10);
+            if (line >= 1 && line <= platform->source_lines->len)
+                place += ":" + std::to_string(g_array_index(platform->source_lines, int, line - 1));
+            cause = std::string(rest + strspn(rest, ": "));
+        }
+        return refuse(error, "%s: SimGrid cannot load it: %s", place.c_str(), cause.c_str());
+    }
+    for (auto *model : state->engine->get_all_models())
+        if (model->get_name().rfind("Network", 0) == 0)
+            state->network = model;
+    return state->network != nullptr || refuse(error, "this SimGrid has no network model that rmasim knows");
+}
+
+} // namespace
+
+bool simgrid_load(const platform_t *platform, GError **error)
+{
+    if (state)
+        return refuse(error, "%s: a process can load only one platform", platform->path);
+    const GString *xml = platform->xml;
+    int file = memfd_create("platform", MFD_CLOEXEC);
+    bool loaded = (file >= 0 && write(file, xml->str, xml->len) == static_cast<ssize_t>(xml->len)) ||
+                  refuse(error, "%s: cannot hand it to SimGrid: %s", platform->path, g_strerror(errno));
+    if (loaded) {
+        /* SimGrid reads numbers by the locale's decimal point. */
+        locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+        locale_t previous = uselocale(plain);
+        loaded = load(platform, "/proc/self/fd/" + std::to_string(file), error);
+        uselocale(previous);
+        freelocale(plain);
+    }
+    if (file >= 0)
+        close(file);
+    return loaded;
+}
+
+simgrid_host_t *simgrid_find_host(const char *name)
+{
+    return reinterpret_cast<simgrid_host_t *>(s4u::Host::by_name(name));
+}
+
+link_facts_t simgrid_link_facts(const simgrid_link_t *link)
+{
+    const auto *theirs = reinterpret_cast<const s4u::Link *>(link);
+    return {theirs->get_cname(), theirs->get_bandwidth(), theirs->get_latency(),
+            theirs->get_sharing_policy() == s4u::Link::SharingPolicy::FATPIPE};
+}
+
+bool simgrid_route(const simgrid_host_t *source, const simgrid_host_t *destination, const char *last_words,
+                   GPtrArray *links, double *latency_p)
+{
+    std::optional<CrashGuard> guard;
+    if (last_words)
+        guard.emplace(last_words);
+    std::vector<s4u::Link *> route;
+    double latency = 0;
+    try {
+        reinterpret_cast<const s4u::Host *>(source)->route_to(reinterpret_cast<const s4u::Host *>(destination), route,
+                                                              &latency);
+    } catch (const std::exception &) {
+        return false;
+    }
+    for (s4u::Link *link : route)
+        g_ptr_array_add(links, link);
+    *latency_p = latency;
+    return !route.empty() || latency > 0;
+}
+
+void simgrid_set_bandwidth(simgrid_link_t *link, double bytes_per_second)
+{
+    reinterpret_cast<s4u::Link *>(link)->set_bandwidth(bytes_per_second / TICKS_A_SECOND);
+}
+
+void simgrid_start_flow(simgrid_host_t *source, simgrid_host_t *destination, int64_t bytes, void *owner)
+{
+    s4u::CommPtr comm = s4u::Comm::sendto_async(reinterpret_cast<s4u::Host *>(source),
+                                                reinterpret_cast<s4u::Host *>(destination), bytes);
+    state->flows.emplace(comm.get(), Flow{comm, owner});
+}
+
+simtime_t simgrid_next_end(void)
+{
+    double ticks = state->network->next_occurring_event(s4u::Engine::get_clock());
+    if (state->flows.empty())
+        return SIMTIME_NEVER;
+    return simtime_from_seconds(std::max(ticks, 0.0) / TICKS_A_SECOND);
+}
+
+void simgrid_advance(simtime_t duration, GPtrArray *ended)
+{
+    double now = s4u::Engine::get_clock();
+    double until = now + static_cast<double>(duration) / SIMTIME_TICK;
+    /* Late in a long run a double cannot tell picoseconds apart, and an end that is due must not be missed. */
+    double next = state->network->next_occurring_event(now);
+    if (next >= 0 && simtime_from_seconds(next / TICKS_A_SECOND) <= duration)
+        until = std::max(until, now + next);
+    state->engine->run_until(until);
+    for (const s4u::Activity *activity : state->ended) {
+        if (auto flow = state->flows.find(activity); flow != state->flows.end()) {
+            g_ptr_array_add(ended, flow->second.owner);
+            state->flows.erase(flow);
+        }
+    }
+    state->ended.clear();
+}
+
+void simgrid_cancel_flows(void)
+{
+    for (auto &[activity, flow] : state->flows)
+        flow.comm->cancel();
+    state->engine->run_until(s4u::Engine::get_clock());
+    state->flows.clear();
+    state->ended.clear();
+}

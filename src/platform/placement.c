@@ -1,0 +1,119 @@
+#include "platform/placement.h"
+
+#include "base/lines.h"
+
+#include <string.h>
+
+enum { MAX_HOSTFILE_ENTRIES = 4 * 1024 * 1024 };
+
+/* Room for consecutive ranks on one host. */
+typedef struct {
+    int host, ranks;
+} slot_t;
+
+static bool read_slot(const lines_t *lines, char *line, GHashTable *indices, slot_t *slot, GError **error)
+{
+    gint64 ranks = 0;
+    /* A host's own name may hold a colon. */
+    char *colon = g_hash_table_contains(indices, line) ? NULL : strrchr(line, ':');
+    if (colon) {
+        *colon = '\0';
+        g_strchomp(line);
+        if (!g_ascii_string_to_signed(g_strchug(colon + 1), 10, 1, G_MAXINT, &ranks, NULL))
+            return lines_refuse(lines, error, "'%.64s' is not a number of ranks from 1 up", colon + 1);
+    }
+    void *index;
+    if (!g_hash_table_lookup_extended(indices, line, NULL, &index))
+        return lines_refuse(lines, error, "the platform has no host '%.300s'%s", line,
+                            strpbrk(line, " \t,") ? ": expected HOST or HOST:RANKS, one a line" : "");
+    *slot = (slot_t){GPOINTER_TO_INT(index), (int)ranks};
+    return true;
+}
+
+static bool read_hostfile(const char *path, const host_t *hosts, int host_count, GArray *slots, GError **error)
+{
+    g_autoptr(lines_t) lines = lines_open(path, error);
+    if (!lines)
+        return false;
+    g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < host_count; i++)
+        g_hash_table_insert(indices, (char *)hosts[i].name, GINT_TO_POINTER(i));
+
+    GError *fault = NULL;
+    for (char *line; (line = lines_next(lines, &fault));) {
+        slot_t slot;
+        if (slots->len == MAX_HOSTFILE_ENTRIES)
+            return lines_refuse(lines, error, "more entries than the limit of %d", MAX_HOSTFILE_ENTRIES);
+        if (!read_slot(lines, line, indices, &slot, error))
+            return false;
+        g_array_append_val(slots, slot);
+    }
+    if (fault) {
+        g_propagate_error(error, fault);
+        return false;
+    }
+    return slots->len > 0 || refuse(error, "%s: the file names no host", path);
+}
+
+static void shuffle(slot_t *slots, int count, guint32 seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    for (int i = count - 1; i > 0; i--) {
+        int other = g_rand_int_range(random, 0, i + 1);
+        slot_t slot = slots[i];
+        slots[i] = slots[other];
+        slots[other] = slot;
+    }
+}
+
+/* Deals ranks in turn to the slots that block order would fill. Returns the next rank. */
+static int deal(const slot_t *slots, int count, int *host_of, int rank, int ranks)
+{
+    int open = 0;
+    for (gint64 room = 0; open < count && room < ranks - rank; open++)
+        room += slots[open].ranks;
+    g_autofree slot_t *left = g_memdup2(slots, open * sizeof *slots);
+    while (open > 0 && rank < ranks) {
+        int kept = 0;
+        for (int i = 0; i < open && rank < ranks; i++) {
+            host_of[rank++] = left[i].host;
+            if (--left[i].ranks > 0)
+                left[kept++] = left[i];
+        }
+        open = kept;
+    }
+    return rank;
+}
+
+static int fill(const slot_t *slots, int count, int *host_of, int rank, int ranks)
+{
+    for (int i = 0; i < count && rank < ranks; i++)
+        for (int taken = 0; taken < slots[i].ranks && rank < ranks; taken++)
+            host_of[rank++] = slots[i].host;
+    return rank;
+}
+
+int *placement_make(const placement_request_t *request, const host_t *hosts, int host_count, GError **error)
+{
+    g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(slot_t));
+    if (request->hostfile && !read_hostfile(request->hostfile, hosts, host_count, array, error))
+        return NULL;
+    for (int i = 0; !request->hostfile && i < host_count; i++)
+        g_array_append_vals(array, &(slot_t){.host = i}, 1);
+
+    slot_t *slots = &g_array_index(array, slot_t, 0);
+    int count = (int)array->len;
+    for (int i = 0; i < count; i++) {
+        /* A bare line of a host file is one rank, as in smpirun. */
+        int usual = request->hostfile ? 1 : hosts[slots[i].host].cores;
+        if (slots[i].ranks == 0)
+            slots[i].ranks = request->ranks_per_host ? request->ranks_per_host : usual;
+    }
+    if (request->order == PLACEMENT_RANDOM)
+        shuffle(slots, count, request->seed);
+
+    int *host_of = g_new(int, MAX(request->ranks, 1));
+    for (int rank = 0; rank < request->ranks;)
+        rank = (request->order == PLACEMENT_ROUND_ROBIN ? deal : fill)(slots, count, host_of, rank, request->ranks);
+    return host_of;
+}

@@ -1,0 +1,417 @@
+/* Times on the network against arithmetic. Each test runs under both models. */
+#include "network/network.h"
+
+#include "files.h"
+#include "unit.h"
+
+#define US SIMTIME_US
+#define NS SIMTIME_NS
+#define MIB (INT64_C(1) << 20)
+#define BYTE INT64_C(80) /* at 100 Gbps */
+
+#define CLUSTER(attributes) "<cluster id='c' prefix='n' speed='1Gf' bw='100Gbps' " attributes "/>"
+#define STAR CLUSTER("radical='0-15' lat='0.5us'")
+#define TWO_HOSTS "<zone id='z' routing='Full'><host id='a' speed='1Gf'/><host id='b' speed='1Gf'/>"
+
+typedef struct {
+    transfer_t transfer;
+    simtime_t sent, arrived;
+    int position; /* among all arrivals */
+} message_t;
+
+static topology_t *topology;
+static events_t *events;
+static network_t *network;
+static network_config_t config;
+static GPtrArray *messages;
+static int arrivals;
+
+static void load(int model, const char *body)
+{
+    g_autofree char *xml = g_strconcat("<platform version='4.1'>", body, "</platform>", NULL);
+    GError *error = NULL;
+    topology = topology_load(scratch_write("platform.xml", xml, -1), &error);
+    ck_assert_msg(topology, "%s", error->message);
+    config = (network_config_t){.model = model,
+                                .latency_scale = 1,
+                                .bandwidth_scale = 1,
+                                .packet_bytes = 4096,
+                                .window_bytes = 65536,
+                                .local_latency = 200 * NS,
+                                .local_bandwidth = 1e10};
+}
+
+/* Makes a fresh network, with so many endpoints on each host. */
+static void open_network(int per_host)
+{
+    network_free(network);
+    events_free(events);
+    g_clear_pointer(&messages, g_ptr_array_unref);
+    int hosts;
+    topology_hosts(topology, &hosts);
+    g_autofree int *host_of = g_new(int, hosts *per_host);
+    for (int i = 0; i < hosts * per_host; i++)
+        host_of[i] = i / per_host;
+    events = events_new();
+    messages = g_ptr_array_new_with_free_func(g_free);
+    arrivals = 0;
+    network = network_new(topology, &config, events, host_of, hosts * per_host, NULL);
+    ck_assert_ptr_nonnull(network);
+}
+
+static void on_sent(transfer_t *transfer)
+{
+    ((message_t *)transfer)->sent = events->now;
+}
+
+static void on_arrival(transfer_t *transfer)
+{
+    message_t *message = (message_t *)transfer;
+    message->arrived = message->sent < 0 ? -1 : events->now;
+    message->position = arrivals++;
+}
+
+static void send_now(void *message)
+{
+    network_send(network, message);
+}
+
+static message_t *send_at(simtime_t time, int source, int destination, int64_t bytes)
+{
+    message_t *message = g_new(message_t, 1);
+    *message = (message_t){{source, destination, bytes, on_sent, on_arrival, 0, NULL, NULL}, -1, -1, -1};
+    g_ptr_array_add(messages, message);
+    events_schedule(events, time, send_now, message);
+    return message;
+}
+
+static message_t *send(int source, int destination, int64_t bytes)
+{
+    return send_at(events->now, source, destination, bytes);
+}
+
+/* Returns the time of the last arrival. */
+static simtime_t run(void)
+{
+    ck_assert(network_run(network, NULL));
+    simtime_t last = 0;
+    for (guint i = 0; i < messages->len; i++) {
+        const message_t *message = messages->pdata[i];
+        if (message->arrived < 0)
+            ck_abort_msg("message %u did not leave and then arrive", i);
+        last = MAX(last, message->arrived);
+    }
+    return last;
+}
+
+static simtime_t time_alone(int source, int destination, int64_t bytes)
+{
+    simtime_t start = events->now;
+    send(source, destination, bytes);
+    return run() - start;
+}
+
+#define assert_near(actual, expected, percent) \
+    ck_assert_double_eq_tol((double)(actual), (double)(expected), (double)(expected) * (percent) / 100)
+
+START_TEST(idle_route_takes_latency_and_size)
+{
+    load(_i, STAR);
+    open_network(1);
+    const int64_t sizes[] = {0, 1, 8, 4096, 4097, 100000, MIB, 64 * MIB};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        simtime_t start = events->now;
+        const message_t *message = send(0, 1, sizes[i]);
+        ck_assert_int_eq(run() - start, US + sizes[i] * BYTE);
+        ck_assert_int_eq(message->sent - start, sizes[i] * BYTE);
+        ck_assert_int_eq(message->transfer.queued, 0);
+    }
+}
+
+START_TEST(narrowest_link_decides_however_long_the_route)
+{
+    load(_i, TWO_HOSTS "<link id='x' bandwidth='10GBps' latency='3ms'/><link id='y' bandwidth='3GBps' latency='1us'/>"
+                       "<link id='w' bandwidth='20GBps'/><route src='a' dst='b'><link_ctn id='x'/><link_ctn id='y'/>"
+                       "<link_ctn id='w'/></route></zone>");
+    open_network(1);
+    ck_assert_int_eq(time_alone(0, 1, 30), 3001 * US + 10 * NS);
+    ck_assert_int_eq(time_alone(1, 0, 30000000), 13001 * US);
+}
+
+START_TEST(small_transfers_pipeline)
+{
+    load(_i, STAR);
+    open_network(1);
+    for (int i = 0; i < 4999; i++)
+        send(0, 1, 8);
+    const message_t *last = send(0, 1, 8);
+    ck_assert_int_eq(run(), US + 5000 * 8 * BYTE);
+    ck_assert_int_eq(last->transfer.queued, 4999 * 8 * BYTE);
+}
+
+START_TEST(incast_fills_and_shares_the_bottleneck)
+{
+    load(_i, STAR);
+    for (int large = 0; large <= 8; large += 4) {
+        open_network(1);
+        const message_t *last[9];
+        for (int source = 1; source <= 8; source++)
+            for (int64_t size = source <= large ? MIB : 1024, left = MIB; left > 0; left -= size)
+                last[source] = send(source, 0, size);
+        assert_near(run(), US + 8 * MIB * BYTE, 0.01);
+        for (int source = 1; source <= 8; source++)
+            assert_near(last[source]->arrived, 8 * MIB * BYTE, 5);
+    }
+}
+
+START_TEST(ranks_of_a_host_share_its_link_and_take_turns)
+{
+    load(_i, STAR);
+    open_network(2);
+    const message_t *first = send(0, 2, MIB);
+    send(1, 4, MIB);
+    const message_t *small = send_at(10 * US, 0, 6, 8);
+    assert_near(run(), US + 2 * MIB * BYTE, 0.01);
+    assert_near(first->arrived, US + 2 * MIB * BYTE, 1);
+    ck_assert_int_le(small->transfer.queued, 3 * 16384 * BYTE);
+}
+
+START_TEST(sharing_policies)
+{
+    load(_i, "<zone id='z' routing='Full'><host id='a' speed='1Gf'/><host id='b' speed='1Gf'/>"
+             "<host id='c' speed='1Gf'/><host id='d' speed='1Gf'/>"
+             "<link id='shared' bandwidth='100Gbps' latency='1us'/>"
+             "<link id='split' bandwidth='100Gbps' latency='1us' sharing_policy='SPLITDUPLEX'/>"
+             "<link id='pipe' bandwidth='100Gbps' latency='1us' sharing_policy='FATPIPE'/>"
+             "<route src='a' dst='b'><link_ctn id='shared'/></route>"
+             "<route src='a' dst='c'><link_ctn id='split' direction='UP'/></route>"
+             "<route src='a' dst='d'><link_ctn id='pipe'/></route></zone>");
+    /* Four transfers, of two pairs each way. */
+    const int in_series[] = {0, 4, 2, 1};
+    for (int host = 1; host <= 3; host++) {
+        open_network(2);
+        for (int i = 0; i < 2; i++) {
+            send(i, 2 * host + i, MIB);
+            send(2 * host + i, i, MIB);
+        }
+        ck_assert_int_eq(run(), US + in_series[host] * MIB * BYTE);
+    }
+}
+
+START_TEST(limiter_bounds_both_ways_together)
+{
+    load(_i, CLUSTER("radical='0-3' lat='0.5us' limiter_link='160Gbps'"));
+    open_network(1);
+    ck_assert_int_eq(time_alone(0, 1, MIB), US + MIB * BYTE);
+    open_network(1);
+    send(0, 1, 8 * MIB);
+    send(2, 0, 8 * MIB);
+    assert_near(run(), US + 16 * MIB * 50, 1);
+}
+
+START_TEST(torus_host_uses_its_links_at_once)
+{
+    load(_i, CLUSTER("radical='0-15' lat='1us' topology='TORUS' topo_parameters='4,4'"));
+    open_network(1);
+    for (const int *neighbour = (const int[]){1, 3, 4, 12, 0}; *neighbour; neighbour++)
+        send(0, *neighbour, MIB);
+    ck_assert_int_eq(run(), US + MIB * BYTE);
+}
+
+START_TEST(distance_is_latency_without_links)
+{
+    load(_i, "<zone id='z' routing='Vivaldi'><host id='a' speed='1Gf' coordinates='0 0 0'/>"
+             "<host id='b' speed='1Gf' coordinates='3 -4 0'/></zone>");
+    config.latency_scale = 2;
+    open_network(1);
+    ck_assert_int_eq(time_alone(0, 1, MIB), 10000 * US);
+}
+
+START_TEST(nic_spaces_messages_and_atomics)
+{
+    load(_i, STAR);
+    config.message_gap = 10 * NS;
+    config.atomic_gap = 50 * NS;
+    open_network(2);
+    for (int i = 0; i < 1000; i++)
+        send(i % 2, 2 + i % 7, 8);
+    ck_assert_int_eq(run(), 999 * 10 * NS + US + 8 * BYTE);
+
+    /* The gap hides behind transfers that take longer. */
+    open_network(2);
+    for (int i = 0; i < 100; i++)
+        send(0, 2, 1000);
+    ck_assert_int_eq(run(), US + 100000 * BYTE);
+
+    open_network(2);
+    ck_assert_int_eq(network_reserve_atomics(network, 0, 2), 100 * NS);
+    ck_assert_int_eq(network_reserve_atomics(network, 1, 1), 150 * NS);
+    ck_assert_int_eq(network_reserve_atomics(network, 2, 1), 50 * NS);
+}
+
+START_TEST(path_inside_a_host)
+{
+    load(_i, "<zone id='top' routing='Full'>"
+             "<cluster id='c' prefix='c' radical='0' speed='1Gf' bw='1Gbps' lat='1us' loopback_bw='1GBps'/>" TWO_HOSTS
+             "<link id='bus' bandwidth='2GBps' latency='30ns'/><route src='b' dst='b'><link_ctn id='bus'/></route>"
+             "</zone></zone>");
+    config.latency_scale = config.bandwidth_scale = 3;
+    config.message_gap = US;
+    open_network(2);
+    ck_assert_int_eq(time_alone(0, 1, 1000), 200 * NS + 100 * NS);
+    ck_assert_int_eq(time_alone(0, 0, 0), 200 * NS);
+    ck_assert_int_eq(time_alone(2, 3, 1000), 30 * NS + 500 * NS);
+    ck_assert_int_eq(time_alone(4, 5, 1000), NS + 1000 * NS);
+    ck_assert_int_eq(time_alone(4, 5, 0), NS);
+    open_network(2);
+    send(2, 3, 1000000);
+    send(3, 2, 1000000);
+    ck_assert_int_eq(run(), 30 * NS + 1000 * US);
+}
+
+START_TEST(scales_differ_between_networks)
+{
+    load(_i, STAR);
+    config.latency_scale = 3;
+    config.bandwidth_scale = 0.25;
+    open_network(1);
+    ck_assert_int_eq(time_alone(0, 1, MIB), 3 * US + 4 * MIB * BYTE);
+    /* What a stopped run leaves on the links must not slow the next. */
+    send(0, 1, MIB);
+    send(2, 1, MIB);
+    for (int i = 0; i < 3; i++)
+        events_fire_next(events);
+    config.latency_scale = 0;
+    config.bandwidth_scale = 2;
+    open_network(1);
+    ck_assert_int_eq(time_alone(0, 1, MIB), MIB * BYTE / 2);
+
+    int count;
+    g_autofree link_usage_t *usage = network_link_usage(network, &count);
+    ck_assert_int_eq(count, 2);
+    ck_assert_str_eq(usage[1].name, "c_link_1_DOWN");
+    ck_assert_int_eq(usage[1].bytes, MIB);
+    ck_assert_int_eq(usage[1].busy, MIB * BYTE / 2);
+}
+
+START_TEST(pairs_keep_their_order_and_nothing_is_early)
+{
+    load(_i, CLUSTER("radical='0-3' lat='0.5us' bb_bw='70Gbps' bb_lat='0.1us' bb_sharing_policy='FATPIPE' "
+                     "sharing_policy='SHARED' limiter_link='130Gbps'"));
+    config.message_gap = 3 * NS;
+    open_network(2);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    simtime_t times[3000];
+    for (int i = 0; i < 3000; i++) {
+        times[i] = (i ? times[i - 1] : 0) + g_rand_int_range(random, 0, 2) * g_rand_int_range(random, 0, 8000000);
+        int64_t bytes = g_rand_int_range(random, 0, 1 << g_rand_int_range(random, 0, 20));
+        send_at(times[i], g_rand_int_range(random, 0, 8), g_rand_int_range(random, 0, 8), bytes);
+    }
+    run();
+    int next_position[8][8] = {0};
+    for (int i = 0; i < 3000; i++) {
+        const message_t *message = messages->pdata[i];
+        int source = message->transfer.source, destination = message->transfer.destination;
+        ck_assert_int_ge(message->position, next_position[source][destination]);
+        next_position[source][destination] = message->position;
+        if (source / 2 != destination / 2)
+            ck_assert_int_ge(message->arrived - times[i], 1100 * NS + message->transfer.bytes * 800 / 7 - 1);
+    }
+}
+
+START_TEST(all_to_all_is_bound_by_the_uplinks)
+{
+    load(_i, CLUSTER("radical='0-1023' lat='0.3us' topology='FAT_TREE' topo_parameters='2;32,32;1,16;1,1'"));
+    open_network(1);
+    for (int step = 1; step < 64; step++)
+        for (int source = 0; source < 64; source++)
+            send(source, (source + step) % 64, 65536);
+    /* 32 hosts send to 32 others over 16 links. */
+    assert_near(run(), 32 * 32 / 16 * 65536 * BYTE + 1200 * NS, 2);
+}
+
+START_TEST(late_transfers_keep_their_precision)
+{
+    load(_i, CLUSTER("radical='0-3' lat='0.5us'"));
+    config.bandwidth_scale = 1e-9;
+    open_network(1);
+    send(0, 1, 1250000);
+    const message_t *late = send_at(SIMTIME_SECOND * 86400 + 1, 2, 3, 25);
+    assert_near(run(), 100000 * SIMTIME_SECOND + US, 1e-12);
+    assert_near(late->arrived - SIMTIME_SECOND * 86400, 2 * SIMTIME_SECOND + US, 1e-6);
+}
+
+START_TEST(missing_route_stops_the_run)
+{
+    load(_i, "\n" TWO_HOSTS "</zone>");
+    open_network(1);
+    send(0, 1, 8);
+    g_autoptr(GError) error = NULL;
+    ck_assert(!network_run(network, &error));
+    ck_assert_str_eq(error->message, "platform.xml:2: the zone 'z' has no route from 'a' to 'b'");
+}
+
+START_TEST(links_vary_over_time_under_flow)
+{
+    scratch_write("bandwidth", "1e-3 4e9\n2e-3 1e9\nLOOPAFTER 1e-3\n", -1);
+    scratch_write("latency", "0.1 1e-3\n0.2 1e-6\n", -1);
+    load(NETWORK_PACKET, TWO_HOSTS "<link id='x' bandwidth='2GBps' bandwidth_file='bandwidth' latency_file='latency'/>"
+                                   "<route src='a' dst='b'><link_ctn id='x'/></route></zone>");
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(network_new(topology, &config, NULL, NULL, 0, &error));
+    assert_error_has(error, "platform.xml:1: a link that varies over time needs --set net.model=flow");
+
+    config.model = NETWORK_FLOW;
+    open_network(1);
+    /* 2, 4, 1 and 1 MB in the first four milliseconds, and then 4 MB a millisecond again. */
+    ck_assert_int_eq(time_alone(0, 1, 10000000), 4500 * US);
+    const message_t *slow = send_at(199900 * US, 0, 1, 0);
+    const message_t *quick = send_at(200100 * US, 0, 1, 0);
+    const message_t *later = send_at(300000 * US, 0, 1, 0);
+    run();
+    ck_assert_int_eq(slow->arrived, 200900 * US);
+    ck_assert_int_gt(quick->position, slow->position);
+    ck_assert_int_eq(later->arrived, 300001 * US);
+}
+
+START_TEST(unsupported_settings_are_refused)
+{
+    load(NETWORK_PACKET, STAR);
+    g_autoptr(GError) error = NULL;
+    config.overrides = (char *[]){"tier.1.latency-scale=2", NULL};
+    ck_assert_ptr_null(network_new(topology, &config, NULL, NULL, 0, &error));
+    assert_error_has(error, "tier.1.latency-scale=2");
+    g_clear_error(&error);
+    config.routing = ROUTING_ADAPTIVE;
+    ck_assert_ptr_null(network_new(topology, &config, NULL, NULL, 0, &error));
+    assert_error_has(error, "adaptive");
+}
+
+int main(void)
+{
+    TCase *cases = tcase_create("network");
+    tcase_add_checked_fixture(cases, scratch_create, scratch_remove);
+    const TTest *under_both[] = {
+        idle_route_takes_latency_and_size,
+        narrowest_link_decides_however_long_the_route,
+        small_transfers_pipeline,
+        incast_fills_and_shares_the_bottleneck,
+        ranks_of_a_host_share_its_link_and_take_turns,
+        sharing_policies,
+        limiter_bounds_both_ways_together,
+        torus_host_uses_its_links_at_once,
+        distance_is_latency_without_links,
+        nic_spaces_messages_and_atomics,
+        path_inside_a_host,
+        scales_differ_between_networks,
+        pairs_keep_their_order_and_nothing_is_early,
+        all_to_all_is_bound_by_the_uplinks,
+        late_transfers_keep_their_precision,
+        missing_route_stops_the_run,
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(under_both); i++)
+        tcase_add_loop_test(cases, under_both[i], NETWORK_PACKET, NETWORK_FLOW + 1);
+    tcase_add_test(cases, links_vary_over_time_under_flow);
+    tcase_add_test(cases, unsupported_settings_are_refused);
+    return unit_run("network", cases);
+}

@@ -1,16 +1,7 @@
 #include "channel/element.h"
 
-#include <float.h>
 #include <stdint.h>
 #include <string.h>
-
-#if LDBL_MANT_DIG == 113
-typedef long double quad_t;
-typedef long double _Complex quad_complex_t;
-#else
-typedef __float128 quad_t;
-typedef _Complex float __attribute__((mode(TC))) quad_complex_t;
-#endif
 
 #define ELEMENT_BYTES(constant, name, bytes) bytes,
 #define ELEMENT_NAME(constant, name, bytes) name,
@@ -96,11 +87,11 @@ INTEGER_REDUCERS(64)
 REDUCER(reduce_float, ORDERED(float) ARITHMETIC(float))
 REDUCER(reduce_double, ORDERED(double) ARITHMETIC(double))
 REDUCER(reduce_long_double, ORDERED(long double) ARITHMETIC(long double))
-REDUCER(reduce_quad, ORDERED(quad_t) ARITHMETIC(quad_t))
+REDUCER(reduce_quad, ORDERED(float128_t) ARITHMETIC(float128_t))
 REDUCER(reduce_float_complex, ARITHMETIC(float _Complex))
 REDUCER(reduce_double_complex, ARITHMETIC(double _Complex))
 REDUCER(reduce_long_double_complex, ARITHMETIC(long double _Complex))
-REDUCER(reduce_quad_complex, ARITHMETIC(quad_complex_t))
+REDUCER(reduce_quad_complex, ARITHMETIC(complex256_t))
 PAIR_REDUCER(short_int, int16_t, int32_t)
 PAIR_REDUCER(int_int, int32_t, int32_t)
 PAIR_REDUCER(long_int, int64_t, int32_t)

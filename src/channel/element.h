@@ -2,8 +2,17 @@
 #ifndef RMASIM_CHANNEL_ELEMENT_H
 #define RMASIM_CHANNEL_ELEMENT_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+#if LDBL_MANT_DIG == 113
+typedef long double float128_t;
+typedef long double _Complex complex256_t;
+#else
+typedef __float128 float128_t;
+typedef _Complex float __attribute__((mode(TC))) complex256_t;
+#endif
 
 /* X(constant, name in traces, packed bytes). A pair is a value and its index, packed with no gap. */
 #define ELEMENTS(X) \

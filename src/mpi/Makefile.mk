@@ -9,8 +9,13 @@ mpi_sources += src/mpi/comm.h src/mpi/group.h src/mpi/request.h
 # Windows
 
 # Bindings, errors, attributes and datatypes
-mpi_sources += src/mpi/attribute.h src/mpi/binding.h src/mpi/datatype.h src/mpi/errhandler.h src/mpi/error.h \
-	src/mpi/handle.h src/mpi/heap.h src/mpi/info.h src/mpi/items.h src/mpi/object.h src/mpi/op.h src/mpi/status.h
+mpi_sources += src/mpi/attribute.c src/mpi/attribute.h src/mpi/binding.c src/mpi/binding.h src/mpi/errhandler.c \
+	src/mpi/errhandler.h src/mpi/error.c src/mpi/error.h src/mpi/handle.c src/mpi/handle.h src/mpi/heap.c \
+	src/mpi/heap.h src/mpi/info.c src/mpi/info.h src/mpi/languages.c src/mpi/languages.h src/mpi/object.c \
+	src/mpi/object.h src/mpi/status.h
+mpi_sources += src/mpi/datatype.c src/mpi/datatype.h src/mpi/datatype_array.c src/mpi/datatype_create.c \
+	src/mpi/datatype_named.c src/mpi/draft.c src/mpi/draft.h src/mpi/items.c src/mpi/items.h src/mpi/op.c \
+	src/mpi/op.h src/mpi/pack.c src/mpi/recipe.c src/mpi/recipe.h src/mpi/sketch.c src/mpi/sketch.h
 
 ranklibdir = $(pkglibdir)
 ranklib_PROGRAMS = lib/rmasim/libmpich.so.12 lib/rmasim/libmpi.so.12

@@ -15,6 +15,9 @@ int attributes_copy(object_t *original, object_t *copy);
 /* Runs the delete callbacks, newest attribute first. If one fails, it and the older ones stay. */
 int attributes_delete_all(object_t *object);
 
+/* Drops those that are left, with no callback. */
+void attributes_discard(object_t *object);
+
 /* Gives a new window MPI_WIN_BASE and the other four predefined attributes. `flavor` is an MPI_WIN_FLAVOR_. */
 void attributes_describe_window(object_t *window, void *base, MPI_Aint size, MPI_Aint unit, int flavor);
 

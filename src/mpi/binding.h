@@ -26,10 +26,7 @@ static inline void binding_require_running(call_t call)
         binding_abort_not_running(call);
 }
 
-/* Gives the error to the handler of that communicator or window, and returns what the program is to get. */
-__attribute__((cold)) int binding_raise(call_t call, handle_kind_t kind, int handle, int code, void *return_address);
-
-/* Likewise, for a function that has no implementation. */
+/* Raises the error of a function that has no implementation. */
 __attribute__((cold)) int binding_refuse(const char *name, handle_kind_t kind, int handle, void *return_address);
 
 #endif

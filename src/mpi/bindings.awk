@@ -73,7 +73,16 @@ function only_widens(narrow, wide,    i, from, to) {
     return 1
 }
 
-function share_with_large_counts(    name, i, wide) {
+# A function that is newer than mpi.h's standard has the prefix MPIX_ there.
+function match_prototypes(    name, i, wide) {
+    for (i = 1; i <= function_count; i++) {
+        name = "MPI_" substr(functions[i], 6)
+        if (functions[i] ~ /^MPIX_/ && (name in served_by) && !(name in result)) {
+            served_by[functions[i]] = served_by[name]
+            call_of[functions[i]] = call_of[name]
+            delete served_by[name]
+        }
+    }
     for (name in served_by) {
         if (!(name in result))
             die(name " is not in mpi.h")
@@ -132,7 +141,7 @@ function write_call(name,    impl, sends) {
     if (sends)
         print "    link_leave();"
     if (result[name] == "int")
-        printf "    if (outcome != MPI_SUCCESS)\n        return binding_raise(%s, %s, culprit, outcome, %s);\n",
+        printf "    if (outcome != MPI_SUCCESS)\n        return errhandler_raise(%s, %s, culprit, outcome, %s);\n",
                call_of[name], culprit_kind(name), "__builtin_return_address(0)"
     print "    return outcome;"
 }
@@ -169,17 +178,17 @@ FILENAME ~ /\.def$/ {
 END {
     if (failed)
         exit 1
+    match_prototypes()
     for (a = 1; a <= absent_count; a++)
         read_prototype("int " absent[a] "(void)")
-    share_with_large_counts()
     print "/* Made by src/mpi/bindings.awk. */"
     if (part == "header") {
         print "#pragma once\n#include <mpi.h>"
         for (f = 1; f <= function_count; f++)
-            if (substr(functions[f], 5) in traits)
+            if ((functions[f] in served_by) && functions[f] ~ ("^MPIX?_" served_by[functions[f]] "$"))
                 declare(functions[f])
     } else {
-        print "#include \"mpi/binding.h\"\n#include \"mpi/link.h\""
+        print "#include \"mpi/binding.h\"\n#include \"mpi/errhandler.h\"\n#include \"mpi/link.h\""
         print "#pragma GCC diagnostic ignored \"-Wunused-parameter\""
         print "#pragma GCC diagnostic ignored \"-Wmissing-prototypes\""
         for (f = 1; f <= function_count; f++)

@@ -25,12 +25,14 @@ typedef enum {
 typedef struct {
     object_t object;
     int references;
+    int program_references; /* those of them that MPI_Type_free may give back */
     bool predefined, committed;
 
     int64_t size, lower_bound, extent;
     int64_t true_low, true_high;   /* the offsets of the first byte and past the last */
     bool fixed_lower, fixed_upper; /* set by MPI_LB, MPI_UB or resizing, and so handed on to types made from this one */
     int alignment;
+    int64_t external_size; /* in the external32 format */
     int64_t element_count; /* as MPI_Get_elements counts them */
 
     /* The one predefined type that it is made of. If there are several or none: MPI_DATATYPE_NULL, ELEMENT_BYTE and
@@ -43,7 +45,7 @@ typedef struct {
     size_t step_count;
     int64_t blocks;
 
-    recipe_t *recipe; /* how the program made it; NULL if it has a name in mpi.h */
+    recipe_t *recipe; /* how the program made it; NULL for a basic type */
 } datatype_t;
 
 /* Finds a type, committed or not. */
@@ -52,5 +54,11 @@ int datatype_get(MPI_Datatype handle, datatype_t **type_p);
 /* A reference keeps a type usable after MPI_Type_free. */
 void datatype_retain(datatype_t *type);
 void datatype_release(datatype_t *type);
+
+/* The type with that handle from mpi.h, or NULL. */
+datatype_t *datatype_named(MPI_Datatype handle);
+
+/* Gives a new type its handle, and the one reference that the program holds. */
+MPI_Datatype datatype_register(datatype_t *type);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef RMASIM_MPI_ERRHANDLER_H
 #define RMASIM_MPI_ERRHANDLER_H
 
+#include "channel/calls.h"
 #include "mpi/object.h"
 
 /* For a communicator that is made from another. */
@@ -11,8 +12,8 @@ void errhandler_inherit(const object_t *parent, object_t *child);
  * are. It is for the communicator or window of a request. The object may be destroyed before the call returns. */
 void errhandler_blame(const object_t *object);
 
-/* Runs the handler, which may end the run or throw. `function` names the MPI call. Returns the code. */
-int errhandler_raise(handle_kind_t kind, int handle, int code, const char *function, void *return_address);
+/* Runs the handler of that communicator or window, which may end the run or throw. Returns the code for the program. */
+__attribute__((cold)) int errhandler_raise(call_t call, handle_kind_t kind, int handle, int code, void *return_address);
 
 void errhandler_release(errhandler_t *errhandler);
 

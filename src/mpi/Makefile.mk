@@ -7,6 +7,13 @@ mpi_sources = src/mpi/link.h
 mpi_sources += src/mpi/comm.h src/mpi/group.h src/mpi/request.h
 
 # Windows
+mpi_sources += src/mpi/alloc_mem.c src/mpi/epoch.c src/mpi/epoch.h src/mpi/epoch_active.c src/mpi/epoch_passive.c \
+	src/mpi/one_sided.c src/mpi/pending.c src/mpi/pending.h src/mpi/rank_set.c src/mpi/rank_set.h src/mpi/window.c \
+	src/mpi/window.h src/mpi/window_attach.c src/mpi/window_hints.c
+pkginclude_HEADERS = src/mpi/ampi.h
+unit_tests += tests/unit/rank_set
+tests_unit_rank_set_SOURCES = tests/unit/rank_set.c src/mpi/rank_set.c
+tests_unit_rank_set_LDADD = $(CHECK_LIBS)
 
 # Bindings, errors, attributes and datatypes
 mpi_sources += src/mpi/attribute.c src/mpi/attribute.h src/mpi/binding.c src/mpi/binding.h src/mpi/errhandler.c \

@@ -22,8 +22,8 @@ typedef struct {
     double byte_time; /* picoseconds */
     simtime_t latency;
     simtime_t free_at;
-    int64_t bytes;
-    uint32_t number; /* in the topology */
+    int64_t bytes[2]; /* of the foreground job, and of the background one */
+    uint32_t number;  /* in the topology */
     bool is_fatpipe;
     bool varies;
     bool in_solver; /* the flow model has set its bandwidth */
@@ -48,7 +48,7 @@ struct peer {
     /* Nobody contends for a FATPIPE, so the peer itself says when it is free. The flow model keeps the latest
      * arrival here. */
     simtime_t pipe_free_at;
-    bool is_local;
+    bool is_local, is_background;
 
     /* The packet model's. */
     bool is_stalled; /* by its window */
@@ -64,6 +64,7 @@ struct peer {
 
 typedef struct {
     simtime_t next_message, atomics_free_at;
+    nic_usage_t usage;
 } nic_t;
 
 typedef struct flow_model flow_model_t;

@@ -54,7 +54,7 @@ static bool finish(peer_t *peer)
     events_t *events = peer->network->events;
     transfer_t *transfer = peer->first;
     for (int hop = 0; hop < peer->hops; hop++)
-        peer->links[hop]->bytes += transfer->bytes;
+        peer->links[hop]->bytes[peer->is_background] += transfer->bytes;
     if (transfer->on_sent)
         events_schedule(events, events->now, transfer_leave, transfer);
     /* A latency that falls must not let it overtake. */

@@ -70,7 +70,15 @@ void transfer_arrive(void *argument)
 {
     transfer_t *transfer = argument;
     peer_t *peer = transfer->peer;
-    transfer->queued = MAX(peer->network->events->now - transfer->queued, 0);
+    network_t *network = peer->network;
+    transfer->queued = MAX(network->events->now - transfer->queued, 0);
+    if (!peer->is_local) {
+        nic_usage_t *sender = &network->nics[network->host_of[peer->source]].usage;
+        sender->messages++;
+        sender->bytes_sent += transfer->bytes;
+        sender->queued = time_after(sender->queued, transfer->queued);
+        network->nics[network->host_of[peer->destination]].usage.bytes_received += transfer->bytes;
+    }
     if (--peer->under_way == 0)
         peer_drop(peer);
     transfer->on_arrival(transfer);
@@ -148,6 +156,7 @@ simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t coun
 {
     nic_t *nic = &network->nics[network->host_of[endpoint]];
     simtime_t duration = time_of((double)count * (double)network->config.atomic_gap);
+    nic->usage.atomics += count;
     nic->atomics_free_at = time_after(MAX(network->events->now, nic->atomics_free_at), duration);
     return nic->atomics_free_at;
 }
@@ -169,10 +178,26 @@ link_usage_t *network_link_usage(const network_t *network, int *count_p)
     for (guint number = 0; number < network->links->len; number++) {
         const link_t *link = network->links->pdata[number];
         const link_facts_t *facts = &topology_link(network->topology, number)->facts;
-        if (link)
-            usage[count++] = (link_usage_t){facts->name, facts->bandwidth * link->bandwidth_scale, link->bytes,
-                                            time_of((double)link->bytes * link->byte_time)};
+        if (!link || link->bytes[0] + link->bytes[1] == 0)
+            continue;
+        usage[count++] = (link_usage_t){
+            .name = facts->name,
+            .number = (int)number,
+            .bandwidth = facts->bandwidth * link->bandwidth_scale,
+            .bytes = link->bytes[0],
+            .background_bytes = link->bytes[1],
+            .busy = time_of((double)link->bytes[0] * link->byte_time),
+            .background_busy = time_of((double)link->bytes[1] * link->byte_time),
+        };
     }
     *count_p = count;
+    return usage;
+}
+
+nic_usage_t network_nic_usage(const network_t *network, int host)
+{
+    nic_usage_t usage = network->nics[host].usage;
+    usage.busy = time_of((double)usage.messages * (double)network->config.message_gap);
+    usage.atomics_busy = time_of((double)usage.atomics * (double)network->config.atomic_gap);
     return usage;
 }

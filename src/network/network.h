@@ -24,6 +24,7 @@ typedef struct {
     double local_bandwidth;
     /* NULL, or "KEY=VALUE" strings up to a NULL, whose keys begin with "host.", "link." or "tier.". */
     char **overrides;
+    int first_background; /* endpoints from this one on belong to a background job; 0 if there is none */
 } network_config_t;
 
 typedef struct transfer transfer_t;
@@ -57,14 +58,27 @@ simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t coun
 /* Fires events until none is left or they are stopped. Fails if a transfer has no route. */
 bool network_run(network_t *network, GError **error);
 
+/* One way of a link. */
 typedef struct {
-    const char *name; /* as SimGrid has it */
-    double bandwidth; /* bytes a second: the nominal one, scaled */
-    int64_t bytes;
-    simtime_t busy; /* what those bytes take at that bandwidth; on a FATPIPE it may exceed the time of the run */
+    const char *name;                /* for people, such as "leaf 3 to spine 7"; it lasts as long as the topology */
+    int number;                      /* the same in every call */
+    int tier;                        /* 1 for the hosts' own links; 0 if unknown */
+    double bandwidth;                /* bytes a second: the nominal one, scaled */
+    int64_t bytes, background_bytes; /* the jobs shared the link if both are above 0 */
+    simtime_t busy, background_busy; /* what those bytes take; on a FATPIPE it may exceed the time of the run */
 } link_usage_t;
 
-/* The links that routes have led over so far, for g_free. */
+/* The links that have carried bytes so far, by rising number, for g_free. */
 link_usage_t *network_link_usage(const network_t *network, int *count_p);
+
+/* The NICs of one host, together. Transfers inside the host do not count. */
+typedef struct {
+    int64_t messages, bytes_sent, bytes_received, atomics;
+    simtime_t busy, atomics_busy; /* what the messages take at its message rate, and the atomics at theirs */
+    simtime_t queued;             /* the sum of `queued` over the transfers that it sent */
+} nic_usage_t;
+
+/* `host` is an index in topology_hosts. A background job has hosts of its own. */
+nic_usage_t network_nic_usage(const network_t *network, int host);
 
 #endif

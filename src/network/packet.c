@@ -83,7 +83,7 @@ static void cross(void *argument)
     events_t *events = peer->network->events;
     int hop = packet->hop++;
     link_t *link = peer->links[hop];
-    link->bytes += packet->bytes;
+    link->bytes[peer->is_background] += packet->bytes;
 
     simtime_t head = events->now;
     simtime_t tail = packet->tail;

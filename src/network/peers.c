@@ -71,6 +71,7 @@ static bool find_path(network_t *network, peer_t *peer, GError **error)
     int from = network->host_of[peer->source];
     int to = network->host_of[peer->destination];
     peer->is_local = from == to;
+    peer->is_background = network->config.first_background && peer->source >= network->config.first_background;
     const platform_host_t *host = peer->is_local ? platform_host(topology_platform(network->topology), from) : NULL;
     if (!host || host->has_route_to_itself) {
         route_t route;

@@ -2,7 +2,7 @@
 # The build tree has bin/, lib/rmasim/ and share/rmasim/ as an installation does, so rmasim runs from either.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(GLIB_CFLAGS) $(XML_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(DW_CFLAGS) \
-	$(SIMGRID_CFLAGS) -DPKGLIBDIR='"$(pkglibdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
+	$(GSL_CFLAGS) $(OTF2_CFLAGS) $(SIMGRID_CFLAGS) -DPKGLIBDIR='"$(pkglibdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
 AM_CFLAGS = -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 AM_CXXFLAGS = -std=c++17 $(WARNINGS)
 ARFLAGS = cr
@@ -10,7 +10,8 @@ ARFLAGS = cr
 # Everything but main() and the rank's library, so that unit tests link what the command does.
 noinst_LIBRARIES = librmasim.a
 librmasim_a_SOURCES =
-LDADD = librmasim.a $(SIMGRID_LIBS) $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DW_LIBS) -lstdc++ -lm
+LDADD = librmasim.a $(SIMGRID_LIBS) $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DW_LIBS) \
+	$(GSL_LIBS) $(OTF2_LIBS) -lstdc++ -lm
 
 # Sources that are compiled into the rank's library as well.
 channel_sources =
@@ -18,6 +19,7 @@ channel_sources =
 bin_PROGRAMS =
 check_PROGRAMS =
 unit_tests =
+system_tests =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy docs examples tools
@@ -30,7 +32,9 @@ include src/network/Makefile.mk
 include src/engine/Makefile.mk
 include src/rma/Makefile.mk
 include src/live/Makefile.mk
+include src/trace/Makefile.mk
 include src/report/Makefile.mk
+include src/study/Makefile.mk
 include src/cli/Makefile.mk
 include platforms/Makefile.mk
 include tests/Makefile.mk

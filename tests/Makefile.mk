@@ -1,6 +1,5 @@
 # Unit tests are Check programs, which each folder of src/ adds to unit_tests. System tests are the scripts in
 # tests/system, which run whole programs. Both speak TAP.
-system_tests =
 include tests/system/Makefile.mk
 
 TESTS = $(system_tests)

@@ -90,10 +90,24 @@ typedef enum {
     COMMAND_LOCK_ALL,   /* shared, at every rank */
     COMMAND_UNLOCK_ALL, /* ends what LOCK_ALL began */
     COMMAND_FLUSH,      /* peer, or ANY_PEER for all; FLAG_LOCAL */
-    COMMAND_WIN_SYNC,   /* a memory barrier, and a poll */
 
     COMMAND_KIND_COUNT
 } command_kind_t;
+
+static inline bool command_has_root(command_kind_t kind)
+{
+    return kind == COMMAND_BCAST || kind == COMMAND_REDUCE || kind == COMMAND_GATHER || kind == COMMAND_SCATTER;
+}
+
+static inline bool command_reduces(command_kind_t kind)
+{
+    return (kind >= COMMAND_REDUCE && kind <= COMMAND_EXSCAN) || kind == COMMAND_REDUCE_SCATTER;
+}
+
+static inline bool command_is_operation(command_kind_t kind)
+{
+    return kind >= COMMAND_PUT && kind <= COMMAND_COMPARE_AND_SWAP;
+}
 
 typedef enum { WINDOW_CREATE, WINDOW_ALLOCATE, WINDOW_SHARED, WINDOW_DYNAMIC, WINDOW_FLAVOR_COUNT } window_flavor_t;
 

@@ -1,0 +1,2 @@
+librmasim_a_SOURCES += src/cli/cli.c src/cli/cli.h src/cli/options.c src/cli/options.h src/cli/simulation.c \
+	src/cli/simulation.h src/cli/profile.c

@@ -1,0 +1,1 @@
+librmasim_a_SOURCES += src/report/report.h

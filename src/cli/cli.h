@@ -1,0 +1,25 @@
+/* The subcommands, and what they share. Each gets the arguments from its own name on, and returns the exit status. */
+#ifndef RMASIM_CLI_CLI_H
+#define RMASIM_CLI_CLI_H
+
+#include "base/error.h"
+
+int cli_run(int argc, char **argv);
+int cli_profile(int argc, char **argv);
+
+/* Prints the error as one line, and returns its exit status. */
+int cli_fail(const GError *error);
+
+/* Options for "rmasim NAME PARAMETERS", which end at the first other argument. --help shows `summary` first and
+ * `examples` last. */
+GOptionContext *cli_options(const char *name, const char *parameters, const char *summary, const char *examples);
+
+/* Returns the arguments that are left, for g_strfreev, or NULL. */
+char **cli_parse(GOptionContext *context, char **argv, GError **error);
+
+/* Paths in this installation or build tree, for g_free. */
+char *cli_own_program(void);
+char *cli_library_path(const char *name);
+char *cli_data_path(const char *name); /* "platforms", "platforms/profiles" */
+
+#endif

@@ -1,0 +1,51 @@
+#include "cli/cli.h"
+#include "config.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *help;
+} subcommands[] = {
+    {"run", cli_run, "Run an MPI program on a simulated cluster"},
+    {"profile", cli_profile, "List the keys of a profile, with their values"},
+};
+
+static void print_help(void)
+{
+    puts("Usage: rmasim SUBCOMMAND [OPTION...] [ARGUMENT...]\n\n"
+         "Predicts how MPI one-sided programs run on a cluster that you describe.\n\nSubcommands:");
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
+        printf("  %-10s  %s\n", subcommands[i].name, subcommands[i].help);
+    puts("\nOptions:\n"
+         "  --help      Show this text; after a subcommand, its options and examples\n"
+         "  --version   Show the version\n\n"
+         "Examples:\n"
+         "  mpicc.mpich -O2 -g halo.c -o halo\n"
+         "  rmasim run -np 256 --platform fat-tree ./halo 50 pscw");
+}
+
+int main(int argc, char **argv)
+{
+    /* Numbers and messages are the same in every locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    const char *name = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
+        if (g_str_equal(name, subcommands[i].name))
+            return subcommands[i].run(argc - 1, argv + 1);
+    if (g_str_equal(name, "--help") || g_str_equal(name, "-h") || g_str_equal(name, "help")) {
+        print_help();
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(name, "--version")) {
+        puts(PACKAGE_STRING);
+        return EXIT_SUCCESS;
+    }
+    if (argc > 1)
+        fprintf(stderr, "rmasim: there is no subcommand \"%s\"; see `rmasim --help`\n", name);
+    else
+        fputs("rmasim: a subcommand is missing; see `rmasim --help`\n", stderr);
+    return STATUS_REFUSED;
+}

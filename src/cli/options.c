@@ -1,0 +1,168 @@
+#include "cli/options.h"
+
+#include "base/units.h"
+
+/* Values that are checked after parsing, so that the message can say what is allowed. */
+typedef struct {
+    char *ranks, *ranks_per_host, *order, *seed, *compute, *time_limit, *wall_limit;
+} texts_t;
+
+static void texts_clear(texts_t *texts)
+{
+    g_free(texts->ranks);
+    g_free(texts->ranks_per_host);
+    g_free(texts->order);
+    g_free(texts->seed);
+    g_free(texts->compute);
+    g_free(texts->time_limit);
+    g_free(texts->wall_limit);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(texts_t, texts_clear)
+
+static void add_entries(GOptionContext *context, options_t *options, texts_t *texts)
+{
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionEntry entries[] = {
+        {"np", 'n', 0, text, &texts->ranks, "Ranks; also -np", "N"},
+        {"platform", 0, 0, text, &options->platform, "SimGrid XML, or one that ships; default: a star that fits",
+         "FILE|NAME"},
+        {"hostfile", 0, 0, text, &options->hostfile, "HOST or HOST:N on each line, in rank order", "FILE"},
+        {"ppn", 0, 0, text, &texts->ranks_per_host, "Ranks on each host; default: its cores", "K"},
+        {"placement", 0, 0, text, &texts->order, "block (default), round-robin or random", "ORDER"},
+        {"seed", 0, 0, text, &texts->seed, "Of everything random in the simulation; default: 1", "N"},
+        {"profile", 0, 0, text, &options->profile, "The MPI library's protocols and costs; default: mpich",
+         "NAME|FILE"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->settings, "Change a key; `rmasim profile` lists them",
+         "KEY=VALUE"},
+        {"compute", 0, 0, text, &texts->compute, "Time between MPI calls: measured (default) or none", "MODE"},
+        {"time-limit", 0, 0, text, &texts->time_limit, "Give up at this simulated time, such as 2s", "TIME"},
+        {"wall-limit", 0, 0, text, &texts->wall_limit, "Give up after this real time, such as 10m", "TIME"},
+        {"json", 0, 0, text, &options->json, "Write all results as JSON", "FILE"},
+        {"html", 0, 0, text, &options->html, "Write a page with a timeline and the traffic", "FILE"},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print no summary", NULL},
+        {0}};
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+/* GLib has no long options with one dash. The program's own arguments must stay as they are, so this stops at the first
+ * word that is neither an option nor follows one that may take a value. */
+static char **respell(char **argv)
+{
+    static const char *const spellings[][2] = {{"-np", "--np"},
+                                               {"-ppn", "--ppn"},
+                                               {"-platform", "--platform"},
+                                               {"-hostfile", "--hostfile"},
+                                               {"-machinefile", "--hostfile"},
+                                               {"-quiet", "--quiet"}};
+    static const char *const without_value[] = {"-q", "--quiet", NULL};
+    char **words = g_strdupv(argv);
+    for (char **word = words + 1; *word && **word == '-' && !g_str_equal(*word, "--"); word++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+            if (g_str_equal(*word, spellings[i][0])) {
+                g_free(*word);
+                *word = g_strdup(spellings[i][1]);
+            }
+        }
+        if (word[1] && !strchr(*word, '=') && !g_strv_contains(without_value, *word))
+            word++;
+    }
+    return words;
+}
+
+static bool parse_count(const char *option, const char *text, guint64 least, guint64 most, guint64 *count,
+                        GError **error)
+{
+    return !text || g_ascii_string_to_unsigned(text, 10, least, most, count, NULL) ||
+           refuse(error, "%s: \"%s\" is not a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT, option,
+                  text, least, most);
+}
+
+static bool parse_word(const char *option, const char *text, const char *words, int *index, GError **error)
+{
+    g_auto(GStrv) choices = g_strsplit(words, ", ", 0);
+    for (*index = 0; choices[*index]; ++*index)
+        if (!text || g_str_equal(text, choices[*index]))
+            return true;
+    return refuse(error, "%s: \"%s\" is none of %s", option, text, words);
+}
+
+/* A plain number is seconds. */
+static bool parse_limit(const char *option, const char *text, double *seconds, GError **error)
+{
+    if (!text || units_parse(text, UNIT_NONE, seconds, NULL) || units_parse(text, UNIT_TIME, seconds, error))
+        return true;
+    g_prefix_error(error, "%s: ", option);
+    return false;
+}
+
+static bool parse_texts(const texts_t *texts, options_t *options, GError **error)
+{
+    guint64 ranks = 0, ranks_per_host = 0, seed = 1;
+    int order, skips_computation;
+    if (!parse_count("-np", texts->ranks, 1, MAX_RANKS, &ranks, error) ||
+        !parse_count("--ppn", texts->ranks_per_host, 1, MAX_RANKS, &ranks_per_host, error) ||
+        !parse_count("--seed", texts->seed, 0, G_MAXUINT32, &seed, error) ||
+        !parse_word("--placement", texts->order, "block, round-robin, random", &order, error) ||
+        !parse_word("--compute", texts->compute, "measured, none", &skips_computation, error))
+        return false;
+    options->placement = (placement_request_t){.ranks = (int)ranks,
+                                               .ranks_per_host = (int)ranks_per_host,
+                                               .hostfile = options->hostfile,
+                                               .order = order,
+                                               .seed = (guint32)seed};
+    options->computes = !skips_computation;
+    return parse_limit("--time-limit", texts->time_limit, &options->time_limit, error) &&
+           parse_limit("--wall-limit", texts->wall_limit, &options->wall_limit, error);
+}
+
+bool options_parse(GOptionContext *context, char **argv, options_t *options, GError **error)
+{
+    g_auto(texts_t) texts = {0};
+    g_auto(GStrv) words = respell(argv);
+    *options = (options_t){0};
+    add_entries(context, options, &texts);
+    options->arguments = cli_parse(context, words, error);
+    if (!options->profile)
+        options->profile = g_strdup("mpich");
+    return options->arguments && parse_texts(&texts, options, error);
+}
+
+void options_clear(options_t *options)
+{
+    g_free(options->platform);
+    g_free(options->hostfile);
+    g_free(options->profile);
+    g_strfreev(options->settings);
+    g_free(options->json);
+    g_free(options->html);
+    g_strfreev(options->arguments);
+}
+
+static bool apply_setting(profile_t *profile, const char *setting, GPtrArray *overrides, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+    if (g_strv_length(parts) != 2)
+        return refuse(error, "expected KEY=VALUE");
+    const char *key = g_strstrip(parts[0]), *value = g_strstrip(parts[1]);
+    if (overrides &&
+        (g_str_has_prefix(key, "host.") || g_str_has_prefix(key, "link.") || g_str_has_prefix(key, "tier."))) {
+        g_ptr_array_add(overrides, g_strconcat(key, "=", value, NULL));
+        return true;
+    }
+    return profile_set(profile, key, value, error);
+}
+
+bool options_load_profile(profile_t *profile, const char *name, char **settings, GPtrArray *overrides, GError **error)
+{
+    g_autofree char *shipped = cli_data_path("platforms/profiles");
+    profile_init(profile);
+    if (!profile_load(profile, name, shipped, error))
+        return false;
+    for (char **setting = settings; setting && *setting; setting++) {
+        if (!apply_setting(profile, *setting, overrides, error)) {
+            g_prefix_error(error, "--set %s: ", *setting);
+            return false;
+        }
+    }
+    return profile_check(profile, error);
+}

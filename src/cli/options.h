@@ -1,0 +1,32 @@
+/* The options that `run` and `replay` share. */
+#ifndef RMASIM_CLI_OPTIONS_H
+#define RMASIM_CLI_OPTIONS_H
+
+#include "cli/cli.h"
+#include "platform/placement.h"
+#include "platform/profile.h"
+
+enum { MAX_RANKS = 1 << 22 };
+
+typedef struct {
+    placement_request_t placement; /* its ranks are 0 without -np */
+    char *platform, *hostfile, *profile;
+    char **settings;
+    bool computes;
+    double time_limit, wall_limit; /* seconds; 0 for none */
+    char *json, *html;
+    gboolean quiet;
+    char **arguments; /* what follows the options */
+} options_t;
+
+/* `context` may have further options. smpirun's and mpirun's spellings are understood. Clear `options` whatever the
+ * result. */
+bool options_parse(GOptionContext *context, char **argv, options_t *options, GError **error);
+void options_clear(options_t *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options_t, options_clear)
+
+/* Loads a profile by name or path, and applies each KEY=VALUE of `settings`, which may be NULL. Those that change parts
+ * of the platform are added to `overrides` instead, or refused if that is NULL. */
+bool options_load_profile(profile_t *profile, const char *name, char **settings, GPtrArray *overrides, GError **error);
+
+#endif

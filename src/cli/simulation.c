@@ -1,0 +1,123 @@
+#include "cli/simulation.h"
+
+#include "channel/calls.h"
+#include "engine/deadline.h"
+#include "platform/shipped.h"
+#include "rma/rma.h"
+
+#include <stdio.h>
+
+static topology_t *load_topology(const options_t *options, GError **error)
+{
+    if (!options->platform) {
+        int per_host = MAX(1, options->placement.ranks_per_host);
+        return topology_default((options->placement.ranks + per_host - 1) / per_host, error);
+    }
+    g_autofree char *shipped = cli_data_path("platforms");
+    g_autofree char *path = shipped_find("platform", options->platform, NULL, shipped, ".xml", error);
+    return path ? topology_load(path, error) : NULL;
+}
+
+simulation_t *simulation_new(const options_t *options, GError **error)
+{
+    g_autoptr(simulation_t) simulation = g_new0(simulation_t, 1);
+    simulation->options = options;
+    simulation->overrides = g_ptr_array_new_with_free_func(g_free);
+    if (!options_load_profile(&simulation->profile, options->profile, options->settings, simulation->overrides, error))
+        return NULL;
+    g_ptr_array_add(simulation->overrides, NULL);
+    simulation->topology = load_topology(options, error);
+    if (!simulation->topology)
+        return NULL;
+
+    world_request_t request = {.profile = &simulation->profile,
+                               .overrides =
+                                   simulation->overrides->len > 1 ? (char **)simulation->overrides->pdata : NULL,
+                               .topology = simulation->topology,
+                               .placement = options->placement};
+    simulation->world = world_new(&request, error);
+    if (!simulation->world)
+        return NULL;
+    simulation->world->setup.computes = options->computes;
+    simulation->world->setup.time_limit = simtime_from_seconds(options->time_limit);
+    return g_steal_pointer(&simulation);
+}
+
+void simulation_free(simulation_t *simulation)
+{
+    g_clear_pointer(&simulation->report, report_free);
+    g_clear_pointer(&simulation->job, job_free);
+    g_clear_pointer(&simulation->world, world_free);
+    g_clear_pointer(&simulation->topology, topology_free);
+    g_ptr_array_unref(simulation->overrides);
+    g_free(simulation);
+}
+
+bool simulation_prepare(simulation_t *simulation, source_t *source, bool replayed, GError **error)
+{
+    const options_t *options = simulation->options;
+    simulation->world->setup.source = source;
+    simulation->job = job_new(&simulation->world->setup);
+    rma_install(simulation->job);
+    report_request_t request = {.command = options->arguments,
+                                .replayed = replayed,
+                                .platform = options->platform,
+                                .profile = options->profile,
+                                .settings = options->settings,
+                                .quiet = options->quiet,
+                                .json = options->json,
+                                .html = options->html};
+    simulation->report = report_new(&request, simulation->job, error);
+    return simulation->report != NULL;
+}
+
+bool simulation_run(simulation_t *simulation, GError **error)
+{
+    deadline_set(simulation->options->wall_limit, &simulation->job->events->stopped);
+    bool done = job_run(simulation->job, error);
+    deadline_set(0, NULL);
+    return done;
+}
+
+bool simulation_finish(simulation_t *simulation, GError **error)
+{
+    return report_finish(simulation->report, error);
+}
+
+static bool is_alike(const finding_t *finding, const finding_t *other)
+{
+    return finding->call == other->call && finding->site == other->site && g_str_equal(finding->text, other->text);
+}
+
+/* Prints findings[first], together with those that follow it and say the same. Returns how many that is. */
+static guint print_finding(const job_t *job, guint first)
+{
+    const finding_t *findings = (const finding_t *)job->findings->data, *finding = &findings[first];
+    g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(int));
+    for (guint i = first; i < job->findings->len && is_alike(finding, &findings[i]); i++)
+        g_array_append_val(ranks, findings[i].rank);
+
+    source_t *source = job->setup.source;
+    const char *site = source->site_name ? source->site_name(source, finding->site) : NULL;
+    g_autoptr(GString) line = g_string_new("  ");
+    job_list_ranks(line, ranks);
+    if (finding->call != CALL_NONE)
+        g_string_append_printf(line, ", %s", call_name(finding->call));
+    if (site)
+        g_string_append_printf(line, " at %s", site);
+    fprintf(stderr, "%s: %s\n", line->str, finding->text);
+    return ranks->len;
+}
+
+int simulation_fail(const simulation_t *simulation, const GError *error)
+{
+    const int most_lines = 24;
+    int status = cli_fail(error);
+    const job_t *job = simulation ? simulation->job : NULL;
+    guint printed = 0;
+    for (int line = 0; job && printed < job->findings->len && line < most_lines; line++)
+        printed += print_finding(job, printed);
+    if (job && printed < job->findings->len)
+        fprintf(stderr, "  and %u more ranks\n", job->findings->len - printed);
+    return status;
+}

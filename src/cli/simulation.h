@@ -1,0 +1,35 @@
+/* One simulation, from the options to the outputs. `run` and `replay` differ only in the source. */
+#ifndef RMASIM_CLI_SIMULATION_H
+#define RMASIM_CLI_SIMULATION_H
+
+#include "cli/options.h"
+#include "engine/world.h"
+#include "report/report.h"
+
+typedef struct {
+    const options_t *options;
+    profile_t profile;
+    GPtrArray *overrides;
+    topology_t *topology;
+    world_t *world;
+    job_t *job;
+    report_t *report;
+} simulation_t;
+
+/* Loads the profile and the platform, and places options->placement.ranks ranks. */
+simulation_t *simulation_new(const options_t *options, GError **error);
+void simulation_free(simulation_t *simulation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(simulation_t, simulation_free)
+
+/* Makes the job and its outputs. Nothing is asked of the source yet. */
+bool simulation_prepare(simulation_t *simulation, source_t *source, bool replayed, GError **error);
+
+bool simulation_run(simulation_t *simulation, GError **error);
+
+/* Prints the summary, and writes the files. */
+bool simulation_finish(simulation_t *simulation, GError **error);
+
+/* Prints the error with what the job has found, and returns the exit status. The source must still be there. */
+int simulation_fail(const simulation_t *simulation, const GError *error);
+
+#endif

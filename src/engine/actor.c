@@ -1,0 +1,318 @@
+#include "engine/actor.h"
+
+#include "engine/cores.h"
+#include "engine/message.h"
+#include "engine/validate.h"
+
+#include <inttypes.h>
+
+static void resume_event(void *actor)
+{
+    actor_resume(actor);
+}
+
+void actor_init(actor_t *actor, job_t *job, int rank)
+{
+    *actor = (actor_t){.job = job, .rank = rank, .server_free = &actor->cpu_free, .last_post = -1, .last_emission = -1};
+    actor_resume_at(actor, job->events->now);
+}
+
+static void clear_order(order_t *order)
+{
+    g_clear_pointer(&order->list, g_free);
+    g_clear_pointer(&order->data, g_free);
+}
+
+void actor_clear(actor_t *actor)
+{
+    clear_order(&actor->order);
+    for (int32_t id = 0; id < actor->memberships.capacity; id++)
+        g_free(actor->memberships.slots[id]);
+    g_free(actor->memberships.slots);
+    g_free(actor->windows.slots);
+    g_free(actor->set_aside.slots);
+    g_free(actor->requests);
+}
+
+void id_table_set(id_table_t *table, int32_t id, void *value)
+{
+    if (id >= table->capacity) {
+        int32_t capacity = MAX(id + 1, 2 * table->capacity);
+        table->slots = g_renew(void *, table->slots, capacity);
+        memset(table->slots + table->capacity, 0, (capacity - table->capacity) * sizeof(void *));
+        table->capacity = capacity;
+    }
+    table->slots[id] = value;
+}
+
+void actor_resume_at(actor_t *actor, simtime_t time)
+{
+    events_schedule(actor->job->events, time, resume_event, actor);
+}
+
+simtime_t actor_charge(actor_t *actor, simtime_t cost)
+{
+    simtime_t start = MAX(*actor->server_free, actor_now(actor));
+    cost = MIN(cost, 2 * SIMTIME_LIMIT - start);
+    if (actor->server_free == &actor->cpu_free && actor->state == ACTOR_STEPPING)
+        actor->record.software += cost;
+    return *actor->server_free = start + cost;
+}
+
+void actor_pause(actor_t *actor, simtime_t time)
+{
+    actor->cpu_free = MAX(actor->cpu_free, actor_now(actor)) + time;
+}
+
+void actor_charge_packing(actor_t *actor, int64_t bytes, int64_t blocks)
+{
+    const profile_t *profile = actor->job->profile;
+    if (blocks > 1)
+        actor_charge(actor, profile_time_at(profile->datatype_pack_bandwidth, bytes) +
+                                profile_time_of(profile->datatype_block, blocks));
+}
+
+void actor_note(actor_t *actor, const trail_t *trail, int rank)
+{
+    actor->trail = *trail;
+    if (actor->blocked)
+        actor->record.peer = rank;
+}
+
+void actor_serve_waiting(actor_t *actor)
+{
+    if (actor->job->profile->progress_mode != PROGRESS_MPI)
+        return;
+    if (actor->served_until < actor_now(actor))
+        actor->serving_since = actor_now(actor);
+    actor->batch = actor->inbox_length;
+}
+
+bool actor_branch(actor_t *actor, const step_t *steps)
+{
+    actor->branch = steps;
+    return true;
+}
+
+bool actor_await_due(actor_t *actor)
+{
+    return actor->due == 0;
+}
+
+bool actor_fail(actor_t *actor, const char *format, ...)
+{
+    job_t *job = actor->job;
+    if (job->error)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    source_t *source = job->setup.source;
+    if (source->locate) {
+        g_autofree char *location = source->locate(source, actor->rank);
+        job_fail(job, g_error_new(RMASIM_ERROR, STATUS_REFUSED, "%s: rank %d: %s", location, actor->rank, cause));
+    } else {
+        job_add_finding(job, actor, g_steal_pointer(&cause));
+        job_fail(job, g_error_new(RMASIM_ERROR, EXIT_FAILURE, "the program is in error"));
+    }
+    return false;
+}
+
+static void fail_access(actor_t *actor, const char *verb, place_t place, int64_t bytes)
+{
+    actor_fail(actor,
+               "cannot %s %" PRId64 " bytes of its memory at %#" PRIx64 ": was a buffer or window freed too soon?",
+               verb, bytes, place.address);
+}
+
+void actor_read(actor_t *actor, place_t place, void *packed, int64_t bytes)
+{
+    source_t *source = actor->job->setup.source;
+    if (packed && bytes && !source->memory->read(source, actor->rank, place, packed, bytes))
+        fail_access(actor, "read", place, bytes);
+}
+
+void actor_write(actor_t *actor, place_t place, const void *packed, int64_t bytes, bool exposed)
+{
+    source_t *source = actor->job->setup.source;
+    if (packed && bytes && !source->memory->write(source, actor->rank, place, packed, bytes, exposed))
+        fail_access(actor, "write", place, bytes);
+}
+
+void *actor_buffer(actor_t *actor, int64_t bytes)
+{
+    if (!job_has_data(actor->job) || bytes == 0)
+        return NULL;
+    void *buffer = g_try_malloc(bytes);
+    if (!buffer)
+        actor_fail(actor, "rmasim has no memory for %" PRId64 " bytes of data", bytes);
+    return buffer;
+}
+
+static void begin_step(actor_t *actor, const step_t *step)
+{
+    actor->step = step;
+    actor->cursor = 0;
+    actor->step_began = MAX(actor_now(actor), actor->cpu_free);
+    actor->step_software = actor->record.software;
+    actor->trail = (trail_t){0};
+}
+
+static void blame(record_t *record, wait_t cause, simtime_t time, simtime_t *idle)
+{
+    time = CLAMP(time, 0, *idle);
+    record->waits[cause] += time;
+    record->waited += time;
+    *idle -= time;
+}
+
+/* Splits the time for which the step left the CPU idle among the causes on the trail. The rest is transfer. */
+static void account_step(actor_t *actor)
+{
+    record_t *record = &actor->record;
+    const trail_t *trail = &actor->trail;
+    simtime_t served = record->software - actor->step_software;
+    simtime_t idle = MAX(actor_now(actor), actor->cpu_free) - actor->step_began - served;
+    if (idle <= 0)
+        return;
+    blame(record, trail->late, trail->began - actor->step_began, &idle);
+    blame(record, WAIT_LOCK, trail->lock, &idle);
+    blame(record, WAIT_PROGRESS, trail->progress, &idle);
+    blame(record, WAIT_TARGET_BUSY, trail->target_busy, &idle);
+    blame(record, WAIT_QUEUEING, trail->queueing, &idle);
+}
+
+static void finish_command(actor_t *actor)
+{
+    record_t *record = &actor->record;
+    record->ended = actor_now(actor);
+    record->transfer = record->outside ? 0 : record->ended - record->began - record->software - record->waited;
+    for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
+        if (observer->command_done)
+            observer->command_done(observer, record);
+    if (actor->order.command.flags & FLAG_AWAITED)
+        actor->news = false;
+    clear_order(&actor->order);
+    actor->state = ACTOR_FETCHING;
+}
+
+static void end_rank(actor_t *actor)
+{
+    job_t *job = actor->job;
+    actor->state = ACTOR_ENDED;
+    if (actor->initialized && !actor->finalized)
+        actor_fail(actor, "was its last MPI call: it ended without MPI_Finalize");
+    if (++job->ended == job->setup.ranks)
+        job->events->stopped = true;
+}
+
+static void fetch_command(actor_t *actor)
+{
+    job_t *job = actor->job;
+    source_t *source = job->setup.source;
+    GError *error = NULL;
+    order_t order = {0};
+    actor->reply.time = actor_now(actor);
+    actor->reply.has_unmatched = actor->unexpected_count > 0;
+    next_t next = source->next(source, actor->rank, &actor->reply, &order, &error);
+    if (next == NEXT_END) {
+        end_rank(actor);
+        return;
+    }
+    if (next == NEXT_FAILED) {
+        job_fail(job, error);
+        return;
+    }
+    actor->order = order;
+    actor->reply = (reply_t){0};
+    actor->record = (record_t){.rank = actor->rank,
+                               .order = &actor->order,
+                               .reply = &actor->reply,
+                               .began = actor_now(actor),
+                               .window = NO_WINDOW,
+                               .peer = NO_RANK};
+    if (!validate_order(actor))
+        return;
+    actor->state = ACTOR_ENTERING;
+    if (job->setup.computes && order.command.compute > 0) {
+        actor->state = ACTOR_OUTSIDE;
+        cores_compute(actor, order.command.compute);
+    }
+}
+
+void actor_enter(void *argument)
+{
+    actor_t *actor = argument;
+    actor->state = ACTOR_ENTERING;
+    actor_resume(actor);
+}
+
+static void begin_command(actor_t *actor)
+{
+    const plan_t *plan = &actor->job->plans[actor->order.command.kind];
+    actor->record.computed = actor_now(actor) - actor->record.began;
+    actor->record.began = actor_now(actor);
+    actor->state = ACTOR_STEPPING;
+    if (plan->serves)
+        actor_serve_waiting(actor);
+    begin_step(actor, plan->steps);
+}
+
+/* Returns false if the rank must wait for a message. */
+static bool take_step(actor_t *actor)
+{
+    if (actor->batch > 0) {
+        actor->batch--;
+        message_serve_next(actor);
+        return true;
+    }
+    if (!*actor->step) {
+        finish_command(actor);
+        return true;
+    }
+    if ((*actor->step)(actor)) {
+        if (actor->blocked)
+            account_step(actor);
+        actor->blocked = false;
+        begin_step(actor, actor->branch ? g_steal_pointer(&actor->branch) : actor->step + 1);
+        return true;
+    }
+    actor->blocked = true;
+    if (!actor->record.outside)
+        actor_serve_waiting(actor);
+    return actor->batch > 0 || actor->cpu_free > actor_now(actor);
+}
+
+static void wake(void *argument)
+{
+    actor_t *actor = argument;
+    actor->wake_scheduled = false;
+    actor_resume(actor);
+}
+
+void actor_resume(actor_t *actor)
+{
+    events_t *events = actor->job->events;
+    if (actor->running || actor->wake_scheduled)
+        return;
+    if (events->now > actor->job->setup.time_limit)
+        job_fail(actor->job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "the limit of %g simulated seconds was reached",
+                                         simtime_to_seconds(actor->job->setup.time_limit)));
+    actor->running = true;
+    while (!events->stopped && actor->state != ACTOR_OUTSIDE && actor->state != ACTOR_ENDED) {
+        if (actor->cpu_free > events->now) {
+            actor->wake_scheduled = true;
+            events_schedule(events, actor->cpu_free, wake, actor);
+            break;
+        }
+        if (actor->state == ACTOR_FETCHING)
+            fetch_command(actor);
+        else if (actor->state == ACTOR_ENTERING)
+            begin_command(actor);
+        else if (!take_step(actor))
+            break;
+    }
+    actor->running = false;
+}

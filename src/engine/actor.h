@@ -1,0 +1,119 @@
+/* A rank inside the engine: it takes commands from the source, and carries out their plans.
+ *
+ * Its CPU is one resource. Software costs move `cpu_free` forward, and the next step waits until then. Under
+ * progress.mode=mpi it also serves the messages in its inbox, whenever a step waits. */
+#ifndef RMASIM_ENGINE_ACTOR_H
+#define RMASIM_ENGINE_ACTOR_H
+
+#include "engine/job.h"
+
+typedef struct message message_t;
+
+typedef struct {
+    void **slots;
+    int32_t capacity;
+} id_table_t;
+
+typedef struct {
+    uint32_t generation;
+    bool active;
+    struct envelope *unmatched; /* its send or receive, until that is matched */
+} request_slot_t;
+
+typedef enum { ACTOR_FETCHING, ACTOR_OUTSIDE, ACTOR_ENTERING, ACTOR_STEPPING, ACTOR_ENDED } actor_state_t;
+
+struct actor {
+    job_t *job;
+    int rank;
+    actor_state_t state;
+    bool blocked;        /* its step has returned false */
+    bool running;        /* actor_resume is on the stack */
+    bool wake_scheduled; /* for when its CPU is free */
+    bool initialized, finalized;
+    bool news; /* since it last resumed: see FLAG_UNTIL_NEWS */
+    bool alone_on_host;
+
+    simtime_t cpu_free;
+    simtime_t *server_free; /* who pays for software now: cpu_free, or thread_free while the thread serves */
+    simtime_t thread_free;  /* of the progress thread */
+    simtime_t last_post, last_emission; /* keep its messages in order */
+    message_t *inbox, *inbox_tail;
+    int inbox_length, batch;               /* `batch` of them are served before the next step */
+    simtime_t serving_since, served_until; /* the latest stretch of serving without a pause */
+
+    /* The current command. */
+    order_t order;
+    reply_t reply;
+    const step_t *step, *branch;
+    int64_t cursor; /* the step's own, 0 when it starts */
+    int64_t due;    /* answers that the command waits for */
+    void *subject;  /* the command's own */
+    const struct membership *last_collective;
+    simtime_t step_began, step_software;
+    trail_t trail; /* of what last brought the step nearer to its end */
+    record_t record;
+
+    id_table_t memberships, windows;
+    request_slot_t *requests;
+    int32_t request_capacity;
+    int64_t completions;
+    GQueue posted, unexpected; /* of matching.c */
+    int unexpected_count;      /* of those, the program's own messages */
+    id_table_t set_aside;
+    struct cores *cores; /* NULL unless its host has more ranks than cores */
+};
+
+void actor_init(actor_t *actor, job_t *job, int rank);
+void actor_clear(actor_t *actor);
+
+/* Lets it go on if it can. Call it after anything that may end its wait. */
+void actor_resume(actor_t *actor);
+void actor_resume_at(actor_t *actor, simtime_t time);
+
+/* Ends its computation. */
+void actor_enter(void *actor);
+
+/* Spends CPU time, and returns when that is over. */
+simtime_t actor_charge(actor_t *actor, simtime_t cost);
+
+/* Keeps the CPU from going on for that long, which counts as waiting. */
+void actor_pause(actor_t *actor, simtime_t time);
+
+/* Spends the time that packing or unpacking takes, if the data is scattered. */
+void actor_charge_packing(actor_t *actor, int64_t bytes, int64_t blocks);
+
+/* Notes the trail of something that the current command may be waiting for, from that world rank. */
+void actor_note(actor_t *actor, const trail_t *trail, int rank);
+
+/* Serves the messages that are waiting now, before the next step. */
+void actor_serve_waiting(actor_t *actor);
+
+/* Goes on with these steps, in place of the rest of the plan. Returns true, for a step to return. */
+bool actor_branch(actor_t *actor, const step_t *steps);
+
+/* The step that waits until nothing is due. */
+bool actor_await_due(actor_t *actor);
+
+/* Ends the run because of this rank's command. Returns false, for a step to return. */
+bool actor_fail(actor_t *actor, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The rank's memory. They do nothing in a job without data, and end the run if the memory is not there. */
+void actor_read(actor_t *actor, place_t place, void *packed, int64_t bytes);
+void actor_write(actor_t *actor, place_t place, const void *packed, int64_t bytes, bool exposed);
+
+/* Room for data, for g_free. Returns NULL in a job without data, and ends the run if memory is short. */
+void *actor_buffer(actor_t *actor, int64_t bytes);
+
+static inline simtime_t actor_now(const actor_t *actor)
+{
+    return actor->job->events->now;
+}
+
+static inline void *id_table_get(const id_table_t *table, int64_t id)
+{
+    return id >= 0 && id < table->capacity ? table->slots[id] : NULL;
+}
+
+void id_table_set(id_table_t *table, int32_t id, void *value);
+
+#endif

@@ -1,0 +1,186 @@
+#include "engine/collective.h"
+
+#include "engine/matching.h"
+#include "engine/schedule.h"
+
+enum { LIBRARY_ELEMENT_BYTES = 8 };
+
+typedef struct {
+    actor_t *actor;
+    meeting_t *meeting;
+    int rank;
+    ticket_t ticket;
+    schedule_t schedule;
+    int64_t *counts;
+    bool delivers;
+    uint64_t address;
+    int64_t element_bytes;
+    int64_t pending;
+    bool advancing, reduces;
+    trail_t trail; /* `began` is the latest entry that this rank has heard of */
+    int latest_rank;
+} collective_t;
+
+static void finish(collective_t *collective)
+{
+    actor_t *actor = collective->actor;
+    if (collective->delivers)
+        meeting_deliver(collective->meeting, actor, collective->rank, collective->address, collective->counts);
+    actor_note(actor, &collective->trail, collective->latest_rank);
+    request_complete(actor, collective->ticket, NULL);
+    meeting_leave(collective->meeting);
+    g_free(collective->counts);
+    g_free(collective);
+}
+
+static void advance(collective_t *collective);
+
+static void message_done(envelope_t *envelope, const trail_t *trail, const completion_t *outcome)
+{
+    collective_t *collective = envelope->subject;
+    actor_t *actor = collective->actor;
+    if (outcome && outcome->fault)
+        actor_fail(actor, "MPI_ERR_TRUNCATE: rank %d sends it more than it expects", envelope->partner);
+    if (outcome && collective->reduces)
+        actor_charge(actor,
+                     profile_time_of(actor->job->profile->datatype_reduce, outcome->bytes / collective->element_bytes));
+    simtime_t latest = MAX(trail->began, collective->trail.began);
+    if (latest > collective->trail.began)
+        collective->latest_rank = envelope->partner;
+    collective->trail.began = latest;
+    collective->trail.queueing = trail->queueing;
+    if (--collective->pending == 0)
+        advance(collective);
+}
+
+static envelope_t envelope_for(collective_t *collective, int source, int partner, int64_t bytes)
+{
+    const meeting_t *meeting = collective->meeting;
+    collective->pending++;
+    return (envelope_t){.address = {-meeting->comm->context, source, meeting->sequence},
+                        .partner = comm_world_rank(meeting->comm, partner),
+                        .owner = collective->actor,
+                        .bytes = bytes,
+                        .on_complete = message_done,
+                        .ticket = {NO_REQUEST, 0},
+                        .subject = collective};
+}
+
+static void send_piece(collective_t *collective, int peer, int64_t bytes, void *data)
+{
+    envelope_t envelope = envelope_for(collective, collective->rank, peer, bytes);
+    matching_send(&envelope, &(trail_t){.began = collective->trail.began, .late = collective->trail.late}, data, 0);
+}
+
+static void receive_piece(collective_t *collective, int peer, int64_t capacity, uint64_t address)
+{
+    envelope_t envelope = envelope_for(collective, peer, peer, capacity);
+    matching_receive(&envelope, address, NULL);
+}
+
+/* Starts rounds until one has to be waited for. */
+static void advance(collective_t *collective)
+{
+    if (collective->advancing)
+        return;
+    collective->advancing = true;
+    round_t round = {0};
+    while ((collective->pending == 0 || round.overlaps) && schedule_next(&collective->schedule, &round)) {
+        actor_charge(collective->actor, collective->actor->job->profile->collective_round);
+        collective->reduces = round.reduces;
+        if (round.send_to != NOBODY)
+            send_piece(collective, round.send_to, round.send_bytes, NULL);
+        if (round.receive_from != NOBODY)
+            receive_piece(collective, round.receive_from, INT64_MAX, 0);
+    }
+    collective->advancing = false;
+    if (collective->pending == 0)
+        finish(collective);
+}
+
+static collective_t *enter(actor_t *actor, membership_t *membership, wait_t late)
+{
+    meeting_t *meeting = meeting_enter(actor, membership);
+    if (!meeting)
+        return NULL;
+    collective_t *collective = g_new(collective_t, 1);
+    *collective = (collective_t){.actor = actor,
+                                 .meeting = meeting,
+                                 .rank = membership->rank,
+                                 .ticket = request_open(actor),
+                                 .element_bytes = LIBRARY_ELEMENT_BYTES,
+                                 .trail = {.began = actor_now(actor), .late = late},
+                                 .latest_rank = NO_RANK};
+    actor->last_collective = membership;
+    return collective;
+}
+
+void collective_time(actor_t *actor, membership_t *membership, command_kind_t kind, int64_t bytes, wait_t late)
+{
+    collective_t *collective = enter(actor, membership, late);
+    if (!collective)
+        return;
+    collective->schedule =
+        schedule_make(actor->job->profile, kind, membership->rank, comm_size(membership->comm), 0, bytes, NULL);
+    advance(collective);
+}
+
+static bool start_scheduled(actor_t *actor)
+{
+    const command_t *command = &actor->order.command;
+    membership_t *membership = comm_membership(actor);
+    collective_t *collective = enter(actor, membership, WAIT_COLLECTIVE);
+    if (!collective)
+        return false;
+    collective->delivers = true;
+    collective->address = command->address;
+    collective->counts = g_memdup2(actor->order.list, command->list_count * sizeof(int64_t));
+    collective->element_bytes = (int64_t)element_size(command->element);
+    collective->schedule =
+        schedule_make(actor->job->profile, command->kind, membership->rank, comm_size(membership->comm),
+                      command_has_root(command->kind) ? command->peer : 0, command->bytes, collective->counts);
+    actor_charge_packing(actor, command->bytes, command->blocks);
+    meeting_offer(collective->meeting, actor, membership->rank);
+    advance(collective);
+    return true;
+}
+
+/* Here the messages carry the data, as only the two ends of each know its size. */
+static bool start_exchange(actor_t *actor)
+{
+    const order_t *order = &actor->order;
+    collective_t *collective = enter(actor, comm_membership(actor), WAIT_COLLECTIVE);
+    if (!collective)
+        return false;
+    collective->advancing = true;
+    int64_t sends = order->command.count, sent = 0;
+    uint64_t address = order->command.address;
+    for (int64_t i = sends; i < order->command.list_count / 2; i++) {
+        receive_piece(collective, (int)order->list[2 * i], order->list[2 * i + 1], address);
+        address += order->list[2 * i + 1];
+    }
+    for (int64_t i = 0; i < sends; i++) {
+        int64_t bytes = order->list[2 * i + 1];
+        send_piece(collective, (int)order->list[2 * i], bytes,
+                   order->data ? g_memdup2((char *)order->data + sent, bytes) : NULL);
+        sent += bytes;
+    }
+    actor_charge_packing(actor, sent, order->command.blocks);
+    collective->advancing = false;
+    advance(collective);
+    return true;
+}
+
+void collective_explain(const actor_t *actor, GString *text)
+{
+    if (!meeting_explain(actor->last_collective, text))
+        g_string_append(text, "for the other members");
+}
+
+void collective_install(job_t *job)
+{
+    static const step_t scheduled[] = {start_scheduled, actor_await_due, NULL},
+                        exchanging[] = {start_exchange, actor_await_due, NULL};
+    for (int kind = COMMAND_BARRIER; kind <= COMMAND_EXCHANGE; kind++)
+        job->plans[kind] = (plan_t){kind == COMMAND_EXCHANGE ? exchanging : scheduled, true, collective_explain};
+}

@@ -1,0 +1,116 @@
+#include "engine/cores.h"
+
+#include "engine/actor.h"
+
+#include <math.h>
+
+/* Processor sharing in virtual time: `served` is the CPU time that a rank would have had by computing from the start.
+ */
+typedef struct cores {
+    job_t *job;
+    int count;
+    double served;
+    simtime_t updated, next_end;
+    GSequence *computing; /* of share_t, by `end` */
+} cores_t;
+
+typedef struct {
+    double end; /* the value of `served` at which it is done */
+    actor_t *actor;
+} share_t;
+
+static void free_cores(void *argument)
+{
+    cores_t *cores = argument;
+    g_sequence_free(cores->computing);
+    g_free(cores);
+}
+
+void cores_install(job_t *job)
+{
+    int host_count;
+    const host_t *hosts = topology_hosts(job->setup.topology, &host_count);
+    g_autofree int *ranks_on = g_new0(int, host_count);
+    g_autofree cores_t **cores_of = g_new0(cores_t *, host_count);
+    for (int rank = 0; rank < job->setup.ranks; rank++)
+        ranks_on[job->setup.host_of[rank]]++;
+    for (int rank = 0; rank < job->setup.ranks; rank++) {
+        int host = job->setup.host_of[rank];
+        if (ranks_on[host] > hosts[host].cores && !cores_of[host]) {
+            cores_of[host] = job_own(job, g_new(cores_t, 1), free_cores);
+            *cores_of[host] = (cores_t){.job = job, .count = hosts[host].cores, .computing = g_sequence_new(g_free)};
+        }
+        job->actors[rank].cores = cores_of[host];
+        job->actors[rank].alone_on_host = ranks_on[host] == 1;
+    }
+}
+
+double cores_slowness(const job_setup_t *setup, int rank)
+{
+    int host_count;
+    const host_t *hosts = topology_hosts(setup->topology, &host_count);
+    double local_speed = setup->profile->cpu_local_speed > 0 ? setup->profile->cpu_local_speed : hosts[0].speed;
+    return local_speed / (hosts[setup->host_of[rank]].speed * setup->profile->cpu_speed_scale);
+}
+
+static double share_of_a_core(const cores_t *cores)
+{
+    return (double)cores->count / MAX(cores->count, g_sequence_get_length(cores->computing));
+}
+
+static void catch_up(cores_t *cores)
+{
+    simtime_t now = cores->job->events->now;
+    cores->served = g_sequence_is_empty(cores->computing)
+                        ? 0
+                        : cores->served + (double)(now - cores->updated) * share_of_a_core(cores);
+    cores->updated = now;
+}
+
+static void end_first(void *argument);
+
+static void schedule_first_end(cores_t *cores)
+{
+    cores->next_end = SIMTIME_NEVER;
+    if (g_sequence_is_empty(cores->computing))
+        return;
+    const share_t *first = g_sequence_get(g_sequence_get_begin_iter(cores->computing));
+    double left = MAX(0, first->end - cores->served) / share_of_a_core(cores);
+    cores->next_end = cores->updated + llround(MIN(left, (double)SIMTIME_LIMIT));
+    events_schedule(cores->job->events, cores->next_end, end_first, cores);
+}
+
+static void end_first(void *argument)
+{
+    cores_t *cores = argument;
+    if (cores->job->events->now != cores->next_end)
+        return;
+    catch_up(cores);
+    GSequenceIter *first = g_sequence_get_begin_iter(cores->computing);
+    actor_t *actor = ((share_t *)g_sequence_get(first))->actor;
+    g_sequence_remove(first);
+    schedule_first_end(cores);
+    actor_enter(actor);
+}
+
+static int compare_shares(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+    const share_t *a = left, *b = right;
+    return a->end != b->end ? (a->end > b->end) - (a->end < b->end) : a->actor->rank - b->actor->rank;
+}
+
+void cores_compute(actor_t *actor, simtime_t work)
+{
+    job_t *job = actor->job;
+    double duration = MIN((double)work * cores_slowness(&job->setup, actor->rank), (double)SIMTIME_LIMIT);
+    cores_t *cores = actor->cores;
+    if (!cores) {
+        events_schedule(job->events, actor_now(actor) + llround(duration), actor_enter, actor);
+        return;
+    }
+    catch_up(cores);
+    share_t *share = g_new(share_t, 1);
+    *share = (share_t){cores->served + duration, actor};
+    g_sequence_insert_sorted(cores->computing, share, compare_shares, NULL);
+    schedule_first_end(cores);
+}

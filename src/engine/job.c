@@ -1,0 +1,130 @@
+#include "engine/job.h"
+
+#include "engine/actor.h"
+#include "engine/collective.h"
+#include "engine/communicator.h"
+#include "engine/cores.h"
+#include "engine/deadline.h"
+#include "engine/local.h"
+#include "engine/two_sided.h"
+
+static void clear_finding(void *finding)
+{
+    g_free(((finding_t *)finding)->text);
+}
+
+job_t *job_new(const job_setup_t *setup)
+{
+    job_t *job = g_new0(job_t, 1);
+    job->setup = *setup;
+    job->setup.time_limit = setup->time_limit ? setup->time_limit : SIMTIME_LIMIT;
+    job->profile = setup->profile;
+    job->events = setup->events;
+    job->owned = g_hash_table_new(NULL, NULL);
+    job->findings = g_array_new(FALSE, FALSE, sizeof(finding_t));
+    g_array_set_clear_func(job->findings, clear_finding);
+    job->actors = g_new0(actor_t, setup->ranks);
+    for (int rank = 0; rank < setup->ranks; rank++)
+        actor_init(&job->actors[rank], job, rank);
+
+    cores_install(job);
+    local_install(job);
+    two_sided_install(job);
+    collective_install(job);
+    communicator_install(job);
+    return job;
+}
+
+static void release_owned(void *object, void *release, void *unused G_GNUC_UNUSED)
+{
+    ((GDestroyNotify)release)(object);
+}
+
+void job_free(job_t *job)
+{
+    for (int rank = 0; rank < job->setup.ranks; rank++)
+        actor_clear(&job->actors[rank]);
+    g_hash_table_foreach(job->owned, release_owned, NULL);
+    g_hash_table_unref(job->owned);
+    for (int pool = 0; pool < POOL_COUNT; pool++)
+        pool_clear(&job->pools[pool]);
+    g_array_unref(job->findings);
+    g_clear_error(&job->error);
+    g_free(job->actors);
+    g_free(job);
+}
+
+void *job_own(job_t *job, void *object, GDestroyNotify release)
+{
+    g_hash_table_insert(job->owned, object, (void *)release);
+    return object;
+}
+
+void job_disown(job_t *job, void *object)
+{
+    void *release = g_hash_table_lookup(job->owned, object);
+    g_hash_table_remove(job->owned, object);
+    release_owned(object, release, NULL);
+}
+
+void job_observe(job_t *job, observer_t *observer)
+{
+    observer->next = job->observers;
+    job->observers = observer;
+}
+
+void job_fail(job_t *job, GError *error)
+{
+    if (job->error)
+        g_error_free(error);
+    else
+        job->error = error;
+    job->events->stopped = true;
+}
+
+void job_add_finding(job_t *job, const actor_t *actor, char *text)
+{
+    finding_t finding = {actor->rank, actor->order.command.call, actor->order.command.site, text};
+    g_array_append_val(job->findings, finding);
+}
+
+void job_list_ranks(GString *text, const GArray *ranks)
+{
+    const guint most = 6;
+    g_string_append(text, ranks->len == 1 ? "rank" : "ranks");
+    for (guint i = 0; i < MIN(ranks->len, most); i++)
+        g_string_append_printf(text, "%s %d", i ? "," : "", g_array_index(ranks, int, i));
+    if (ranks->len > most)
+        g_string_append_printf(text, " and %u more", ranks->len - most);
+}
+
+/* Those in MPI_Finalize come last: they only wait for the others. */
+static void explain_waiting_ranks(job_t *job)
+{
+    for (int finalizing = 0; finalizing <= 1; finalizing++) {
+        for (int rank = 0; rank < job->setup.ranks; rank++) {
+            const actor_t *actor = &job->actors[rank];
+            const command_t *command = &actor->order.command;
+            if (!actor->blocked || (command->kind == COMMAND_FINALIZE) != finalizing)
+                continue;
+            GString *text = g_string_new("waits");
+            if (job->plans[command->kind].explain)
+                job->plans[command->kind].explain(actor, g_string_append_c(text, ' '));
+            job_add_finding(job, actor, g_string_free(text, FALSE));
+        }
+    }
+}
+
+bool job_run(job_t *job, GError **error)
+{
+    if (!network_run(job->setup.network, error))
+        return false;
+    if (!job->error && job->ended < job->setup.ranks && deadline_check(&job->error))
+        job_fail(job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "deadlock: no rank can go on"));
+    if (!job->error)
+        return true;
+    if (job->error->code == STATUS_STUCK && job->findings->len == 0)
+        explain_waiting_ranks(job);
+    g_propagate_error(error, g_steal_pointer(&job->error));
+    return false;
+}

@@ -1,0 +1,98 @@
+/* A job: the ranks of one program on a network, and all that they share. */
+#ifndef RMASIM_ENGINE_JOB_H
+#define RMASIM_ENGINE_JOB_H
+
+#include "base/pool.h"
+#include "engine/observer.h"
+#include "network/network.h"
+#include "platform/profile.h"
+
+typedef struct actor actor_t;
+typedef struct job job_t;
+
+/* A command is a plan of steps, up to a NULL. A step returns true when it is done. One that returns false is called
+ * again whenever a message has reached its rank, so it must be cheap, and keep its state in the actor. */
+typedef bool (*step_t)(actor_t *actor);
+
+typedef struct {
+    const step_t *steps;
+    bool serves; /* it serves waiting messages on entry, as well as while it waits */
+    /* NULL, or says what the rank waits for, to follow "waits in MPI_X ". */
+    void (*explain)(const actor_t *actor, GString *text);
+} plan_t;
+
+typedef struct {
+    const profile_t *profile;
+    topology_t *topology;
+    network_t *network;
+    events_t *events;
+    source_t *source;
+    int ranks;
+    const int *host_of;   /* by rank */
+    int first_endpoint;   /* rank 0's in the network; the others follow it */
+    bool computes;        /* charge the commands' computation */
+    simtime_t time_limit; /* 0 for none */
+} job_setup_t;
+
+/* A sentence about one rank. The command line adds the call's name and source line. */
+typedef struct {
+    int rank;
+    unsigned call, site;
+    char *text;
+} finding_t;
+
+/* Everything that a job allocates and a failure may strand is in one of these. */
+typedef enum { POOL_MESSAGE, POOL_LETTER, POOL_RECEIVE, POOL_OPERATION, POOL_PARCEL, POOL_PEER, POOL_COUNT } job_pool_t;
+
+struct job {
+    job_setup_t setup;
+    const profile_t *profile;
+    events_t *events;
+    actor_t *actors;
+    plan_t plans[COMMAND_KIND_COUNT];
+    observer_t *observers;
+    pool_t pools[POOL_COUNT];
+    GHashTable *owned; /* objects of job_own, and how to free each */
+
+    GHashTable *groups; /* the member lists that are no range */
+    GHashTable *joins;  /* communicators that some members have yet to join */
+    int64_t contexts;
+    int window_count;
+    int started, finalizing, ended; /* counts of ranks */
+    simtime_t finish;               /* when the last rank called MPI_Finalize */
+    int64_t messages, message_bytes;
+
+    GError *error;
+    GArray *findings; /* of finding_t, which go with the error */
+};
+
+/* Its ranks start at the current time. */
+job_t *job_new(const job_setup_t *setup);
+void job_free(job_t *job);
+void job_observe(job_t *job, observer_t *observer);
+
+/* Runs the network until the job has ended. On failure, job->findings may say more than the error. */
+bool job_run(job_t *job, GError **error);
+
+/* Ends the run, unless it has failed already. Takes the error. */
+void job_fail(job_t *job, GError *error);
+void job_add_finding(job_t *job, const actor_t *actor, char *text);
+
+/* Appends "rank 3" or "ranks 1, 2, 5 and 9 more", from an array of int. */
+void job_list_ranks(GString *text, const GArray *ranks);
+
+/* job_disown frees the object with `release`, and so does job_free if it is still there. `release` must not disown. */
+void *job_own(job_t *job, void *object, GDestroyNotify release);
+void job_disown(job_t *job, void *object);
+
+static inline bool job_has_data(const job_t *job)
+{
+    return job->setup.source->memory != NULL;
+}
+
+static inline bool job_same_host(const job_t *job, int rank, int other)
+{
+    return job->setup.host_of[rank] == job->setup.host_of[other];
+}
+
+#endif

@@ -1,0 +1,137 @@
+#include "engine/local.h"
+
+#include "engine/matching.h"
+#include "engine/request.h"
+
+static bool initialize(actor_t *actor)
+{
+    if (actor->initialized)
+        return actor_fail(actor, "calls MPI_Init a second time; a rank can run only one MPI program");
+    actor->initialized = true;
+    actor->job->started++;
+    return true;
+}
+
+/* MPI_Finalize costs nothing, but ranks go on serving others until all are there. */
+static bool finalize(actor_t *actor)
+{
+    job_t *job = actor->job;
+    if (!actor->cursor++ && ++job->finalizing == job->setup.ranks) {
+        job->finish = actor_now(actor);
+        for (int rank = 0; rank < job->setup.ranks; rank++)
+            actor_resume_at(&job->actors[rank], job->finish);
+        return false;
+    }
+    actor->trail = (trail_t){.began = job->finish, .late = WAIT_FINALIZE};
+    actor->finalized = job->finalizing == job->setup.ranks;
+    return actor->finalized;
+}
+
+static void explain_finalize(const actor_t *actor, GString *text)
+{
+    const job_t *job = actor->job;
+    for (int rank = 0; job->ended && rank < job->setup.ranks; rank++) {
+        if (job->actors[rank].state == ACTOR_ENDED) {
+            g_string_append_printf(text, "for rank %d, which ended without MPI_Init", rank);
+            return;
+        }
+    }
+    g_string_append(text, "for the other ranks");
+}
+
+static bool abort_job(actor_t *actor)
+{
+    const command_t *command = &actor->order.command;
+    const char *reason = actor->order.data;
+    job_add_finding(actor->job, actor, g_utf8_make_valid(reason ? reason : "", reason ? command->data_bytes : 0));
+    /* An abort is a failure, whatever its code. */
+    int status = (command->tag & 0xff) ? (command->tag & 0xff) : EXIT_FAILURE;
+    job_fail(actor->job, g_error_new(RMASIM_ERROR, status, "the program was aborted"));
+    return false;
+}
+
+/* Waits until `duration` after the command began. */
+static bool pass_time(actor_t *actor, simtime_t duration)
+{
+    simtime_t end = actor->record.began + duration;
+    if (actor_now(actor) >= end)
+        return true;
+    if (!actor->cursor++)
+        actor_resume_at(actor, end);
+    return false;
+}
+
+static bool sleep_outside(actor_t *actor)
+{
+    actor->record.outside = true;
+    return pass_time(actor, actor->order.command.duration);
+}
+
+static bool serve_if_inside(actor_t *actor)
+{
+    if (actor->order.command.flags & FLAG_OUTSIDE_MPI)
+        actor->record.outside = true;
+    else
+        actor_serve_waiting(actor);
+    return true;
+}
+
+static bool poll_on(actor_t *actor)
+{
+    const command_t *command = &actor->order.command;
+    simtime_t each = actor->job->profile->progress_poll;
+    if (!actor->record.outside)
+        actor->trail = (trail_t){.began = actor_now(actor), .late = WAIT_POLLING};
+    if ((command->flags & FLAG_UNTIL_NEWS) && actor->news) {
+        actor->reply.unspent = MAX(0, command->count - (actor_now(actor) - actor->record.began) / each);
+        return true;
+    }
+    return pass_time(actor, profile_time_of(each, command->count));
+}
+
+static bool await_requests(actor_t *actor)
+{
+    const command_t *command = &actor->order.command;
+    const int64_t *requests = actor->order.list;
+    if (!(command->flags & FLAG_ANY)) {
+        while (actor->cursor < command->list_count && !request_find(actor, requests[actor->cursor]))
+            actor->cursor++;
+        return actor->cursor == command->list_count;
+    }
+    /* Look again only after a completion. */
+    if (actor->cursor == actor->completions + 1)
+        return false;
+    actor->cursor = actor->completions + 1;
+    for (int64_t i = 0; i < command->list_count; i++)
+        if (!request_find(actor, requests[i]))
+            return true;
+    return command->list_count == 0;
+}
+
+static void explain_requests(const actor_t *actor, GString *text)
+{
+    for (int64_t i = 0; i < actor->order.command.list_count; i++) {
+        const request_slot_t *slot = request_find(actor, actor->order.list[i]);
+        if (slot && slot->unmatched) {
+            matching_explain(slot->unmatched, text);
+            return;
+        }
+    }
+    g_string_append(text, "for a request");
+}
+
+void local_install(job_t *job)
+{
+    static const step_t nothing[] = {NULL}, init[] = {initialize, NULL}, end[] = {finalize, NULL},
+                        aborting[] = {abort_job, NULL}, sleeping[] = {sleep_outside, NULL},
+                        clock[] = {serve_if_inside, NULL}, polling[] = {serve_if_inside, poll_on, NULL},
+                        waiting[] = {await_requests, NULL};
+    job->plans[COMMAND_INIT] = (plan_t){.steps = init};
+    job->plans[COMMAND_FINALIZE] = (plan_t){end, true, explain_finalize};
+    job->plans[COMMAND_ABORT] = (plan_t){.steps = aborting};
+    job->plans[COMMAND_COMPUTE] = job->plans[COMMAND_REGION] = (plan_t){.steps = nothing};
+    job->plans[COMMAND_SLEEP] = (plan_t){.steps = sleeping};
+    job->plans[COMMAND_CLOCK] = (plan_t){.steps = clock};
+    job->plans[COMMAND_POLL] = (plan_t){.steps = polling};
+    job->plans[COMMAND_WAIT] = (plan_t){waiting, true, explain_requests};
+}

@@ -1,0 +1,70 @@
+/* Two-sided messages, for the program and for collectives.
+ *
+ *   eager                        rendezvous, and any synchronous send
+ *   S --- data ---> R            S --- envelope ---> R
+ *                                S <---- leave ----- R   once a receive matches
+ *                                S ----- data -----> R
+ *
+ * A send is complete when its data has left, a receive when the data is in place. */
+#ifndef RMASIM_ENGINE_MATCHING_H
+#define RMASIM_ENGINE_MATCHING_H
+
+#include "engine/message.h"
+#include "engine/request.h"
+
+/* What a send and a receive must agree on. */
+typedef struct {
+    int64_t context; /* a communicator's, or its negation for that communicator's collectives */
+    int32_t source;  /* a rank of that communicator, or ANY_PEER */
+    int32_t tag;
+} address_t;
+
+typedef struct envelope envelope_t;
+
+/* The part that a send and a receive have in common. */
+struct envelope {
+    GList link; /* in the receiver's queue of posted receives, or of unexpected messages */
+    address_t address;
+    bool sends;
+    int partner; /* the world rank at the other end, or NO_RANK */
+    actor_t *owner;
+    int64_t bytes, blocks;
+    /* Called at the owner on completion. `outcome` is NULL for a send that was not cancelled. */
+    void (*on_complete)(envelope_t *envelope, const trail_t *trail, const completion_t *outcome);
+    ticket_t ticket; /* these two are for on_complete */
+    void *subject;
+};
+
+typedef struct {
+    message_t message;
+    envelope_t envelope;
+    void *data;
+    struct receive *receive;
+    bool rendezvous, completes_late;
+    bool queued, set_aside; /* as unexpected; by a matched probe */
+    bool cancelling;        /* a request to withdraw it is under way, and owns it */
+    bool delivered;
+} letter_t;
+
+typedef struct receive {
+    envelope_t envelope;
+    uint64_t buffer;
+    simtime_t posted;
+} receive_t;
+
+/* Both take the envelope's contents from `model`. A send takes `data`, and knows FLAG_SYNCHRONOUS and FLAG_BUFFERED. */
+void matching_send(const envelope_t *model, const trail_t *trail, void *data, uint32_t flags);
+/* `letter` is NULL, or one that matching_take gave. */
+void matching_receive(const envelope_t *model, uint64_t buffer, letter_t *letter);
+
+/* The first unexpected message that fits, or NULL. */
+letter_t *matching_find(actor_t *actor, const address_t *address);
+/* Hides it from other receives. */
+void matching_take(letter_t *letter);
+
+/* Completes an unmatched send or receive as cancelled, if it can still be withdrawn. */
+void matching_cancel(envelope_t *envelope);
+
+void matching_explain(const envelope_t *envelope, GString *text);
+
+#endif

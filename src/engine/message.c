@@ -1,0 +1,202 @@
+#include "engine/message.h"
+
+void message_init(message_t *message, actor_t *from, actor_t *to)
+{
+    message->from = from;
+    message->to = to;
+    message->on_sent = NULL;
+    message->trail = (trail_t){0};
+    message->atomics = 1;
+    message->answers = false;
+}
+
+note_t *note_new(actor_t *from, actor_t *to, void *subject)
+{
+    note_t *note = job_take(from->job, POOL_MESSAGE, sizeof *note);
+    message_init(&note->message, from, to);
+    note->subject = subject;
+    return note;
+}
+
+void note_free(note_t *note)
+{
+    pool_give(&note->message.to->job->pools[POOL_MESSAGE], note);
+}
+
+static bool is_local(const message_t *message)
+{
+    return job_same_host(message->to->job, message->from->rank, message->to->rank);
+}
+
+static void handle(void *argument)
+{
+    message_t *message = argument;
+    actor_t *actor = message->to;
+    message->handler(message);
+    actor_resume(actor);
+}
+
+void message_serve_next(actor_t *actor)
+{
+    const profile_t *profile = actor->job->profile;
+    message_t *message = actor->inbox;
+    actor->inbox = message->next;
+    actor->inbox_length--;
+
+    simtime_t absent = MAX(0, actor->serving_since - message->arrived);
+    if (!message->answers) {
+        message->trail.progress += absent;
+        message->trail.target_busy += actor_now(actor) - message->arrived - absent;
+    }
+    actor_charge(actor, is_local(message) ? profile->shm_receive : profile->message_receive);
+    message->handler(message);
+    actor->served_until = *actor->server_free;
+}
+
+/* The progress thread, or a NIC that runs software, has a clock of its own. */
+static void serve_in_background(void *argument)
+{
+    actor_t *actor = argument;
+    actor->server_free = &actor->thread_free;
+    message_serve_next(actor);
+    actor->server_free = &actor->cpu_free;
+    if (actor->inbox)
+        events_schedule(actor->job->events, actor->thread_free, serve_in_background, actor);
+    actor_resume(actor);
+}
+
+static void queue_for_software(message_t *message)
+{
+    actor_t *actor = message->to;
+    const profile_t *profile = actor->job->profile;
+    simtime_t now = actor_now(actor), noticed = now + profile->progress_interval / 2;
+    message->arrived = now;
+    message->next = NULL;
+    *(actor->inbox ? &actor->inbox_tail->next : &actor->inbox) = message;
+    actor->inbox_tail = message;
+    if (actor->inbox_length++ > 0)
+        return;
+
+    if (profile->progress_mode == PROGRESS_MPI) {
+        if (actor->blocked && !actor->record.outside && actor->cpu_free <= now)
+            actor_pause(actor, noticed - now);
+        actor_resume(actor);
+    } else if (MAX(noticed, actor->thread_free) == now) {
+        serve_in_background(actor);
+    } else {
+        events_schedule(actor->job->events, actor->thread_free > now ? actor->thread_free : noticed,
+                        serve_in_background, actor);
+    }
+}
+
+static void arrive(transfer_t *transfer)
+{
+    message_t *message = (message_t *)transfer;
+    job_t *job = message->to->job;
+    message->trail.queueing += transfer->queued;
+    if (message->handling == BY_SOFTWARE) {
+        queue_for_software(message);
+    } else if (message->handling == BY_ATOMICS && job->profile->nic_atomic_rate > 0 && !is_local(message)) {
+        simtime_t done = network_reserve_atomics(job->setup.network, transfer->destination, message->atomics);
+        simtime_t own = profile_time_at(job->profile->nic_atomic_rate, message->atomics);
+        message->trail.queueing += MAX(0, done - own - job->events->now);
+        events_schedule(job->events, done, handle, message);
+    } else {
+        handle(message);
+    }
+}
+
+static void release_buffer(message_t *message)
+{
+    message_handler_t on_sent = message->on_sent;
+    message->on_sent = NULL;
+    on_sent(message);
+}
+
+static void leave(transfer_t *transfer)
+{
+    message_t *message = (message_t *)transfer;
+    release_buffer(message);
+    actor_resume(message->from);
+}
+
+static void inject(void *argument)
+{
+    message_t *message = argument;
+    network_send(message->from->job->setup.network, &message->transfer);
+}
+
+/* What the NIC adds before the first byte is on the wire. It is latency only: messages overlap in it. */
+static simtime_t staging_delay(const profile_t *profile, int64_t bytes)
+{
+    return (bytes > profile->nic_inline_limit ? profile->nic_dma_latency : 0) +
+           profile_time_at(profile->nic_staging_bandwidth, MIN(bytes, profile->nic_staging_size));
+}
+
+/* `*latest` is when the sender's previous message went, which this one must not overtake. */
+static void dispatch(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
+{
+    job_t *job = message->from->job;
+    const profile_t *profile = job->profile;
+    bool local = is_local(message);
+    if (message->on_sent && bytes <= profile->nic_inline_limit)
+        release_buffer(message);
+
+    transfer_t *transfer = &message->transfer;
+    transfer->source = job->setup.first_endpoint + message->from->rank;
+    transfer->destination = job->setup.first_endpoint + message->to->rank;
+    transfer->bytes = bytes + (local ? 0 : profile->nic_header);
+    transfer->on_sent = message->on_sent ? leave : NULL;
+    transfer->on_arrival = arrive;
+    job->messages++;
+    job->message_bytes += transfer->bytes;
+
+    if (!local)
+        time = MAX(time + staging_delay(profile, bytes), *latest);
+    /* An earlier message may still be scheduled for this very time. */
+    if (time == job->events->now && *latest < time) {
+        inject(message);
+        return;
+    }
+    *latest = MAX(*latest, time);
+    events_schedule(job->events, time, inject, message);
+}
+
+void message_post(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler)
+{
+    actor_t *actor = message->from;
+    const profile_t *profile = actor->job->profile;
+    message->handling = handling;
+    message->handler = handler;
+    simtime_t ready = actor_charge(actor, is_local(message) ? profile->shm_send : profile->message_send);
+    dispatch(message, bytes, ready, &actor->last_post);
+}
+
+void message_emit(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler)
+{
+    message->handling = handling;
+    message->handler = handler;
+    dispatch(message, bytes, actor_now(message->from), &message->from->last_emission);
+}
+
+void message_turn(message_t *message)
+{
+    actor_t *from = message->from;
+    message->from = message->to;
+    message->to = from;
+    message->answers = !message->answers;
+}
+
+void message_answer(message_t *message, int64_t bytes, message_handler_t handler)
+{
+    message_turn(message);
+    if (message->handling == BY_SOFTWARE)
+        message_post(message, bytes, BY_SOFTWARE, handler);
+    else
+        message_emit(message, bytes, BY_NIC, handler);
+}
+
+void message_charge_copy(actor_t *actor, int64_t bytes)
+{
+    actor_charge(actor, profile_time_at(actor->job->profile->message_copy_bandwidth, bytes));
+}

@@ -1,0 +1,67 @@
+/* Messages between ranks, and who pays for them.
+ *
+ *   source's CPU      source's NIC      links        destination
+ *   message_post ---> staging delay --> transfer --> BY_NIC:      the handler runs on arrival
+ *   message_emit ---'                                BY_ATOMICS:  ...after the NIC's atomics unit
+ *                                                    BY_SOFTWARE: ...once progress.mode's server gets to it
+ *
+ * A handler changes only the destination's state, and the destination resumes after it. Messages from one rank to
+ * another arrive in order, but one for software may then be overtaken by one for the NIC. */
+#ifndef RMASIM_ENGINE_MESSAGE_H
+#define RMASIM_ENGINE_MESSAGE_H
+
+#include "engine/actor.h"
+
+typedef enum { BY_NIC, BY_ATOMICS, BY_SOFTWARE } handling_t;
+typedef void (*message_handler_t)(message_t *message);
+
+/* It is the first member of whatever it carries. The handler frees it, or sends it on. */
+struct message {
+    transfer_t transfer;
+    actor_t *from, *to;
+    message_handler_t handler;
+    message_handler_t on_sent; /* NULL, or runs at the source once the buffer is free; cleared then */
+    message_t *next;
+    simtime_t arrived;
+    trail_t trail;
+    handling_t handling;
+    bool answers;    /* so its destination has only itself to blame for serving it late */
+    int32_t atomics; /* operations for the atomics unit */
+};
+
+/* A message that carries nothing but a pointer. */
+typedef struct {
+    message_t message;
+    void *subject;
+} note_t;
+
+void message_init(message_t *message, actor_t *from, actor_t *to);
+note_t *note_new(actor_t *from, actor_t *to, void *subject);
+void note_free(note_t *note);
+
+/* The source's software sends it, after the time that this costs. */
+void message_post(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler);
+
+/* The source's NIC sends it, at once. */
+void message_emit(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler);
+
+/* Swaps source and destination. */
+void message_turn(message_t *message);
+
+/* From a handler: sends it back, by software and for software if software served it, and else from NIC to NIC. */
+void message_answer(message_t *message, int64_t bytes, message_handler_t handler);
+
+/* Spends the time of copying eager data. */
+void message_charge_copy(actor_t *actor, int64_t bytes);
+
+/* Serves the first message of the inbox. */
+void message_serve_next(actor_t *actor);
+
+/* Takes an object from one of the job's pools. */
+static inline void *job_take(job_t *job, job_pool_t pool, size_t size)
+{
+    job->pools[pool].object_size = size;
+    return pool_take(&job->pools[pool]);
+}
+
+#endif

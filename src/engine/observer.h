@@ -1,0 +1,33 @@
+/* What reports and recorders are told as a job runs. Every function may be NULL. */
+#ifndef RMASIM_ENGINE_OBSERVER_H
+#define RMASIM_ENGINE_OBSERVER_H
+
+#include "engine/source.h"
+#include "engine/waits.h"
+
+enum { NO_RANK = -1, NO_WINDOW = -1 };
+
+/* One command, once it is done. It followed `computed` time outside MPI, which ended at `began`. Its own time is
+ * software + transfer + the waits, unless it is `outside` MPI as well: a sleep, or a loop on libc's clock. */
+typedef struct {
+    int rank;
+    const order_t *order; /* its data may be gone */
+    const reply_t *reply;
+    simtime_t computed, began, ended;
+    bool outside;
+    simtime_t software, transfer, waited;
+    simtime_t waits[WAIT_COUNT];
+    int window; /* numbered from 0 in order of creation, or NO_WINDOW */
+    int peer;   /* the world rank that it addressed, or last waited for; or NO_RANK */
+} record_t;
+
+typedef struct observer observer_t;
+
+struct observer {
+    void (*command_done)(observer_t *observer, const record_t *record);
+    /* Requests wait for the lock of that world rank: `length` of them from now on. */
+    void (*lock_queue)(observer_t *observer, simtime_t now, int window, int rank, int length);
+    observer_t *next;
+};
+
+#endif

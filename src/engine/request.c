@@ -1,0 +1,50 @@
+#include "engine/request.h"
+
+ticket_t request_open(actor_t *actor)
+{
+    int32_t request = actor->order.command.request;
+    if (request == NO_REQUEST) {
+        actor->due++;
+        return (ticket_t){NO_REQUEST, 0};
+    }
+    if (request >= actor->request_capacity) {
+        int32_t old = actor->request_capacity;
+        actor->request_capacity = MAX(request + 1, 2 * old);
+        actor->requests = g_renew(request_slot_t, actor->requests, actor->request_capacity);
+        memset(actor->requests + old, 0, (actor->request_capacity - old) * sizeof(request_slot_t));
+    }
+    /* In a replay on a slower network, a request that the program freed may be active when its number returns. */
+    request_slot_t *slot = &actor->requests[request];
+    *slot = (request_slot_t){.generation = slot->generation + 1, .active = true};
+    return (ticket_t){request, slot->generation};
+}
+
+void request_complete(actor_t *actor, ticket_t ticket, const completion_t *outcome)
+{
+    completion_t completion = outcome ? *outcome : (completion_t){.source = ANY_PEER, .tag = ANY_TAG};
+    completion.request = ticket.request;
+    if (ticket.request == NO_REQUEST) {
+        actor->due--;
+        if (outcome) {
+            actor->reply.status = completion;
+            actor->reply.fault = completion.fault;
+        }
+        return;
+    }
+    request_slot_t *slot = &actor->requests[ticket.request];
+    if (slot->generation != ticket.generation)
+        return;
+    slot->active = false;
+    actor->completions++;
+    actor->news = true;
+    source_t *source = actor->job->setup.source;
+    if (source->completed)
+        source->completed(source, actor->rank, &completion);
+}
+
+request_slot_t *request_find(const actor_t *actor, int64_t request)
+{
+    return request >= 0 && request < actor->request_capacity && actor->requests[request].active
+               ? &actor->requests[request]
+               : NULL;
+}

@@ -1,0 +1,45 @@
+#include "engine/world.h"
+
+static network_config_t network_config(const world_request_t *request)
+{
+    const profile_t *profile = request->profile;
+    return (network_config_t){.model = profile->net_model,
+                              .routing = profile->net_routing,
+                              .latency_scale = profile->net_latency_scale,
+                              .bandwidth_scale = profile->net_bandwidth_scale,
+                              .packet_bytes = profile->net_packet_size,
+                              .window_bytes = profile->net_window,
+                              .message_gap = profile_time_at(profile->nic_message_rate, 1),
+                              .atomic_gap = profile_time_at(profile->nic_atomic_rate, 1),
+                              .local_latency = profile->shm_latency,
+                              .local_bandwidth = profile->shm_bandwidth,
+                              .overrides = request->overrides};
+}
+
+world_t *world_new(const world_request_t *request, GError **error)
+{
+    g_autoptr(world_t) world = g_new0(world_t, 1);
+    int host_count;
+    const host_t *hosts = topology_hosts(request->topology, &host_count);
+    world->host_of = placement_make(&request->placement, hosts, host_count, error);
+    if (!world->host_of)
+        return NULL;
+
+    job_setup_t *setup = &world->setup;
+    *setup = (job_setup_t){.profile = request->profile,
+                           .topology = request->topology,
+                           .events = events_new(),
+                           .ranks = request->placement.ranks,
+                           .host_of = world->host_of};
+    network_config_t config = network_config(request);
+    setup->network = network_new(setup->topology, &config, setup->events, world->host_of, setup->ranks, error);
+    return setup->network ? g_steal_pointer(&world) : NULL;
+}
+
+void world_free(world_t *world)
+{
+    g_clear_pointer(&world->setup.network, network_free);
+    g_clear_pointer(&world->setup.events, events_free);
+    g_free(world->host_of);
+    g_free(world);
+}

@@ -1,0 +1,27 @@
+/* What the user is shown of a job: progress, the summary, JSON and HTML. */
+#ifndef RMASIM_REPORT_REPORT_H
+#define RMASIM_REPORT_REPORT_H
+
+#include "engine/job.h"
+
+/* Its strings must outlast the report. */
+typedef struct {
+    char **command; /* the program and its arguments, or the trace */
+    bool replayed;
+    const char *platform, *profile; /* as the user named them; the platform is NULL for the built-in one */
+    char **settings;                /* NULL, or each KEY=VALUE of --set */
+    bool quiet;
+    const char *json, *html; /* paths, or NULL */
+} report_request_t;
+
+typedef struct report report_t;
+
+/* Starts to observe the job. An output that cannot be written is refused now, not after the run. */
+report_t *report_new(const report_request_t *request, job_t *job, GError **error);
+
+/* For a job that has run to its end: prints the summary to standard error, and writes the files. */
+bool report_finish(report_t *report, GError **error);
+
+void report_free(report_t *report);
+
+#endif

@@ -1,0 +1,158 @@
+/* Flushes. Under rma.completion=ack they send nothing, and wait for each operation's own answer. Under
+ * rma.completion=flush, software answers a request that follows the operations, or rides in their fragment:
+ *
+ *   O -- put, put, ..., flush --> T
+ *   O <------- answer ----------- T    once all that came before it is applied
+ */
+#include "rma/flush.h"
+
+#include "engine/collective.h"
+#include "rma/lock.h"
+
+void flush_peer(peer_t *peer, closing_t closing)
+{
+    bool locks = peer->access == ACCESS_DEFERRED;
+    if (closing == CLOSE_FLUSH && !peer->unflushed)
+        closing = CLOSE_NOTHING;
+    if (!locks && !peer->fragment_bytes && closing == CLOSE_NOTHING)
+        return;
+
+    parcel_t *parcel = parcel_new(peer->origin, peer->target);
+    parcel->peer = peer;
+    parcel->locks = locks;
+    parcel->exclusive = peer->exclusive;
+    parcel->closing = closing;
+    parcel->operations = peer->fragment;
+    parcel->after = peer->launched;
+    peer->users++;
+    if (locks)
+        peer_set_access(peer, ACCESS_REQUESTED);
+    if (closing == CLOSE_FLUSH || closing == CLOSE_UNLOCK) {
+        /* The request itself is pending too. */
+        parcel->confirms = peer->unconfirmed + 1;
+        peer_add_pending(peer, 1, 0);
+        peer->unconfirmed = 0;
+        peer->unflushed = false;
+    }
+    if (closing == CLOSE_COMPLETE)
+        parcel->message.trail = (trail_t){.began = actor_now(peer->origin->actor), .late = WAIT_LATE_COMPLETE};
+    peer->origin->actor->due += closing == CLOSE_UNLOCK;
+    int64_t bytes = peer->fragment_bytes;
+    peer->fragment = (operation_list_t){0};
+    peer->fragment_bytes = 0;
+    parcel_send(parcel, bytes);
+}
+
+void flush_forget_unconfirmed(part_t *origin)
+{
+    for (GList *link = origin->peers.head, *next; link; link = next) {
+        peer_t *peer = link->data;
+        next = link->next;
+        peer_add_pending(peer, -peer->unconfirmed, 0);
+        peer->unconfirmed = 0;
+        peer->unflushed = false;
+        peer_settle(peer);
+    }
+}
+
+static bool is_window_wide(const actor_t *actor)
+{
+    const command_t *command = &actor->order.command;
+    return (command->kind != COMMAND_FLUSH && command->kind != COMMAND_UNLOCK) || command->peer == ANY_PEER ||
+           actor->job->profile->flush_scope == FLUSH_WINDOW;
+}
+
+static bool is_local(const actor_t *actor)
+{
+    const command_t *command = &actor->order.command;
+    return command->kind == COMMAND_FLUSH && (command->flags & FLAG_LOCAL) &&
+           actor->job->profile->flush_local == FLUSH_LOCAL_LOCAL;
+}
+
+/* The command's own peer, or NULL if it names none or nothing is going on with it. */
+static peer_t *named_peer(const actor_t *actor)
+{
+    const command_t *command = &actor->order.command;
+    bool names_one = (command->kind == COMMAND_FLUSH || command->kind == COMMAND_UNLOCK) && command->peer != ANY_PEER;
+    return names_one ? peer_find(window_part(actor), window_target(actor)) : NULL;
+}
+
+bool flush_await_grants(actor_t *actor)
+{
+    if (is_window_wide(actor))
+        return window_part(actor)->locks_requested == 0;
+    const peer_t *peer = named_peer(actor);
+    return !peer || peer->access != ACCESS_REQUESTED;
+}
+
+static void send_for(actor_t *actor, peer_t *peer)
+{
+    if (peer->access != ACCESS_REQUESTED && (!is_local(actor) || peer->pending_local))
+        flush_peer(peer, is_local(actor) ? CLOSE_NOTHING : CLOSE_FLUSH);
+}
+
+bool flush_send(actor_t *actor)
+{
+    const profile_t *profile = actor->job->profile;
+    if (profile->rma_completion == COMPLETION_ACK && !profile->rma_fragment && profile->lock_protocol != LOCK_PIGGYBACK)
+        return true;
+    peer_t *peer = named_peer(actor);
+    if (is_window_wide(actor))
+        for (GList *link = window_part(actor)->peers.head; link; link = link->next)
+            send_for(actor, link->data);
+    else if (peer)
+        send_for(actor, peer);
+    return true;
+}
+
+bool flush_await(actor_t *actor)
+{
+    const part_t *part = window_part(actor);
+    if (!flush_await_grants(actor))
+        return false;
+    if (is_window_wide(actor))
+        return (is_local(actor) ? part->pending_local : part->pending) == 0;
+    const peer_t *peer = named_peer(actor);
+    return !peer || (is_local(actor) ? peer->pending_local : peer->pending) == 0;
+}
+
+void flush_explain(const actor_t *actor, GString *text)
+{
+    const part_t *part = window_part(actor);
+    for (const GList *link = part->peers.head; link; link = link->next) {
+        const peer_t *peer = link->data;
+        if (peer->access == ACCESS_REQUESTED) {
+            lock_explain_wait(peer->target, text);
+            return;
+        }
+    }
+    for (const GList *link = part->peers.head; link; link = link->next) {
+        const peer_t *peer = link->data;
+        if (peer->pending) {
+            g_string_append_printf(text, "for rank %d to serve its operations", peer->target->actor->rank);
+            return;
+        }
+    }
+    g_string_append(text, "for a target to answer");
+}
+
+void flush_explain_or_meet(const actor_t *actor, GString *text)
+{
+    (actor->due ? collective_explain : flush_explain)(actor, text);
+}
+
+static bool begin_flush(actor_t *actor)
+{
+    const part_t *part = window_part(actor);
+    const peer_t *peer = named_peer(actor);
+    actor_charge(actor, actor->job->profile->flush_cost);
+    return part->locked_all || (actor->order.command.peer == ANY_PEER ? part->locks > 0 : peer && peer->locked) ||
+           actor_fail(actor, "it flushes without a lock");
+}
+
+void flush_install(job_t *job)
+{
+    static const step_t steps[] = {window_enter,        begin_flush, flush_await_grants, flush_send, flush_await,
+                                   window_report_fault, NULL};
+    job->plans[COMMAND_FLUSH] = (plan_t){steps, true, flush_explain};
+}

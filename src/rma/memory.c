@@ -1,0 +1,128 @@
+/* What operations do to memory. */
+#include "rma/operation.h"
+
+typedef struct {
+    const part_t *target;
+    uint64_t address;
+} attachment_check_t;
+
+static bool block_is_attached(void *context, int64_t offset, int64_t length)
+{
+    const attachment_check_t *check = context;
+    return window_is_attached(check->target, check->address + offset, length);
+}
+
+/* Only the target knows what it has attached. Other windows were checked when the operation was issued. */
+static bool is_in_window(const operation_t *operation)
+{
+    attachment_check_t check = {operation->peer->target, operation->offset};
+    if (check.target->window->flavor != WINDOW_DYNAMIC ||
+        (operation->steps ? layout_walk(operation->steps, operation->step_count, block_is_attached, &check)
+                          : block_is_attached(&check, 0, operation->bytes)))
+        return true;
+    operation->peer->origin->fault = FAULT_RANGE;
+    return false;
+}
+
+static place_t target_place(const operation_t *operation)
+{
+    return (place_t){operation->peer->target->base + operation->offset, operation->steps, operation->step_count};
+}
+
+/* The target's bytes, if the engine has them in one piece. */
+static char *in_reach(const operation_t *operation)
+{
+    char *mapped = operation->peer->target->mapped;
+    return mapped && !operation->steps ? mapped + operation->offset : NULL;
+}
+
+static void read_target(const operation_t *operation, void *packed)
+{
+    const part_t *target = operation->peer->target;
+    if (in_reach(operation))
+        memcpy(packed, in_reach(operation), operation->bytes);
+    else if (target->mapped)
+        layout_pack(operation->steps, operation->step_count, (uintptr_t)target->mapped + operation->offset, packed,
+                    operation->bytes);
+    else
+        actor_read(target->actor, target_place(operation), packed, operation->bytes);
+}
+
+static void write_target(const operation_t *operation, const void *packed)
+{
+    const part_t *target = operation->peer->target;
+    if (in_reach(operation))
+        memcpy(in_reach(operation), packed, operation->bytes);
+    else if (target->mapped)
+        layout_unpack(operation->steps, operation->step_count, (uintptr_t)target->mapped + operation->offset, packed,
+                      operation->bytes);
+    else
+        actor_write(target->actor, target_place(operation), packed, operation->bytes, true);
+}
+
+static void combine(const operation_t *operation)
+{
+    size_t count = operation_elements(operation);
+    if (in_reach(operation)) {
+        element_reduce(operation->element, operation->reduction, operation->operand, in_reach(operation), count);
+        return;
+    }
+    g_autofree void *values = actor_buffer(operation->peer->target->actor, operation->bytes);
+    if (!values)
+        return;
+    if (operation->result)
+        memcpy(values, operation->result, operation->bytes);
+    else
+        read_target(operation, values);
+    element_reduce(operation->element, operation->reduction, operation->operand, values, count);
+    write_target(operation, values);
+}
+
+static bool keep_old_value(operation_t *operation)
+{
+    bool fits = operation->bytes <= SMALL_RESULT_BYTES;
+    operation->result = fits ? operation->small : actor_buffer(operation->peer->target->actor, operation->bytes);
+    if (operation->result)
+        read_target(operation, operation->result);
+    return operation->result != NULL;
+}
+
+void operation_apply(operation_t *operation)
+{
+    actor_t *target = operation->peer->target->actor;
+    bool writes = operation_operand_bytes(operation) > 0;
+    target->news |= writes;
+    if (!job_has_data(target->job) || operation->bytes == 0 || !is_in_window(operation) ||
+        (operation_fetches(operation) && !keep_old_value(operation)) || !writes)
+        return;
+
+    if (operation->kind == COMMAND_COMPARE_AND_SWAP) {
+        if (memcmp(operation->result, (char *)operation->operand + operation->bytes, operation->bytes) == 0)
+            write_target(operation, operation->operand);
+    } else if (operation->kind == COMMAND_PUT || operation->reduction == REDUCE_REPLACE) {
+        write_target(operation, operation->operand);
+    } else {
+        combine(operation);
+    }
+}
+
+static void write_origin(const operation_t *operation, const void *packed)
+{
+    actor_write(operation->peer->origin->actor, (place_t){.address = operation->result_address}, packed,
+                operation->bytes, false);
+}
+
+void operation_deliver(operation_t *operation)
+{
+    write_origin(operation, operation->result);
+}
+
+void operation_copy_through(operation_t *operation)
+{
+    if (in_reach(operation)) {
+        write_origin(operation, in_reach(operation));
+        return;
+    }
+    operation_apply(operation);
+    operation_deliver(operation);
+}

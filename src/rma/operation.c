@@ -1,0 +1,201 @@
+/* The start and the end of an operation at its origin. */
+#include "rma/operation.h"
+
+#include "rma/flush.h"
+#include "rma/lock.h"
+
+#include <inttypes.h>
+
+void operation_free(operation_t *operation)
+{
+    if (operation->result != operation->small)
+        g_free(operation->result);
+    g_free(operation->operand);
+    g_free(operation->steps);
+    pool_give(&operation->peer->origin->window->job->pools[POOL_OPERATION], operation);
+}
+
+void operation_complete_locally(operation_t *operation)
+{
+    if (operation->complete_locally)
+        return;
+    actor_t *actor = operation->peer->origin->actor;
+    operation->complete_locally = true;
+    peer_add_pending(operation->peer, 0, -1);
+    actor_note(actor, &operation->message.trail, operation->peer->target->actor->rank);
+    if (operation->has_request)
+        request_complete(actor, operation->ticket, NULL);
+}
+
+void operation_complete(operation_t *operation)
+{
+    peer_t *peer = operation->peer;
+    actor_t *actor = peer->origin->actor;
+    if (operation_fetches(operation))
+        actor_charge_packing(actor, operation->bytes, operation->origin_blocks);
+    operation_complete_locally(operation);
+    actor_note(actor, &operation->message.trail, peer->target->actor->rank);
+    operation_free(operation);
+    peer_add_pending(peer, -1, 0);
+    peer_settle(peer);
+}
+
+void operation_charge_reduction(const operation_t *operation, actor_t *actor)
+{
+    if (operation_accumulates(operation) && operation->reduction != REDUCE_NO_OP &&
+        operation->reduction != REDUCE_REPLACE)
+        actor_charge(actor, profile_time_of(actor->job->profile->datatype_reduce, operation_elements(operation)));
+}
+
+static bool check_range(actor_t *actor, operation_t *operation, const part_t *target)
+{
+    const command_t *command = &actor->order.command;
+    layout_extent_t extent = {.bytes = command->bytes, .high = command->bytes};
+    if (command->list_count &&
+        (command->list_count % LAYOUT_STEP_WORDS ||
+         !layout_measure((layout_step_t *)actor->order.list, command->list_count / LAYOUT_STEP_WORDS, &extent) ||
+         extent.bytes < command->bytes))
+        return actor_fail(actor, "its target datatype is malformed");
+    int64_t low = 0, high = 0;
+    bool overflows = __builtin_mul_overflow(command->displacement, target->unit, &operation->offset) ||
+                     __builtin_add_overflow(operation->offset, extent.low, &low) ||
+                     __builtin_add_overflow(operation->offset, extent.high, &high);
+    /* A trace tells how many blocks a scattered operation has, but not where they are. */
+    bool is_placed = job_has_data(actor->job) || command->target_blocks <= 1;
+    if (target->window->flavor == WINDOW_DYNAMIC || !is_placed || command->bytes == 0 ||
+        (!overflows && low >= 0 && high <= target->bytes))
+        return true;
+    return actor_fail(actor,
+                      "%" PRId64 " bytes at displacement %" PRId64 " miss the %" PRId64 " bytes of rank %d's window",
+                      command->bytes, command->displacement, target->bytes, command->peer);
+}
+
+static bool check_epoch(actor_t *actor, operation_t *operation, const part_t *origin, const peer_t *peer)
+{
+    bool passive_or_started = origin->locked_all || (peer && peer->locked) || origin->started;
+    operation->in_fence_epoch = !passive_or_started && actor->job->profile->fence_protocol == FENCE_REDUCE_SCATTER;
+    return passive_or_started || origin->fenced ||
+           actor_fail(actor, "no epoch gives it access to rank %d", actor->order.command.peer);
+}
+
+static void charge_issue(actor_t *actor, const operation_t *operation)
+{
+    const profile_t *profile = actor->job->profile;
+    window_flavor_t flavor = operation->peer->origin->window->flavor;
+    if (operation->path == PATH_DIRECT)
+        return;
+    actor_charge(actor,
+                 profile->rma_issue + (flavor == WINDOW_CREATE ? profile->window_create_cost : 0) +
+                     (flavor == WINDOW_DYNAMIC ? profile->window_dynamic_cost : 0) +
+                     (operation_accumulates(operation) && operation->path != PATH_NIC ? profile->accumulate_cost : 0));
+    if (operation_operand_bytes(operation))
+        actor_charge_packing(actor, operation->bytes, operation->origin_blocks);
+}
+
+static bool prepare(actor_t *actor)
+{
+    const command_t *command = &actor->order.command;
+    part_t *origin = window_part(actor), *target = window_target(actor);
+    operation_t *operation = actor->subject = job_take(actor->job, POOL_OPERATION, sizeof *operation);
+    *operation =
+        (operation_t){.kind = command->kind,
+                      .element = command->element,
+                      .reduction = command->kind == COMMAND_COMPARE_AND_SWAP ? REDUCE_REPLACE : command->reduction,
+                      .has_request = command->request != NO_REQUEST,
+                      .bytes = command->bytes,
+                      .origin_blocks = command->blocks,
+                      .target_blocks = command->target_blocks,
+                      .result_address = command->address};
+    peer_t *peer = peer_find(origin, target);
+    if (!check_epoch(actor, operation, origin, peer) || !check_range(actor, operation, target))
+        return false;
+    if (job_has_data(actor->job) && command->data_bytes != operation_operand_bytes(operation))
+        return actor_fail(actor, "its operand has the wrong size");
+
+    operation->peer = peer = peer ? peer : peer_get(origin, target);
+    operation->operand = g_steal_pointer(&actor->order.data);
+    operation->steps = g_memdup2(actor->order.list, command->list_count * sizeof(int64_t));
+    operation->step_count = command->list_count / LAYOUT_STEP_WORDS;
+    operation->path = operation_choose_path(operation);
+    if (operation->has_request)
+        operation->ticket = request_open(actor);
+    message_init(&operation->message, actor, target->actor);
+    peer->users++;
+    if (origin->locks_on_demand && !peer->holds)
+        lock_peer(peer, false);
+    return true;
+}
+
+/* An accumulate must not overtake earlier ones that went another way. */
+static bool keep_order(actor_t *actor)
+{
+    const operation_t *operation = actor->subject;
+    peer_t *peer = operation->peer;
+    if (!operation_accumulates(operation) || peer->accumulate_path == PATH_NONE ||
+        peer->accumulate_path == operation->path)
+        return true;
+    if (peer->access != ACCESS_REQUESTED)
+        flush_peer(peer, CLOSE_FLUSH);
+    return false;
+}
+
+/* The origin does these two kinds by itself, so it needs the lock first. */
+static bool await_access(actor_t *actor)
+{
+    const operation_t *operation = actor->subject;
+    peer_t *peer = operation->peer;
+    if (operation->path != PATH_DIRECT && operation->path != PATH_ORIGIN)
+        return true;
+    if (peer->access == ACCESS_DEFERRED)
+        flush_peer(peer, CLOSE_NOTHING);
+    return peer->access == ACCESS_OPEN;
+}
+
+static bool copy_directly(actor_t *actor)
+{
+    const operation_t *operation = actor->subject;
+    const profile_t *profile = actor->job->profile;
+    int64_t blocks = MAX(operation->origin_blocks, operation->target_blocks);
+    actor_charge(actor, profile->shm_direct_cost + profile_time_at(profile->shm_copy_bandwidth, operation->bytes) +
+                            (blocks > 1 ? profile_time_of(profile->datatype_block, blocks) : 0));
+    operation_charge_reduction(operation, actor);
+    return true;
+}
+
+static bool finish_directly(actor_t *actor)
+{
+    operation_t *operation = actor->subject;
+    actor_t *target = operation->peer->target->actor;
+    operation_land(operation);
+    operation_deliver(operation);
+    operation->origin_blocks = 0;
+    operation_complete(operation);
+    if (target->blocked)
+        actor_resume_at(target, actor_now(actor));
+    return true;
+}
+
+static bool issue(actor_t *actor)
+{
+    static const step_t direct_steps[] = {copy_directly, finish_directly, NULL};
+    operation_t *operation = actor->subject;
+    peer_t *peer = operation->peer;
+    charge_issue(actor, operation);
+    peer_add_pending(peer, 1, 1);
+    peer->users--;
+    peer->launched++;
+    peer->target->incoming += operation->in_fence_epoch;
+    if (operation_accumulates(operation))
+        peer->accumulate_path = operation->path;
+    if (operation->path == PATH_DIRECT || operation->path == PATH_ORIGIN)
+        return actor_branch(actor, operation->path == PATH_DIRECT ? direct_steps : origin_accumulate_steps);
+    operation_launch(operation);
+    return true;
+}
+
+void operation_install(job_t *job)
+{
+    static const step_t steps[] = {window_enter, prepare, keep_order, await_access, issue, NULL};
+    for (int kind = COMMAND_PUT; kind <= COMMAND_COMPARE_AND_SWAP; kind++)
+        job->plans[kind] = (plan_t){steps, false, flush_explain};
+}

@@ -1,0 +1,98 @@
+/* A put, get or accumulate on its way. */
+#ifndef RMASIM_RMA_OPERATION_H
+#define RMASIM_RMA_OPERATION_H
+
+#include "engine/message.h"
+#include "rma/peer.h"
+
+enum { SMALL_RESULT_BYTES = 16 };
+
+struct operation {
+    message_t message; /* its `next` links it in lists */
+    peer_t *peer;
+    uint8_t kind, element, reduction, path;
+    bool complete_locally, has_request;
+    bool in_fence_epoch;
+    ticket_t ticket;
+    int64_t bytes, target_blocks, origin_blocks;
+    int64_t offset; /* in the target's part, or an address in a dynamic window */
+    layout_step_t *steps;
+    size_t step_count;
+    void *operand, *result; /* for g_free, unless the result is in `small` */
+    uint64_t result_address;
+    char small[SMALL_RESULT_BYTES];
+};
+
+static inline bool operation_accumulates(const operation_t *operation)
+{
+    return operation->kind >= COMMAND_ACCUMULATE;
+}
+
+static inline bool operation_fetches(const operation_t *operation)
+{
+    return operation->kind != COMMAND_PUT && operation->kind != COMMAND_ACCUMULATE;
+}
+
+/* The bytes that go to the target. */
+static inline int64_t operation_operand_bytes(const operation_t *operation)
+{
+    if (operation->kind == COMMAND_COMPARE_AND_SWAP)
+        return 2 * operation->bytes;
+    bool only_reads =
+        operation->kind == COMMAND_GET || (operation_accumulates(operation) && operation->reduction == REDUCE_NO_OP);
+    return only_reads ? 0 : operation->bytes;
+}
+
+static inline int64_t operation_elements(const operation_t *operation)
+{
+    return operation->bytes / (int64_t)element_size(operation->element);
+}
+
+static inline void operation_list_append(operation_list_t *list, operation_t *operation)
+{
+    operation->message.next = NULL;
+    if (list->first)
+        list->last->message.next = &operation->message;
+    else
+        list->first = operation;
+    list->last = operation;
+}
+
+static inline operation_t *operation_list_take(operation_list_t *list)
+{
+    operation_t *operation = list->first;
+    if (operation)
+        list->first = (operation_t *)operation->message.next;
+    return operation;
+}
+
+/* path.c: which way the profile sends it. */
+path_t operation_choose_path(const operation_t *operation);
+
+/* memory.c: does it to the target's memory, all at once, and keeps what it fetches. */
+void operation_apply(operation_t *operation);
+/* Writes that into the origin's memory. */
+void operation_deliver(operation_t *operation);
+/* Both for a get, with a single copy where it can. */
+void operation_copy_through(operation_t *operation);
+
+/* operation.c: the origin's buffer is free, or holds the result. */
+void operation_complete_locally(operation_t *operation);
+/* The origin knows that it is done. Frees it. */
+void operation_complete(operation_t *operation);
+/* Frees one whose completion a flush will tell. */
+void operation_free(operation_t *operation);
+/* Spends the CPU time of combining its elements. */
+void operation_charge_reduction(const operation_t *operation, actor_t *actor);
+
+/* transfer.c: sends it by the NIC's or a software path, or holds it until its lock is granted. */
+void operation_launch(operation_t *operation);
+/* Software at the target applies one that has arrived. */
+void operation_serve(operation_t *operation);
+/* Applies it, and tells those that wait at the target for it. */
+void operation_land(operation_t *operation);
+
+/* origin_accumulate.c: the rest of the plan for PATH_ORIGIN, with the operation as the actor's subject. */
+extern const step_t origin_accumulate_steps[];
+
+#endif

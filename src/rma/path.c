@@ -1,0 +1,71 @@
+/* The profile's choice of a way for each operation. */
+#include "rma/operation.h"
+
+static bool nic_takes_element(const profile_t *profile, element_t element)
+{
+    bool is_int64 = element == ELEMENT_INT64 || element == ELEMENT_UINT64;
+    bool is_word = is_int64 || element == ELEMENT_INT32 || element == ELEMENT_UINT32;
+    int types = profile->accumulate_nic_types;
+    return types == NIC_TYPES_ALL || (types == NIC_TYPES_WORDS && is_word) || (types == NIC_TYPES_INT64 && is_int64);
+}
+
+static bool nic_takes_reduction(const profile_t *profile, const operation_t *operation)
+{
+    reduction_t reduction = operation->reduction;
+    if (operation->kind == COMMAND_COMPARE_AND_SWAP || reduction == REDUCE_REPLACE || reduction == REDUCE_NO_OP ||
+        reduction == REDUCE_SUM || profile->accumulate_nic_operations == NIC_OPERATIONS_ALL)
+        return true;
+    return profile->accumulate_nic_operations == NIC_OPERATIONS_BITWISE &&
+           (reduction == REDUCE_BAND || reduction == REDUCE_BOR || reduction == REDUCE_BXOR);
+}
+
+static bool nic_may_accumulate(const profile_t *profile, const part_t *origin)
+{
+    if (profile->accumulate_nic_needs == NIC_NEEDS_HINT)
+        return origin->hints & HINT_SINGLE_INTRINSIC;
+    return profile->accumulate_nic_needs == NIC_NEEDS_NOTHING || origin->window->lone_ranks ||
+           (origin->hints & HINT_NO_SHM_ACCUMULATE);
+}
+
+static bool nic_reaches(const profile_t *profile, const operation_t *operation)
+{
+    bool scattered = operation->origin_blocks > 1 || operation->target_blocks > 1;
+    if (operation->peer->origin->window->flavor == WINDOW_DYNAMIC && profile->window_dynamic == DYNAMIC_SOFTWARE)
+        return false;
+    return profile->rma_transfer == TRANSFER_NIC || (profile->rma_transfer == TRANSFER_CONTIGUOUS && !scattered);
+}
+
+static bool nic_accumulates(const profile_t *profile, const operation_t *operation)
+{
+    return nic_takes_element(profile, operation->element) && nic_takes_reduction(profile, operation) &&
+           (!profile->accumulate_nic_limit || operation->bytes <= profile->accumulate_nic_limit) &&
+           nic_may_accumulate(profile, operation->peer->origin);
+}
+
+static bool is_direct(const profile_t *profile, const operation_t *operation)
+{
+    const peer_t *peer = operation->peer;
+    window_flavor_t flavor = peer->origin->window->flavor;
+    bool allocated = flavor == WINDOW_ALLOCATE || flavor == WINDOW_SHARED;
+    if (profile->shm_direct == DIRECT_NONE || !parts_share_host(peer->origin, peer->target) ||
+        (operation_accumulates(operation) && (peer->origin->hints & HINT_NO_SHM_ACCUMULATE)))
+        return false;
+    return allocated || profile->shm_direct == DIRECT_ALL;
+}
+
+path_t operation_choose_path(const operation_t *operation)
+{
+    const profile_t *profile = operation->peer->origin->window->job->profile;
+    if (is_direct(profile, operation))
+        return PATH_DIRECT;
+    if (nic_reaches(profile, operation)) {
+        if (!operation_accumulates(operation) || nic_accumulates(profile, operation))
+            return PATH_NIC;
+        if (profile->accumulate_fallback == FALLBACK_ORIGIN)
+            return PATH_ORIGIN;
+    }
+    bool ships_layout = profile->datatype_layout_limit && operation->target_blocks > profile->datatype_layout_limit &&
+                        operation->kind != COMMAND_GET;
+    return ships_layout || operation_operand_bytes(operation) > profile->message_eager_limit ? PATH_HANDSHAKE
+                                                                                             : PATH_SOFTWARE;
+}

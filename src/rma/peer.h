@@ -1,0 +1,57 @@
+/* What an origin has going on with one target. It exists only while there is something, so no part has a table of all
+ * ranks, and a flush of all targets visits only those in use. */
+#ifndef RMASIM_RMA_PEER_H
+#define RMASIM_RMA_PEER_H
+
+#include "rma/window.h"
+
+typedef struct operation operation_t;
+typedef struct parcel parcel_t;
+
+typedef enum {
+    ACCESS_OPEN,
+    ACCESS_DEFERRED, /* the lock will be asked for together with the first operations */
+    ACCESS_REQUESTED /* operations are held until it is granted */
+} access_t;
+
+/* How an operation travels. Accumulates keep their order within one path. */
+typedef enum {
+    PATH_NONE,
+    PATH_DIRECT,    /* loads and stores inside a host */
+    PATH_NIC,       /* RDMA, or the NIC's atomics */
+    PATH_SOFTWARE,  /* a message that the target's software serves */
+    PATH_HANDSHAKE, /* likewise, after a round trip that announces it */
+    PATH_ORIGIN     /* lock, get, reduce, put */
+} path_t;
+
+typedef struct {
+    operation_t *first, *last;
+} operation_list_t;
+
+typedef struct {
+    GList link; /* in its origin's peers */
+    part_t *origin, *target;
+    int64_t pending, pending_local; /* not yet complete at the target, or at the origin */
+    int64_t unconfirmed;            /* pending writes that get no answer of their own, and that no flush covers yet */
+    bool unflushed;                 /* software has been sent something since the last flush request */
+    int64_t launched, applied;      /* a flush request waits at the target until these are level */
+    parcel_t *early;                /* such requests */
+    int users;                      /* parcels and commands that point to it */
+    path_t accumulate_path;
+
+    access_t access;
+    bool locked, holds, exclusive; /* in a lock epoch; with a real lock, held or to come; of that kind */
+    operation_list_t held, fragment;
+    int64_t fragment_bytes;
+} peer_t;
+
+peer_t *peer_find(const part_t *origin, const part_t *target);
+peer_t *peer_get(part_t *origin, part_t *target);
+
+/* Frees it if nothing is going on any more. */
+void peer_settle(peer_t *peer);
+
+void peer_add_pending(peer_t *peer, int64_t remote, int64_t local);
+void peer_set_access(peer_t *peer, access_t access);
+
+#endif

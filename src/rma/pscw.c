@@ -1,0 +1,238 @@
+/* Post, start, complete and wait.
+ *
+ *   T -- post --> O        to each origin; MPI_MODE_NOCHECK leaves it out. Start waits for all its targets' posts
+ *   T <-- operations --> O
+ *   T <-- complete -- O    to each target, once the operations are done. Wait counts them
+ *
+ * Under pscw.protocol=message these two are for software, and under `atomic` they are remote adds. Under `slots` their
+ * sender waits for each in turn: two round trips for a post, and one for a complete. With messages and
+ * rma.completion=flush, the complete rides behind the operations, and the origin waits for no answer. */
+#include "rma/pscw.h"
+
+#include "rma/flush.h"
+
+enum { WORD_BYTES = 8 };
+
+static int protocol_of(const actor_t *actor)
+{
+    return actor->job->profile->pscw_protocol;
+}
+
+static int posts_from(const part_t *origin, int target)
+{
+    return origin->posts ? GPOINTER_TO_INT(g_hash_table_lookup(origin->posts, GINT_TO_POINTER(target))) : 0;
+}
+
+static void add_posts(part_t *origin, int target, int change)
+{
+    int count = posts_from(origin, target) + change;
+    if (!origin->posts)
+        origin->posts = g_hash_table_new(NULL, NULL);
+    if (count)
+        g_hash_table_insert(origin->posts, GINT_TO_POINTER(target), GINT_TO_POINTER(count));
+    else
+        g_hash_table_remove(origin->posts, GINT_TO_POINTER(target));
+}
+
+static void keep_list(const actor_t *actor, GArray **list_p)
+{
+    if (!*list_p)
+        *list_p = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_set_size(*list_p, actor->order.command.list_count);
+    for (guint i = 0; i < (*list_p)->len; i++)
+        g_array_index(*list_p, int, i) = (int)actor->order.list[i];
+}
+
+static void end_signal(parcel_t *parcel)
+{
+    parcel->message.trail.began = 0;
+    if (protocol_of(parcel->target->actor) == PSCW_SLOTS)
+        message_answer(&parcel->message, WORD_BYTES, parcel_end_due);
+    else
+        parcel_free(parcel);
+}
+
+static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t handler)
+{
+    part_t *part = window_part(actor);
+    parcel_t *parcel = parcel_new(part, &part->window->parts[to]);
+    parcel->message.trail = (trail_t){.began = actor_now(actor), .late = late};
+    actor->due += protocol_of(actor) == PSCW_SLOTS;
+    if (protocol_of(actor) == PSCW_MESSAGE)
+        message_post(&parcel->message, actor->job->profile->rma_header, BY_SOFTWARE, handler);
+    else
+        message_post(&parcel->message, WORD_BYTES, BY_ATOMICS, handler);
+}
+
+/* A signal is no wait for progress to the rank that was slow to serve it. */
+static void note_signal(const message_t *message)
+{
+    trail_t trail = message->trail;
+    trail.progress = trail.target_busy = 0;
+    actor_note(message->to, &trail, message->from->rank);
+}
+
+static void post_arrives(message_t *message)
+{
+    parcel_t *parcel = (parcel_t *)message;
+    add_posts(parcel->target, parcel->origin->membership.rank, 1);
+    note_signal(message);
+    end_signal(parcel);
+}
+
+static void slot_claim_arrives(message_t *message)
+{
+    end_signal((parcel_t *)message);
+}
+
+static void end_exposure_if_done(part_t *target)
+{
+    if (target->has_post_request && target->completes >= target->posted_to->len) {
+        target->has_post_request = false;
+        request_complete(target->actor, target->post_ticket, NULL);
+    }
+}
+
+void pscw_origin_completed(part_t *target, const message_t *message)
+{
+    target->completes++;
+    note_signal(message);
+    end_exposure_if_done(target);
+}
+
+static void complete_arrives(message_t *message)
+{
+    pscw_origin_completed(((parcel_t *)message)->target, message);
+    end_signal((parcel_t *)message);
+}
+
+static bool expose(actor_t *actor)
+{
+    part_t *part = window_part(actor);
+    if (part->exposed)
+        return actor_fail(actor, "it has posted already");
+    part->exposed = true;
+    keep_list(actor, &part->posted_to);
+    part->has_post_request = actor->order.command.request != NO_REQUEST;
+    if (part->has_post_request)
+        part->post_ticket = request_open(actor);
+    end_exposure_if_done(part);
+    return true;
+}
+
+static bool send_posts(actor_t *actor)
+{
+    const order_t *order = &actor->order;
+    int each = protocol_of(actor) == PSCW_SLOTS ? 2 : 1;
+    int64_t total = order->command.flags & ASSERT_NOCHECK ? 0 : each * order->command.list_count;
+    for (; actor->due == 0 && actor->cursor < total; actor->cursor++)
+        send_signal(actor, (int)order->list[actor->cursor / each], WAIT_LATE_POST,
+                    actor->cursor % each == each - 1 ? post_arrives : slot_claim_arrives);
+    return actor->due == 0;
+}
+
+static bool open_access(actor_t *actor)
+{
+    part_t *part = window_part(actor);
+    if (part->started || part->locks || part->locked_all)
+        return actor_fail(actor, "it is in an access epoch already");
+    part->started = true;
+    keep_list(actor, &part->targets);
+    actor_charge(actor, actor->job->profile->pscw_start_cost);
+    return true;
+}
+
+static bool await_posts(actor_t *actor)
+{
+    const order_t *order = &actor->order;
+    part_t *part = window_part(actor);
+    for (; !(order->command.flags & ASSERT_NOCHECK) && actor->cursor < order->command.list_count; actor->cursor++) {
+        int target = (int)order->list[actor->cursor];
+        if (!posts_from(part, target))
+            return false;
+        add_posts(part, target, -1);
+    }
+    return true;
+}
+
+static void explain_start(const actor_t *actor, GString *text)
+{
+    const part_t *target = &window_part(actor)->window->parts[actor->order.list[actor->cursor]];
+    g_string_append_printf(text, "for rank %d to post", target->actor->rank);
+}
+
+static bool send_completes(actor_t *actor)
+{
+    const GArray *targets = window_part(actor)->targets;
+    for (; actor->due == 0 && actor->cursor < targets->len; actor->cursor++)
+        send_signal(actor, g_array_index(targets, int, actor->cursor), WAIT_LATE_COMPLETE, complete_arrives);
+    return actor->due == 0;
+}
+
+static bool send_riding_completes(actor_t *actor)
+{
+    part_t *part = window_part(actor);
+    for (guint i = 0; i < part->targets->len; i++)
+        flush_peer(peer_get(part, &part->window->parts[g_array_index(part->targets, int, i)]), CLOSE_COMPLETE);
+    return true;
+}
+
+static bool await_local_completion(actor_t *actor)
+{
+    part_t *part = window_part(actor);
+    if (part->pending_local)
+        return false;
+    flush_forget_unconfirmed(part);
+    return true;
+}
+
+static bool close_access(actor_t *actor)
+{
+    static const step_t riding[] = {send_riding_completes, await_local_completion, window_report_fault, NULL};
+    part_t *part = window_part(actor);
+    if (!part->started)
+        return actor_fail(actor, "it has not started an epoch");
+    part->started = false;
+    return protocol_of(actor) != PSCW_MESSAGE || actor->job->profile->rma_completion != COMPLETION_FLUSH ||
+           actor_branch(actor, riding);
+}
+
+static bool await_completes(actor_t *actor)
+{
+    part_t *part = window_part(actor);
+    if (!part->exposed)
+        return actor_fail(actor, "it has not posted");
+    if (part->completes < part->posted_to->len)
+        return false;
+    part->completes -= part->posted_to->len;
+    part->exposed = false;
+    actor_charge(actor, actor->job->profile->pscw_wait_cost);
+    return true;
+}
+
+static void explain_wait(const actor_t *actor, GString *text)
+{
+    const part_t *part = window_part(actor);
+    g_autoptr(GArray) late = g_array_new(FALSE, FALSE, sizeof(int));
+    for (guint i = 0; i < part->posted_to->len; i++) {
+        const part_t *origin = &part->window->parts[g_array_index(part->posted_to, int, i)];
+        if (origin->started || posts_from(origin, part->membership.rank))
+            g_array_append_val(late, origin->actor->rank);
+    }
+    if (late->len)
+        job_list_ranks(g_string_append(text, "for "), late);
+    g_string_append(text, late->len ? " to complete" : "for its origins to complete");
+}
+
+void pscw_install(job_t *job)
+{
+    static const step_t posting[] = {window_enter, expose, send_posts, NULL},
+                        starting[] = {window_enter, open_access, await_posts, NULL},
+                        completing[] = {window_enter,   close_access,        flush_send, flush_await,
+                                        send_completes, window_report_fault, NULL},
+                        waiting[] = {window_enter, await_completes, NULL};
+    job->plans[COMMAND_POST] = (plan_t){.steps = posting};
+    job->plans[COMMAND_START] = (plan_t){starting, true, explain_start};
+    job->plans[COMMAND_COMPLETE] = (plan_t){completing, true, flush_explain};
+    job->plans[COMMAND_WIN_WAIT] = (plan_t){waiting, true, explain_wait};
+}

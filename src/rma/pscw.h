@@ -1,0 +1,9 @@
+#ifndef RMASIM_RMA_PSCW_H
+#define RMASIM_RMA_PSCW_H
+
+#include "rma/parcel.h"
+
+/* At the target, for the message that ends an origin's access epoch. */
+void pscw_origin_completed(part_t *target, const message_t *message);
+
+#endif

@@ -1,0 +1,97 @@
+/* A window is one object for all its ranks, with a part for each. A part is both a target and an origin. */
+#ifndef RMASIM_RMA_WINDOW_H
+#define RMASIM_RMA_WINDOW_H
+
+#include "engine/communicator.h"
+#include "engine/request.h"
+
+typedef struct window window_t;
+
+typedef struct {
+    int readers, writers;
+    uint32_t releases;
+    bool granting;
+    int retrying;   /* origins whose attempts on it have failed so far */
+    GQueue waiting; /* of parcels */
+} lock_word_t;
+
+typedef struct {
+    window_t *window;
+    actor_t *actor;
+    membership_t membership; /* of the window's own communicator */
+    uint32_t hints;
+
+    /* As a target. */
+    uint64_t base; /* in the rank's process */
+    char *mapped;  /* in the engine's, or NULL */
+    int64_t bytes, unit;
+    GTree *attached; /* address to size, in a dynamic window */
+    lock_word_t lock, accumulate_lock;
+    int64_t incoming; /* operations of this fence epoch that are still under way to it */
+    bool exposed, has_post_request;
+    ticket_t post_ticket;
+    int64_t completes; /* origins that have ended their access to the exposure epoch */
+    GArray *posted_to; /* all its origins, as ints */
+
+    /* As an origin. */
+    GHashTable *peer_of; /* target's rank to peer_t; NULL before the first */
+    GQueue peers;
+    int64_t pending, pending_local; /* sums over the peers */
+    int locks_requested, locks;
+    bool fenced, started;
+    bool locked_all, holds_all; /* in a lock_all epoch; and has really taken every lock, or the leader's word */
+    bool locks_on_demand;
+    GArray *targets;   /* of the access epoch, as ints */
+    GHashTable *posts; /* target's rank to the number of its posts that no start has used */
+    fault_t fault;     /* for the next completing call to report */
+} part_t;
+
+struct window {
+    job_t *job;
+    comm_t *comm;
+    int number, size;
+    window_flavor_t flavor;
+    part_t *parts;
+    int references; /* by parts, parcels and the meeting that made it */
+    bool laid_out, lone_ranks, out_of_memory;
+    char *memory;
+    shared_span_t memory_span, parts_span;
+    int64_t stride;
+    lock_word_t leader; /* at rank 0: readers are in lock_all, and writers want an exclusive lock */
+};
+
+void window_release(window_t *window);
+
+/* The first step of every command on a window: finds the rank's part, and checks the peer or list of peers. */
+bool window_enter(actor_t *actor);
+
+/* A step that puts the part's fault into the reply. */
+bool window_report_fault(actor_t *actor);
+
+/* Of the current command, after window_enter. */
+static inline part_t *window_part(const actor_t *actor)
+{
+    return id_table_get(&actor->windows, actor->order.command.object);
+}
+
+static inline part_t *window_target(const actor_t *actor)
+{
+    return &window_part(actor)->window->parts[actor->order.command.peer];
+}
+
+static inline bool parts_share_host(const part_t *one, const part_t *other)
+{
+    return job_same_host(one->window->job, one->actor->rank, other->actor->rank);
+}
+
+/* Whether all those bytes of a dynamic window are attached. */
+bool window_is_attached(const part_t *part, uint64_t address, int64_t bytes);
+
+void window_install(job_t *job);
+void operation_install(job_t *job);
+void flush_install(job_t *job);
+void lock_install(job_t *job);
+void fence_install(job_t *job);
+void pscw_install(job_t *job);
+
+#endif

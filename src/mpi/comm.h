@@ -28,9 +28,13 @@ void comm_open_world(const link_world_t *world);
 
 const link_world_t *comm_world_facts(void);
 
-/* Both fail with MPI_ERR_COMM; the second also for an inter-communicator. */
+/* These fail with MPI_ERR_COMM. */
 int comm_get(MPI_Comm handle, comm_t **comm_p);
 int comm_get_intra(MPI_Comm handle, comm_t **comm_p);
+int comm_get_inter(MPI_Comm handle, comm_t **comm_p);
+
+/* Fails with MPI_ERR_RANK unless a message can address that rank. */
+int comm_check_rank(const comm_t *comm, int rank);
 
 static inline int comm_id(const comm_t *comm)
 {
@@ -65,6 +69,15 @@ void comm_apply_hints(comm_t *comm, MPI_Info info);
 
 /* Collective over an intra-communicator. Returns NULL if the color is MPI_UNDEFINED. `flags` may be FLAG_BY_HOST. */
 comm_t *comm_split(const comm_t *parent, int color, int key, uint32_t flags);
+
+/* Likewise over an inter-communicator. It also returns NULL if no remote rank has that color. */
+comm_t *comm_split_inter(const comm_t *parent, int color, int key);
+
+/* Collective over the members alone. The groups are as for comm_set_groups, and the parent may be NULL. */
+comm_t *comm_join(const comm_t *parent, group_t *group, group_t *remote);
+
+/* For the constructors that have no parent. The info object has been checked. */
+int comm_publish_orphan(comm_t *comm, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *handle_p);
 
 static inline MPI_Comm comm_handle(const comm_t *comm)
 {

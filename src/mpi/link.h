@@ -44,6 +44,9 @@ bool link_poll(void);
 /* Whether a message had arrived without a receive when the rank last caught up. */
 bool link_has_unmatched(void);
 
+/* How many replies the rank has had. While it stays the same, the rank has learnt nothing new. */
+uint64_t link_catch_ups(void);
+
 /* Simulated seconds since MPI_Init, for MPI_Wtime. Call it between link_enter and link_leave. */
 double link_seconds(void);
 

@@ -3,6 +3,7 @@
 #define RMASIM_MPI_RECIPE_H
 
 #include "mpi/datatype.h"
+#include "mpi/numbers.h"
 
 /* The arrays in which MPI_Type_get_contents returns the numbers. */
 typedef enum { SHELF_INTEGERS, SHELF_ADDRESSES, SHELF_LARGE_COUNTS, SHELF_COUNT } shelf_t;
@@ -22,19 +23,6 @@ struct recipe {
     ingredient_t *ingredients;
     int64_t ingredient_count;
 };
-
-/* An array that a constructor was given, of int or of a 64-bit integer. */
-typedef struct {
-    const void *start;
-    bool wide;
-} numbers_t;
-
-#define NUMBERS(array) ((numbers_t){(array), sizeof *(array) == sizeof(int64_t)})
-
-static inline int64_t number_at(numbers_t numbers, int64_t i)
-{
-    return numbers.wide ? ((const int64_t *)numbers.start)[i] : ((const int *)numbers.start)[i];
-}
 
 /* The caller fills in the ingredients. */
 recipe_t *recipe_new(int combiner, int64_t ingredient_count);

@@ -1,1 +1,1 @@
-librmasim_a_SOURCES += src/report/report.h
+librmasim_a_SOURCES += src/report/report.c src/report/report.h

@@ -1,6 +1,7 @@
 # Unit tests are Check programs, which each folder of src/ adds to unit_tests. System tests are the scripts in
 # tests/system, which run whole programs. Both speak TAP.
 include tests/system/Makefile.mk
+include tests/fuzz/Makefile.mk
 
 TESTS = $(system_tests)
 if HAVE_CHECK

@@ -1,0 +1,33 @@
+# `make fuzz` builds the libFuzzer targets with clang in fuzz/, and runs each in turn. What they find is left there.
+#   make fuzz FUZZ_TARGETS='units lines' FUZZ_SECONDS=60
+FUZZ_TARGETS = units lines profile hostfile platform
+FUZZ_SECONDS = 600
+FUZZ_CC = clang
+FUZZ_CXX = clang++
+FUZZ_FLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+
+EXTRA_PROGRAMS = tests/fuzz/units tests/fuzz/lines tests/fuzz/profile tests/fuzz/hostfile tests/fuzz/platform
+EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds
+
+fuzz_sources = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
+tests_fuzz_units_SOURCES = tests/fuzz/units.c $(fuzz_sources)
+tests_fuzz_lines_SOURCES = tests/fuzz/lines.c $(fuzz_sources)
+tests_fuzz_profile_SOURCES = tests/fuzz/profile.c $(fuzz_sources)
+tests_fuzz_hostfile_SOURCES = tests/fuzz/hostfile.c $(fuzz_sources)
+tests_fuzz_platform_SOURCES = tests/fuzz/platform.c $(fuzz_sources)
+
+fuzz/Makefile:
+	$(MKDIR_P) fuzz
+	cd fuzz && "$(abs_srcdir)/configure" --quiet CC='$(FUZZ_CC)' CXX='$(FUZZ_CXX)' CFLAGS='$(FUZZ_FLAGS)' \
+		CXXFLAGS='$(FUZZ_FLAGS)'
+
+fuzz-programs: fuzz/Makefile
+	$(MAKE) -C fuzz LDFLAGS='-fsanitize=fuzzer -Wl,--wrap=gzopen' $$(printf 'tests/fuzz/%s ' $(FUZZ_TARGETS))
+
+fuzz: fuzz-programs
+	"$(srcdir)/tests/fuzz/run" fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+distclean-local:
+	rm -rf fuzz
+
+.PHONY: fuzz fuzz-programs

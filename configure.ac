@@ -33,6 +33,12 @@ RMASIM_REQUIRE([MPICH], [mpich >= 4.0], [libmpich-dev])
 RMASIM_OPTIONAL([DW], [libdw], [libdw-dev], [reports give addresses for source lines])
 RMASIM_OPTIONAL([CHECK], [check], [check], [the unit tests are left out])
 
+dnl rmasim copies d3 into each page that it writes, so the package may also be installed later.
+AC_ARG_WITH([d3], [AS_HELP_STRING([--with-d3=FILE], [version 3 of d3.min.js, for --html])], [],
+  [with_d3=/usr/share/javascript/d3/d3.min.js])
+AS_IF([test -r "$with_d3"], [], [AC_MSG_WARN([d3 is missing, so --html is refused: install the package libjs-d3])])
+AC_DEFINE_UNQUOTED([D3_PATH], ["$with_d3"], [Where d3 is.])
+
 dnl Plain mpicc may be Open MPI's.
 AC_PATH_PROGS([MPICC], [mpicc.mpich mpicc])
 AC_SUBST([MPICH_CPPFLAGS], [`$PKG_CONFIG --cflags-only-I mpich`])

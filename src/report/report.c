@@ -75,10 +75,10 @@ static bool write_json(const report_t *report, GError **error)
     json_t *waits = json_object();
     for (int cause = 0; cause < WAIT_COUNT; cause++)
         json_object_set_new(waits, names[cause], json_real(report->waits[cause]));
-    json_t *root = json_pack("{si si sf s{sf sf sf sf} so}", "format", 1, "ranks", report->job->setup.ranks,
-                             "simulated_seconds", simtime_to_seconds(report->job->finish), "time", "computation",
-                             report->computation, "software", report->software, "transfer", report->transfer, "waiting",
-                             report->waiting, "waits", waits);
+    json_t *root =
+        json_pack("{si si sf s{sf sf sf sf} so}", "format", 1, "ranks", report->job->setup.ranks, "simulated_seconds",
+                  simtime_to_seconds(report->job->finish), "time", "computation", report->computation, "software",
+                  report->software, "transfer", report->transfer, "waiting", report->waiting, "waits", waits);
     int failed = json_dump_file(root, report->request.json, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     json_decref(root);
     return !failed || refuse(error, "%s: cannot write it", report->request.json);

@@ -1,0 +1,132 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool refuse_output(const char *path, const char *cause, GError **error)
+{
+    return refuse(error, "cannot write %s: %s", *path ? path : "\"\"", cause);
+}
+
+static bool is_same_file(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
+/* The standard output or error that is open on this file, or -1. What the program printed there must stay. */
+static int standard_descriptor(const struct stat *file)
+{
+    struct stat standard;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fstat(descriptor, &standard) == 0 && is_same_file(file, &standard))
+            return descriptor;
+    return -1;
+}
+
+static bool is_stream(const char *path, const struct stat *file)
+{
+    return !S_ISREG(file->st_mode) || standard_descriptor(file) >= 0 || g_str_has_prefix(path, "/dev/fd/");
+}
+
+/* Unlike realpath, this also follows a link to a file that does not exist yet. */
+static char *follow_links(const char *path)
+{
+    const int most_links = 40;
+    char *current = g_strdup(path);
+    for (int links = 0; links < most_links; links++) {
+        g_autofree char *target = g_file_read_link(current, NULL);
+        if (!target)
+            break;
+        g_autofree char *folder = g_path_get_dirname(current);
+        g_free(current);
+        current = g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(folder, target, NULL);
+    }
+    return current;
+}
+
+bool output_check(const char *path, GError **error)
+{
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    if (!exists && (errno != ENOENT || !*path || g_str_has_suffix(path, "/")))
+        return refuse_output(path, g_strerror(errno), error);
+    if (exists && S_ISDIR(file.st_mode))
+        return refuse_output(path, g_strerror(EISDIR), error);
+    if (exists && standard_descriptor(&file) < 0 && access(path, W_OK) != 0)
+        return refuse_output(path, g_strerror(errno), error);
+    if (exists && is_stream(path, &file))
+        return true;
+    g_autofree char *target = follow_links(path);
+    g_autofree char *folder = g_path_get_dirname(target);
+    return access(folder, W_OK | X_OK) == 0 || refuse_output(path, g_strerror(errno), error);
+}
+
+static char *canonical_path(const char *path)
+{
+    g_autofree char *target = follow_links(path);
+    g_autofree char *folder = g_path_get_dirname(target);
+    g_autofree char *name = g_path_get_basename(target);
+    g_autofree char *real_folder = realpath(folder, NULL);
+    return g_build_filename(real_folder ? real_folder : folder, name, NULL);
+}
+
+bool output_replaces(const char *path, const char *other)
+{
+    struct stat file;
+    if (!path || !other || (stat(path, &file) == 0 && is_stream(path, &file)))
+        return false;
+    g_autofree char *one = canonical_path(path);
+    g_autofree char *two = canonical_path(other);
+    return g_str_equal(one, two);
+}
+
+static bool write_stream(const char *path, const struct stat *file, const GString *content, GError **error)
+{
+    int standard = standard_descriptor(file);
+    (void)fflush(stdout);
+    FILE *stream = standard >= 0 ? fdopen(dup(standard), "w") : fopen(path, "ae");
+    if (!stream)
+        return refuse_output(path, g_strerror(errno), error);
+    int failure = fwrite(content->str, 1, content->len, stream) == content->len ? 0 : errno;
+    if (fclose(stream) != 0 && !failure)
+        failure = errno;
+    return !failure || refuse_output(path, g_strerror(failure), error);
+}
+
+static bool replace_file(const char *path, mode_t mode, const GString *content, GError **error)
+{
+    g_autofree char *target = follow_links(path);
+    g_autoptr(GError) cause = NULL;
+
+    /* A Ctrl-C waits until the temporary file is gone. */
+    sigset_t all, before;
+    sigfillset(&all);
+    sigdelset(&all, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    bool done = g_file_set_contents_full(target, content->str, (gssize)content->len, G_FILE_SET_CONTENTS_CONSISTENT,
+                                         (int)mode, &cause);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (done)
+        return true;
+    /* GLib's message names the temporary file, and ends with the system's. */
+    const char *colon = g_strrstr(cause->message, ": ");
+    return refuse_output(path, colon ? colon + 2 : cause->message, error);
+}
+
+bool output_write(const char *path, const GString *content, GError **error)
+{
+    /* A closed pipe and a file size limit are errors to report, like a full disk. */
+    sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    bool done = exists && is_stream(path, &file)
+                    ? write_stream(path, &file, content, error)
+                    : replace_file(path, exists ? file.st_mode & ACCESSPERMS : DEFFILEMODE, content, error);
+    (void)signal(SIGPIPE, on_pipe);
+    (void)signal(SIGXFSZ, on_size);
+    return done;
+}

@@ -1,0 +1,16 @@
+/* Writes users' output files whole or not at all. A pipe, a device or /dev/stdout is written as a stream. */
+#ifndef RMASIM_BASE_OUTPUT_H
+#define RMASIM_BASE_OUTPUT_H
+
+#include "base/error.h"
+
+/* Refuses a path that output_write is bound to fail on. It creates nothing, and does not open a FIFO. */
+bool output_check(const char *path, GError **error);
+
+/* Whether writing `path` would replace the file `other`, which need not exist yet. False if either is NULL. */
+bool output_replaces(const char *path, const char *other);
+
+/* Follows symbolic links. If it fails, a file that was there is unchanged, and no other is left behind. */
+bool output_write(const char *path, const GString *content, GError **error);
+
+#endif

@@ -178,6 +178,13 @@ typedef struct {
     int64_t bytes;
 } completion_t;
 
+/* Bytes that an operation wanted, and that are not all attached to its target's dynamic window. */
+typedef struct {
+    int32_t target;
+    int64_t bytes;
+    uint64_t address;
+} miss_t;
+
 /* A stretch of the memory that the engine shares with ranks. */
 typedef struct {
     int64_t offset, bytes;
@@ -205,6 +212,7 @@ typedef struct {
             completion_t status;
             int64_t message;
         };
+        miss_t miss; /* with FAULT_RANGE */
         shared_span_t memory;
         struct {
             int32_t rank;

@@ -70,6 +70,14 @@ int epoch_check_target(const window_t *window, int target)
     return MPI_SUCCESS;
 }
 
+int epoch_reply_error(const reply_t *reply)
+{
+    if (reply->fault != FAULT_RANGE)
+        return request_fault_error(reply->fault);
+    return fail(MPI_ERR_RMA_RANGE, "an earlier operation needs %ld bytes at %p of rank %d, which are not all attached",
+                reply->miss.bytes, (void *)reply->miss.address, reply->miss.target);
+}
+
 int epoch_complete(window_t *window, const command_t *command, int target, unsigned owed, bool must_stop)
 {
     bool may_miss = window->flavor == WINDOW_DYNAMIC && owed & OWES_WRITE;
@@ -77,8 +85,8 @@ int epoch_complete(window_t *window, const command_t *command, int target, unsig
         link_post(command, NULL, NULL);
         return MPI_SUCCESS;
     }
-    fault_t fault = link_ask(command, NULL, NULL)->fault;
+    const reply_t *reply = link_ask(command, NULL, NULL);
     if (owed & OWES_RESULT)
         pending_deliver(&window->pending, target);
-    return request_fault_error(fault);
+    return epoch_reply_error(reply);
 }

@@ -22,6 +22,9 @@ static inline bool epoch_is_passive(const window_t *window)
     return window->access == EPOCH_LOCK || window->access == EPOCH_LOCK_ALL;
 }
 
+/* MPI_SUCCESS, or the error of an operation that the command has completed. */
+int epoch_reply_error(const reply_t *reply);
+
 /* Sends a command that completes the operations at `target`, or at ANY_PEER. `owed` is from pending_settle. */
 int epoch_complete(window_t *window, const command_t *command, int target, unsigned owed, bool must_stop);
 

@@ -158,10 +158,10 @@ int impl_Win_free(MPI_Win *win)
     TRY(epoch_check_no_exposure(window));
     TRY(attributes_delete_all(&window->object));
     command_t command = window_command(window, COMMAND_WIN_FREE);
-    link_ask(&command, NULL, NULL);
+    int error = epoch_reply_error(link_ask(&command, NULL, NULL));
     destroy(window);
     *win = MPI_WIN_NULL;
-    return MPI_SUCCESS;
+    return error;
 }
 
 /* What MPI_PROC_NULL stands for in a query. */

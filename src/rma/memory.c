@@ -4,23 +4,28 @@
 typedef struct {
     const part_t *target;
     uint64_t address;
+    miss_t miss;
 } attachment_check_t;
 
 static bool block_is_attached(void *context, int64_t offset, int64_t length)
 {
-    const attachment_check_t *check = context;
+    attachment_check_t *check = context;
+    check->miss = (miss_t){check->target->membership.rank, length, check->address + offset};
     return window_is_attached(check->target, check->address + offset, length);
 }
 
 /* Only the target knows what it has attached. Other windows were checked when the operation was issued. */
-static bool is_in_window(const operation_t *operation)
+static bool is_in_window(operation_t *operation)
 {
-    attachment_check_t check = {operation->peer->target, operation->offset};
+    attachment_check_t check = {.target = operation->peer->target, .address = operation->offset};
     if (check.target->window->flavor != WINDOW_DYNAMIC ||
         (operation->steps ? layout_walk(operation->steps, operation->step_count, block_is_attached, &check)
                           : block_is_attached(&check, 0, operation->bytes)))
         return true;
-    operation->peer->origin->fault = FAULT_RANGE;
+    if (operation->has_request && operation_fetches(operation))
+        operation->fault = FAULT_RANGE;
+    else if (!operation->peer->origin->miss.bytes)
+        operation->peer->origin->miss = check.miss;
     return false;
 }
 

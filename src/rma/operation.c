@@ -24,7 +24,8 @@ void operation_complete_locally(operation_t *operation)
     peer_add_pending(operation->peer, 0, -1);
     actor_note(actor, &operation->message.trail, operation->peer->target->actor->rank);
     if (operation->has_request)
-        request_complete(actor, operation->ticket, NULL);
+        request_complete(actor, operation->ticket,
+                         &(completion_t){.source = ANY_PEER, .tag = ANY_TAG, .fault = operation->fault});
 }
 
 void operation_complete(operation_t *operation)

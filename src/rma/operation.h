@@ -13,6 +13,7 @@ struct operation {
     uint8_t kind, element, reduction, path;
     bool complete_locally, has_request;
     bool in_fence_epoch;
+    uint8_t fault; /* for its request to report */
     ticket_t ticket;
     int64_t bytes, target_blocks, origin_blocks;
     int64_t offset; /* in the target's part, or an address in a dynamic window */

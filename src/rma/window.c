@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+/* No machine has this much, and sums of a few such sizes do not overflow. */
+#define BEYOND_MEMORY (INT64_C(1) << 56)
+
 static void free_window(void *argument)
 {
     window_t *window = argument;
@@ -87,12 +90,12 @@ static bool open_part(actor_t *actor)
 }
 
 /* The room that a part takes in the window's memory. Whole pages let a rank map its own part alone. */
-static int64_t room_for(const part_t *part)
+static int64_t room_for(const part_t *part, bool may_leave_gaps)
 {
     const window_t *window = part->window;
     int64_t page = sysconf(_SC_PAGESIZE);
-    bool packed = window->flavor == WINDOW_SHARED && !(window->parts[0].hints & HINT_NONCONTIGUOUS);
-    return packed ? part->bytes : (part->bytes + page - 1) / page * page;
+    int64_t bytes = MIN(part->bytes, BEYOND_MEMORY);
+    return window->flavor == WINDOW_SHARED && !may_leave_gaps ? bytes : (bytes + page - 1) / page * page;
 }
 
 /* Gives the window its memory, and the ranks a table of the parts unless those are all alike. */
@@ -100,14 +103,17 @@ static void lay_out(window_t *window)
 {
     source_t *source = window->job->setup.source;
     bool allocates = window->flavor == WINDOW_ALLOCATE || window->flavor == WINDOW_SHARED, alike = true;
+    bool gaps = true;
+    for (int rank = 0; rank < window->size; rank++)
+        gaps = gaps && (window->parts[rank].hints & HINT_NONCONTIGUOUS);
     int64_t total = 0;
     for (int rank = 0; rank < window->size; rank++) {
         const part_t *part = &window->parts[rank];
         alike &= part->bytes == window->parts[0].bytes && part->unit == window->parts[0].unit;
-        total += allocates ? room_for(part) : 0;
+        total = MIN(total + (allocates ? room_for(part, gaps) : 0), BEYOND_MEMORY);
     }
     window->laid_out = true;
-    window->stride = room_for(&window->parts[0]);
+    window->stride = room_for(&window->parts[0], gaps);
     window->memory = total ? source->memory->share(source, total, &window->memory_span) : NULL;
     window_part_t *table =
         alike ? NULL : source->memory->share(source, window->size * (int64_t)sizeof *table, &window->parts_span);
@@ -119,7 +125,7 @@ static void lay_out(window_t *window)
         part->mapped = window->memory ? window->memory + offset : NULL;
         if (table)
             table[rank] = (window_part_t){part->bytes, part->unit, offset};
-        offset += allocates ? room_for(part) : 0;
+        offset += allocates ? room_for(part, gaps) : 0;
     }
 }
 
@@ -145,7 +151,7 @@ static bool describe_window(actor_t *actor)
     }
     shared_span_t memory = window->memory_span;
     if (window->flavor == WINDOW_ALLOCATE && window->memory)
-        memory = (shared_span_t){memory.offset + (part->mapped - window->memory), room_for(part)};
+        memory = (shared_span_t){memory.offset + (part->mapped - window->memory), room_for(part, true)};
     actor->reply.window.memory = memory;
     actor->reply.window.parts = window->parts_span;
     actor->reply.window.stride = window->stride;
@@ -182,9 +188,10 @@ bool window_enter(actor_t *actor)
 bool window_report_fault(actor_t *actor)
 {
     part_t *part = window_part(actor);
-    if (actor->order.command.flags & FLAG_AWAITED) {
-        actor->reply.fault = part->fault;
-        part->fault = FAULT_NONE;
+    if (part->miss.bytes && actor->order.command.flags & FLAG_AWAITED) {
+        actor->reply.fault = FAULT_RANGE;
+        actor->reply.miss = part->miss;
+        part->miss.bytes = 0;
     }
     return true;
 }
@@ -254,8 +261,8 @@ static bool set_hints(actor_t *actor)
 void window_install(job_t *job)
 {
     static const step_t creating[] = {open_part, actor_await_due, describe_window, NULL},
-                        freeing[] = {window_enter, check_no_epoch,  flush_send, flush_await,
-                                     meet_to_free, actor_await_due, free_part,  NULL},
+                        freeing[] = {window_enter,    check_no_epoch,      flush_send, flush_await, meet_to_free,
+                                     actor_await_due, window_report_fault, free_part,  NULL},
                         attaching[] = {window_enter, attach_or_detach, NULL}, naming[] = {window_enter, NULL},
                         hinting[] = {window_enter, set_hints, NULL};
     job->plans[COMMAND_WIN_CREATE] = (plan_t){creating, true, collective_explain};

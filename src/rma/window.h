@@ -43,7 +43,7 @@ typedef struct {
     bool locks_on_demand;
     GArray *targets;   /* of the access epoch, as ints */
     GHashTable *posts; /* target's rank to the number of its posts that no start has used */
-    fault_t fault;     /* for the next completing call to report */
+    miss_t miss;       /* for the next completing call to report; of no byte if there is none */
 } part_t;
 
 struct window {

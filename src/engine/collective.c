@@ -15,6 +15,7 @@ typedef struct {
     bool delivers;
     uint64_t address;
     int64_t element_bytes;
+    int64_t result_bytes, result_blocks; /* to unpack */
     int64_t pending;
     bool advancing, reduces;
     trail_t trail; /* `began` is the latest entry that this rank has heard of */
@@ -26,6 +27,7 @@ static void finish(collective_t *collective)
     actor_t *actor = collective->actor;
     if (collective->delivers)
         meeting_deliver(collective->meeting, actor, collective->rank, collective->address, collective->counts);
+    actor_charge_packing(actor, collective->result_bytes, collective->result_blocks);
     actor_note(actor, &collective->trail, collective->latest_rank);
     request_complete(actor, collective->ticket, NULL);
     meeting_leave(collective->meeting);
@@ -125,6 +127,28 @@ void collective_time(actor_t *actor, membership_t *membership, command_kind_t ki
     advance(collective);
 }
 
+/* The bytes of all the pieces of the current command, if it has one for each rank. */
+static int64_t all_pieces(const order_t *order, int size)
+{
+    int64_t total = order->command.list_count ? 0 : size * order->command.bytes;
+    for (int64_t i = 0; i < order->command.list_count; i++)
+        total += order->list[i];
+    return total;
+}
+
+static void charge_packing(collective_t *collective)
+{
+    const order_t *order = &collective->actor->order;
+    command_kind_t kind = order->command.kind;
+    int64_t all = all_pieces(order, collective->meeting->size);
+    int64_t own = order->command.list_count ? order->list[collective->rank] : order->command.bytes;
+    bool gives_all = kind == COMMAND_SCATTER || kind == COMMAND_ALLTOALL || kind == COMMAND_REDUCE_SCATTER;
+    bool takes_all = kind == COMMAND_GATHER || kind == COMMAND_ALLTOALL || kind == COMMAND_ALLGATHER;
+    actor_charge_packing(collective->actor, gives_all ? all : own, order->command.blocks);
+    collective->result_bytes = takes_all ? all : own;
+    collective->result_blocks = order->command.target_blocks;
+}
+
 static bool start_scheduled(actor_t *actor)
 {
     const command_t *command = &actor->order.command;
@@ -139,7 +163,7 @@ static bool start_scheduled(actor_t *actor)
     collective->schedule =
         schedule_make(actor->job->profile, command->kind, membership->rank, comm_size(membership->comm),
                       command_has_root(command->kind) ? command->peer : 0, command->bytes, collective->counts);
-    actor_charge_packing(actor, command->bytes, command->blocks);
+    charge_packing(collective);
     meeting_offer(collective->meeting, actor, membership->rank);
     advance(collective);
     return true;
@@ -159,13 +183,18 @@ static bool start_exchange(actor_t *actor)
         receive_piece(collective, (int)order->list[2 * i], order->list[2 * i + 1], address);
         address += order->list[2 * i + 1];
     }
+    collective->result_bytes = (int64_t)(address - order->command.address);
+    collective->result_blocks = order->command.target_blocks;
+    int64_t given = 0;
+    for (int64_t i = 0; i < sends; i++)
+        given += order->list[2 * i + 1];
+    actor_charge_packing(actor, given, order->command.blocks);
     for (int64_t i = 0; i < sends; i++) {
         int64_t bytes = order->list[2 * i + 1];
         send_piece(collective, (int)order->list[2 * i], bytes,
                    order->data ? g_memdup2((char *)order->data + sent, bytes) : NULL);
         sent += bytes;
     }
-    actor_charge_packing(actor, sent, order->command.blocks);
     collective->advancing = false;
     advance(collective);
     return true;

@@ -28,6 +28,23 @@ static void complete_receive(receive_t *receive, const trail_t *trail, const com
     pool_give(&receive->envelope.owner->job->pools[POOL_RECEIVE], receive);
 }
 
+static void take_receipt(message_t *message)
+{
+    letter_t *letter = (letter_t *)message;
+    set_unmatched(&letter->envelope, NULL);
+    letter->envelope.on_complete(&letter->envelope, &message->trail, NULL);
+    free_letter(letter);
+}
+
+/* From here on, it is the sender who waits for the receiver. */
+static trail_t trail_after_match(const letter_t *letter)
+{
+    trail_t trail = letter->message.trail;
+    trail.began = MAX(trail.began, letter->receive->posted);
+    trail.late = trail.late == WAIT_LATE_SENDER ? WAIT_LATE_RECEIVER : trail.late;
+    return trail;
+}
+
 static void deliver(message_t *message)
 {
     letter_t *letter = (letter_t *)message;
@@ -43,18 +60,20 @@ static void deliver(message_t *message)
     actor_write(actor, (place_t){.address = receive->buffer}, letter->data, outcome.bytes, false);
     receive->envelope.partner = letter->envelope.owner->rank;
     receive->envelope.bytes = outcome.bytes;
+    trail_t senders_trail = trail_after_match(letter);
     complete_receive(receive, &message->trail, &outcome);
-    free_letter(letter);
+    if (!letter->wants_receipt) {
+        free_letter(letter);
+        return;
+    }
+    message->trail = senders_trail;
+    message_answer(message, 0, take_receipt);
 }
 
 static void complete_send(message_t *message)
 {
     letter_t *letter = (letter_t *)message;
-    trail_t trail = message->trail;
-    if (letter->rendezvous) {
-        trail.began = MAX(trail.began, letter->receive->posted);
-        trail.late = trail.late == WAIT_LATE_SENDER ? WAIT_LATE_RECEIVER : trail.late;
-    }
+    trail_t trail = letter->rendezvous ? trail_after_match(letter) : message->trail;
     letter->envelope.on_complete(&letter->envelope, &trail, NULL);
 }
 
@@ -116,7 +135,8 @@ void matching_send(const envelope_t *model, const trail_t *trail, void *data, ui
     letter_t *letter = job_take(job, POOL_LETTER, sizeof *letter);
     *letter = (letter_t){.envelope = *model, .data = data, .completes_late = !(flags & FLAG_BUFFERED)};
     letter->envelope.sends = true;
-    letter->rendezvous = (flags & FLAG_SYNCHRONOUS) || model->bytes > job->profile->message_eager_limit;
+    letter->rendezvous = model->bytes > job->profile->message_eager_limit;
+    letter->wants_receipt = (flags & FLAG_SYNCHRONOUS) && !letter->rendezvous && letter->completes_late;
     message_t *message = &letter->message;
     message_init(message, actor, &job->actors[model->partner]);
     actor_charge_packing(actor, model->bytes, model->blocks);
@@ -124,12 +144,12 @@ void matching_send(const envelope_t *model, const trail_t *trail, void *data, ui
 
     if (!letter->completes_late)
         model->on_complete(&letter->envelope, &(trail_t){0}, NULL);
-    if (letter->rendezvous) {
+    if (letter->rendezvous || letter->wants_receipt)
         set_unmatched(&letter->envelope, &letter->envelope);
-    } else {
+    else if (letter->completes_late)
+        message->on_sent = complete_send;
+    if (!letter->rendezvous)
         message_charge_copy(actor, model->bytes);
-        message->on_sent = letter->completes_late ? complete_send : NULL;
-    }
     message_post(message, letter->rendezvous ? 0 : model->bytes, BY_SOFTWARE, envelope_arrives);
 }
 

@@ -1,11 +1,11 @@
 /* Two-sided messages, for the program and for collectives.
  *
- *   eager                        rendezvous, and any synchronous send
- *   S --- data ---> R            S --- envelope ---> R
- *                                S <---- leave ----- R   once a receive matches
- *                                S ----- data -----> R
+ *   eager                eager and synchronous        rendezvous
+ *   S --- data ---> R    S ---- data ----> R          S --- envelope ---> R
+ *                        S <-- receipt --- R          S <---- leave ----- R   once a receive matches
+ *                                                     S ----- data -----> R
  *
- * A send is complete when its data has left, a receive when the data is in place. */
+ * A send is complete when its data has left or its receipt is back, a receive when the data is in place. */
 #ifndef RMASIM_ENGINE_MATCHING_H
 #define RMASIM_ENGINE_MATCHING_H
 
@@ -40,7 +40,7 @@ typedef struct {
     envelope_t envelope;
     void *data;
     struct receive *receive;
-    bool rendezvous, completes_late;
+    bool rendezvous, wants_receipt, completes_late;
     bool queued, set_aside; /* as unexpected; by a matched probe */
     bool cancelling;        /* a request to withdraw it is under way, and owns it */
     bool delivered;

@@ -80,17 +80,29 @@ bool units_parse(const char *text, unit_kind_t kind, double *value_p, GError **e
     return true;
 }
 
-unit_text_t units_format(double value, unit_kind_t kind)
+static const unit_t *unit_for(double value, unit_kind_t kind)
 {
     const unit_t *unit = kinds[kind].shown;
     /* A value that rounds up to the next unit takes it. */
     while (unit[1].name && (value == 0 ? unit->factor < 1 : fabs(value) >= unit[1].factor * 0.99995))
         unit++;
+    return unit;
+}
 
+unit_text_t units_format(double value, unit_kind_t kind)
+{
+    const unit_t *unit = unit_for(value, kind);
     char number[16];
     double scaled = value / unit->factor;
     g_ascii_formatd(number, sizeof number, fabs(scaled) >= 9999.5 && fabs(scaled) < 1e12 ? "%.0f" : "%.4g", scaled);
     unit_text_t result;
     g_snprintf(result.text, sizeof result.text, "%s%s%s", number, *unit->name ? " " : "", unit->name);
     return result;
+}
+
+char *units_spell(double value, unit_kind_t kind)
+{
+    const unit_t *unit = unit_for(value, kind);
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strconcat(g_ascii_formatd(number, sizeof number, "%.15g", value / unit->factor), unit->name, NULL);
 }

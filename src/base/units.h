@@ -18,4 +18,7 @@ typedef struct {
 /* Four significant digits and the unit that suits them, such as "1.25 ms". units_parse reads it back. */
 unit_text_t units_format(double value, unit_kind_t kind);
 
+/* For files and commands: no blank, and no digit lost, such as "1.25ms". For g_free. */
+char *units_spell(double value, unit_kind_t kind);
+
 #endif

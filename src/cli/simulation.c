@@ -11,7 +11,8 @@ static topology_t *load_topology(const options_t *options, GError **error)
 {
     if (!options->platform) {
         int per_host = MAX(1, options->placement.ranks_per_host);
-        return topology_default((options->placement.ranks + per_host - 1) / per_host, error);
+        return topology_default((options->placement.ranks + per_host - 1) / per_host, MIN(per_host, PLATFORM_MAX_CORES),
+                                error);
     }
     g_autofree char *shipped = cli_data_path("platforms");
     g_autofree char *path = shipped_find("platform", options->platform, NULL, shipped, ".xml", error);

@@ -9,6 +9,7 @@
 typedef struct cores {
     job_t *job;
     int count;
+    const series_t *speed; /* NULL if it is constant */
     double served;
     simtime_t updated, next_end;
     GSequence *computing; /* of share_t, by `end` */
@@ -38,7 +39,10 @@ void cores_install(job_t *job)
         int host = job->setup.host_of[rank];
         if (ranks_on[host] > hosts[host].cores && !cores_of[host]) {
             cores_of[host] = job_own(job, g_new(cores_t, 1), free_cores);
-            *cores_of[host] = (cores_t){.job = job, .count = hosts[host].cores, .computing = g_sequence_new(g_free)};
+            *cores_of[host] = (cores_t){.job = job,
+                                        .count = hosts[host].cores,
+                                        .speed = topology_speed_series(job->setup.topology, host),
+                                        .computing = g_sequence_new(g_free)};
         }
         job->actors[rank].cores = cores_of[host];
         job->actors[rank].alone_on_host = ranks_on[host] == 1;
@@ -50,7 +54,7 @@ double cores_slowness(const job_setup_t *setup, int rank)
     int host_count;
     const host_t *hosts = topology_hosts(setup->topology, &host_count);
     double local_speed = setup->profile->cpu_local_speed > 0 ? setup->profile->cpu_local_speed : hosts[0].speed;
-    return local_speed / (hosts[setup->host_of[rank]].speed * setup->profile->cpu_speed_scale);
+    return local_speed / (network_host_speed(setup->network, setup->host_of[rank]) * setup->profile->cpu_speed_scale);
 }
 
 static double share_of_a_core(const cores_t *cores)
@@ -58,12 +62,27 @@ static double share_of_a_core(const cores_t *cores)
     return (double)cores->count / MAX(cores->count, g_sequence_get_length(cores->computing));
 }
 
+static double work_between(const series_t *speed, simtime_t start, simtime_t end)
+{
+    return speed ? series_work(speed, 1, start, end) : (double)(end - start);
+}
+
+/* A host that stops for good ends its work past the limit of time, which ends the run. */
+static simtime_t work_end(const series_t *speed, simtime_t start, double work)
+{
+    if (!speed)
+        return start + llround(MIN(work, (double)SIMTIME_LIMIT));
+    simtime_t end = series_work_end(speed, 1, start, work);
+    return end + (end >= SIMTIME_LIMIT);
+}
+
 static void catch_up(cores_t *cores)
 {
     simtime_t now = cores->job->events->now;
-    cores->served = g_sequence_is_empty(cores->computing)
-                        ? 0
-                        : cores->served + (double)(now - cores->updated) * share_of_a_core(cores);
+    if (g_sequence_is_empty(cores->computing))
+        cores->served = 0;
+    else
+        cores->served += work_between(cores->speed, cores->updated, now) * share_of_a_core(cores);
     cores->updated = now;
 }
 
@@ -76,7 +95,7 @@ static void schedule_first_end(cores_t *cores)
         return;
     const share_t *first = g_sequence_get(g_sequence_get_begin_iter(cores->computing));
     double left = MAX(0, first->end - cores->served) / share_of_a_core(cores);
-    cores->next_end = cores->updated + llround(MIN(left, (double)SIMTIME_LIMIT));
+    cores->next_end = work_end(cores->speed, cores->updated, left);
     events_schedule(cores->job->events, cores->next_end, end_first, cores);
 }
 
@@ -99,13 +118,54 @@ static int compare_shares(const void *left, const void *right, void *unused G_GN
     return a->end != b->end ? (a->end > b->end) - (a->end < b->end) : a->actor->rank - b->actor->rank;
 }
 
+/* SplitMix64. */
+static uint64_t next_random(uint64_t *state)
+{
+    uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+    return bits ^ bits >> 31;
+}
+
+/* From above 0 to 1. */
+static double next_fraction(uint64_t *state)
+{
+    return (double)((next_random(state) >> 11) + 1) * 0x1p-53;
+}
+
+/* Interruptions are a Poisson process. That has no memory, so the seed, the rank and the time can decide them, and a
+ * rank needs no generator of its own. Many at once are as good as normally distributed. */
+static double noise_during(const actor_t *actor, double duration)
+{
+    const double many = 1000;
+    const job_t *job = actor->job;
+    double expected = duration / (double)SIMTIME_SECOND * job->profile->noise_rate;
+    if (expected == 0)
+        return 0;
+    uint64_t state = (uint64_t)job->setup.seed << 32 | (job->setup.first_endpoint + actor->rank);
+    state = next_random(&state) ^ actor_now(actor);
+    double count = 0;
+    if (expected > many) {
+        double radius = sqrt(-2 * expected * log(next_fraction(&state)));
+        count = round(expected + radius * cos(2 * G_PI * next_fraction(&state)));
+    } else {
+        while ((expected += log(next_fraction(&state))) > 0)
+            count++;
+    }
+    return count * (double)job->profile->noise_duration;
+}
+
 void cores_compute(actor_t *actor, simtime_t work)
 {
     job_t *job = actor->job;
     double duration = MIN((double)work * cores_slowness(&job->setup, actor->rank), (double)SIMTIME_LIMIT);
+    duration += noise_during(actor, duration);
     cores_t *cores = actor->cores;
     if (!cores) {
-        events_schedule(job->events, actor_now(actor) + llround(duration), actor_enter, actor);
+        events_schedule(job->events,
+                        work_end(topology_speed_series(job->setup.topology, job->setup.host_of[actor->rank]),
+                                 actor_now(actor), duration),
+                        actor_enter, actor);
         return;
     }
     catch_up(cores);

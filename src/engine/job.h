@@ -31,6 +31,7 @@ typedef struct {
     const int *host_of;   /* by rank */
     int first_endpoint;   /* rank 0's in the network; the others follow it */
     bool computes;        /* charge the commands' computation */
+    uint32_t seed;        /* of the noise */
     simtime_t time_limit; /* 0 for none */
 } job_setup_t;
 

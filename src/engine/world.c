@@ -1,19 +1,26 @@
 #include "engine/world.h"
 
+changes_request_t world_changes(const profile_t *profile, char **overrides)
+{
+    return (changes_request_t){.latency_scale = profile->net_latency_scale,
+                               .bandwidth_scale = profile->net_bandwidth_scale,
+                               .nics = profile->nic_count,
+                               .rails = profile->net_rails,
+                               .overrides = overrides};
+}
+
 static network_config_t network_config(const world_request_t *request)
 {
     const profile_t *profile = request->profile;
     return (network_config_t){.model = profile->net_model,
                               .routing = profile->net_routing,
-                              .latency_scale = profile->net_latency_scale,
-                              .bandwidth_scale = profile->net_bandwidth_scale,
+                              .changes = world_changes(profile, request->overrides),
                               .packet_bytes = profile->net_packet_size,
                               .window_bytes = profile->net_window,
                               .message_gap = profile_time_at(profile->nic_message_rate, 1),
                               .atomic_gap = profile_time_at(profile->nic_atomic_rate, 1),
                               .local_latency = profile->shm_latency,
-                              .local_bandwidth = profile->shm_bandwidth,
-                              .overrides = request->overrides};
+                              .local_bandwidth = profile->shm_bandwidth};
 }
 
 world_t *world_new(const world_request_t *request, GError **error)
@@ -30,7 +37,8 @@ world_t *world_new(const world_request_t *request, GError **error)
                            .topology = request->topology,
                            .events = events_new(),
                            .ranks = request->placement.ranks,
-                           .host_of = world->host_of};
+                           .host_of = world->host_of,
+                           .seed = request->placement.seed};
     network_config_t config = network_config(request);
     setup->network = network_new(setup->topology, &config, setup->events, world->host_of, setup->ranks, error);
     return setup->network ? g_steal_pointer(&world) : NULL;

@@ -7,7 +7,7 @@
 /* The profile, the overrides and the topology must outlast the world. */
 typedef struct {
     const profile_t *profile;
-    char **overrides; /* as in network_config_t */
+    char **overrides; /* as in changes_request_t */
     topology_t *topology;
     placement_request_t placement;
 } world_request_t;
@@ -20,5 +20,7 @@ typedef struct {
 world_t *world_new(const world_request_t *request, GError **error);
 void world_free(world_t *world);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(world_t, world_free)
+
+changes_request_t world_changes(const profile_t *profile, char **overrides);
 
 #endif

@@ -8,7 +8,6 @@
 
 #include "base/pool.h"
 #include "network/network.h"
-#include "network/routing.h"
 
 typedef struct peer peer_t;
 
@@ -19,17 +18,15 @@ typedef struct {
 } port_t;
 
 typedef struct {
-    double byte_time; /* picoseconds */
+    double byte_time; /* picoseconds; of a link that varies, at its fastest */
     simtime_t latency;
     simtime_t free_at;
-    int64_t bytes[2]; /* of the foreground job, and of the background one */
-    uint32_t number;  /* in the topology */
-    bool is_fatpipe;
-    bool varies;
-    bool in_solver; /* the flow model has set its bandwidth */
-    port_t port;
-    double latency_scale, bandwidth_scale;
+    int64_t bytes[2];        /* of the foreground job, and of the background one */
+    changed_link_t *varying; /* NULL if it is constant */
+    bool is_fatpipe, is_limiter;
     int flows;
+    port_t port;
+    struct simgrid_link *in_solver; /* NULL until a flow needs it */
 } link_t;
 
 enum { INLINE_HOPS = 6 };
@@ -49,6 +46,7 @@ struct peer {
      * arrival here. */
     simtime_t pipe_free_at;
     bool is_local, is_background;
+    bool varies; /* one of its links does */
 
     /* The packet model's. */
     bool is_stalled; /* by its window */
@@ -58,14 +56,21 @@ struct peer {
     peer_t *next_at_port;
     int64_t offset;      /* in the first transfer */
     int64_t window_left; /* bytes */
+    /* Where packets may overtake each other: those in flight, in the order in which they left. */
+    bool reorders;
+    struct packet *oldest, *newest;
 
     link_t *inline_links[INLINE_HOPS];
 };
 
+/* The NICs of one host, which take its messages in turn. */
 typedef struct {
-    simtime_t next_message, atomics_free_at;
+    simtime_t next_message;
+    simtime_t message_gap;
+    int count;      /* 0 if no endpoint is on the host */
+    int first_unit; /* in the network's atomics_free_at */
     nic_usage_t usage;
-} nic_t;
+} nics_t;
 
 typedef struct flow_model flow_model_t;
 
@@ -74,8 +79,16 @@ struct network {
     topology_t *topology;
     events_t *events;
     int *host_of;
-    nic_t *nics;      /* by host */
-    GPtrArray *links; /* by number; NULL if unused */
+    changes_t *changes;
+    nics_t *nics;               /* by host */
+    int *unit_of;               /* by endpoint: the atomics unit that serves it */
+    simtime_t *atomics_free_at; /* by unit */
+    GPtrArray *links;           /* by number; NULL if unused */
+    GPtrArray *owned;           /* for g_free */
+    GStringChunk *names;
+    bool adapts;
+    bool is_uneven; /* links of one tier may differ, so even an idle route may not be the quickest */
+    uint64_t random;
     peer_t **buckets;
     size_t bucket_count, peer_count;
     pool_t peer_pool, link_pool, packet_pool;
@@ -92,6 +105,20 @@ static inline simtime_t time_after(simtime_t time, simtime_t duration)
 static inline simtime_t time_of(double picoseconds)
 {
     return G_LIKELY(picoseconds < (double)SIMTIME_LIMIT) ? (simtime_t)(picoseconds + 0.5) : SIMTIME_LIMIT;
+}
+
+/* links.c */
+link_t *link_new(network_t *network, uint32_t number);
+/* For a link that varies: its latency at that time, and its bandwidth, which holds until *until_p. */
+simtime_t link_latency_at(const link_t *link, simtime_t time);
+double link_bandwidth_at(const link_t *link, simtime_t time, simtime_t *until_p);
+/* When such a link has sent bytes that it begins on at `start`. */
+simtime_t link_sent_at(const link_t *link, simtime_t start, int64_t bytes);
+
+static inline link_t *link_find(network_t *network, uint32_t number)
+{
+    link_t *link = number < network->links->len ? network->links->pdata[number] : NULL;
+    return G_LIKELY(link) ? link : link_new(network, number);
 }
 
 /* peers.c. peer_find makes the peer if need be, and is NULL if it has no route. */
@@ -111,7 +138,7 @@ void packet_prepare(peer_t *peer);
 void packet_start(peer_t *peer);
 
 /* flow.c */
-flow_model_t *flow_new(network_t *network);
+flow_model_t *flow_new(network_t *network, GError **error);
 void flow_free(flow_model_t *model);
 void flow_start(peer_t *peer);
 

@@ -3,21 +3,26 @@
  *
  * The solver is consulted once for all that happens at one time: `settle` runs after the events of that time. */
 #include "network/fabric.h"
+#include "network/simgrid.h"
 
 struct flow_model {
     network_t *network;
     GPtrArray *starting; /* peers that wait for `settle` */
     GPtrArray *ended;
-    GPtrArray *varying; /* the links in the solver whose bandwidth varies */
+    GPtrArray *varying; /* the links in the solver that vary */
+    GPtrArray *route;   /* of the flow that starts */
     int flows;
     simtime_t solver_time; /* up to which the flows have run */
     simtime_t due;         /* when `settle` must run next; its events at other times are stale */
 };
 
-flow_model_t *flow_new(network_t *network)
+flow_model_t *flow_new(network_t *network, GError **error)
 {
+    if (!simgrid_open_solver(error))
+        return NULL;
     flow_model_t *model = g_new(flow_model_t, 1);
-    *model = (flow_model_t){network, g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), 0, 0, SIMTIME_NEVER};
+    *model = (flow_model_t){network, g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), 0,
+                            0,       SIMTIME_NEVER};
     return model;
 }
 
@@ -28,23 +33,15 @@ void flow_free(flow_model_t *model)
     g_ptr_array_unref(model->starting);
     g_ptr_array_unref(model->ended);
     g_ptr_array_unref(model->varying);
+    g_ptr_array_unref(model->route);
     g_free(model);
 }
 
 static simtime_t latency_now(const peer_t *peer)
 {
     simtime_t latency = peer->distance;
-    for (int hop = 0; hop < peer->hops; hop++) {
-        const link_t *link = peer->links[hop];
-        const topology_link_t *known = topology_link(peer->network->topology, link->number);
-        simtime_t own = link->latency;
-        if (link->varies && known->declared->latency) {
-            double seconds = series_value(known->declared->latency, known->facts.latency, peer->network->events->now,
-                                          &(simtime_t){0});
-            own = simtime_from_seconds(seconds * link->latency_scale);
-        }
-        latency = time_after(latency, own);
-    }
+    for (int hop = 0; hop < peer->hops; hop++)
+        latency = time_after(latency, link_latency_at(peer->links[hop], peer->network->events->now));
     return latency;
 }
 
@@ -68,15 +65,14 @@ static bool finish(peer_t *peer)
 static void prepare_link(flow_model_t *model, link_t *link)
 {
     link->flows++;
-    if (link->in_solver && !link->varies)
-        return;
-    const topology_link_t *known = topology_link(model->network->topology, link->number);
-    const series_t *series = link->varies ? known->declared->bandwidth : NULL;
-    simgrid_set_bandwidth(known->handle,
-                          MAX(known->facts.bandwidth, series ? series->highest : 0) * link->bandwidth_scale);
-    if (series && !link->in_solver)
-        g_ptr_array_add(model->varying, link);
-    link->in_solver = true;
+    if (!link->in_solver || link->varying) {
+        if (!link->in_solver && link->varying)
+            g_ptr_array_add(model->varying, link);
+        if (!link->in_solver)
+            link->in_solver = simgrid_new_link(link->is_fatpipe);
+        simgrid_set_bandwidth(link->in_solver, (double)SIMTIME_SECOND / link->byte_time);
+    }
+    g_ptr_array_add(model->route, link->in_solver);
 }
 
 /* Gives the links in use their present bandwidths, and returns when one next changes. */
@@ -87,10 +83,8 @@ static simtime_t update_varying(const flow_model_t *model)
         const link_t *link = model->varying->pdata[i];
         if (link->flows == 0)
             continue;
-        const topology_link_t *known = topology_link(model->network->topology, link->number);
         simtime_t until;
-        double bandwidth = series_value(known->declared->bandwidth, known->facts.bandwidth, model->solver_time, &until);
-        simgrid_set_bandwidth(known->handle, bandwidth * link->bandwidth_scale);
+        simgrid_set_bandwidth(link->in_solver, link_bandwidth_at(link, model->solver_time, &until));
         next_change = MIN(next_change, until);
     }
     return next_change;
@@ -102,12 +96,10 @@ static void begin(flow_model_t *model, peer_t *peer)
     while (peer->first->bytes == 0)
         if (!finish(peer))
             return;
-    network_t *network = model->network;
+    g_ptr_array_set_size(model->route, 0);
     for (int hop = 0; hop < peer->hops; hop++)
         prepare_link(model, peer->links[hop]);
-    simgrid_start_flow(topology_host_handle(network->topology, network->host_of[peer->source]),
-                       topology_host_handle(network->topology, network->host_of[peer->destination]), peer->first->bytes,
-                       peer);
+    simgrid_start_flow(model->route, peer->first->bytes, peer);
     model->flows++;
 }
 

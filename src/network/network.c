@@ -4,45 +4,71 @@
 static bool check_config(const topology_t *topology, const network_config_t *config, GError **error)
 {
     const platform_t *platform = topology_platform(topology);
-    if (config->routing == ROUTING_ADAPTIVE)
-        return refuse(error, "net.routing=adaptive is not supported: routes are static");
-    if (config->overrides && config->overrides[0])
-        return refuse(error, "%s: settings for single hosts, links and tiers are not supported", config->overrides[0]);
-    if (!(config->bandwidth_scale >= 1e-9 && config->bandwidth_scale <= 1e9))
-        return refuse(error, "net.bandwidth-scale must be from 1e-9 to 1e9");
-    if (!(config->latency_scale >= 0 && config->latency_scale <= 1e9))
-        return refuse(error, "net.latency-scale must be from 0 to 1e9");
     if (config->packet_bytes < 1)
         return refuse(error, "a packet must hold at least a byte");
     if (!(config->local_bandwidth > 0))
         return refuse(error, "the bandwidth inside a host must be above 0");
-    if (config->model == NETWORK_PACKET && platform->varying_link_line)
-        return refuse(error, "%s:%d: a link that varies over time needs --set net.model=flow", platform->path,
-                      platform->varying_link_line);
-    return true;
+    if (config->routing == ROUTING_STATIC)
+        return true;
+    if (config->model == NETWORK_FLOW)
+        return refuse(error, "net.routing=adaptive needs net.model=packet");
+    /* Where there is only one path, both routings take it. */
+    const wiring_t *wiring = platform->wiring;
+    return (wiring && (wiring->adapt || wiring->cluster)) ||
+           refuse(error, "net.routing=adaptive needs a fat tree or a dragonfly, and %s is %s", platform->path,
+                  wiring ? wiring->description : "neither");
+}
+
+/* The endpoints of a host take its NICs' atomics units in turn. */
+static void add_nics(network_t *network, int endpoints)
+{
+    int host_count, units = 0;
+    const host_t *hosts = topology_hosts(network->topology, &host_count);
+    g_autofree int *endpoints_on = g_new0(int, host_count);
+    network->nics = g_new0(nics_t, host_count);
+    network->unit_of = g_new(int, endpoints);
+    for (int endpoint = 0; endpoint < endpoints; endpoint++) {
+        int host = network->host_of[endpoint];
+        nics_t *nics = &network->nics[host];
+        if (nics->count == 0) {
+            nics->count = changes_nics(network->changes, hosts[host].name);
+            nics->message_gap = time_of((double)network->config.message_gap / nics->count);
+            nics->first_unit = units;
+            units += nics->count;
+        }
+        network->unit_of[endpoint] = nics->first_unit + endpoints_on[host]++ % nics->count;
+    }
+    network->atomics_free_at = g_new0(simtime_t, units);
 }
 
 network_t *network_new(topology_t *topology, const network_config_t *config, events_t *events, const int *host_of,
                        int endpoints, GError **error)
 {
-    if (!check_config(topology, config, error))
+    changes_t *changes = check_config(topology, config, error) ? changes_new(topology, &config->changes, error) : NULL;
+    if (!changes)
         return NULL;
+    const wiring_t *wiring = topology_platform(topology)->wiring;
     network_t *network = g_new(network_t, 1);
     *network = (network_t){
         .config = *config,
         .topology = topology,
         .events = events,
         .host_of = g_memdup2(host_of, endpoints * sizeof *host_of),
-        .nics = g_new0(nic_t, topology_platform(topology)->hosts->len),
+        .changes = changes,
         .links = g_ptr_array_new(),
+        .owned = g_ptr_array_new_with_free_func(g_free),
+        .names = g_string_chunk_new(4096),
+        .adapts = config->routing == ROUTING_ADAPTIVE && wiring->adapt,
+        .is_uneven = config->changes.overrides || (wiring && wiring->declared),
         .peer_pool = POOL_OF(peer_t),
         .link_pool = POOL_OF(link_t),
     };
-    network->config.overrides = NULL;
-    if (config->model == NETWORK_FLOW)
-        network->flow = flow_new(network);
-    else
+    network->config.changes.overrides = NULL;
+    add_nics(network, endpoints);
+    if (config->model == NETWORK_PACKET)
         packet_init(network);
+    else if (!(network->flow = flow_new(network, error)))
+        g_clear_pointer(&network, network_free);
     return network;
 }
 
@@ -54,11 +80,21 @@ void network_free(network_t *network)
         flow_free(network->flow);
     pool_clear(&network->packet_pool);
     peers_clear(network);
+    g_string_chunk_free(network->names);
+    g_ptr_array_unref(network->owned);
     g_ptr_array_unref(network->links);
+    g_free(network->atomics_free_at);
+    g_free(network->unit_of);
     g_free(network->nics);
+    changes_free(network->changes);
     g_free(network->host_of);
     g_clear_error(&network->error);
     g_free(network);
+}
+
+double network_host_speed(const network_t *network, int host)
+{
+    return changes_speed(network->changes, &platform_host(topology_platform(network->topology), host)->host);
 }
 
 void transfer_leave(void *transfer)
@@ -116,9 +152,9 @@ static bool book_nic(peer_t *peer)
     network_t *network = peer->network;
     if (peer->is_local || network->config.message_gap == 0)
         return true;
-    nic_t *nic = &network->nics[network->host_of[peer->source]];
-    simtime_t time = MAX(network->events->now, nic->next_message);
-    nic->next_message = time_after(time, network->config.message_gap);
+    nics_t *nics = &network->nics[network->host_of[peer->source]];
+    simtime_t time = MAX(network->events->now, nics->next_message);
+    nics->next_message = time_after(time, nics->message_gap);
     if (time == network->events->now)
         return true;
     events_schedule(network->events, time, start, peer);
@@ -154,11 +190,10 @@ void network_send(network_t *network, transfer_t *transfer)
 
 simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t count)
 {
-    nic_t *nic = &network->nics[network->host_of[endpoint]];
+    network->nics[network->host_of[endpoint]].usage.atomics += count;
+    simtime_t *free_at = &network->atomics_free_at[network->unit_of[endpoint]];
     simtime_t duration = time_of((double)count * (double)network->config.atomic_gap);
-    nic->usage.atomics += count;
-    nic->atomics_free_at = time_after(MAX(network->events->now, nic->atomics_free_at), duration);
-    return nic->atomics_free_at;
+    return *free_at = time_after(MAX(network->events->now, *free_at), duration);
 }
 
 bool network_run(network_t *network, GError **error)
@@ -171,33 +206,11 @@ bool network_run(network_t *network, GError **error)
     return false;
 }
 
-link_usage_t *network_link_usage(const network_t *network, int *count_p)
-{
-    link_usage_t *usage = g_new(link_usage_t, network->links->len);
-    int count = 0;
-    for (guint number = 0; number < network->links->len; number++) {
-        const link_t *link = network->links->pdata[number];
-        const link_facts_t *facts = &topology_link(network->topology, number)->facts;
-        if (!link || link->bytes[0] + link->bytes[1] == 0)
-            continue;
-        usage[count++] = (link_usage_t){
-            .name = facts->name,
-            .number = (int)number,
-            .bandwidth = facts->bandwidth * link->bandwidth_scale,
-            .bytes = link->bytes[0],
-            .background_bytes = link->bytes[1],
-            .busy = time_of((double)link->bytes[0] * link->byte_time),
-            .background_busy = time_of((double)link->bytes[1] * link->byte_time),
-        };
-    }
-    *count_p = count;
-    return usage;
-}
-
 nic_usage_t network_nic_usage(const network_t *network, int host)
 {
-    nic_usage_t usage = network->nics[host].usage;
-    usage.busy = time_of((double)usage.messages * (double)network->config.message_gap);
-    usage.atomics_busy = time_of((double)usage.atomics * (double)network->config.atomic_gap);
+    const nics_t *nics = &network->nics[host];
+    nic_usage_t usage = nics->usage;
+    usage.busy = time_of((double)usage.messages * (double)nics->message_gap);
+    usage.atomics_busy = time_of((double)usage.atomics * (double)network->config.atomic_gap / MAX(nics->count, 1));
     return usage;
 }

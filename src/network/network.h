@@ -6,7 +6,7 @@
 #define RMASIM_NETWORK_NETWORK_H
 
 #include "base/events.h"
-#include "network/topology.h"
+#include "network/changes.h"
 
 typedef enum { NETWORK_PACKET, NETWORK_FLOW } network_model_t;
 typedef enum { ROUTING_STATIC, ROUTING_ADAPTIVE } network_routing_t;
@@ -14,7 +14,7 @@ typedef enum { ROUTING_STATIC, ROUTING_ADAPTIVE } network_routing_t;
 typedef struct {
     network_model_t model;
     network_routing_t routing;
-    double latency_scale, bandwidth_scale; /* of every link between hosts */
+    changes_request_t changes;
     int64_t packet_bytes;
     int64_t window_bytes;  /* the least that a pair of endpoints may have in flight */
     simtime_t message_gap; /* between two transfers that one NIC starts: the inverse of its message rate */
@@ -22,8 +22,6 @@ typedef struct {
     /* Inside a host that has no loopback link. */
     simtime_t local_latency;
     double local_bandwidth;
-    /* NULL, or "KEY=VALUE" strings up to a NULL, whose keys begin with "host.", "link." or "tier.". */
-    char **overrides;
     int first_background; /* endpoints from this one on belong to a background job; 0 if there is none */
 } network_config_t;
 
@@ -52,6 +50,9 @@ void network_free(network_t *network);
 
 void network_send(network_t *network, transfer_t *transfer);
 
+/* Flops a second of one core of the host, with the changes. */
+double network_host_speed(const network_t *network, int host);
+
 /* Queues `count` operations at the atomics unit of the endpoint's NIC, and returns when the last is done. */
 simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t count);
 
@@ -60,7 +61,7 @@ bool network_run(network_t *network, GError **error);
 
 /* One way of a link. */
 typedef struct {
-    const char *name;                /* for people, such as "leaf 3 to spine 7"; it lasts as long as the topology */
+    const char *name;                /* for people, such as "leaf 3 to spine 7"; it lasts as long as the network */
     int number;                      /* the same in every call */
     int tier;                        /* 1 for the hosts' own links; 0 if unknown */
     double bandwidth;                /* bytes a second: the nominal one, scaled */

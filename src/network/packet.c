@@ -6,7 +6,10 @@
  *
  * A port sends one packet from each of its peers in turn, at its link's speed. A link serves packets in the order in
  * which their heads reach it, and passes the head on at once; the tail leaves no sooner than it came. So a packet pays
- * for its size once, on the narrowest link. Each peer's window bounds the queues, and shares a bottleneck equally. */
+ * for its size once, on the narrowest link. Each peer's window bounds the queues, and shares a bottleneck equally.
+ *
+ * Under adaptive routing each packet chooses its route at the first switch. Packets then overtake each other, as they
+ * may where a latency falls, so a transfer that arrives early waits for those before it. */
 #include "network/fabric.h"
 
 enum {
@@ -14,17 +17,23 @@ enum {
     WINDOW_PACKETS = 4 /* as long as this many fit in the configured window */
 };
 
-typedef struct {
+typedef struct packet {
     peer_t *peer;
     transfer_t *transfer; /* in a transfer's last packet; else NULL */
     simtime_t tail;       /* when its last byte reaches the next link */
     int64_t offset, bytes;
-    int hop;
+    link_t **links;
+    int hop, hops;       /* `hop` is past `hops` once it has arrived */
+    struct packet *next; /* if its peer reorders */
+    link_t *own_links[]; /* under adaptive routing */
 } packet_t;
 
 void packet_init(network_t *network)
 {
     network->packet_pool = POOL_OF(packet_t);
+    if (network->adapts)
+        network->packet_pool.object_size +=
+            wiring_longest_links(topology_platform(network->topology)->wiring) * sizeof(link_t *);
 }
 
 static int64_t largest_packet(const network_config_t *config)
@@ -32,13 +41,31 @@ static int64_t largest_packet(const network_config_t *config)
     return MAX(config->packet_bytes, config->window_bytes / WINDOW_PACKETS);
 }
 
+/* The most bytes that the route can hold in flight. */
+static double capacity_of(const peer_t *peer)
+{
+    if (G_LIKELY(!peer->varies))
+        return (double)peer->latency / peer->byte_time;
+    double latency = (double)peer->distance, byte_time = 0;
+    for (int hop = 0; hop < peer->hops; hop++) {
+        const link_t *link = peer->links[hop];
+        const series_t *series = link->varying ? link->varying->facts.latency_series : NULL;
+        latency += MAX((double)link->latency,
+                       series ? series->highest * link->varying->latency_scale * (double)SIMTIME_SECOND : 0);
+        byte_time = MAX(byte_time, link->byte_time);
+    }
+    return latency / byte_time;
+}
+
 void packet_prepare(peer_t *peer)
 {
     if (peer->hops == 0)
         return;
-    const network_config_t *config = &peer->network->config;
-    double needed = (double)peer->latency / peer->byte_time + 2 * (double)largest_packet(config) + 1;
-    peer->window_left = MAX(config->window_bytes, (int64_t)MIN(needed, 0x1p62));
+    const network_t *network = peer->network;
+    /* A detour may be twice as long. */
+    double needed = capacity_of(peer) * (network->adapts ? 2 : 1) + 2 * (double)largest_packet(&network->config) + 1;
+    peer->window_left = MAX(network->config.window_bytes, (int64_t)MIN(needed, 0x1p62));
+    peer->reorders = network->adapts || peer->varies;
 
     peer->pipe_hop = -1;
     for (int hop = 0; hop < peer->hops; hop++)
@@ -46,33 +73,92 @@ void packet_prepare(peer_t *peer)
             (peer->pipe_hop < 0 || peer->links[hop]->byte_time > peer->links[peer->pipe_hop]->byte_time))
             peer->pipe_hop = hop;
 
-    /* A limiter, which has no latency, comes before the host's real link. */
+    /* A limiter comes before the host's real link. */
     link_t *outlet = peer->links[0];
-    if (outlet->latency == 0 && peer->hops > 2 && peer->links[1]->byte_time > outlet->byte_time)
+    if (outlet->is_limiter && peer->hops > 1 && peer->links[1]->byte_time > outlet->byte_time)
         outlet = peer->links[1];
     peer->outlet = outlet->is_fatpipe ? NULL : outlet;
 }
 
-/* Rounded so that the packets of a transfer add up to the time of the whole. */
-static inline simtime_t time_on(const link_t *link, const packet_t *packet)
+/* When the link has sent a packet that it begins on at `start`. Rounded so that the packets of a transfer add up to the
+ * time of the whole. */
+static inline simtime_t sent_at(const link_t *link, const packet_t *packet, simtime_t start)
 {
+    if (G_UNLIKELY(link->varying))
+        return link_sent_at(link, start, packet->bytes);
     simtime_t whole = time_of((double)(packet->offset + packet->bytes) * link->byte_time);
-    return packet->offset ? whole - time_of((double)packet->offset * link->byte_time) : whole;
+    return time_after(start, packet->offset ? whole - time_of((double)packet->offset * link->byte_time) : whole);
+}
+
+/* The peer may be gone afterwards. */
+static void deliver(packet_t *packet)
+{
+    transfer_t *transfer = packet->transfer;
+    pool_give(&packet->peer->network->packet_pool, packet);
+    if (transfer)
+        transfer_arrive(transfer);
 }
 
 static void arrive(void *argument)
 {
     packet_t *packet = argument;
     peer_t *peer = packet->peer;
-    transfer_t *transfer = packet->transfer;
     peer->window_left += packet->bytes;
-    pool_give(&peer->network->packet_pool, packet);
     if (peer->is_stalled) {
         peer->is_stalled = false;
         packet_start(peer);
     }
-    if (transfer)
-        transfer_arrive(transfer);
+    if (G_LIKELY(!peer->reorders)) {
+        deliver(packet);
+        return;
+    }
+    packet->hop++;
+    for (packet_t *oldest = peer->oldest, *next; oldest && oldest->hop > oldest->hops; oldest = next) {
+        next = peer->oldest = oldest->next;
+        deliver(oldest);
+    }
+}
+
+typedef struct {
+    traffic_t traffic;
+    network_t *network;
+    const wiring_t *wiring;
+    int64_t bytes;
+} view_t;
+
+static double delay_on(const traffic_t *traffic, uint32_t way)
+{
+    const view_t *view = (const view_t *)traffic;
+    const link_t *link = link_find(view->network, wiring_way_link(view->wiring, way));
+    simtime_t now = view->network->events->now, start = MAX(now, link->free_at);
+    if (G_UNLIKELY(link->varying))
+        return (double)(link_sent_at(link, start, view->bytes) - now + link_latency_at(link, start));
+    return (double)(start - now + link->latency) + (double)view->bytes * link->byte_time;
+}
+
+static void choose_route(packet_t *packet)
+{
+    const peer_t *peer = packet->peer;
+    network_t *network = peer->network;
+    bool is_quickest = !network->is_uneven;
+    for (int hop = 1; is_quickest && hop < peer->hops - 1; hop++)
+        is_quickest = peer->links[hop]->free_at <= network->events->now;
+    if (is_quickest)
+        return;
+    network->random = network->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    view_t view = {
+        .traffic = {delay_on, (double)network->config.packet_bytes * peer->byte_time,
+                    network->random ^ network->random >> 32},
+        .network = network,
+        .wiring = topology_platform(network->topology)->wiring,
+        .bytes = packet->bytes,
+    };
+    route_t route = topology_adaptive_route(network->topology, network->host_of[peer->source],
+                                            network->host_of[peer->destination], &view.traffic);
+    for (int hop = 0; hop < route.count; hop++)
+        packet->own_links[hop] = link_find(network, route.links[hop]);
+    packet->links = packet->own_links;
+    packet->hops = route.count;
 }
 
 /* The packet's head is at its next link. */
@@ -82,7 +168,9 @@ static void cross(void *argument)
     peer_t *peer = packet->peer;
     events_t *events = peer->network->events;
     int hop = packet->hop++;
-    link_t *link = peer->links[hop];
+    if (hop == 1 && peer->network->adapts)
+        choose_route(packet);
+    link_t *link = packet->links[hop];
     link->bytes[peer->is_background] += packet->bytes;
 
     simtime_t head = events->now;
@@ -90,15 +178,16 @@ static void cross(void *argument)
     if (!link->is_fatpipe || hop == peer->pipe_hop) {
         simtime_t *free_at = link->is_fatpipe ? &peer->pipe_free_at : &link->free_at;
         head = MAX(head, *free_at);
-        *free_at = time_after(head, time_on(link, packet));
+        *free_at = sent_at(link, packet, head);
         tail = MAX(tail, *free_at);
     }
     if (hop == 0 && packet->transfer && packet->transfer->on_sent)
         events_schedule(events, tail, transfer_leave, packet->transfer);
 
-    packet->tail = time_after(tail, link->latency);
-    if (packet->hop < peer->hops)
-        events_schedule(events, time_after(head, link->latency), cross, packet);
+    simtime_t latency = G_UNLIKELY(link->varying) ? link_latency_at(link, head) : link->latency;
+    packet->tail = time_after(tail, latency);
+    if (packet->hop < packet->hops)
+        events_schedule(events, time_after(head, latency), cross, packet);
     else
         events_schedule(events, time_after(packet->tail, peer->distance), arrive, packet);
 }
@@ -124,14 +213,20 @@ static bool inject(peer_t *peer)
     }
     bool is_last = peer->offset + bytes == peer->first->bytes;
     packet_t *packet = pool_take(&network->packet_pool);
-    *packet = (packet_t){peer, is_last ? peer->first : NULL, network->events->now, peer->offset, bytes, 0};
+    *packet = (packet_t){
+        peer, is_last ? peer->first : NULL, network->events->now, peer->offset, bytes, peer->links, 0, peer->hops,
+        NULL};
+    if (G_UNLIKELY(peer->reorders)) {
+        *(peer->oldest ? &peer->newest->next : &peer->oldest) = packet;
+        peer->newest = packet;
+    }
     peer->window_left -= bytes;
     peer->offset = is_last ? 0 : peer->offset + bytes;
     /* A large packet stands for several turns. */
     if (bytes > network->config.packet_bytes)
         peer->turns_to_skip = (int16_t)((bytes - 1) / network->config.packet_bytes);
     if (peer->outlet)
-        peer->outlet->port.free_at = time_after(network->events->now, time_on(peer->outlet, packet));
+        peer->outlet->port.free_at = sent_at(peer->outlet, packet, network->events->now);
     cross(packet);
     return !is_last || peer_next(peer);
 }

@@ -28,42 +28,36 @@ static void grow(network_t *network)
     }
 }
 
-static link_t *new_link(network_t *network, uint32_t number)
+/* With the links as they are now. */
+static void follow_varying_links(peer_t *peer)
 {
-    const topology_link_t *known = topology_link(network->topology, number);
-    const platform_link_t *declared = known->declared;
-    bool is_loopback = declared && declared->inside_host && !declared->between_hosts;
-    link_t *link = pool_take(&network->link_pool);
-    *link = (link_t){
-        .number = number,
-        .is_fatpipe = known->facts.is_fatpipe,
-        .varies = declared && (declared->bandwidth || declared->latency),
-        .latency_scale = is_loopback ? 1 : network->config.latency_scale,
-        .bandwidth_scale = is_loopback ? 1 : network->config.bandwidth_scale,
-    };
-    link->byte_time = (double)SIMTIME_SECOND / (known->facts.bandwidth * link->bandwidth_scale);
-    link->latency = simtime_from_seconds(known->facts.latency * link->latency_scale);
-    if (number >= network->links->len)
-        g_ptr_array_set_size(network->links, (int)number + 1);
-    return network->links->pdata[number] = link;
+    simtime_t now = peer->network->events->now;
+    peer->latency = peer->distance;
+    for (int hop = 0; hop < peer->hops; hop++) {
+        const link_t *link = peer->links[hop];
+        peer->latency = time_after(peer->latency, link_latency_at(link, now));
+        if (link->varying)
+            peer->byte_time =
+                MAX(peer->byte_time, (double)SIMTIME_SECOND / link_bandwidth_at(link, now, &(simtime_t){0}));
+    }
 }
 
 static void follow_route(network_t *network, peer_t *peer, const route_t *route)
 {
-    peer->hops = route->own_count + route->rest_count;
+    peer->hops = route->count;
     if (peer->hops > INLINE_HOPS)
         peer->links = g_new(link_t *, peer->hops);
     if (route->distance)
-        peer->latency = peer->distance = time_of((double)route->distance * network->config.latency_scale);
+        peer->latency = peer->distance = time_of((double)route->distance * network->config.changes.latency_scale);
     for (int hop = 0; hop < peer->hops; hop++) {
-        uint32_t number = route_link(route, hop);
-        link_t *link = number < network->links->len ? network->links->pdata[number] : NULL;
-        if (G_UNLIKELY(!link))
-            link = new_link(network, number);
+        link_t *link = link_find(network, route->links[hop]);
         peer->links[hop] = link;
         peer->latency = time_after(peer->latency, link->latency);
         peer->byte_time = MAX(peer->byte_time, link->byte_time);
+        peer->varies |= link->varying != NULL;
     }
+    if (G_UNLIKELY(peer->varies))
+        follow_varying_links(peer);
 }
 
 static bool find_path(network_t *network, peer_t *peer, GError **error)

@@ -4,20 +4,22 @@
 
 #include <simgrid/Exception.hpp>
 #include <simgrid/kernel/resource/Model.hpp>
+#include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u.hpp>
 #include <simgrid/version.h>
 
 #include <cerrno>
 #include <clocale>
 #include <cmath>
+#include <csetjmp>
 #include <csignal>
 #include <cstring>
-#include <optional>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <unordered_map>
 
 namespace s4u = simgrid::s4u;
+namespace routing = simgrid::kernel::routing;
 
 namespace
 {
@@ -30,16 +32,72 @@ struct Flow {
     void *owner;
 };
 
+/* The solver takes a flow's links from the route between its hosts. So all flows run between the two hosts of this
+ * zone, whose route is whatever was set last. It stands beside the platform and is never sealed, so it can gain links.
+ */
+class SolverZone : public routing::NetZoneImpl
+{
+    const GPtrArray *links = nullptr;
+    s4u::Host *source, *destination;
+    size_t names = 0;
+
+    /* No name in a platform holds a line feed. */
+    std::string new_name()
+    {
+        return "\n" + std::to_string(names++);
+    }
+
+    void get_local_route(const routing::NetPoint * /*from*/, const routing::NetPoint * /*to*/, routing::Route *into,
+                         double * /*latency*/) override
+    {
+        for (guint i = 0; i < links->len; i++)
+            into->link_list_.push_back(static_cast<s4u::Link *>(links->pdata[i])->get_impl());
+    }
+
+#if SIMGRID_VERSION < 40000
+    s4u::Host *add_host(const std::string &name, const std::vector<double> &speeds)
+    {
+        return create_host(name, speeds);
+    }
+    s4u::Link *add_link(const std::string &name, const std::vector<double> &bandwidths)
+    {
+        return create_link(name, bandwidths);
+    }
+#endif
+
+  public:
+    explicit SolverZone(const s4u::Engine *engine) : NetZoneImpl("\n")
+    {
+        const NetZoneImpl *root = engine->get_netzone_root()->get_impl();
+        set_network_model(root->get_network_model());
+        set_cpu_pm_model(root->get_cpu_pm_model());
+        source = add_host(new_name(), {1})->seal();
+        destination = add_host(new_name(), {1})->seal();
+    }
+
+    s4u::Link *new_link(s4u::Link::SharingPolicy policy)
+    {
+        return add_link(new_name(), {1})->set_sharing_policy(policy)->seal();
+    }
+
+    s4u::CommPtr start_flow(const GPtrArray *route, int64_t bytes)
+    {
+        links = route;
+        return s4u::Comm::sendto_async(source, destination, bytes);
+    }
+};
+
 struct State {
     s4u::Engine *engine = nullptr;
     simgrid::kernel::resource::Model *network = nullptr;
+    SolverZone *solver = nullptr;
     std::unordered_map<const s4u::Activity *, Flow> flows;
     std::vector<const s4u::Activity *> ended;
 };
 
 /* Never destroyed: taking a large platform apart takes as long as building it. */
 State *state;
-const char *crash_message;
+sigjmp_buf rescue;
 
 /* Puts back, at the end of a scope, what a signal did at its start. */
 class SavedSignal
@@ -60,36 +118,25 @@ class SavedSignal
     }
 };
 
-/* The last line of defence, for a fault of a platform that the checks do not know. */
-class CrashGuard
+/* SimGrid aborts or faults on some platforms, such as one that lacks a route between two zones. That becomes an
+ * exception here. What the action held is lost, which is little, and the run is about to be refused. */
+template <typename Action> void guarded(const Action &action)
 {
-    static void on_crash(int /*signal*/)
-    {
-        std::ignore = write(STDERR_FILENO, crash_message, strlen(crash_message));
-        _exit(STATUS_REFUSED);
-    }
-    static struct sigaction make_action()
-    {
-        struct sigaction result = {};
-        result.sa_handler = on_crash;
-        result.sa_flags = SA_ONSTACK;
-        return result;
-    }
-    struct sigaction action = make_action();
-    SavedSignal on_abort{SIGABRT, &action}, on_fault{SIGSEGV, &action};
-
-  public:
-    explicit CrashGuard(const char *message)
-    {
-        crash_message = message;
-    }
-};
+    struct sigaction escape = {};
+    escape.sa_handler = [](int) { siglongjmp(rescue, 1); };
+    escape.sa_flags = SA_ONSTACK | SA_NODEFER;
+    const SavedSignal on_abort(SIGABRT, &escape), on_fault(SIGSEGV, &escape);
+    if (sigsetjmp(rescue, 0))
+        throw std::runtime_error("it fails on a fault that rmasim's checks do not know");
+    action();
+}
 
 void start_engine()
 {
     std::vector<std::string> words = {
         "rmasim",
         "--log=root.thresh:critical",
+        "--log=root.app:file:/dev/null",
         "--log=no_loc",
         "--cfg=debug/clean-atexit:no",
         /* Plain max-min sharing, where the default would model TCP. */
@@ -124,10 +171,10 @@ bool load(const platform_t *platform, const std::string &path, GError **error)
 {
     try {
         start_engine();
-        const std::string last_words = std::string("rmasim: ") + platform->path + ": SimGrid cannot load it\n";
-        const CrashGuard guard(last_words.c_str());
-        state->engine->load_platform(path);
-        state->engine->seal_platform();
+        guarded([&path] {
+            state->engine->load_platform(path);
+            state->engine->seal_platform();
+        });
     } catch (const std::exception &exception) {
         std::string cause = exception.what();
         cause = cause.substr(0, cause.find('\n'));
@@ -175,24 +222,37 @@ simgrid_host_t *simgrid_find_host(const char *name)
     return reinterpret_cast<simgrid_host_t *>(s4u::Host::by_name(name));
 }
 
+void simgrid_list_links(GPtrArray *links)
+{
+    for (s4u::Link *link : state->engine->get_all_links())
+        if (link->get_name() != "__loopback__")
+            g_ptr_array_add(links, link);
+}
+
+const char *simgrid_link_name(const simgrid_link_t *link)
+{
+    return reinterpret_cast<const s4u::Link *>(link)->get_cname();
+}
+
 link_facts_t simgrid_link_facts(const simgrid_link_t *link)
 {
     const auto *theirs = reinterpret_cast<const s4u::Link *>(link);
-    return {theirs->get_cname(), theirs->get_bandwidth(), theirs->get_latency(),
-            theirs->get_sharing_policy() == s4u::Link::SharingPolicy::FATPIPE};
+    link_facts_t facts = {};
+    facts.bandwidth = theirs->get_bandwidth();
+    facts.latency = theirs->get_latency();
+    facts.is_fatpipe = theirs->get_sharing_policy() == s4u::Link::SharingPolicy::FATPIPE;
+    return facts;
 }
 
-bool simgrid_route(const simgrid_host_t *source, const simgrid_host_t *destination, const char *last_words,
-                   GPtrArray *links, double *latency_p)
+bool simgrid_route(const simgrid_host_t *source, const simgrid_host_t *destination, GPtrArray *links, double *latency_p)
 {
-    std::optional<CrashGuard> guard;
-    if (last_words)
-        guard.emplace(last_words);
     std::vector<s4u::Link *> route;
     double latency = 0;
     try {
-        reinterpret_cast<const s4u::Host *>(source)->route_to(reinterpret_cast<const s4u::Host *>(destination), route,
-                                                              &latency);
+        guarded([&] {
+            reinterpret_cast<const s4u::Host *>(source)->route_to(reinterpret_cast<const s4u::Host *>(destination),
+                                                                  route, &latency);
+        });
     } catch (const std::exception &) {
         return false;
     }
@@ -202,15 +262,36 @@ bool simgrid_route(const simgrid_host_t *source, const simgrid_host_t *destinati
     return !route.empty() || latency > 0;
 }
 
+bool simgrid_open_solver(GError **error)
+{
+    if (!state) {
+        static const char xml[] = "<platform version='4.1'><zone id='z' routing='None'><host id='h' speed='1f'/></zone>"
+                                  "</platform>";
+        platform_t *bare = platform_parse("the solver's platform", xml, sizeof xml - 1, error);
+        bool loaded = bare != nullptr && simgrid_load(bare, error);
+        platform_free(bare);
+        if (!loaded)
+            return false;
+    }
+    if (!state->solver)
+        state->solver = new SolverZone(state->engine);
+    return true;
+}
+
+simgrid_link_t *simgrid_new_link(bool is_fatpipe)
+{
+    using Policy = s4u::Link::SharingPolicy;
+    return reinterpret_cast<simgrid_link_t *>(state->solver->new_link(is_fatpipe ? Policy::FATPIPE : Policy::SHARED));
+}
+
 void simgrid_set_bandwidth(simgrid_link_t *link, double bytes_per_second)
 {
     reinterpret_cast<s4u::Link *>(link)->set_bandwidth(bytes_per_second / TICKS_A_SECOND);
 }
 
-void simgrid_start_flow(simgrid_host_t *source, simgrid_host_t *destination, int64_t bytes, void *owner)
+void simgrid_start_flow(const GPtrArray *links, int64_t bytes, void *owner)
 {
-    s4u::CommPtr comm = s4u::Comm::sendto_async(reinterpret_cast<s4u::Host *>(source),
-                                                reinterpret_cast<s4u::Host *>(destination), bytes);
+    s4u::CommPtr comm = state->solver->start_flow(links, bytes);
     state->flows.emplace(comm.get(), Flow{comm, owner});
 }
 

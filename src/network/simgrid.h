@@ -11,28 +11,25 @@ G_BEGIN_DECLS
 typedef struct simgrid_host simgrid_host_t;
 typedef struct simgrid_link simgrid_link_t;
 
-typedef struct {
-    const char *name;
-    double bandwidth, latency; /* bytes a second, and seconds */
-    bool is_fatpipe;
-} link_facts_t;
-
-/* Once in a process. */
+/* Once in a process, and before the solver is used. */
 bool simgrid_load(const platform_t *platform, GError **error);
 
 simgrid_host_t *simgrid_find_host(const char *name);
+void simgrid_list_links(GPtrArray *links);
+const char *simgrid_link_name(const simgrid_link_t *link);
+/* Only its bandwidth, latency and is_fatpipe. */
 link_facts_t simgrid_link_facts(const simgrid_link_t *link);
 
-/* Appends the route's simgrid_link_t to `links`, and gives its whole latency in seconds. False if there is none.
- * `last_words` is NULL if the look-up is known to be safe; else it is printed, and the process ends with
- * STATUS_REFUSED, should SimGrid crash. */
-bool simgrid_route(const simgrid_host_t *source, const simgrid_host_t *destination, const char *last_words,
-                   GPtrArray *links, double *latency_p);
+/* Appends the route's simgrid_link_t to `links`, and gives its whole latency in seconds. False if there is none. */
+bool simgrid_route(const simgrid_host_t *source, const simgrid_host_t *destination, GPtrArray *links,
+                   double *latency_p);
 
-/* The solver shares bandwidth between flows, and knows no latency. It has a clock of its own, which moves only when
- * told to. Every link of a flow's route must first be given its bandwidth. */
+/* The solver shares bandwidth between flows, and knows no latency. It has links of its own, apart from the platform's,
+ * and a clock of its own, which moves only when told to. */
+bool simgrid_open_solver(GError **error);
+simgrid_link_t *simgrid_new_link(bool is_fatpipe);
 void simgrid_set_bandwidth(simgrid_link_t *link, double bytes_per_second);
-void simgrid_start_flow(simgrid_host_t *source, simgrid_host_t *destination, int64_t bytes, void *owner);
+void simgrid_start_flow(const GPtrArray *links, int64_t bytes, void *owner);
 
 /* How long until a flow ends, or SIMTIME_NEVER. */
 simtime_t simgrid_next_end(void);

@@ -1,103 +1,98 @@
 /* <cluster> and <cabinet>, which stand for many hosts and their links. */
 #include "platform/reader.h"
 
-#include <string.h>
+#include "base/units.h"
 
-enum { MAX_LEVELS = 16 }; /* of a fat tree, and dimensions of a torus */
+#include <string.h>
 
 /* What topo_parameters says. */
 typedef struct {
     double hosts, links;
-    /* Hosts of one switch, whose indices are equal modulo `lanes`, are of one route class. */
-    int switch_hosts, lanes;
+    int rows[4][WIRING_MAX_LEVELS]; /* the parts between semicolons */
+    int counts[4];
 } shape_t;
 
 /* Reads numbers between commas. Returns how many, or 0 if the text is not that. */
-static int read_numbers(const char *text, double numbers[MAX_LEVELS])
+static int read_numbers(const char *text, int numbers[WIRING_MAX_LEVELS])
 {
-    g_auto(GStrv) words = g_strsplit(text, ",", MAX_LEVELS);
+    g_auto(GStrv) words = g_strsplit(text, ",", WIRING_MAX_LEVELS);
     int count = 0;
     for (gint64 number; words[count]; count++) {
         if (!g_ascii_string_to_signed(g_strstrip(words[count]), 10, 1, G_MAXINT, &number, NULL))
             return 0;
-        numbers[count] = (double)number;
+        numbers[count] = (int)number;
     }
     return count;
 }
 
-/* Fills one row for each part between semicolons, and `counts` with the rows' lengths. */
-static bool read_four_parts(const char *text, double rows[4][MAX_LEVELS], int counts[4])
+static bool read_four_parts(const xmlNode *element, shape_t *shape)
 {
-    g_auto(GStrv) parts = g_strsplit(text, ";", 5);
+    g_auto(GStrv) parts = g_strsplit(element_text(element, "topo_parameters"), ";", 5);
     if (g_strv_length(parts) != 4)
         return false;
     for (int i = 0; i < 4; i++)
-        if (!(counts[i] = read_numbers(parts[i], rows[i])))
+        if (!(shape->counts[i] = read_numbers(parts[i], shape->rows[i])))
             return false;
     return true;
 }
 
 static bool read_torus(reader_t *reader, const xmlNode *element, shape_t *shape)
 {
-    double sizes[MAX_LEVELS];
-    int dimensions = read_numbers(element_text(element, "topo_parameters"), sizes);
-    if (!dimensions)
+    shape->counts[0] = read_numbers(element_text(element, "topo_parameters"), shape->rows[0]);
+    if (!shape->counts[0])
         return reader_refuse(reader, element, "topo_parameters of a torus are up to %d sizes, such as \"8,8,4\"",
-                             MAX_LEVELS);
-    *shape = (shape_t){.hosts = 1, .switch_hosts = 1, .lanes = 1};
-    for (int i = 0; i < dimensions; i++)
-        shape->hosts *= sizes[i];
-    shape->links = shape->hosts * dimensions;
+                             WIRING_MAX_LEVELS);
+    shape->hosts = 1;
+    for (int i = 0; i < shape->counts[0]; i++)
+        shape->hosts *= shape->rows[0][i];
+    shape->links = shape->hosts * shape->counts[0];
     return true;
 }
 
 static bool read_fat_tree(reader_t *reader, const xmlNode *element, shape_t *shape)
 {
-    double rows[4][MAX_LEVELS];
-    int counts[4];
-    if (!read_four_parts(element_text(element, "topo_parameters"), rows, counts) || counts[0] != 1 ||
-        counts[1] != rows[0][0] || counts[2] != counts[1] || counts[3] != counts[1])
+    const int *counts = shape->counts, *children = shape->rows[1], *parents = shape->rows[2], *cables = shape->rows[3];
+    if (!read_four_parts(element, shape) || counts[0] != 1 || counts[1] != shape->rows[0][0] ||
+        counts[2] != counts[1] || counts[3] != counts[1])
         return reader_refuse(reader, element,
                              "topo_parameters of a fat tree are LEVELS;CHILDREN;PARENTS;CABLES, with a number for each "
                              "level in the last three, such as \"2;32,32;1,16;1,1\"");
-    const double *children = rows[1], *parents = rows[2], *cables = rows[3];
-    double hosts = 1, lanes = 1, links = 0, switches = 0;
+    shape->hosts = 1;
+    shape->links = 0;
+    for (int level = 0; level < counts[1]; level++)
+        shape->hosts *= children[level];
+    double below = shape->hosts, switches = 0;
     for (int level = 0; level < counts[1]; level++) {
-        hosts *= children[level];
-        lanes *= cables[level];
-    }
-    double below = hosts;
-    for (int level = 0; level < counts[1]; level++) {
-        links += below * parents[level] * cables[level];
+        shape->links += below * parents[level] * cables[level];
         below = below / children[level] * parents[level];
         switches += below;
     }
-    if (switches > hosts && *element_text(element, "limiter_link"))
-        return reader_refuse(reader, element, "SimGrid cannot give limiter_link to more switches than hosts");
-    bool one_way_up = parents[0] * cables[0] == 1 && lanes < children[0];
-    *shape = (shape_t){hosts, links, one_way_up ? (int)children[0] : 1, one_way_up ? (int)lanes : 1};
-    return true;
+    return switches <= shape->hosts || !*element_text(element, "limiter_link") ||
+           reader_refuse(reader, element, "SimGrid cannot give limiter_link to more switches than hosts");
 }
 
 static bool read_dragonfly(reader_t *reader, const xmlNode *element, shape_t *shape)
 {
-    double rows[4][MAX_LEVELS];
-    int counts[4];
-    if (!read_four_parts(element_text(element, "topo_parameters"), rows, counts) ||
-        memcmp(counts, (int[]){2, 2, 2, 1}, sizeof counts) != 0)
+    if (!read_four_parts(element, shape) || memcmp(shape->counts, (int[]){2, 2, 2, 1}, sizeof shape->counts) != 0)
         return reader_refuse(reader, element,
                              "topo_parameters of a dragonfly are GROUPS,CABLES;CHASSIS,CABLES;ROUTERS,CABLES;HOSTS, "
                              "such as \"8,4;1,1;16,1;4\"");
-    double groups = rows[0][0], chassis = rows[1][0], routers = rows[2][0];
-    if (groups > routers)
-        return reader_refuse(
-            reader, element,
-            "SimGrid cannot route a dragonfly with more groups (%.0f) than routers in a chassis (%.0f)", groups,
-            routers);
+    double groups = shape->rows[0][0], chassis = shape->rows[1][0], routers = shape->rows[2][0];
     double switches = groups * chassis * routers;
-    double links = switches * (rows[3][0] + (routers + chassis - 2) / 2) + groups * (groups - 1) / 2;
-    *shape = (shape_t){switches * rows[3][0], links, (int)rows[3][0], 1};
-    return true;
+    shape->hosts = switches * shape->rows[3][0];
+    shape->links = shape->hosts + switches * (routers + chassis - 2) / 2 + groups * (groups - 1) / 2;
+    if (groups <= routers)
+        return true;
+    g_autofree char *bandwidth = units_spell(schema_number(element, "bw", 0), UNIT_BANDWIDTH);
+    g_autofree char *latency = units_spell(schema_number(element, "lat", 0), UNIT_TIME);
+    g_autofree char *speed = units_spell(schema_number(element, "speed", 0), UNIT_SPEED);
+    return reader_refuse(
+        reader, element,
+        "SimGrid crashes on a dragonfly with more groups (%.0f) than routers in a chassis (%.0f); "
+        "make a good one with: rmasim platform new dragonfly --hosts %.0f --groups %.0f --routers %.0f "
+        "--cores %.0f --speed %s --bandwidth %s --latency %s",
+        groups, routers, shape->hosts, groups, chassis * routers, schema_number(element, "core", 1), speed, bandwidth,
+        latency);
 }
 
 /* Returns the numbers of a radical such as "0-7,16", or NULL. */
@@ -131,6 +126,22 @@ static platform_host_t *add_numbered_host(reader_t *reader, const xmlNode *eleme
     return zones_add_host(reader, element, zone, name);
 }
 
+static bool add_host_link(reader_t *reader, const xmlNode *element, const char *name, bool is_split,
+                          const platform_host_t *host, const zone_t *zone)
+{
+    platform_link_t *link = zones_add_link(reader, element, name, is_split);
+    if (!link)
+        return false;
+    link->host = host->host.name;
+    link->cluster = zone->name;
+    return true;
+}
+
+static bool is_shared(const xmlNode *element)
+{
+    return g_str_equal(element_text(element, "sharing_policy"), "SHARED");
+}
+
 bool clusters_read_cabinet(reader_t *reader, xmlNode *element, zone_t *zone)
 {
     g_autoptr(GArray) numbers = read_radical(reader, element);
@@ -140,7 +151,7 @@ bool clusters_read_cabinet(reader_t *reader, xmlNode *element, zone_t *zone)
             return false;
         host->has_link = true;
         g_autofree char *link_name = g_strconcat("link_", host->host.name, NULL);
-        if (!zones_add_link(reader, element, link_name, true))
+        if (!add_host_link(reader, element, link_name, true, host, zone))
             return false;
     }
     return numbers != NULL;
@@ -149,11 +160,12 @@ bool clusters_read_cabinet(reader_t *reader, xmlNode *element, zone_t *zone)
 /* The router and links that SimGrid makes for a flat cluster, which routes may name. */
 static bool add_flat_names(reader_t *reader, const xmlNode *element, zone_t *zone, const GArray *numbers)
 {
-    const char *policy = element_text(element, "sharing_policy");
+    guint first = reader->platform->hosts->len - numbers->len;
     /* Nothing else can name the links of an outermost cluster. */
     for (guint i = 0; zone->parent && i < numbers->len; i++) {
         g_autofree char *name = g_strdup_printf("%s_link_%d", zone->name, g_array_index(numbers, int, i));
-        if (!zones_add_link(reader, element, name, !*policy || g_str_equal(policy, "SPLITDUPLEX")))
+        if (!add_host_link(reader, element, name, !is_shared(element),
+                           platform_host(reader->platform, (int)(first + i)), zone))
             return false;
     }
     g_autofree char *backbone = g_strconcat(zone->name, "_backbone", NULL);
@@ -187,17 +199,14 @@ static bool check_combinations(reader_t *reader, const xmlNode *element, bool is
 static bool read_shape(reader_t *reader, const xmlNode *element, guint numbers, shape_t *shape)
 {
     const char *topology = element_text(element, "topology");
-    *shape = (shape_t){numbers, numbers, (int)numbers, 1};
+    *shape = (shape_t){.hosts = numbers, .links = numbers};
     if ((g_str_equal(topology, "TORUS") && !read_torus(reader, element, shape)) ||
         (g_str_equal(topology, "FAT_TREE") && !read_fat_tree(reader, element, shape)) ||
         (g_str_equal(topology, "DRAGONFLY") && !read_dragonfly(reader, element, shape)))
         return false;
-    if (shape->hosts != numbers)
-        return reader_refuse(reader, element, "topo_parameters makes %.0f hosts, but the radical numbers %u",
-                             shape->hosts, numbers);
-    reader->link_count += shape->links;
-    return reader->link_count <= PLATFORM_MAX_LINKS ||
-           reader_refuse(reader, element, "more links than the limit of %d", PLATFORM_MAX_LINKS);
+    return shape->hosts == numbers ||
+           reader_refuse(reader, element, "topo_parameters makes %.0f hosts, but the radical numbers %u", shape->hosts,
+                         numbers);
 }
 
 bool clusters_read_cluster(reader_t *reader, xmlNode *element, zone_t *parent)
@@ -211,15 +220,73 @@ bool clusters_read_cluster(reader_t *reader, xmlNode *element, zone_t *parent)
     if (!numbers || !read_shape(reader, element, numbers->len, &shape))
         return false;
 
-    zone->own_links = shape.switch_hosts == 1 ? 0 : 1 + (*element_text(element, "limiter_link") != '\0');
+    reader->link_count += shape.links;
+    if (reader->link_count > PLATFORM_MAX_LINKS)
+        return reader_refuse(reader, element, "more links than the limit of %d", PLATFORM_MAX_LINKS);
+
+    reader->cluster = element;
     zone->loopback_bandwidth = schema_number(element, "loopback_bw", 0);
     zone->loopback_latency = schema_number(element, "loopback_lat", 0);
-    int first = (int)reader->platform->hosts->len;
-    for (int i = 0; i < (int)numbers->len; i++) {
-        platform_host_t *host = add_numbered_host(reader, element, zone, g_array_index(numbers, int, i));
-        if (!host)
+    for (guint i = 0; i < numbers->len; i++)
+        if (!add_numbered_host(reader, element, zone, g_array_index(numbers, int, i)))
             return false;
-        host->route_class = first + i - i % shape.switch_hosts + i % shape.lanes;
-    }
     return !is_flat || add_flat_names(reader, element, zone, numbers);
+}
+
+static void wire_star(reader_t *reader, wiring_t *wiring, const xmlNode *element)
+{
+    wiring_make_star(wiring);
+    wiring->cluster = platform_host(reader->platform, 0)->zone->name;
+    wiring->numbers = read_radical(reader, element);
+    wiring->backbone = (link_facts_t){
+        .bandwidth = schema_number(element, "bb_bw", 0),
+        .latency = schema_number(element, "bb_lat", 0),
+        .tier = 2,
+        .is_fatpipe = g_str_equal(element_text(element, "bb_sharing_policy"), "FATPIPE"),
+    };
+    wiring->tier_names[2] = "backbone";
+}
+
+/* A <trace_connect> may name a link of a flat cluster. */
+static bool has_varying_link(const reader_t *reader)
+{
+    GHashTableIter links;
+    g_hash_table_iter_init(&links, reader->platform->links);
+    for (platform_link_t *link; reader->connections->len && g_hash_table_iter_next(&links, NULL, (void **)&link);)
+        if (link->facts.bandwidth_series || link->facts.latency_series)
+            return true;
+    return false;
+}
+
+wiring_t *clusters_wire(reader_t *reader)
+{
+    const xmlNode *element = reader->cluster;
+    const platform_t *platform = reader->platform;
+    const zone_t *zone = platform_host(platform, 0)->zone;
+    int hosts = (int)platform->hosts->len;
+    shape_t shape;
+    if (zone->kind != ZONE_GENERATED || zone != platform_host(platform, hosts - 1)->zone || has_varying_link(reader) ||
+        !read_shape(reader, element, hosts, &shape))
+        return NULL;
+
+    wiring_t *wiring = reader_new_wiring(reader);
+    const char *topology = element_text(element, "topology");
+    int(*rows)[WIRING_MAX_LEVELS] = shape.rows;
+    if (g_str_equal(topology, "TORUS"))
+        wiring_make_torus(wiring, shape.counts[0], rows[0]);
+    else if (g_str_equal(topology, "FAT_TREE"))
+        wiring_make_fat_tree(wiring, rows[0][0], rows[1], rows[2], rows[3]);
+    else if (g_str_equal(topology, "DRAGONFLY"))
+        wiring_make_cluster_dragonfly(wiring, (int[]){rows[0][0], rows[1][0], rows[2][0]},
+                                      (int[]){rows[0][1], rows[1][1], rows[2][1]});
+    else
+        wire_star(reader, wiring, element);
+    wiring->bandwidth = schema_number(element, "bw", 0);
+    wiring->latency = schema_number(element, "lat", 0);
+    wiring->is_shared = is_shared(element);
+    wiring->limiter_bandwidth = schema_number(element, "limiter_link", 0);
+    /* The switch of a flat cluster has no limiter. */
+    if (wiring->limiter_bandwidth > 0)
+        wiring->limited_nodes = wiring->numbers ? hosts : (int)wiring->names->len;
+    return wiring;
 }

@@ -51,6 +51,14 @@ void *reader_keep(reader_t *reader, void *memory)
     return memory;
 }
 
+wiring_t *reader_new_wiring(const reader_t *reader)
+{
+    wiring_t *wiring = wiring_new((int)reader->platform->hosts->len);
+    for (int i = 0; i < wiring->hosts; i++)
+        g_ptr_array_add(wiring->names, (char *)platform_host(reader->platform, i)->host.name);
+    return wiring;
+}
+
 const zone_t *zone_common(const zone_t *first, const zone_t *second)
 {
     for (; first; first = first->parent)
@@ -148,6 +156,17 @@ static int compare_hosts(const void *first, const void *second)
     return strverscmp(((const platform_host_t *)first)->host.name, ((const platform_host_t *)second)->host.name);
 }
 
+/* Most platforms are in order as they are, and sorting would be a third of the time that a large one takes to read. */
+static void sort_hosts(platform_t *platform)
+{
+    for (int i = 1; i < (int)platform->hosts->len; i++) {
+        if (compare_hosts(platform_host(platform, i - 1), platform_host(platform, i)) > 0) {
+            g_array_sort(platform->hosts, compare_hosts);
+            return;
+        }
+    }
+}
+
 static bool read_root(platform_t *platform, xmlNode *root, GError **error)
 {
     g_autoptr(GHashTable) points = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -155,7 +174,7 @@ static bool read_root(platform_t *platform, xmlNode *root, GError **error)
     g_autoptr(GHashTable) routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) connections = g_ptr_array_new();
-    reader_t reader = {platform, error, points, traces, routes, warnings, connections, 0};
+    reader_t reader = {platform, error, points, traces, routes, warnings, connections, 0, NULL};
     if (!element_is(root, "platform"))
         return reader_refuse(&reader, root, "expected SimGrid's <platform>, not <%s>", root->name);
     if (!schema_check(&reader, root) || !zones_read(&reader, root))
@@ -165,7 +184,8 @@ static bool read_root(platform_t *platform, xmlNode *root, GError **error)
             return false;
     if (platform->hosts->len == 0)
         return reader_refuse(&reader, root, "the platform has no host");
-    g_array_sort(platform->hosts, compare_hosts);
+    platform->wiring = reader.cluster ? clusters_wire(&reader) : groups_recognize(&reader, root);
+    sort_hosts(platform);
     return true;
 }
 
@@ -215,6 +235,7 @@ void platform_free(platform_t *platform)
 {
     if (!platform)
         return;
+    wiring_free(platform->wiring);
     g_ptr_array_unref(platform->owned);
     g_string_chunk_free(platform->names);
     g_array_unref(platform->source_lines);

@@ -4,7 +4,7 @@
 #define RMASIM_PLATFORM_PLATFORM_H
 
 #include "platform/placement.h"
-#include "platform/series.h"
+#include "platform/wiring.h"
 
 enum {
     PLATFORM_MAX_FILE_BYTES = 64 * 1024 * 1024,
@@ -32,17 +32,14 @@ typedef struct zone {
     zone_kind_t kind;
     const struct zone *parent;
     int members;
-    /* Of a <cluster>. */
-    int own_links;                               /* how many links at the start of a route belong to the source alone */
-    double loopback_bandwidth, loopback_latency; /* the bandwidth is 0 if it declares no loopback */
+    double loopback_bandwidth, loopback_latency; /* of a <cluster>; the bandwidth is 0 if it declares none */
 } zone_t;
 
 typedef struct {
     host_t host;
     const zone_t *zone;
     int line;
-    /* Hosts of one class reach any other host of their zone by the same route, after their zone's own_links. */
-    int route_class;
+    int node;      /* in the wiring */
     bool has_link; /* in a ZONE_STAR */
     bool has_route_to_itself;
     const series_t *speed; /* NULL, or fractions of host.speed */
@@ -51,15 +48,16 @@ typedef struct {
 typedef struct {
     int line;
     bool is_split;
-    bool inside_host, between_hosts;     /* the routes that name it */
-    const series_t *bandwidth, *latency; /* NULL if constant */
+    bool inside_host, between_hosts; /* the routes that name it */
+    link_facts_t facts;              /* what a <link> says */
+    const char *host, *cluster;      /* its ends, if a flat cluster or a cabinet made it; else NULL */
 } platform_link_t;
 
 typedef struct {
     char *path;
-    GArray *hosts;         /* platform_host_t, in natural order */
-    GHashTable *links;     /* by name; those of fat trees, tori and dragonflies are not here */
-    int varying_link_line; /* 0 if no link varies over time */
+    GArray *hosts;     /* platform_host_t, in natural order */
+    GHashTable *links; /* by name; those of fat trees, tori and dragonflies are not here */
+    wiring_t *wiring;  /* NULL unless the whole network is regular; then SimGrid need not load it */
     GString *xml;
     GArray *source_lines; /* int: the line of the file for each line of `xml` */
     GStringChunk *names;

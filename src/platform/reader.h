@@ -25,6 +25,7 @@ typedef struct {
     GHashTable *routes, *warnings; /* sets of strings */
     GPtrArray *connections;        /* the <trace_connect> elements, which may come before what they name */
     double link_count;
+    const xmlNode *cluster; /* the last one */
 } reader_t;
 
 /* platform.c */
@@ -37,6 +38,8 @@ bool reader_refuse(reader_t *reader, const xmlNode *element, const char *format,
 void reader_warn(reader_t *reader, const xmlNode *element, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Hands memory to the platform, and returns it. */
 void *reader_keep(reader_t *reader, void *memory);
+/* With the hosts' names, and no shape yet. */
+wiring_t *reader_new_wiring(const reader_t *reader);
 
 /* schema.c. Checks an element and all below it, and puts names and values in one spelling: quantities in SimGrid's
  * base units, a list of speeds as the one in use. */
@@ -56,6 +59,11 @@ platform_link_t *zones_add_link(reader_t *reader, const xmlNode *element, const 
 /* clusters.c */
 bool clusters_read_cluster(reader_t *reader, xmlNode *element, zone_t *parent);
 bool clusters_read_cabinet(reader_t *reader, xmlNode *element, zone_t *zone);
+/* NULL unless one cluster holds all hosts. */
+wiring_t *clusters_wire(reader_t *reader);
+
+/* groups.c. NULL unless the platform is a dragonfly that is written out in full. */
+wiring_t *groups_recognize(const reader_t *reader, xmlNode *root);
 
 /* routes.c */
 bool routes_read_route(reader_t *reader, xmlNode *element, zone_t *zone);

@@ -144,22 +144,37 @@ static double work_of_period(const series_t *series)
     return work;
 }
 
-simtime_t series_work_end(const series_t *series, simtime_t start, simtime_t duration)
+double series_work(const series_t *series, double initial, simtime_t start, simtime_t end)
+{
+    double work = 0;
+    for (simtime_t time = start, until; time < end; time = until) {
+        if (series->period && time >= series->period && end - time > series->period) {
+            simtime_t periods = (end - time) / series->period;
+            work += (double)periods * work_of_period(series);
+            time += periods * series->period;
+        }
+        double speed = series_value(series, initial, time, &until);
+        work += speed * (double)(MIN(until, end) - time);
+    }
+    return work;
+}
+
+simtime_t series_work_end(const series_t *series, double initial, simtime_t start, double work)
 {
     simtime_t time = start;
     bool skipped = false;
-    for (double left = (double)duration; left > 0;) {
+    for (double left = work; left > 0;) {
         if (series->period && !skipped && time - start > series->period) {
-            double work = work_of_period(series);
-            double periods = work > 0 ? ceil(left / work) - 1 : INFINITY;
+            double each = work_of_period(series);
+            double periods = each > 0 ? ceil(left / each) - 1 : INFINITY;
             if ((double)time + periods * (double)series->period >= (double)SIMTIME_LIMIT)
                 return MAX(start, SIMTIME_LIMIT);
             time += (simtime_t)periods * series->period;
-            left -= periods * work;
+            left -= periods * each;
             skipped = true;
         }
         simtime_t until;
-        double speed = series_value(series, 1, time, &until);
+        double speed = series_value(series, initial, time, &until);
         double possible = speed * (double)(MIN(until, SIMTIME_LIMIT) - time);
         if (speed > 0 && possible >= left)
             return time + llround(left / speed);

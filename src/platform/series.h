@@ -27,7 +27,9 @@ series_t *series_parse(const char *text, double period, const char *path, int fi
 /* The value at `time`, which is `initial` before the first point. It holds until *until_p, perhaps SIMTIME_NEVER. */
 double series_value(const series_t *series, double initial, simtime_t time, simtime_t *until_p);
 
-/* When work that begins at `start`, and would take `duration` at a steady 1, is done at the speeds of the series. */
-simtime_t series_work_end(const series_t *series, simtime_t start, simtime_t duration);
+/* With the series as a speed: the work that is done from `start` to `end`, in picoseconds at a speed of 1, and when so
+ * much work is done. */
+double series_work(const series_t *series, double initial, simtime_t start, simtime_t end);
+simtime_t series_work_end(const series_t *series, double initial, simtime_t start, double work);
 
 #endif

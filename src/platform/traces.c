@@ -56,17 +56,15 @@ bool traces_attach_to_host(reader_t *reader, const xmlNode *element, platform_ho
 
 static bool check_link(reader_t *reader, const xmlNode *element, const platform_link_t *link)
 {
-    if (link->bandwidth && link->bandwidth->lowest < 1)
-        return reader_refuse(reader, element, "the link's bandwidth falls below 1 Bps: failures are not modelled");
-    if ((link->bandwidth || link->latency) && !reader->platform->varying_link_line)
-        reader->platform->varying_link_line = element_line(element);
-    return true;
+    const series_t *bandwidth = link->facts.bandwidth_series;
+    return !bandwidth || bandwidth->lowest >= 1 ||
+           reader_refuse(reader, element, "the link's bandwidth falls below 1 Bps: failures are not modelled");
 }
 
 bool traces_attach_to_link(reader_t *reader, const xmlNode *element, platform_link_t *link)
 {
-    return read_file(reader, element, "bandwidth_file", &link->bandwidth) &&
-           read_file(reader, element, "latency_file", &link->latency) && check_link(reader, element, link);
+    return read_file(reader, element, "bandwidth_file", &link->facts.bandwidth_series) &&
+           read_file(reader, element, "latency_file", &link->facts.latency_series) && check_link(reader, element, link);
 }
 
 bool traces_connect(reader_t *reader, const xmlNode *element)
@@ -98,7 +96,7 @@ bool traces_connect(reader_t *reader, const xmlNode *element)
     for (const char **way = ways; *way; way++) {
         link = reader_keep(reader, g_memdup2(g_hash_table_lookup(reader->platform->links, *way), sizeof *link));
         g_hash_table_insert(reader->platform->links, (char *)*way, link); /* keeps the old key */
-        *(g_str_equal(kind, "BANDWIDTH") ? &link->bandwidth : &link->latency) = series;
+        *(g_str_equal(kind, "BANDWIDTH") ? &link->facts.bandwidth_series : &link->facts.latency_series) = series;
     }
     return check_link(reader, element, link);
 }

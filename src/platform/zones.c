@@ -62,7 +62,7 @@ platform_host_t *zones_add_host(reader_t *reader, const xmlNode *element, zone_t
                  schema_number(element, "speed", 0)},
         .zone = zone,
         .line = point->line,
-        .route_class = point->host,
+        .node = point->host,
     };
     g_array_append_val(platform->hosts, host);
     return platform_host(platform, point->host);
@@ -120,7 +120,11 @@ static bool read_link(reader_t *reader, xmlNode *element, G_GNUC_UNUSED zone_t *
         xmlSetProp(element, BAD_CAST "latency", BAD_CAST "0s");
     bool is_split = g_str_equal(element_text(element, "sharing_policy"), "SPLITDUPLEX");
     platform_link_t *link = zones_add_link(reader, element, element_text(element, "id"), is_split);
-    return link && traces_attach_to_link(reader, element, link);
+    if (!link)
+        return false;
+    link->facts.bandwidth = schema_number(element, "bandwidth", 0);
+    link->facts.latency = schema_number(element, "latency", 0);
+    return traces_attach_to_link(reader, element, link);
 }
 
 static bool read_backbone(reader_t *reader, xmlNode *element, zone_t *zone)

@@ -33,8 +33,7 @@ static void load(int model, const char *body)
     topology = topology_load(scratch_write("platform.xml", xml, -1), &error);
     ck_assert_msg(topology, "%s", error->message);
     config = (network_config_t){.model = model,
-                                .latency_scale = 1,
-                                .bandwidth_scale = 1,
+                                .changes = {.latency_scale = 1, .bandwidth_scale = 1, .nics = 1, .rails = 1},
                                 .packet_bytes = 4096,
                                 .window_bytes = 65536,
                                 .local_latency = 200 * NS,
@@ -222,7 +221,7 @@ START_TEST(distance_is_latency_without_links)
 {
     load(_i, "<zone id='z' routing='Vivaldi'><host id='a' speed='1Gf' coordinates='0 0 0'/>"
              "<host id='b' speed='1Gf' coordinates='3 -4 0'/></zone>");
-    config.latency_scale = 2;
+    config.changes.latency_scale = 2;
     open_network(1);
     ck_assert_int_eq(time_alone(0, 1, MIB), 10000 * US);
 }
@@ -255,7 +254,7 @@ START_TEST(path_inside_a_host)
              "<cluster id='c' prefix='c' radical='0' speed='1Gf' bw='1Gbps' lat='1us' loopback_bw='1GBps'/>" TWO_HOSTS
              "<link id='bus' bandwidth='2GBps' latency='30ns'/><route src='b' dst='b'><link_ctn id='bus'/></route>"
              "</zone></zone>");
-    config.latency_scale = config.bandwidth_scale = 3;
+    config.changes.latency_scale = config.changes.bandwidth_scale = 3;
     config.message_gap = US;
     open_network(2);
     ck_assert_int_eq(time_alone(0, 1, 1000), 200 * NS + 100 * NS);
@@ -272,8 +271,8 @@ START_TEST(path_inside_a_host)
 START_TEST(scales_differ_between_networks)
 {
     load(_i, STAR);
-    config.latency_scale = 3;
-    config.bandwidth_scale = 0.25;
+    config.changes.latency_scale = 3;
+    config.changes.bandwidth_scale = 0.25;
     open_network(1);
     ck_assert_int_eq(time_alone(0, 1, MIB), 3 * US + 4 * MIB * BYTE);
     /* What a stopped run leaves on the links must not slow the next. */
@@ -281,15 +280,15 @@ START_TEST(scales_differ_between_networks)
     send(2, 1, MIB);
     for (int i = 0; i < 3; i++)
         events_fire_next(events);
-    config.latency_scale = 0;
-    config.bandwidth_scale = 2;
+    config.changes.latency_scale = 0;
+    config.changes.bandwidth_scale = 2;
     open_network(1);
     ck_assert_int_eq(time_alone(0, 1, MIB), MIB * BYTE / 2);
 
     int count;
     g_autofree link_usage_t *usage = network_link_usage(network, &count);
     ck_assert_int_eq(count, 2);
-    ck_assert_str_eq(usage[1].name, "c_link_1_DOWN");
+    ck_assert_str_eq(usage[1].name, "switch to n1");
     ck_assert_int_eq(usage[1].bytes, MIB);
     ck_assert_int_eq(usage[1].busy, MIB * BYTE / 2);
 }
@@ -333,7 +332,7 @@ START_TEST(all_to_all_is_bound_by_the_uplinks)
 START_TEST(late_transfers_keep_their_precision)
 {
     load(_i, CLUSTER("radical='0-3' lat='0.5us'"));
-    config.bandwidth_scale = 1e-9;
+    config.changes.bandwidth_scale = 1e-9;
     open_network(1);
     send(0, 1, 1250000);
     const message_t *late = send_at(SIMTIME_SECOND * 86400 + 1, 2, 3, 25);
@@ -351,17 +350,12 @@ START_TEST(missing_route_stops_the_run)
     ck_assert_str_eq(error->message, "platform.xml:2: the zone 'z' has no route from 'a' to 'b'");
 }
 
-START_TEST(links_vary_over_time_under_flow)
+START_TEST(links_vary_over_time)
 {
     scratch_write("bandwidth", "1e-3 4e9\n2e-3 1e9\nLOOPAFTER 1e-3\n", -1);
     scratch_write("latency", "0.1 1e-3\n0.2 1e-6\n", -1);
-    load(NETWORK_PACKET, TWO_HOSTS "<link id='x' bandwidth='2GBps' bandwidth_file='bandwidth' latency_file='latency'/>"
-                                   "<route src='a' dst='b'><link_ctn id='x'/></route></zone>");
-    g_autoptr(GError) error = NULL;
-    ck_assert_ptr_null(network_new(topology, &config, NULL, NULL, 0, &error));
-    assert_error_has(error, "platform.xml:1: a link that varies over time needs --set net.model=flow");
-
-    config.model = NETWORK_FLOW;
+    load(_i, TWO_HOSTS "<link id='x' bandwidth='2GBps' bandwidth_file='bandwidth' latency_file='latency'/>"
+                       "<route src='a' dst='b'><link_ctn id='x'/></route></zone>");
     open_network(1);
     /* 2, 4, 1 and 1 MB in the first four milliseconds, and then 4 MB a millisecond again. */
     ck_assert_int_eq(time_alone(0, 1, 10000000), 4500 * US);
@@ -372,19 +366,6 @@ START_TEST(links_vary_over_time_under_flow)
     ck_assert_int_eq(slow->arrived, 200900 * US);
     ck_assert_int_gt(quick->position, slow->position);
     ck_assert_int_eq(later->arrived, 300001 * US);
-}
-
-START_TEST(unsupported_settings_are_refused)
-{
-    load(NETWORK_PACKET, STAR);
-    g_autoptr(GError) error = NULL;
-    config.overrides = (char *[]){"tier.1.latency-scale=2", NULL};
-    ck_assert_ptr_null(network_new(topology, &config, NULL, NULL, 0, &error));
-    assert_error_has(error, "tier.1.latency-scale=2");
-    g_clear_error(&error);
-    config.routing = ROUTING_ADAPTIVE;
-    ck_assert_ptr_null(network_new(topology, &config, NULL, NULL, 0, &error));
-    assert_error_has(error, "adaptive");
 }
 
 int main(void)
@@ -408,10 +389,9 @@ int main(void)
         all_to_all_is_bound_by_the_uplinks,
         late_transfers_keep_their_precision,
         missing_route_stops_the_run,
+        links_vary_over_time,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(under_both); i++)
         tcase_add_loop_test(cases, under_both[i], NETWORK_PACKET, NETWORK_FLOW + 1);
-    tcase_add_test(cases, links_vary_over_time_under_flow);
-    tcase_add_test(cases, unsupported_settings_are_refused);
     return unit_run("network", cases);
 }

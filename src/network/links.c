@@ -1,0 +1,76 @@
+/* The state of a link, which is made when a route first leads over it. */
+#include "network/fabric.h"
+
+link_t *link_new(network_t *network, uint32_t number)
+{
+    changed_link_t changed = changes_link(network->changes, number);
+    const link_facts_t *facts = &changed.facts;
+    double highest = facts->bandwidth_series ? facts->bandwidth_series->highest * changed.bandwidth_scale : 0;
+    link_t *link = pool_take(&network->link_pool);
+    *link = (link_t){
+        .byte_time = (double)SIMTIME_SECOND / MAX(facts->bandwidth, highest),
+        .latency = simtime_from_seconds(facts->latency),
+        .is_fatpipe = facts->is_fatpipe,
+        .is_limiter = facts->is_limiter,
+    };
+    if (facts->bandwidth_series || facts->latency_series) {
+        link->varying = g_memdup2(&changed, sizeof changed);
+        g_ptr_array_add(network->owned, link->varying);
+    }
+    if (number >= network->links->len)
+        g_ptr_array_set_size(network->links, (int)number + 1);
+    return network->links->pdata[number] = link;
+}
+
+simtime_t link_latency_at(const link_t *link, simtime_t time)
+{
+    const series_t *series = link->varying ? link->varying->facts.latency_series : NULL;
+    double seconds = series ? series_value(series, -1, time, &(simtime_t){0}) : -1;
+    return seconds < 0 ? link->latency : simtime_from_seconds(seconds * link->varying->latency_scale);
+}
+
+double link_bandwidth_at(const link_t *link, simtime_t time, simtime_t *until_p)
+{
+    const link_facts_t *facts = &link->varying->facts;
+    double scale = link->varying->bandwidth_scale;
+    *until_p = SIMTIME_NEVER;
+    if (!facts->bandwidth_series)
+        return facts->bandwidth;
+    return scale * series_value(facts->bandwidth_series, facts->bandwidth / scale, time, until_p);
+}
+
+simtime_t link_sent_at(const link_t *link, simtime_t start, int64_t bytes)
+{
+    const link_facts_t *facts = &link->varying->facts;
+    double scale = link->varying->bandwidth_scale;
+    if (!facts->bandwidth_series)
+        return time_after(start, time_of((double)bytes * link->byte_time));
+    return series_work_end(facts->bandwidth_series, facts->bandwidth / scale, start,
+                           (double)bytes * (double)SIMTIME_SECOND / scale);
+}
+
+link_usage_t *network_link_usage(const network_t *network, int *count_p)
+{
+    link_usage_t *usage = g_new(link_usage_t, network->links->len);
+    int count = 0;
+    for (guint number = 0; number < network->links->len; number++) {
+        const link_t *link = network->links->pdata[number];
+        if (!link || link->bytes[0] + link->bytes[1] == 0)
+            continue;
+        link_facts_t facts = changes_link(network->changes, number).facts;
+        g_autofree char *name = topology_link_name(network->topology, number);
+        double byte_time = (double)SIMTIME_SECOND / facts.bandwidth;
+        usage[count++] = (link_usage_t){
+            .name = g_string_chunk_insert_const(network->names, name),
+            .number = (int)number,
+            .tier = facts.tier,
+            .bandwidth = facts.bandwidth,
+            .bytes = link->bytes[0],
+            .background_bytes = link->bytes[1],
+            .busy = time_of((double)link->bytes[0] * byte_time),
+            .background_busy = time_of((double)link->bytes[1] * byte_time),
+        };
+    }
+    *count_p = count;
+    return usage;
+}

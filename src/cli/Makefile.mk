@@ -1,2 +1,6 @@
 librmasim_a_SOURCES += src/cli/cli.c src/cli/cli.h src/cli/options.c src/cli/options.h src/cli/simulation.c \
 	src/cli/simulation.h src/cli/profile.c
+librmasim_a_SOURCES += src/cli/run.c
+
+bin_PROGRAMS += bin/rmasim
+bin_rmasim_SOURCES = src/cli/main.c

@@ -2,6 +2,10 @@
 mpi_sources = src/mpi/link.h
 
 # The channel's end, and libc
+mpi_sources += src/mpi/libc.h src/mpi/libc_clocks.c src/mpi/libc_clocks.h src/mpi/libc_output.c src/mpi/link.c \
+	src/mpi/link_call.h src/mpi/link_polls.c src/mpi/link_polls.h src/mpi/link_process.c src/mpi/link_process.h \
+	src/mpi/link_queue.c src/mpi/link_queue.h src/mpi/link_sites.c src/mpi/link_sites.h src/mpi/link_stopwatch.c \
+	src/mpi/link_stopwatch.h
 
 # Groups, communicators, messages and collectives
 mpi_sources += src/mpi/collective.c src/mpi/collective.h src/mpi/collective_move.c \
@@ -37,7 +41,8 @@ nodist_lib_rmasim_libmpich_so_12_SOURCES = src/mpi/bindings.c src/mpi/impl.h
 lib_rmasim_libmpich_so_12_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -Isrc $(MPICH_CPPFLAGS)
 # An error handler may throw a C++ exception through these frames.
 lib_rmasim_libmpich_so_12_CFLAGS = $(AM_CFLAGS) -fPIC -fexceptions -fvisibility=hidden
-lib_rmasim_libmpich_so_12_LDFLAGS = -shared -Wl,-soname,libmpich.so.12 -Wl,-Bsymbolic-functions
+lib_rmasim_libmpich_so_12_LDFLAGS = -shared -Wl,-soname,libmpich.so.12 -Wl,-Bsymbolic-functions \
+	-Wl,-z,initfirst -Wl,-z,now -Wl,-z,defs
 lib_rmasim_libmpich_so_12_LDADD = -lm
 lib_rmasim_libmpich_so_12_SHORTNAME = rank
 

@@ -74,7 +74,7 @@ static peer_t *named_peer(const actor_t *actor)
 {
     const command_t *command = &actor->order.command;
     bool names_one = (command->kind == COMMAND_FLUSH || command->kind == COMMAND_UNLOCK) && command->peer != ANY_PEER;
-    return names_one ? peer_find(window_part(actor), window_target(actor)) : NULL;
+    return names_one ? peer_lookup(window_part(actor), window_target(actor)) : NULL;
 }
 
 bool flush_await_grants(actor_t *actor)

@@ -53,7 +53,7 @@ void lock_granted(part_t *origin, part_t *target, const trail_t *trail)
         origin->actor->due--;
         return;
     }
-    peer_t *peer = peer_find(origin, target);
+    peer_t *peer = peer_lookup(origin, target);
     peer_set_access(peer, ACCESS_OPEN);
     for (operation_t *operation; (operation = operation_list_take(&peer->held));) {
         operation->message.trail = *trail;
@@ -145,7 +145,7 @@ static bool close_lock_epoch(actor_t *actor)
 {
     const profile_t *profile = actor->job->profile;
     part_t *origin = window_part(actor);
-    peer_t *peer = actor->subject = peer_find(origin, window_target(actor));
+    peer_t *peer = actor->subject = peer_lookup(origin, window_target(actor));
     if (!peer || !peer->locked)
         return actor_fail(actor, "it has not locked rank %d", actor->order.command.peer);
     origin->locks--;
@@ -213,7 +213,7 @@ static bool forget_all(actor_t *actor)
 
 static bool holds_lock_of(const part_t *origin, const part_t *target)
 {
-    const peer_t *peer = peer_find(origin, target);
+    const peer_t *peer = peer_lookup(origin, target);
     bool taking_all = origin->actor->order.command.kind == COMMAND_LOCK_ALL && origin->actor->blocked;
     return (origin->holds_all && !taking_all) || (peer && peer->holds && peer->access == ACCESS_OPEN);
 }

@@ -107,7 +107,7 @@ static bool prepare(actor_t *actor)
                       .origin_blocks = command->blocks,
                       .target_blocks = command->target_blocks,
                       .result_address = command->address};
-    peer_t *peer = peer_find(origin, target);
+    peer_t *peer = peer_lookup(origin, target);
     if (!check_epoch(actor, operation, origin, peer) || !check_range(actor, operation, target))
         return false;
     if (job_has_data(actor->job) && command->data_bytes != operation_operand_bytes(operation))

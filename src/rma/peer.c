@@ -2,14 +2,14 @@
 
 #include "engine/message.h"
 
-peer_t *peer_find(const part_t *origin, const part_t *target)
+peer_t *peer_lookup(const part_t *origin, const part_t *target)
 {
     return origin->peer_of ? g_hash_table_lookup(origin->peer_of, GINT_TO_POINTER(target->membership.rank)) : NULL;
 }
 
 peer_t *peer_get(part_t *origin, part_t *target)
 {
-    peer_t *peer = peer_find(origin, target);
+    peer_t *peer = peer_lookup(origin, target);
     if (peer)
         return peer;
     peer = job_take(origin->window->job, POOL_PEER, sizeof *peer);

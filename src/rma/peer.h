@@ -45,7 +45,7 @@ typedef struct {
     int64_t fragment_bytes;
 } peer_t;
 
-peer_t *peer_find(const part_t *origin, const part_t *target);
+peer_t *peer_lookup(const part_t *origin, const part_t *target);
 peer_t *peer_get(part_t *origin, part_t *target);
 
 /* Frees it if nothing is going on any more. */

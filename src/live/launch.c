@@ -1,0 +1,164 @@
+#include "live/launch.h"
+
+#include "live/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/file.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+/* Ranks that take turns switch twice as fast on one core. Each simulation holds a lock on the core that it has chosen,
+ * so that several spread out. With none left, the kernel chooses. */
+static void keep_to_one_core(void)
+{
+    cpu_set_t allowed, chosen;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0)
+        return;
+    for (int i = 0, first = MAX(0, sched_getcpu()); i < CPU_SETSIZE; i++) {
+        int core = (first + i) % CPU_SETSIZE;
+        if (!CPU_ISSET(core, &allowed))
+            continue;
+        g_autofree char *path = g_strdup_printf("/sys/devices/system/cpu/cpu%d", core);
+        int lock = open(path, O_RDONLY | O_CLOEXEC);
+        if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0) {
+            CPU_ZERO(&chosen);
+            CPU_SET(core, &chosen);
+            sched_setaffinity(0, sizeof chosen, &chosen);
+            return;
+        }
+        close(lock);
+    }
+}
+
+/* What the ranks inherit from the engine. */
+static void prepare_process(const roster_t *roster)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (roster->measures)
+        return;
+    keep_to_one_core();
+    personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+    /* One that wakes another is about to sleep, and need not be preempted. */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
+/* LD_PRELOAD has no way to quote a space or a colon, so such a folder goes by its descriptor. */
+static char *preloadable(const char *folder)
+{
+    if (!strpbrk(folder, " :$"))
+        return g_strdup(folder);
+    return g_strdup_printf("/proc/%d/fd/%d", getpid(), open(folder, O_PATH | O_CLOEXEC));
+}
+
+static char **set_number(char **environment, const char *name, int number)
+{
+    g_autofree char *text = g_strdup_printf("%d", number);
+    return g_environ_setenv(environment, name, text, TRUE);
+}
+
+static char **common_environment(const live_request_t *request, const roster_t *roster, const char *shared_path)
+{
+    g_autofree char *folder = preloadable(request->library_folder);
+    /* The user's own come first, so that a profiling tool sees the calls. */
+    const char *own = g_getenv("LD_PRELOAD"), *sanitizer = g_getenv("ASAN_OPTIONS");
+    g_autofree char *preload =
+        g_strdup_printf("%s%s%s/libmpich.so.12:%s/libmpi.so.12", own ? own : "", own ? ":" : "", folder, folder);
+    g_autofree char *sanitizer_options = g_strconcat("verify_asan_link_order=0:", sanitizer, NULL);
+    char **environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, TRUE);
+    environment = g_environ_setenv(environment, "ASAN_OPTIONS", sanitizer_options, TRUE);
+    environment = g_environ_setenv(environment, CHANNEL_VARIABLE, shared_path, TRUE);
+    /* An idle thread that spins would count as computation. */
+    environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", FALSE);
+    environment = g_environ_setenv(environment, "OMP_NUM_THREADS", "1", FALSE);
+    return set_number(environment, "PMI_SIZE", roster->ranks);
+}
+
+static bool spawn(const char *path, char **words, char **environment, bool reads_input, pid_t *pid_p, GError **error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (!reads_input)
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    int failure = posix_spawnp(pid_p, path, &actions, NULL, words, environment);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure == ENOEXEC)
+        return refuse(error, "cannot run %s: it is neither a program for this machine nor a script with a #! line",
+                      words[0]);
+    return !failure || refuse(error, "cannot run %s: %s", words[0], g_strerror(failure));
+}
+
+static char **debugger_command(const live_request_t *request, const char *path)
+{
+    GPtrArray *words = g_ptr_array_new();
+    for (char **word = request->debugger; *word; word++)
+        g_ptr_array_add(words, *word);
+    g_ptr_array_add(words, (char *)path);
+    for (char **word = request->command + 1; *word; word++)
+        g_ptr_array_add(words, *word);
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, FALSE);
+}
+
+static bool spawn_each(const live_request_t *request, const char *path, const roster_t *roster, char ***environment,
+                       rank_t *ranks, GError **error)
+{
+    for (int rank = 0; rank < roster->ranks; rank++) {
+        *environment = set_number(*environment, RANK_VARIABLE, rank);
+        if (roster->sets_threads)
+            *environment = set_number(*environment, "OMP_NUM_THREADS", roster->seats[rank].cores);
+        g_autofree char **debugged =
+            request->debugger && rank == request->debugged_rank ? debugger_command(request, path) : NULL;
+        if (!spawn(debugged ? debugged[0] : path, debugged ? debugged : request->command, *environment,
+                   rank == (request->debugger ? request->debugged_rank : 0), &ranks[rank].child, error))
+            return false;
+    }
+    return true;
+}
+
+/* The program is loaded once, and forks the ranks before any of its code has run. */
+static bool spawn_template(const live_request_t *request, const char *path, roster_t *roster, char ***environment,
+                           rank_t *ranks, GError **error)
+{
+    const int loader_failure = 127;
+    int gate[2], status = 0;
+    if (pipe2(gate, O_CLOEXEC) < 0)
+        return refuse(error, "cannot create a pipe: %s", g_strerror(errno));
+    fcntl(roster->gate = gate[0], F_SETFD, 0);
+    *environment = g_environ_setenv(*environment, RANK_VARIABLE, RANK_OF_TEMPLATE, TRUE);
+    pid_t template;
+    bool spawned = spawn(path, request->command, *environment, true, &template, error);
+    while (spawned && waitpid(template, &status, 0) < 0 && errno == EINTR)
+        ;
+    int count = 0;
+    for (; count < roster->ranks && roster->seats[count].pid > 0; count++)
+        ranks[count].child = roster->seats[count].pid;
+    close(gate[0]);
+    close(gate[1]);
+    if (!spawned || count == roster->ranks)
+        return spawned;
+    if (WIFEXITED(status) && (WEXITSTATUS(status) == EAGAIN || WEXITSTATUS(status) == ENOMEM))
+        return refuse(error, "cannot start rank %d: %s; see `ulimit -u` and `free`", count,
+                      g_strerror(WEXITSTATUS(status)));
+    if (WIFEXITED(status) && WEXITSTATUS(status) == loader_failure)
+        return refuse(error, "cannot run %s: a library or a symbol that it needs is missing", request->command[0]);
+    return refuse(error, "cannot run %s: it did not load rmasim's MPI library", request->command[0]);
+}
+
+bool launch_ranks(const live_request_t *request, roster_t *roster, const char *shared_path, rank_t *ranks,
+                  GError **error)
+{
+    bool is_script;
+    g_autofree char *path = program_find(request->command[0], &is_script, error);
+    if (!path)
+        return false;
+    roster->sets_threads = !g_getenv("OMP_NUM_THREADS");
+    prepare_process(roster);
+    g_auto(GStrv) environment = common_environment(request, roster, shared_path);
+    return is_script || request->debugger ? spawn_each(request, path, roster, &environment, ranks, error)
+                                          : spawn_template(request, path, roster, &environment, ranks, error);
+}

@@ -1,0 +1,206 @@
+#include "channel/calls.h"
+#include "engine/cores.h"
+#include "engine/deadline.h"
+#include "live/launch.h"
+#include "live/limits.h"
+#include "live/memory.h"
+#include "live/state.h"
+#include "live/turns.h"
+
+#include <sys/wait.h>
+
+/* What libc's clocks start from when runs must repeat: 1 January 2020. */
+#define FIXED_EPOCH_NS INT64_C(1577836800000000000)
+
+static rank_t *rank_of(source_t *source, int rank)
+{
+    return &((live_t *)source)->ranks[rank];
+}
+
+static bool read_memory(source_t *source, int rank, place_t place, void *packed, int64_t bytes)
+{
+    return memory_read(rank_of(source, rank), place, packed, bytes);
+}
+
+static bool write_memory(source_t *source, int rank, place_t place, const void *packed, int64_t bytes, bool exposed)
+{
+    return memory_write(rank_of(source, rank), place, packed, bytes, exposed);
+}
+
+static void *share(source_t *source, int64_t bytes, shared_span_t *span_p)
+{
+    block_t *block = arena_allocate(((live_t *)source)->arena, bytes);
+    if (block)
+        *span_p = (shared_span_t){block->span.offset, bytes};
+    return block ? block->memory : NULL;
+}
+
+static void release_shared(source_t *source, shared_span_t span)
+{
+    arena_t *arena = ((live_t *)source)->arena;
+    arena_release(arena, arena_find(arena, span));
+}
+
+static void keep_completion(source_t *source, int rank, const completion_t *completion)
+{
+    g_array_append_val(rank_of(source, rank)->completions, *completion);
+}
+
+static const char *name_site(source_t *source, unsigned site)
+{
+    return sites_name(((live_t *)source)->sites, site);
+}
+
+static void seat_ranks(live_t *live, const job_setup_t *setup)
+{
+    int host_count;
+    const host_t *hosts = topology_hosts(setup->topology, &host_count);
+    g_autofree int *ranks_on = g_new0(int, host_count);
+    for (int number = 0; number < setup->ranks; number++)
+        ranks_on[setup->host_of[number]]++;
+    for (int number = 0; number < setup->ranks; number++) {
+        int host = setup->host_of[number];
+        rank_t *rank = &live->ranks[number];
+        *rank = (rank_t){.channel = (channel_t *)((char *)live->roster + live->roster->channels_offset +
+                                                  (int64_t)number * CHANNEL_BYTES),
+                         .cores = MAX(1, hosts[host].cores / ranks_on[host]),
+                         .alone = ranks_on[host] == 1,
+                         .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
+        memory_init(rank);
+        live->roster->seats[number] = (seat_t){.host = host, .cores = rank->cores};
+        rank->channel->slowness = cores_slowness(setup, number);
+        rank->channel->computing_since = NOT_COMPUTING;
+        g_strlcpy(rank->channel->host_name, hosts[host].name, sizeof rank->channel->host_name);
+    }
+}
+
+live_t *live_new(const job_setup_t *setup, GError **error)
+{
+    static const source_memory_t memory = {read_memory, write_memory, share, release_shared};
+    arena_t *arena = limits_check(setup->ranks, error) ? arena_new(error) : NULL;
+    if (!arena)
+        return NULL;
+    int64_t channels_offset = ((int64_t)offsetof(roster_t, seats[setup->ranks]) / CHANNEL_BYTES + 1) * CHANNEL_BYTES;
+    block_t *block = arena_allocate(arena, channels_offset + (int64_t)setup->ranks * CHANNEL_BYTES);
+    if (!block) {
+        arena_free(arena);
+        (void)refuse(error, "cannot map the queues of %d ranks; see `ulimit -v`", setup->ranks);
+        return NULL;
+    }
+    live_t *live = g_new(live_t, 1);
+    *live = (live_t){.source = {.next = live_next,
+                                .completed = keep_completion,
+                                .site_name = name_site,
+                                .memory = &memory,
+                                .caveats = g_ptr_array_new_with_free_func(g_free)},
+                     .rank_count = setup->ranks,
+                     .measures = setup->computes,
+                     .ranks = g_new(rank_t, setup->ranks),
+                     .arena = arena,
+                     .roster = (roster_t *)block->memory,
+                     .sites = sites_new()};
+    *live->roster = (roster_t){.ranks = setup->ranks,
+                               .engine_pid = getpid(),
+                               .measures = setup->computes,
+                               .wtime_serves = setup->profile->progress_wtime == WTIME_SERVES,
+                               .eager_limit = setup->profile->message_eager_limit,
+                               .poll = setup->profile->progress_poll,
+                               .flush = setup->profile->flush_cost,
+                               .epoch_ns = setup->computes ? g_get_real_time() * 1000 : FIXED_EPOCH_NS,
+                               .channels_offset = channels_offset};
+    seat_ranks(live, setup);
+    return live;
+}
+
+source_t *live_source(live_t *live)
+{
+    return &live->source;
+}
+
+bool live_start(live_t *live, const live_request_t *request, GError **error)
+{
+    live->program = request->command[0];
+    g_autofree char *path = arena_path(live->arena);
+    bool launched = launch_ranks(request, live->roster, path, live->ranks, error);
+    turns_watch(live->ranks, live->rank_count);
+    /* What comes before MPI_Init takes no simulated time, so all may do it at once. */
+    for (int rank = 0; launched && live->measures && rank < live->rank_count; rank++)
+        turns_resume(&live->ranks[rank]);
+    return launched;
+}
+
+static void append_last_call(live_t *live, rank_t *rank, GString *text)
+{
+    live_drain(live, rank);
+    const char *site = sites_name(live->sites, rank->last_site);
+    if (rank->last_call != CALL_NONE && rank->last_call < CALL_COUNT)
+        g_string_append_printf(text, "; its last call was %s%s%s", call_name(rank->last_call), site ? " at " : "",
+                               site ? site : "");
+}
+
+static GError *describe_death(live_t *live, rank_t *rank)
+{
+    const int signal_base = 128;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "rank %td ", rank - live->ranks);
+    if (WIFSIGNALED(rank->status))
+        g_string_append_printf(text, "was killed by signal %d (%s)", WTERMSIG(rank->status),
+                               g_strsignal(WTERMSIG(rank->status)));
+    else
+        g_string_append_printf(text, "exited with status %d", WEXITSTATUS(rank->status));
+    if (!rank->finalized && WIFEXITED(rank->status))
+        g_string_append(text, rank->channel->pid ? " without MPI_Finalize" : " before MPI_Init");
+    if (!rank->finalized)
+        append_last_call(live, rank, text);
+    return g_error_new_literal(
+        RMASIM_ERROR, WIFSIGNALED(rank->status) ? signal_base + WTERMSIG(rank->status) : WEXITSTATUS(rank->status),
+        text->str);
+}
+
+bool live_finish(live_t *live, GError **error)
+{
+    bool uses_mpi = false;
+    for (int rank = 0; rank < live->rank_count; rank++) {
+        uses_mpi |= live->ranks[rank].pid != 0;
+        if (!turns_await_exit(&live->ranks[rank]))
+            return deadline_check(error);
+    }
+    if (!uses_mpi)
+        g_ptr_array_add(live->source.caveats, g_strdup("No rank called MPI_Init, so nothing was simulated."));
+    rank_t *failed = turns_first_failure();
+    if (failed)
+        g_propagate_error(error, describe_death(live, failed));
+    return !failed;
+}
+
+void live_abandon(live_t *live, job_t *job, GError **error)
+{
+    rank_t *failed = turns_first_failure();
+    turns_end();
+    if (failed) {
+        g_clear_error(error);
+        g_propagate_error(error, describe_death(live, failed));
+        g_array_set_size(job->findings, 0);
+    } else if (live->culprit) {
+        g_autoptr(GString) text = g_string_new((*error)->message);
+        if ((*error)->code == STATUS_STUCK)
+            g_string_append_printf(text, " while rank %td ran", live->culprit - live->ranks);
+        append_last_call(live, live->culprit, text);
+        g_free((*error)->message);
+        (*error)->message = g_strdup(text->str);
+    }
+}
+
+void live_free(live_t *live)
+{
+    turns_end();
+    for (int rank = 0; rank < live->rank_count; rank++) {
+        memory_clear(&live->ranks[rank]);
+        g_array_unref(live->ranks[rank].sites);
+    }
+    g_free(live->ranks);
+    sites_free(live->sites);
+    arena_free(live->arena);
+    g_ptr_array_unref(live->source.caveats);
+    g_free(live);
+}

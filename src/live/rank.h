@@ -1,0 +1,32 @@
+/* What the engine keeps for a rank's process. */
+#ifndef RMASIM_LIVE_RANK_H
+#define RMASIM_LIVE_RANK_H
+
+#include "channel/channel.h"
+
+#include <glib.h>
+
+typedef struct {
+    channel_t *channel;
+    pid_t child;  /* the engine's; 0 once it has been reaped */
+    pid_t pid;    /* the one that called MPI_Init; 0 before */
+    int status;   /* of the child, as waitpid gives it */
+    int cores;    /* as in its seat */
+    bool alone;   /* on its host */
+    bool started; /* it has had its first turn */
+    bool stopped; /* and has been seen to */
+    bool finalized;
+
+    int64_t taken;     /* bytes of its queue */
+    simtime_t advance; /* computation that was charged before the rank queued it */
+    uint16_t last_call;
+    uint32_t last_site;
+    GArray *sites; /* the run's number for each of the rank's */
+
+    GArray *regions;     /* of memory.c, as are the others */
+    GByteArray *writes;  /* mail_t records */
+    GArray *completions; /* of completion_t */
+    guint completions_sent;
+} rank_t;
+
+#endif

@@ -1,0 +1,19 @@
+/* Calls that find nothing, and clock reads: see link_poll and link_seconds. */
+#ifndef RMASIM_MPI_LINK_POLLS_H
+#define RMASIM_MPI_LINK_POLLS_H
+
+#include "base/simtime.h"
+
+/* Reads the simulated clock, from inside a call. */
+simtime_t polls_read_clock(void);
+
+/* The latest time that the rank knows of. Any thread may ask. */
+simtime_t polls_last_time(void);
+
+/* Queues the polls that the rank has made on its own. The row goes on. */
+void polls_queue_pending(void);
+
+/* For any command that is no poll. */
+void polls_end_row(void);
+
+#endif

@@ -1,0 +1,92 @@
+/* A CPU clock takes a system call, which is far longer than many a gap between two MPI calls. But a gap too short for
+ * the process to have lost its core is the same on the monotonic clock, which is cheap. So the CPU clocks are read only
+ * after long gaps and long calls, as an anchor from which the process has had its core throughout. */
+#include "mpi/link_stopwatch.h"
+
+#include "mpi/libc.h"
+#include "mpi/link_process.h"
+
+#include <pthread.h>
+#include <sys/single_threaded.h>
+
+enum { SHORT_NS = 10000, MAX_ANCHOR_AGE_NS = 500000 };
+
+typedef struct {
+    int64_t monotonic, process_cpu, thread_cpu; /* the last is 0 in a process with one thread */
+    pthread_t thread;
+} anchor_t;
+
+static anchor_t anchor;
+static bool anchor_holds;
+static int64_t started, stopped, overhead_ns;
+
+int64_t stopwatch_read(clockid_t clock)
+{
+    struct timespec now;
+    LIBC(clock_gettime)(clock, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void drop_anchor(void)
+{
+    anchor.thread = pthread_self();
+    anchor.thread_cpu = __libc_single_threaded ? 0 : stopwatch_read(CLOCK_THREAD_CPUTIME_ID);
+    anchor.process_cpu = stopwatch_read(CLOCK_PROCESS_CPUTIME_ID);
+    anchor.monotonic = stopwatch_read(CLOCK_MONOTONIC);
+    anchor_holds = true;
+}
+
+void stopwatch_note_stop(void)
+{
+    anchor_holds = false;
+}
+
+void stopwatch_start(simtime_t unqueued)
+{
+    started = stopwatch_read(CLOCK_MONOTONIC);
+    if (!anchor_holds || started - stopped > SHORT_NS || started - anchor.monotonic > MAX_ANCHOR_AGE_NS) {
+        drop_anchor();
+        started = anchor.monotonic;
+    }
+    int64_t cpu = anchor.process_cpu + started - anchor.monotonic;
+    atomic_store_explicit(&process.channel->threaded, !__libc_single_threaded, memory_order_relaxed);
+    atomic_store_explicit(&process.channel->computing_since, cpu - unqueued / SIMTIME_NS, memory_order_release);
+}
+
+static int64_t long_gap_ns(void)
+{
+    anchor_t before = anchor;
+    drop_anchor();
+    /* Reading the clocks counts at both ends, and is no computation. */
+    int64_t uncounted =
+        started - before.monotonic + (anchor.monotonic - stopped < SHORT_NS ? anchor.monotonic - stopped : 0);
+    int64_t all = anchor.process_cpu - before.process_cpu - uncounted;
+    if (__libc_single_threaded)
+        return all < stopped - started ? all : stopped - started;
+    /* Until it had a second thread, the process's time was this thread's. */
+    int64_t own_before = before.thread_cpu ? before.thread_cpu : before.process_cpu;
+    int64_t own = pthread_equal(before.thread, anchor.thread) ? anchor.thread_cpu - own_before - uncounted : 0;
+    int64_t spread = all / process.roster->seats[process.rank].cores;
+    return own > spread ? own : spread;
+}
+
+simtime_t stopwatch_stop(void)
+{
+    stopped = stopwatch_read(CLOCK_MONOTONIC);
+    atomic_store_explicit(&process.channel->computing_since, NOT_COMPUTING, memory_order_relaxed);
+    int64_t gap = (stopped - started < SHORT_NS ? stopped - started : long_gap_ns()) - overhead_ns;
+    if (stopped < anchor.monotonic)
+        stopped = anchor.monotonic;
+    return gap > 0 ? gap * SIMTIME_NS : 0;
+}
+
+void stopwatch_calibrate(void)
+{
+    int64_t least = SHORT_NS;
+    for (int trial = 0; trial < 16; trial++) {
+        stopwatch_start(0);
+        int64_t gap = stopwatch_stop() / SIMTIME_NS;
+        least = gap < least ? gap : least;
+    }
+    overhead_ns = least;
+}

@@ -109,6 +109,11 @@ static outcome_t host_outcome(const changes_t *changes, const char *host, quanti
     return outcome;
 }
 
+double changes_distance(const changes_t *changes, const route_t *route)
+{
+    return simtime_to_seconds(route->distance) * changes->request.latency_scale;
+}
+
 double changes_speed(const changes_t *changes, const host_t *host)
 {
     outcome_t outcome = host_outcome(changes, host->name, SPEED, host->speed);

@@ -31,6 +31,8 @@ typedef struct {
 } changed_link_t;
 
 changed_link_t changes_link(const changes_t *changes, uint32_t number);
+/* In seconds. */
+double changes_distance(const changes_t *changes, const route_t *route);
 double changes_speed(const changes_t *changes, const host_t *host);
 /* On all rails together. */
 int changes_nics(const changes_t *changes, const char *host);

@@ -70,6 +70,7 @@ static uint32_t number_link(lookup_t *lookup, simgrid_link_t *handle)
     found_link_t link = {.facts = simgrid_link_facts(handle), .id = simgrid_link_name(handle)};
     link.declared = g_hash_table_lookup(lookup->platform->links, link.id);
     link.facts.is_limiter = !link.declared && g_str_has_suffix(link.id, "_limiter");
+    link.facts.is_way_back = (!link.declared || link.declared->is_split) && g_str_has_suffix(link.id, "_DOWN");
     if (link.declared) {
         link.facts.bandwidth_series = link.declared->facts.bandwidth_series;
         link.facts.latency_series = link.declared->facts.latency_series;

@@ -14,7 +14,7 @@ static bool check_config(const topology_t *topology, const network_config_t *con
         return refuse(error, "net.routing=adaptive needs net.model=packet");
     /* Where there is only one path, both routings take it. */
     const wiring_t *wiring = platform->wiring;
-    return (wiring && (wiring->adapt || wiring->cluster)) ||
+    return (wiring && (wiring->adapt || wiring->kind == WIRING_STAR)) ||
            refuse(error, "net.routing=adaptive needs a fat tree or a dragonfly, and %s is %s", platform->path,
                   wiring ? wiring->description : "neither");
 }

@@ -48,7 +48,7 @@ static void follow_route(network_t *network, peer_t *peer, const route_t *route)
     if (peer->hops > INLINE_HOPS)
         peer->links = g_new(link_t *, peer->hops);
     if (route->distance)
-        peer->latency = peer->distance = time_of((double)route->distance * network->config.changes.latency_scale);
+        peer->latency = peer->distance = simtime_from_seconds(changes_distance(network->changes, route));
     for (int hop = 0; hop < peer->hops; hop++) {
         link_t *link = link_find(network, route->links[hop]);
         peer->links[hop] = link;

@@ -155,8 +155,7 @@ char *topology_link_name(const topology_t *topology, uint32_t number)
     if (!link->declared || !link->declared->host)
         return g_strdup(link->id);
     const char *ends[] = {link->declared->host, link->declared->cluster};
-    bool is_down = link->declared->is_split && g_str_has_suffix(link->id, "_DOWN");
-    return g_strconcat(ends[is_down], " to ", ends[!is_down], NULL);
+    return g_strconcat(ends[link->facts.is_way_back], " to ", ends[!link->facts.is_way_back], NULL);
 }
 
 char *topology_link_id(const topology_t *topology, uint32_t number)

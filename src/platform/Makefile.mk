@@ -2,6 +2,6 @@ librmasim_a_SOURCES += src/platform/clusters.c src/platform/placement.c src/plat
 	src/platform/platform.c src/platform/platform.h src/platform/reader.h src/platform/routes.c src/platform/schema.c \
 	src/platform/series.c src/platform/series.h src/platform/traces.c src/platform/zones.c
 librmasim_a_SOURCES += src/platform/dragonfly.c src/platform/fat_tree.c src/platform/groups.c src/platform/torus.c \
-	src/platform/wiring.c src/platform/wiring.h
+	src/platform/generate.c src/platform/generate.h src/platform/wiring.c src/platform/wiring.h
 librmasim_a_SOURCES += src/platform/profile.c src/platform/profile.h src/platform/profile_file.c \
 	src/platform/profile_keys.def src/platform/shipped.c src/platform/shipped.h

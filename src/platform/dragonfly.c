@@ -164,6 +164,7 @@ void wiring_make_dragonfly(wiring_t *wiring, int groups, int chassis, int column
     for (uint32_t way = 0; way < 2 * wiring->cables->len; way++)
         enter_way(wiring, dragonfly, way);
     wiring->shape = dragonfly;
+    wiring->kind = WIRING_DRAGONFLY;
     wiring->route = route;
     wiring->adapt = adapt;
     wiring->longest = LONGEST;

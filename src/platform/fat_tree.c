@@ -146,6 +146,7 @@ void wiring_make_fat_tree(wiring_t *wiring, int levels, const int *children, con
         }
         first_node += nodes;
     }
+    wiring->kind = WIRING_FAT_TREE;
     wiring->route = route;
     wiring->adapt = adapt;
     wiring->longest = 2 * levels;

@@ -52,6 +52,7 @@ void wiring_make_torus(wiring_t *wiring, int dimensions, const int *sizes)
             wiring_add_cable(wiring, host, host + (host / stride % size == size - 1 ? 1 - size : 1) * stride, 1, 1);
         }
     }
+    wiring->kind = WIRING_TORUS;
     wiring->route = route;
     wiring->tier_names[1] = "host to host";
     wiring->description = g_string_free(description, FALSE);

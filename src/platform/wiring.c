@@ -56,6 +56,7 @@ void wiring_make_star(wiring_t *wiring)
     wiring_add_switch(wiring, "switch");
     for (int host = 0; host < wiring->hosts; host++)
         wiring_add_cable(wiring, host, wiring->hosts, 1, 1);
+    wiring->kind = WIRING_STAR;
     wiring->route = route_star;
     wiring->longest = 2;
     wiring->description = g_strdup("a star");
@@ -104,6 +105,7 @@ link_facts_t wiring_link(const wiring_t *wiring, uint32_t link)
     if (wiring->declared)
         facts = g_array_index(wiring->declared, declared_cable_t, link / 2).ways[link % 2];
     facts.tier = cable->tier;
+    facts.is_way_back = link % 2;
     for (int end = 0, owners = 0; end < 2; end++)
         if (cable->ends[end] < wiring->hosts)
             facts.owners[owners++] = wiring->names->pdata[cable->ends[end]];

@@ -19,6 +19,7 @@ typedef struct {
     const char *owners[2]; /* the hosts that it is attached to, up to a NULL */
     int tier;              /* 1 for the hosts' own links; 0 for none */
     bool is_fatpipe, is_limiter, is_loopback;
+    bool is_way_back; /* the second of the two links of a cable */
 } link_facts_t;
 
 typedef struct {
@@ -41,6 +42,7 @@ struct traffic {
     uint64_t random;
 };
 
+typedef enum { WIRING_STAR, WIRING_FAT_TREE, WIRING_TORUS, WIRING_DRAGONFLY } wiring_kind_t;
 typedef struct wiring wiring_t;
 
 /* The two functions fill in the ways between two different hosts, and return their number. `adapt` is given the static
@@ -51,6 +53,7 @@ struct wiring {
                  int count);
     void *shape; /* what they go by, for g_free */
     int longest; /* ways in a route */
+    wiring_kind_t kind;
     int hosts;
     GPtrArray *names; /* of the nodes */
     GArray *cables;

@@ -128,3 +128,17 @@ int impl_Get_processor_name(char *name, int *length)
     *length = (int)strlen(name);
     return MPI_SUCCESS;
 }
+
+/* No simulated host has a GPU. Libraries ask before they choose where to put their buffers. */
+int impl_GPU_query_support(int gpu_type, int *is_supported)
+{
+    (void)gpu_type;
+    REQUIRE_POINTER(is_supported);
+    *is_supported = 0;
+    return MPI_SUCCESS;
+}
+
+int impl_Query_cuda_support(void)
+{
+    return 0;
+}

@@ -19,7 +19,7 @@ ticket_t request_open(actor_t *actor)
     return (ticket_t){request, slot->generation};
 }
 
-void request_complete(actor_t *actor, ticket_t ticket, const completion_t *outcome)
+static void publish(actor_t *actor, ticket_t ticket, const completion_t *outcome)
 {
     completion_t completion = outcome ? *outcome : (completion_t){.source = ANY_PEER, .tag = ANY_TAG};
     completion.request = ticket.request;
@@ -40,6 +40,34 @@ void request_complete(actor_t *actor, ticket_t ticket, const completion_t *outco
     source_t *source = actor->job->setup.source;
     if (source->completed)
         source->completed(source, actor->rank, &completion);
+}
+
+typedef struct {
+    actor_t *actor;
+    ticket_t ticket;
+    bool has_outcome;
+    completion_t outcome;
+} delayed_t;
+
+static void publish_delayed(void *argument)
+{
+    delayed_t *delayed = argument;
+    actor_t *actor = delayed->actor;
+    publish(actor, delayed->ticket, delayed->has_outcome ? &delayed->outcome : NULL);
+    job_disown(actor->job, delayed);
+    actor_resume(actor);
+}
+
+void request_complete(actor_t *actor, ticket_t ticket, const completion_t *outcome)
+{
+    /* The rank cannot look before its own CPU is free, but it can before a background server has done its work. */
+    if (actor->server_free == &actor->cpu_free || *actor->server_free <= actor_now(actor)) {
+        publish(actor, ticket, outcome);
+        return;
+    }
+    delayed_t *delayed = job_own(actor->job, g_new(delayed_t, 1), g_free);
+    *delayed = (delayed_t){actor, ticket, outcome != NULL, outcome ? *outcome : (completion_t){0}};
+    events_schedule(actor->job->events, *actor->server_free, publish_delayed, delayed);
 }
 
 request_slot_t *request_find(const actor_t *actor, int64_t request)

@@ -1,1 +1,4 @@
 # One line a script.
+system_tests += tests/system/languages.sh
+system_tests += tests/system/message_times.sh
+system_tests += tests/system/messages.sh

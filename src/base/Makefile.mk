@@ -1,3 +1,3 @@
 librmasim_a_SOURCES += src/base/error.h src/base/events.c src/base/events.h src/base/lines.c src/base/lines.h \
 	src/base/output.c src/base/output.h \
-	src/base/pool.c src/base/pool.h src/base/simtime.h src/base/units.c src/base/units.h
+	src/base/pool.c src/base/pool.h src/base/simtime.h src/base/units.c src/base/units.h src/base/words.c src/base/words.h

@@ -2,6 +2,7 @@ librmasim_a_SOURCES += src/cli/cli.c src/cli/cli.h src/cli/options.c src/cli/opt
 	src/cli/simulation.h src/cli/profile.c
 librmasim_a_SOURCES += src/cli/run.c
 librmasim_a_SOURCES += src/cli/platform.c src/cli/platform.h src/cli/platform_check.c src/cli/platform_new.c
+librmasim_a_SOURCES += src/cli/sweep.c
 
 bin_PROGRAMS += bin/rmasim
 bin_rmasim_SOURCES = src/cli/main.c

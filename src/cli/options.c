@@ -44,8 +44,27 @@ static void add_entries(GOptionContext *context, options_t *options, texts_t *te
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
-/* GLib has no long options with one dash. The program's own arguments must stay as they are, so this stops at the first
- * word that is neither an option nor follows one that may take a value. */
+static bool is_option(const char *word)
+{
+    return word && *word == '-' && !g_str_equal(word, "--");
+}
+
+/* The word after an option and its value. */
+static char **skip_option(char **word)
+{
+    static const char *const without_value[] = {"-q", "-quiet", "--quiet", NULL};
+    return word + 1 + (word[1] && !strchr(*word, '=') && !g_strv_contains(without_value, *word));
+}
+
+int options_count(char **argv)
+{
+    char **word = argv + 1;
+    while (is_option(*word))
+        word = skip_option(word);
+    return (int)(word - argv);
+}
+
+/* GLib has no long options with one dash. The program's own arguments must stay as they are. */
 static char **respell(char **argv)
 {
     static const char *const spellings[][2] = {{"-np", "--np"},
@@ -54,17 +73,14 @@ static char **respell(char **argv)
                                                {"-hostfile", "--hostfile"},
                                                {"-machinefile", "--hostfile"},
                                                {"-quiet", "--quiet"}};
-    static const char *const without_value[] = {"-q", "--quiet", NULL};
     char **words = g_strdupv(argv);
-    for (char **word = words + 1; *word && **word == '-' && !g_str_equal(*word, "--"); word++) {
+    for (char **word = words + 1; is_option(*word); word = skip_option(word)) {
         for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
             if (g_str_equal(*word, spellings[i][0])) {
                 g_free(*word);
                 *word = g_strdup(spellings[i][1]);
             }
         }
-        if (word[1] && !strchr(*word, '=') && !g_strv_contains(without_value, *word))
-            word++;
     }
     return words;
 }
@@ -77,7 +93,7 @@ static bool parse_count(const char *option, const char *text, guint64 least, gui
                   text, least, most);
 }
 
-static bool parse_word(const char *option, const char *text, const char *words, int *index, GError **error)
+bool options_parse_word(const char *option, const char *text, const char *words, int *index, GError **error)
 {
     g_auto(GStrv) choices = g_strsplit(words, ", ", 0);
     for (*index = 0; choices[*index]; ++*index)
@@ -102,8 +118,8 @@ static bool parse_texts(const texts_t *texts, options_t *options, GError **error
     if (!parse_count("-np", texts->ranks, 1, MAX_RANKS, &ranks, error) ||
         !parse_count("--ppn", texts->ranks_per_host, 1, MAX_RANKS, &ranks_per_host, error) ||
         !parse_count("--seed", texts->seed, 0, G_MAXUINT32, &seed, error) ||
-        !parse_word("--placement", texts->order, "block, round-robin, random", &order, error) ||
-        !parse_word("--compute", texts->compute, "measured, none", &skips_computation, error))
+        !options_parse_word("--placement", texts->order, "block, round-robin, random", &order, error) ||
+        !options_parse_word("--compute", texts->compute, "measured, none", &skips_computation, error))
         return false;
     options->placement = (placement_request_t){.ranks = (int)ranks,
                                                .ranks_per_host = (int)ranks_per_host,
@@ -138,14 +154,18 @@ void options_clear(options_t *options)
     g_strfreev(options->arguments);
 }
 
+bool options_changes_platform(const char *key)
+{
+    return g_str_has_prefix(key, "host.") || g_str_has_prefix(key, "link.") || g_str_has_prefix(key, "tier.");
+}
+
 static bool apply_setting(profile_t *profile, const char *setting, GPtrArray *overrides, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
     if (g_strv_length(parts) != 2)
         return refuse(error, "expected KEY=VALUE");
     const char *key = g_strstrip(parts[0]), *value = g_strstrip(parts[1]);
-    if (overrides &&
-        (g_str_has_prefix(key, "host.") || g_str_has_prefix(key, "link.") || g_str_has_prefix(key, "tier."))) {
+    if (overrides && options_changes_platform(key)) {
         g_ptr_array_add(overrides, g_strconcat(key, "=", value, NULL));
         return true;
     }

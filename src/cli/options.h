@@ -25,6 +25,15 @@ bool options_parse(GOptionContext *context, char **argv, options_t *options, GEr
 void options_clear(options_t *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options_t, options_clear)
 
+/* How many of the words are the subcommand's name and its options. */
+int options_count(char **argv);
+
+/* Finds `text` among `words`, which have ", " between them. NULL means the first. */
+bool options_parse_word(const char *option, const char *text, const char *words, int *index, GError **error);
+
+/* Whether a key of --set names a part of the platform, and not a key of the profile. */
+bool options_changes_platform(const char *key);
+
 /* Loads a profile by name or path, and applies each KEY=VALUE of `settings`, which may be NULL. Those that change parts
  * of the platform are added to `overrides` instead, or refused if that is NULL. */
 bool options_load_profile(profile_t *profile, const char *name, char **settings, GPtrArray *overrides, GError **error);

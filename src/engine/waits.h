@@ -24,6 +24,13 @@
 #define WAIT_CONSTANT(constant, name) WAIT_##constant,
 typedef enum { WAITS(WAIT_CONSTANT) WAIT_COUNT } wait_t;
 
+#define WAIT_TEXT(constant, name) name,
+static inline const char *wait_name(wait_t wait)
+{
+    static const char *const names[] = {WAITS(WAIT_TEXT)};
+    return names[wait];
+}
+
 /* What delayed a chain of messages. A reply inherits its request's trail, so the message that ends a wait explains it.
  */
 typedef struct {

@@ -189,7 +189,8 @@ int impl_Cart_shift(MPI_Comm handle, int direction, int distance, int *source, i
 /* An int has at most 30 prime factors and 1,600 divisors. */
 enum { MAX_FACTORS = 31, MAX_DIVISORS = 1600 };
 
-/* The search for `count` factors, in falling order, whose largest and smallest differ least. */
+/* The search for `count` factors, in falling order, whose largest and smallest differ least. As in MPICH, a tie
+ * goes to those whose smallest factors are largest. */
 typedef struct {
     int count;
     int divisors[MAX_DIVISORS], divisor_count; /* rising */
@@ -205,10 +206,22 @@ static bool power_reaches(int64_t base, int exponent, int target)
     return power >= target;
 }
 
+static bool beats_best(const factoring_t *search)
+{
+    int i = search->count - 1;
+    if (search->trial[0] - search->trial[i] < search->best_spread)
+        return true;
+    while (i > 0 && search->trial[i] == search->best[i])
+        i--;
+    return search->trial[i] > search->best[i];
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_FACTORS deep */
 static void try_factors(factoring_t *search, int placed, int rest)
 {
     if (placed == search->count) {
+        if (!beats_best(search))
+            return;
         search->best_spread = search->trial[0] - search->trial[placed - 1];
         for (int i = 0; i < placed; i++)
             search->best[i] = search->trial[i];
@@ -220,7 +233,7 @@ static void try_factors(factoring_t *search, int placed, int rest)
             return;
         search->trial[placed] = factor;
         if (rest % factor == 0 && power_reaches(factor, search->count - placed, rest) &&
-            search->trial[0] - factor < search->best_spread)
+            search->trial[0] - factor <= search->best_spread)
             try_factors(search, placed + 1, rest / factor);
     }
 }

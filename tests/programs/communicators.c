@@ -117,6 +117,10 @@ static void grids(void)
     MPI_Dims_create(72, 2, plane);
     MPI_Dims_create(432, 3, space);
     EXPECT(plane[0] == 9 && plane[1] == 8 && space[0] == 9 && space[1] == 8 && space[2] == 6);
+    /* 20 x 18 x 14 is as even, but MPICH chooses this. */
+    int tied[3] = {0};
+    MPI_Dims_create(5040, 3, tied);
+    EXPECT(tied[0] == 21 && tied[1] == 16 && tied[2] == 15);
     EXPECT_ERROR(MPI_ERR_DIMS, MPI_Dims_create(7, 2, (int[]){2, 0}));
 }
 

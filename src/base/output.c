@@ -84,49 +84,89 @@ bool output_replaces(const char *path, const char *other)
     return g_str_equal(one, two);
 }
 
-static bool write_stream(const char *path, const struct stat *file, const GString *content, GError **error)
+/* A text, or else a file. */
+typedef struct {
+    const GString *text;
+    int file;
+} content_t;
+
+/* Closes the descriptor, which may be -1 with errno. Returns 0 or an errno. */
+static int pour(int descriptor, content_t content)
+{
+    FILE *stream = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
+    if (!stream)
+        return errno;
+    bool whole = !content.text || fwrite(content.text->str, 1, content.text->len, stream) == content.text->len;
+    char chunk[64 * 1024];
+    ssize_t size;
+    for (off_t at = 0; whole && !content.text && (size = pread(content.file, chunk, sizeof chunk, at)); at += size)
+        whole = size > 0 && fwrite(chunk, 1, size, stream) == (size_t)size;
+    int failure = whole ? 0 : errno;
+    return fclose(stream) != 0 && !failure ? errno : failure;
+}
+
+static int write_stream(const char *path, const struct stat *file, content_t content)
 {
     int standard = standard_descriptor(file);
     (void)fflush(stdout);
-    FILE *stream = standard >= 0 ? fdopen(dup(standard), "w") : fopen(path, "ae");
-    if (!stream)
-        return refuse_output(path, g_strerror(errno), error);
-    int failure = fwrite(content->str, 1, content->len, stream) == content->len ? 0 : errno;
-    if (fclose(stream) != 0 && !failure)
-        failure = errno;
-    return !failure || refuse_output(path, g_strerror(failure), error);
+    return pour(standard >= 0 ? dup(standard) : open(path, O_WRONLY | O_APPEND | O_CLOEXEC), content);
 }
 
-static bool replace_file(const char *path, mode_t mode, const GString *content, GError **error)
+sigset_t output_hold_signals(void)
 {
-    g_autofree char *target = follow_links(path);
-    g_autoptr(GError) cause = NULL;
-
-    /* A Ctrl-C waits until the temporary file is gone. */
     sigset_t all, before;
     sigfillset(&all);
     sigdelset(&all, SIGXFSZ);
     sigprocmask(SIG_BLOCK, &all, &before);
-    bool done = g_file_set_contents_full(target, content->str, (gssize)content->len, G_FILE_SET_CONTENTS_CONSISTENT,
-                                         (int)mode, &cause);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    if (done)
-        return true;
-    /* GLib's message names the temporary file, and ends with the system's. */
-    const char *colon = g_strrstr(cause->message, ": ");
-    return refuse_output(path, colon ? colon + 2 : cause->message, error);
+    return before;
 }
 
-bool output_write(const char *path, const GString *content, GError **error)
+static int replace_file(const char *path, mode_t mode, content_t content)
+{
+    g_autofree char *target = follow_links(path);
+    g_autofree char *temporary = g_strconcat(target, ".XXXXXX", NULL);
+    sigset_t before = output_hold_signals();
+    int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, (int)mode);
+    int failure = pour(descriptor, content);
+    if (!failure && rename(temporary, target) != 0)
+        failure = errno;
+    if (failure && descriptor >= 0)
+        unlink(temporary);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+static bool write_content(const char *path, content_t content, GError **error)
 {
     /* A closed pipe and a file size limit are errors to report, like a full disk. */
     sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
     struct stat file;
     bool exists = stat(path, &file) == 0;
-    bool done = exists && is_stream(path, &file)
-                    ? write_stream(path, &file, content, error)
-                    : replace_file(path, exists ? file.st_mode & ACCESSPERMS : DEFFILEMODE, content, error);
+    int failure = exists && is_stream(path, &file)
+                      ? write_stream(path, &file, content)
+                      : replace_file(path, exists ? file.st_mode & ACCESSPERMS : DEFFILEMODE, content);
     (void)signal(SIGPIPE, on_pipe);
     (void)signal(SIGXFSZ, on_size);
-    return done;
+    return !failure || refuse_output(path, g_strerror(failure), error);
+}
+
+bool output_write(const char *path, const GString *content, GError **error)
+{
+    return write_content(path, (content_t){.text = content}, error);
+}
+
+bool output_copy(const char *path, int file, GError **error)
+{
+    return write_content(path, (content_t){.file = file}, error);
+}
+
+int output_scratch(void)
+{
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "rmasim-XXXXXX", NULL);
+    sigset_t before = output_hold_signals();
+    int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file >= 0)
+        unlink(path);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return file;
 }

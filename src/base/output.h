@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <signal.h>
+
 /* Refuses a path that output_write is bound to fail on. It creates nothing, and does not open a FIFO. */
 bool output_check(const char *path, GError **error);
 
@@ -12,5 +14,14 @@ bool output_replaces(const char *path, const char *other);
 
 /* Follows symbolic links. If it fails, a file that was there is unchanged, and no other is left behind. */
 bool output_write(const char *path, const GString *content, GError **error);
+
+/* A private file with no name in the temporary folder, or -1 with errno. */
+int output_scratch(void);
+
+/* As output_write, for what is too large for memory: the content is all of that file. */
+bool output_copy(const char *path, int file, GError **error);
+
+/* Makes a Ctrl-C wait until a temporary name is gone. Returns the mask to restore. */
+sigset_t output_hold_signals(void);
 
 #endif

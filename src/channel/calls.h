@@ -2,6 +2,8 @@
 #ifndef RMASIM_CHANNEL_CALLS_H
 #define RMASIM_CHANNEL_CALLS_H
 
+#include <stdbool.h>
+
 typedef enum {
     CALL_NONE,
 #define CALL(name, traits) CALL_##name,
@@ -17,5 +19,11 @@ const char *call_name(call_t call);
 
 /* CALL_Put for "MPI_Put", or CALL_NONE. Its time is linear in the calls. */
 call_t call_by_name(const char *name);
+
+static inline bool call_is_flush(unsigned call)
+{
+    return call == CALL_Win_flush || call == CALL_Win_flush_all || call == CALL_Win_flush_local ||
+           call == CALL_Win_flush_local_all;
+}
 
 #endif

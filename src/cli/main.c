@@ -10,6 +10,7 @@ static const struct {
     const char *help;
 } subcommands[] = {
     {"run", cli_run, "Run an MPI program on a simulated cluster"},
+    {"replay", cli_replay, "Replay a trace on a simulated cluster"},
     {"platform", cli_platform, "Write a platform from a few numbers, or check and describe one"},
     {"sweep", cli_sweep, "Repeat a run or replay over varied values, and compare the times"},
     {"profile", cli_profile, "List the keys of a profile, with their values"},

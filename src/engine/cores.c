@@ -49,12 +49,17 @@ void cores_install(job_t *job)
     }
 }
 
-double cores_slowness(const job_setup_t *setup, int rank)
+double cores_local_speed(const job_setup_t *setup)
 {
     int host_count;
     const host_t *hosts = topology_hosts(setup->topology, &host_count);
-    double local_speed = setup->profile->cpu_local_speed > 0 ? setup->profile->cpu_local_speed : hosts[0].speed;
-    return local_speed / (network_host_speed(setup->network, setup->host_of[rank]) * setup->profile->cpu_speed_scale);
+    return setup->profile->cpu_local_speed > 0 ? setup->profile->cpu_local_speed : hosts[0].speed;
+}
+
+double cores_slowness(const job_setup_t *setup, int rank)
+{
+    return cores_local_speed(setup) /
+           (network_host_speed(setup->network, setup->host_of[rank]) * setup->profile->cpu_speed_scale);
 }
 
 static double share_of_a_core(const cores_t *cores)

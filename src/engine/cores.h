@@ -6,6 +6,9 @@
 
 void cores_install(job_t *job);
 
+/* Flops a second of the core that measured the computation. */
+double cores_local_speed(const job_setup_t *setup);
+
 /* How much longer that rank's host takes than the core that measured the computation. */
 double cores_slowness(const job_setup_t *setup, int rank);
 

@@ -1,0 +1,74 @@
+/* A trace has no values, so it cannot show that the program's calls depended on them. These are the signs. */
+#include "trace/reader.h"
+
+typedef enum { SIGN_NONE, SIGN_ATOMIC, SIGN_REREAD, SIGN_POLLING, SIGN_CHOICE } sign_t;
+
+static const char *const explanations[] = {
+    [SIGN_ATOMIC] = "fetches with atomics, as spin locks and work counters do, and loops on such values",
+    [SIGN_REREAD] = "reads one place again and again, and such loops",
+    [SIGN_POLLING] = "polls for something that no call names, and such loops",
+    [SIGN_CHOICE] = "takes whichever message or request comes first, and such choices",
+};
+
+static bool is_read(const command_t *command)
+{
+    return command->kind == COMMAND_GET || (command_is_operation(command->kind) && command->reduction == REDUCE_NO_OP);
+}
+
+/* A loop that waits for a value has no other operation, and meets no other rank. */
+static bool rereads(rank_state_t *state, const command_t *command)
+{
+    const int64_t most_flag_bytes = 64;
+    const uint64_t mixer = 0x9e3779b97f4a7c15;
+    int kind = command->kind;
+    if (kind < COMMAND_SEND || kind == COMMAND_WAIT || kind >= COMMAND_LOCK)
+        return false;
+    uint64_t before = state->read;
+    state->read = is_read(command) && command->bytes <= most_flag_bytes
+                      ? ((command->object + 1) * mixer + command->peer) * mixer + command->displacement
+                      : 0;
+    return state->read && state->read == before;
+}
+
+/* Flushes count too, since a real MPI does not say which of them had nothing to do. */
+static bool polls_on(rank_state_t *state, const command_t *command)
+{
+    const int64_t least_loop = 16;
+    bool flushes_again = command->kind == COMMAND_FLUSH && command->peer == state->flushed;
+    if (command->kind == COMMAND_FLUSH)
+        state->flushed = command->peer;
+    if (command->kind == COMMAND_POLL && command->call != CALL_NONE && command->call != CALL_Wtime)
+        state->polls = MIN(state->polls + command->count, least_loop);
+    else if (command->kind > COMMAND_POLL && command->kind < COMMAND_KIND_COUNT)
+        state->polls = flushes_again ? MIN(state->polls + 1, least_loop) : 0;
+    return state->polls == least_loop;
+}
+
+static sign_t sign_of(rank_state_t *state, const command_t *command)
+{
+    call_t call = command->call;
+    bool polls = polls_on(state, command);
+    if (rereads(state, command))
+        return SIGN_REREAD;
+    if (command->kind >= COMMAND_GET_ACCUMULATE && command->kind <= COMMAND_COMPARE_AND_SWAP && !is_read(command))
+        return SIGN_ATOMIC;
+    if (polls)
+        return SIGN_POLLING;
+    if ((command->flags & FLAG_WILDCARD) || command->kind == COMMAND_CANCEL || call == CALL_Waitany ||
+        call == CALL_Waitsome || call == CALL_Testany || call == CALL_Testsome)
+        return SIGN_CHOICE;
+    return SIGN_NONE;
+}
+
+void control_flow_note(reader_t *reader, const entry_t *entry)
+{
+    sign_t sign = sign_of(&reader->states[reader->rank], &entry->command);
+    if (sign == SIGN_NONE || (reader->warned & 1U << sign))
+        return;
+    reader->warned |= 1U << sign;
+    g_autofree char *path = g_filename_display_name(lines_path(reader->lines));
+    g_ptr_array_add(reader->trace->source.caveats,
+                    g_strdup_printf("The result may differ from a live run: the trace %s replay as recorded (first at "
+                                    "%s:%d).",
+                                    explanations[sign], path, lines_number(reader->lines)));
+}

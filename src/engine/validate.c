@@ -126,7 +126,8 @@ bool validate_order(actor_t *actor)
         *command = (command_t){0};
         return actor_fail(actor, "its command is malformed");
     }
-    if (!is_size(command->bytes))
+    /* A window may span all addresses, and one that cannot be allocated is an error for the program to handle. */
+    if (kind == COMMAND_WIN_CREATE || kind == COMMAND_WIN_ATTACH ? command->bytes < 0 : !is_size(command->bytes))
         return actor_fail(actor, "%" PRId64 " bytes are past the limit of 1 TiB", command->bytes);
     if (kind == COMMAND_SLEEP || kind == COMMAND_POLL)
         return (command->count >= 0 && command->count <= SIMTIME_LIMIT) ||

@@ -5,6 +5,7 @@
 #include "mpi/binding.h"
 #include "mpi/comm.h"
 #include "mpi/epoch.h"
+#include "mpi/errhandler.h"
 #include "mpi/heap.h"
 #include "mpi/info.h"
 
@@ -120,6 +121,7 @@ static int create(window_flavor_t flavor, void **base_p, MPI_Aint size, MPI_Aint
     window->parts = map_or_abort(window->parts_span, false);
     if (flavor != WINDOW_CREATE)
         *base_p = flavor == WINDOW_SHARED ? shared_base(window, comm->rank) : window->memory;
+    window->base = (uintptr_t)*base_p;
     attributes_describe_window(&window->object, *base_p, size, unit, flavors[flavor].attribute);
     *win = window->object.handle;
     /* A window does not inherit its communicator's handler. */
@@ -159,6 +161,8 @@ int impl_Win_free(MPI_Win *win)
     TRY(attributes_delete_all(&window->object));
     command_t command = window_command(window, COMMAND_WIN_FREE);
     int error = epoch_reply_error(link_ask(&command, NULL, NULL));
+    if (error)
+        errhandler_blame(&window->object);
     destroy(window);
     *win = MPI_WIN_NULL;
     return error;
@@ -187,7 +191,7 @@ int impl_Win_shared_query_c(MPI_Win handle, int rank, MPI_Aint *size, MPI_Aint *
         rank = first_rank_with_memory(window);
     *size = window_part(window, rank).bytes;
     *disp_unit = window_part(window, rank).unit;
-    *(void **)baseptr = shared_base(window, rank);
+    *(void **)baseptr = *size ? shared_base(window, rank) : NULL;
     return MPI_SUCCESS;
 }
 

@@ -1,0 +1,24 @@
+#!/bin/bash
+# Windows of every flavour, their hints and attributes, and every misuse of them.
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+build windows -I"$SOURCE_DIR/src/mpi"
+for topic in attributes hints shared dynamic overlapping large_counts nothing short_data pairs flushed_request \
+    waiting publishing alloc_mem split_get; do
+    for ppn in 1 4; do
+        check "$topic, $ppn a host" prints '^ok$' rmasim run -np 4 --ppn "$ppn" --compute none ./windows "$topic"
+    done
+done
+
+build window_errors
+check "each misuse gets its class and detail" prints '^ok$' rmasim run -np 2 --ppn 1 ./window_errors
+line=$(grep -n '/\* fatal \*/' "$SOURCE_DIR/tests/programs/window_errors.c" | cut -d: -f1)
+run rmasim run -np 2 --ppn 1 ./window_errors fatal
+check "a window's errors are fatal, though its communicator's are not" test "$status" -ne 0
+for word in MPI_ERR_RMA_SYNC 'rank 1' MPI_Win_unlock "window_errors.c:$line" 'no access epoch'; do
+    check "the message says '$word'" grep -q "$word" err
+done
+
+mpicxx.mpich -O2 "$SOURCE_DIR/tests/programs/scoped_window.cpp" -o scoped_window
+check "C++ frees windows in destructors" prints '^ok$' rmasim run -np 4 --ppn 2 ./scoped_window

@@ -19,5 +19,12 @@ AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_srcdir)' BUILD_DIR='$(abs_buildd
 
 EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/unit/files.h tests/unit/unit.h tests/programs tests/platforms
 
+EXTRA_DIST += tests/applications
+check-applications: all
+	$(srcdir)/tools/install-packages nwchem-mpich libcoarrays-mpich-dev libarmci-mpi-dev
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/applications/applications.sh | \
+	    $(AWK) '{ print } /^not ok/ { failed = 1 } /^# finished/ { finished = 1 } END { exit failed || !finished }'
+.PHONY: check-applications
+
 clean-local:
-	rm -rf tests/built
+	rm -rf tests/built tests/mpi4py

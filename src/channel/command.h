@@ -134,11 +134,17 @@ enum {
     ASSERT_NOPRECEDE = 1 << 15,
     ASSERT_NOSUCCEED = 1 << 16,
 
-    HINT_NONCONTIGUOUS = 1 << 17,    /* alloc_shared_noncontig */
-    HINT_SAME_OP = 1 << 18,          /* accumulate_ops=same_op */
-    HINT_SINGLE_INTRINSIC = 1 << 19, /* acc_single_intrinsic */
-    HINT_NO_SHM_ACCUMULATE = 1 << 20 /* disable_shm_accumulate */
+    HINT_NONCONTIGUOUS = 1 << 17,     /* alloc_shared_noncontig */
+    HINT_SAME_OP = 1 << 18,           /* accumulate_ops=same_op */
+    HINT_SINGLE_INTRINSIC = 1 << 19,  /* acc_single_intrinsic */
+    HINT_NO_SHM_ACCUMULATE = 1 << 20, /* disable_shm_accumulate */
+
+    /* A fetch, flush or poll of a loop that may turn out to have ended: see live/guesses.h. The engine never sees it.
+     */
+    FLAG_GUESSED = 1 << 30
 };
+
+enum { MAX_GUESSED_BYTES = 16 };
 
 typedef struct {
     uint8_t kind; /* command_kind_t */
@@ -205,6 +211,7 @@ typedef struct {
 typedef struct {
     simtime_t time;
     uint8_t fault;
+    bool had_news;      /* as for FLAG_UNTIL_NEWS, since the last awaited command before this one */
     bool has_unmatched; /* a message waits for its receive, so a probe may succeed */
     union {
         int64_t unspent; /* polls that news cut short */

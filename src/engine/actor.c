@@ -192,6 +192,7 @@ static void finish_command(actor_t *actor)
     for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
         if (observer->command_done)
             observer->command_done(observer, record);
+    actor->reply.had_news = actor->news;
     if (actor->order.command.flags & FLAG_AWAITED)
         actor->news = false;
     clear_order(&actor->order);

@@ -24,6 +24,7 @@ static bool read_memory(source_t *source, int rank, place_t place, void *packed,
 
 static bool write_memory(source_t *source, int rank, place_t place, const void *packed, int64_t bytes, bool exposed)
 {
+    guesses_check(&rank_of(source, rank)->guesses, place.address, packed, bytes);
     return memory_write(rank_of(source, rank), place, packed, bytes, exposed);
 }
 
@@ -196,6 +197,7 @@ void live_free(live_t *live)
     turns_end();
     for (int rank = 0; rank < live->rank_count; rank++) {
         memory_clear(&live->ranks[rank]);
+        guesses_clear(&live->ranks[rank].guesses);
         g_array_unref(live->ranks[rank].sites);
     }
     g_free(live->ranks);

@@ -188,10 +188,8 @@ static next_t let_go(live_t *live, rank_t *rank, const reply_t *reply, GError **
                                                                                                          : NEXT_FAILED;
 }
 
-next_t live_next(source_t *source, int number, const reply_t *engine_reply, order_t *order, GError **error)
+static next_t next_of_rank(live_t *live, rank_t *rank, const reply_t *engine_reply, order_t *order, GError **error)
 {
-    live_t *live = (live_t *)source;
-    rank_t *rank = &live->ranks[number];
     if (rank->finalized)
         return let_go(live, rank, engine_reply, error);
     const reply_t *reply = engine_reply;
@@ -234,4 +232,16 @@ next_t live_next(source_t *source, int number, const reply_t *engine_reply, orde
         }
         timeout_ns = MIN(2 * timeout_ns, LAST_SAMPLE_NS);
     }
+}
+
+next_t live_next(source_t *source, int number, const reply_t *reply, order_t *order, GError **error)
+{
+    live_t *live = (live_t *)source;
+    rank_t *rank = &live->ranks[number];
+    while (!guesses_next(&rank->guesses, reply, order)) {
+        next_t next = next_of_rank(live, rank, reply, order, error);
+        if (next != NEXT_ORDER || !guesses_offer(&rank->guesses, order))
+            return next;
+    }
+    return NEXT_ORDER;
 }

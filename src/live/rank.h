@@ -3,6 +3,7 @@
 #define RMASIM_LIVE_RANK_H
 
 #include "channel/channel.h"
+#include "live/guesses.h"
 
 #include <glib.h>
 
@@ -22,6 +23,7 @@ typedef struct {
     uint16_t last_call;
     uint32_t last_site;
     GArray *sites; /* the run's number for each of the rank's */
+    guesses_t guesses;
 
     GArray *regions;     /* of memory.c, as are the others */
     GByteArray *writes;  /* mail_t records */

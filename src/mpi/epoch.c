@@ -1,6 +1,7 @@
 #include "mpi/epoch.h"
 
 #include "mpi/error.h"
+#include "mpi/spin.h"
 
 static const struct {
     int mode;
@@ -86,7 +87,9 @@ int epoch_complete(window_t *window, const command_t *command, int target, unsig
         return MPI_SUCCESS;
     }
     const reply_t *reply = link_ask(command, NULL, NULL);
-    if (owed & OWES_RESULT)
+    if (owed & OWES_RESULT) {
         pending_deliver(&window->pending, target);
+        spin_deliver(window, target);
+    }
     return epoch_reply_error(reply);
 }

@@ -1,6 +1,7 @@
 /* Passive-target synchronization: locks, flushes and MPI_Win_sync. */
 #include "mpi/binding.h"
 #include "mpi/epoch.h"
+#include "mpi/spin.h"
 
 #include <stdatomic.h>
 
@@ -104,6 +105,9 @@ static int flush(window_t *window, int target, bool only_locally)
     command_t command = window_command(window, COMMAND_FLUSH);
     command.peer = target;
     command.flags = only_locally ? FLAG_LOCAL : 0;
+    int error;
+    if (owed & OWES_RESULT && spin_flush(window, &command, &error))
+        return error;
     return epoch_complete(window, &command, target, owed, own_locks && !only_locally);
 }
 
@@ -148,6 +152,7 @@ int impl_Win_sync(MPI_Win handle)
     TRY(window_get(handle, &window));
     TRY(epoch_check_passive(window));
     atomic_thread_fence(memory_order_seq_cst);
+    spin_note_sync();
     link_poll();
     return MPI_SUCCESS;
 }

@@ -41,6 +41,18 @@ const reply_t *link_ask(const command_t *command, const int64_t *list, const voi
  * row do not. Any command that follows ends the row, except a PROBE that finds nothing. */
 bool link_poll(void);
 
+/* What the rank has done since link_mark. */
+typedef struct {
+    bool has_only_polls; /* no command, no clock read, and no function that polled twice */
+    int polls;
+    simtime_t work;
+    bool has_room; /* for one more turn of the loop, with no stop to empty the queue */
+} link_gap_t;
+
+/* Marks a place in a loop. If the rank `guesses`, the polls that follow have FLAG_GUESSED, and do not catch up. */
+void link_mark(bool guesses);
+link_gap_t link_since_mark(void);
+
 /* Whether a message had arrived without a receive when the rank last caught up. */
 bool link_has_unmatched(void);
 

@@ -33,6 +33,8 @@ static struct {
     uint32_t sites[MAX_FUNCTIONS];
     burst_t burst;
     int64_t owed; /* polls that news cut short */
+    bool marked, guesses; /* see link_mark */
+    simtime_t marked_work;
 
     /* What is not yet queued. It stands under the name of one of the functions. */
     simtime_t pending;
@@ -98,7 +100,7 @@ void polls_queue_pending(void)
 void polls_end_row(void)
 {
     polls_queue_pending();
-    if (row.calls)
+    if (row.calls || row.marked)
         row = (__typeof__(row)){0};
     ahead.blind_resumes = queue.resumes;
 }
@@ -115,6 +117,8 @@ static void send_own(command_kind_t kind, int64_t count, bool awaited)
     command_t command = link_command(kind);
     command.count = count;
     command.flags = (awaited ? FLAG_AWAITED : 0) | (is_outside(current.call) ? FLAG_OUTSIDE_MPI : 0);
+    command.flags |= row.marked && row.guesses ? FLAG_GUESSED : 0;
+    row.marked_work += current.unqueued;
     link_send(command, NULL, NULL);
     if (awaited)
         row.burst = (burst_t){0};
@@ -188,16 +192,29 @@ bool link_poll(void)
     int function = find_function();
     if (function < 0) {
         /* An empty flush has nothing to report. */
-        poll_first(COMMAND_POLL, !is_flush(current.call));
+        poll_first(COMMAND_POLL, !is_flush(current.call) && !(row.marked && row.guesses));
     } else {
+        row.marked = false;
         row.burst.tests = true;
         poll_again(function, false);
     }
     return queue.resumes != resumes;
 }
 
+void link_mark(bool guesses)
+{
+    row.marked = true;
+    row.guesses = guesses;
+}
+
+link_gap_t link_since_mark(void)
+{
+    return (link_gap_t){row.marked, row.function_count, row.marked_work + current.unqueued, queue.bytes < QUEUE_BYTES / 2};
+}
+
 simtime_t polls_read_clock(void)
 {
+    row.marked = false;
     int function = find_function();
     if (function < 0) {
         poll_first(COMMAND_CLOCK, !knows_time() || current.unqueued > 0 || row.calls > 0);

@@ -2,6 +2,7 @@
 #include "mpi/binding.h"
 #include "mpi/epoch.h"
 #include "mpi/op.h"
+#include "mpi/spin.h"
 
 #include <string.h>
 
@@ -183,13 +184,15 @@ static int start(operation_t *operation, const void *compared, MPI_Request *requ
 
     if (window->access == EPOCH_AFTER_FENCE)
         window->access = EPOCH_FENCE;
-    pending_add(&window->pending, command->peer, owed_by(operation));
     if (operation->result.type)
         expect_result(operation, request);
     command->blocks =
         operation->operand.blocks > operation->result.blocks ? operation->operand.blocks : operation->result.blocks;
     command->target_blocks = operation->target.blocks;
-    post(operation, command->target_blocks == 1 && low == 0, compared);
+    bool is_plain = command->target_blocks == 1 && low == 0;
+    if (!is_plain || command->blocks > 1 || operation->operand.type || request || !spin_fetch(window, command))
+        post(operation, is_plain, compared);
+    pending_add(&window->pending, command->peer, owed_by(operation));
     return MPI_SUCCESS;
 }
 

@@ -13,6 +13,11 @@ void pending_add(pending_t *pending, int target, unsigned owed)
     }
 }
 
+bool pending_is_empty(const pending_t *pending)
+{
+    return !pending->owing[__builtin_ctz(OWES_BUFFERS)].count && !pending->owing[__builtin_ctz(OWES_WRITE)].count;
+}
+
 void pending_stage(pending_t *pending, staged_result_t result)
 {
     if (pending->staged_count == pending->staged_capacity) {

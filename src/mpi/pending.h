@@ -29,6 +29,8 @@ typedef struct {
 
 void pending_add(pending_t *pending, int target, unsigned owed);
 
+bool pending_is_empty(const pending_t *pending);
+
 /* Keeps a result that needs unpacking, until pending_deliver. */
 void pending_stage(pending_t *pending, staged_result_t result);
 

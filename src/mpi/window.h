@@ -30,6 +30,7 @@ typedef struct {
     window_hints_t hints;
 
     window_part_t own;
+    uintptr_t base;             /* of that part */
     const window_part_t *parts; /* NULL if all are like `own`, `stride` bytes apart */
     int64_t stride;
     char *memory; /* what the engine allocated, if anything */

@@ -2,3 +2,6 @@
 system_tests += tests/system/languages.sh
 system_tests += tests/system/message_times.sh
 system_tests += tests/system/messages.sh
+system_tests += tests/system/windows.sh
+system_tests += tests/system/random_rma.sh
+system_tests += tests/system/spinning.sh

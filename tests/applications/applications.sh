@@ -1,0 +1,29 @@
+#!/bin/bash
+# Packaged applications and libraries give right results. `make check-applications` installs them and runs this.
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/../system/lib.sh"
+here=$SOURCE_DIR/tests/applications
+
+mpif90.mpich -O2 -fcoarray=lib "$here/coarrays.f90" -o coarrays -lcaf_mpich || exit 1
+"$MPICC" -O2 "$here/armci.c" -o armci -larmci-mpich -lm || exit 1
+for ppn in 1 4; do
+    check "coarrays, $ppn a host" prints '^ok 8$' rmasim run -np 8 --ppn "$ppn" ./coarrays
+    check "ARMCI, $ppn a host" prints '^ok 8$' rmasim run -np 8 --ppn "$ppn" ./armci
+done
+
+environment=$BUILD_DIR/tests/mpi4py
+if [ -x "$environment/bin/python" ] || command -v micromamba >/dev/null; then
+    [ -x "$environment/bin/python" ] || micromamba create -q -y -p "$environment" -c conda-forge mpi4py mpich >&2 || exit 1
+    for ppn in 1 4; do
+        check "mpi4py, $ppn a host" prints '^ok 8$' \
+            rmasim run -np 8 --ppn "$ppn" "$environment/bin/python" "$here/windows.py"
+    done
+else
+    check "mpi4py # SKIP it needs micromamba on the PATH" true
+fi
+
+for ranks in 2 16 64; do
+    check "NWChem computes water on $ranks ranks" prints 'Total SCF energy = +-76\.01049(5[5-9]|6[0-4])' \
+        rmasim run -np "$ranks" --ppn 1 nwchem.mpich "$here/water.nw"
+done
+echo "# finished"

@@ -104,6 +104,11 @@ static void explain(const actor_t *actor, GString *text)
     matching_explain(&envelope, text);
 }
 
+static void abandon_letter(void *letter)
+{
+    g_free(((letter_t *)letter)->data);
+}
+
 void two_sided_install(job_t *job)
 {
     static const step_t sending[] = {start_send, await_unless_request, NULL},
@@ -113,4 +118,5 @@ void two_sided_install(job_t *job)
     job->plans[COMMAND_RECEIVE] = (plan_t){receiving, false, explain};
     job->plans[COMMAND_PROBE] = (plan_t){probing, true, explain};
     job->plans[COMMAND_CANCEL] = (plan_t){.steps = cancelling};
+    job->pools[POOL_LETTER].abandon = abandon_letter;
 }

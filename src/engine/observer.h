@@ -21,6 +21,12 @@ typedef struct {
     int peer;   /* the world rank that it addressed, or last waited for; or NO_RANK */
 } record_t;
 
+/* The world rank that a wait was for, or NO_RANK. */
+static inline int record_culprit(const record_t *record, wait_t cause)
+{
+    return cause == WAIT_POLLING || cause == WAIT_FINALIZE ? NO_RANK : record->peer;
+}
+
 typedef struct observer observer_t;
 
 struct observer {

@@ -1,7 +1,11 @@
-librmasim_a_SOURCES += src/report/page.c src/report/page.h src/report/report.c src/report/report.h
+librmasim_a_SOURCES += src/report/costs.c src/report/costs.h src/report/document.c src/report/document.h \
+	src/report/locks.c src/report/locks.h src/report/page.c src/report/page.h src/report/parts.c src/report/parts.h \
+	src/report/progress.c src/report/progress.h src/report/report.c src/report/report.h src/report/ledger.c \
+	src/report/ledger.h src/report/summary.c src/report/summary.h src/report/tally.c src/report/tally.h \
+	src/report/timeline.c src/report/timeline.h src/report/usage.c src/report/usage.h
 
 # The pages' scripts and style are compiled in, each as the bytes of a string.
-page_assets = src/report/page.css.inc src/report/page.js.inc
+page_assets = src/report/page.css.inc src/report/page.js.inc src/report/report.js.inc src/report/timeline.js.inc
 
 BUILT_SOURCES += $(page_assets)
 CLEANFILES += $(page_assets)

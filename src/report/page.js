@@ -4,13 +4,13 @@ const page = {
     data: JSON.parse(document.getElementById('data').textContent),
     main: d3.select('main'),
 
-    // Three significant digits, and the last unit whose factor the value reaches.
-    withUnit(value, units) {
+    // In the last unit whose factor the value reaches.
+    withUnit(value, units, digits = 3) {
         const [name, factor] = units.filter((unit, i) => i === 0 || Math.abs(value) >= unit[1] * 0.9995).pop();
-        return value === 0 ? '0' : `${Number((value / factor).toPrecision(3))} ${name}`;
+        return value === 0 ? '0' : `${Number((value / factor).toPrecision(digits))} ${name}`;
     },
     timeUnits: [['ns', 1e-9], ['µs', 1e-6], ['ms', 1e-3], ['s', 1]],
-    time: seconds => page.withUnit(seconds, page.timeUnits),
+    time: (seconds, digits) => page.withUnit(seconds, page.timeUnits, digits),
     bytes: count => page.withUnit(count, ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'].map((name, i) => [name, 1024 ** i])),
     count: count => count.toLocaleString('en-US'),
     percent: share => share > 0 && share < 0.0005 ? '<0.1 %' : `${(100 * share).toFixed(share && share < 0.0995 ? 1 : 0)} %`,
@@ -26,7 +26,7 @@ const page = {
     // items: {label, color}
     legend(parent, items) {
         const entries = parent.append('div').attr('class', 'legend').selectAll('span').data(items).enter().append('span');
-        entries.append('span').attr('class', 'swatch').style('background', item => item.color);
+        entries.filter(item => item.color).append('span').attr('class', 'swatch').style('background', item => item.color);
         entries.append('span').text(item => item.label);
         return entries;
     },

@@ -1,97 +1,95 @@
 #include "report/report.h"
 
-#include "base/units.h"
-#include "channel/calls.h"
-#include "engine/actor.h"
+#include "base/output.h"
+#include "report/document.h"
+#include "report/progress.h"
+#include "report/summary.h"
 
-#include <inttypes.h>
-#include <jansson.h>
-#include <stdio.h>
-
-struct report {
-    observer_t observer;
-    report_request_t request;
-    job_t *job;
-    double computation, software, transfer, waiting, waits[WAIT_COUNT], by_call[CALL_COUNT]; /* seconds */
-    int64_t operations, bytes;
+static const char script[] = {
+#include "src/report/report.js.inc"
+};
+static const char timeline_script[] = {
+#include "src/report/timeline.js.inc"
 };
 
-static void command_done(observer_t *observer, const record_t *record)
+struct report {
+    report_request_t request;
+    tally_t *tally; /* NULL if nothing is asked for */
+    progress_t progress;
+};
+
+static bool spares_inputs(const report_request_t *request, const char *path, GError **error)
 {
-    report_t *report = (report_t *)observer;
-    const command_t *command = &record->order->command;
-    if (report->job->actors[record->rank].finalized && command->kind != COMMAND_FINALIZE)
-        return;
-    report->computation += simtime_to_seconds(record->computed + (record->outside ? record->ended - record->began : 0));
-    if (record->outside)
-        return;
-    report->software += simtime_to_seconds(record->software);
-    report->transfer += simtime_to_seconds(record->transfer);
-    report->waiting += simtime_to_seconds(record->waited);
-    for (int cause = 0; record->waited && cause < WAIT_COUNT; cause++)
-        report->waits[cause] += simtime_to_seconds(record->waits[cause]);
-    report->by_call[command->call] += simtime_to_seconds(record->ended - record->began);
-    if (command_is_operation(command->kind)) {
-        report->operations++;
-        report->bytes += command->bytes;
-    }
+    const char *inputs[] = {request->command ? request->command[0] : NULL, request->platform, request->profile,
+                            request->background};
+    for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
+        if (output_replaces(path, inputs[i]) && g_file_test(path, G_FILE_TEST_EXISTS))
+            return refuse(error, "cannot write %s: it is an input of this run", path);
+    return true;
+}
+
+static bool check_outputs(const report_request_t *request, GError **error)
+{
+    if (output_replaces(request->json, request->html))
+        return refuse(error, "--json and --html both name %s", request->html);
+    return (!request->json || (output_check(request->json, error) && spares_inputs(request, request->json, error))) &&
+           (!request->html || (page_check(request->html, error) && spares_inputs(request, request->html, error)));
 }
 
 report_t *report_new(const report_request_t *request, job_t *job, GError **error)
 {
-    if (request->html) {
-        (void)refuse(error, "--html is not available yet");
+    if (!check_outputs(request, error))
         return NULL;
-    }
     report_t *report = g_new0(report_t, 1);
-    *report = (report_t){.observer.command_done = command_done, .request = *request, .job = job};
-    job_observe(job, &report->observer);
+    report->request = *request;
+    if (request->html || request->json || !request->quiet)
+        report->tally = tally_new(job, request->html ? DETAIL_PAGE : request->json ? DETAIL_JSON : DETAIL_SUMMARY);
+    if (!request->quiet && progress_init(&report->progress, stderr, progress_wall_clock))
+        job_observe(job, &report->progress.observer);
     return report;
 }
 
-static void print_summary(const report_t *report)
+static int append_text(const char *text, size_t length, void *string)
 {
-    const job_t *job = report->job;
-    fprintf(stderr, "rmasim: predicted time %s on %d ranks\n",
-            units_format(simtime_to_seconds(job->finish), UNIT_TIME).text, job->setup.ranks);
-    for (int call = 1; call < CALL_COUNT; call++)
-        if (report->by_call[call] > 0)
-            fprintf(stderr, "  %-24s %s a rank\n", call_name(call),
-                    units_format(report->by_call[call] / job->setup.ranks, UNIT_TIME).text);
-    fprintf(stderr, "  %" PRId64 " one-sided operations, %s\n  platform %s, profile %s, %s model, %s routing\n",
-            report->operations, units_format((double)report->bytes, UNIT_SIZE).text,
-            report->request.platform ? report->request.platform : "built in", report->request.profile,
-            job->profile->net_model == NETWORK_FLOW ? "flow" : "packet",
-            job->profile->net_routing == ROUTING_ADAPTIVE ? "adaptive" : "static");
-    const GPtrArray *caveats = job->setup.source->caveats;
-    for (guint i = 0; caveats && i < caveats->len; i++)
-        fprintf(stderr, "  %s\n", (const char *)caveats->pdata[i]);
+    g_string_append_len(string, text, (gssize)length);
+    return 0;
 }
 
 static bool write_json(const report_t *report, GError **error)
 {
-#define WAIT_NAME(constant, name) name,
-    static const char *const names[] = {WAITS(WAIT_NAME)};
-    json_t *waits = json_object();
-    for (int cause = 0; cause < WAIT_COUNT; cause++)
-        json_object_set_new(waits, names[cause], json_real(report->waits[cause]));
-    json_t *root =
-        json_pack("{si si sf s{sf sf sf sf} so}", "format", 1, "ranks", report->job->setup.ranks, "simulated_seconds",
-                  simtime_to_seconds(report->job->finish), "time", "computation", report->computation, "software",
-                  report->software, "transfer", report->transfer, "waiting", report->waiting, "waits", waits);
-    int failed = json_dump_file(root, report->request.json, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-    json_decref(root);
-    return !failed || refuse(error, "%s: cannot write it", report->request.json);
+    g_autoptr(json_t) document = document_make(&report->request, report->tally, DETAIL_JSON);
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_dump_callback(document, append_text, text, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+    return output_write(report->request.json, g_string_append_c(text, '\n'), error);
+}
+
+static bool write_page(const report_t *report, GError **error)
+{
+    g_autoptr(json_t) document = document_make(&report->request, report->tally, DETAIL_PAGE);
+    g_autofree char *command = g_strjoinv(" ", report->request.command);
+    g_autofree char *title = g_strconcat(command, " - rmasim", NULL);
+    g_autofree char *scripts = g_strconcat(timeline_script, script, NULL);
+    return page_write(report->request.html, title, scripts, document, error);
 }
 
 bool report_finish(report_t *report, GError **error)
 {
-    if (!report->request.quiet)
-        print_summary(report);
-    return !report->request.json || write_json(report, error);
+    if (!report->tally)
+        return true;
+    tally_finish(report->tally);
+    /* One output that fails does not cost the others. The summary comes last: a closed standard error is fatal. */
+    bool done = !report->request.json || write_json(report, error);
+    if (report->request.html)
+        done &= write_page(report, done ? error : NULL);
+    if (!report->request.quiet) {
+        g_autofree char *summary = summary_make(&report->request, report->tally);
+        (void)fputs(summary, stderr);
+    }
+    return done;
 }
 
 void report_free(report_t *report)
 {
+    g_clear_pointer(&report->tally, tally_free);
     g_free(report);
 }

@@ -10,6 +10,7 @@ typedef struct {
     bool replayed;
     const char *platform, *profile; /* as the user named them; the platform is NULL for the built-in one */
     char **settings;                /* NULL, or each KEY=VALUE of --set */
+    const char *background;         /* the trace of a second job on the network, or NULL */
     bool quiet;
     const char *json, *html; /* paths, or NULL */
 } report_request_t;

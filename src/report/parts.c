@@ -1,0 +1,22 @@
+#include "report/parts.h"
+
+const char *part_name(int part)
+{
+#define WAIT_NAME(constant, name) name,
+    static const char *const names[PART_COUNT] = {"computation", "software", "transfer", WAITS(WAIT_NAME)};
+    return names[part];
+}
+
+double parts_sum(const parts_t *parts, int first)
+{
+    double sum = 0;
+    for (int part = first; part < PART_COUNT; part++)
+        sum += parts->of[part];
+    return sum;
+}
+
+void parts_add(parts_t *sum, const parts_t *parts)
+{
+    for (int part = 0; part < PART_COUNT; part++)
+        sum->of[part] += parts->of[part];
+}

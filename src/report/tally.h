@@ -1,0 +1,76 @@
+/* Everything that is gathered while a job runs, inside its region of interest. Its memory does not grow with the length
+ * of the run, and at most in step with the ranks. */
+#ifndef RMASIM_REPORT_TALLY_H
+#define RMASIM_REPORT_TALLY_H
+
+#include "report/locks.h"
+#include "report/timeline.h"
+#include "report/usage.h"
+
+/* Each level adds to the one before, and costs more. */
+typedef enum { DETAIL_SUMMARY, DETAIL_JSON, DETAIL_PAGE } detail_t;
+
+enum { OPERATION_KINDS = COMMAND_COMPARE_AND_SWAP - COMMAND_PUT + 1 };
+
+typedef struct {
+    int64_t count;
+    double bytes;
+} volume_t;
+
+typedef struct {
+    parts_t parts;
+    double waited_for; /* by all ranks */
+} rank_tally_t;
+
+typedef struct {
+    bool inside, entered;
+    simtime_t time; /* the sum of its closings, less that of its openings */
+} rank_region_t;
+
+typedef struct {
+    observer_t observer;
+    job_t *job;
+    ledger_t *ledger;
+    usage_t *usage;
+    volume_t operations[OPERATION_KINDS];
+
+    rank_region_t *regions; /* by rank; NULL until a rank calls MPI_Pcontrol */
+    int inside;             /* how many ranks are */
+    bool opened;
+    simtime_t region_start;
+
+    /* From DETAIL_JSON on; NULL below. Where ranks are too many to show, consecutive ones form a group. */
+    rank_tally_t *ranks;
+    locks_t *locks;
+    int groups, group_size;
+    volume_t *traffic; /* [origin's group * groups + target's group] */
+
+    timeline_t *timeline; /* for DETAIL_PAGE */
+
+    /* Set by tally_finish. */
+    parts_t total;
+    simtime_t predicted, whole_run;
+    int region_ranks; /* that were inside the region; 0 if there is none */
+} tally_t;
+
+/* Starts to observe the job. */
+tally_t *tally_new(job_t *job, detail_t detail);
+void tally_free(tally_t *tally);
+
+void tally_finish(tally_t *tally);
+
+/* One MPI function, over all its sites. */
+typedef struct {
+    unsigned call;
+    int64_t count;
+    bool polled;
+    double time;
+} call_tally_t;
+
+/* Of call_tally_t, by falling time. */
+GArray *tally_calls(const tally_t *tally);
+
+/* "put" for 0, and so on. */
+const char *tally_operation_name(int kind);
+
+#endif

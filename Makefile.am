@@ -43,5 +43,5 @@ librmasim_a_SOURCES += $(channel_sources)
 
 # What clang-tidy needs to read any source or test.
 print-lint-flags:
-	@printf '%s\n' $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/src $(AM_CPPFLAGS) $(MPICH_CPPFLAGS) $(CHECK_CFLAGS)
+	@printf '%s\n' $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/include -I$(abs_builddir)/src $(AM_CPPFLAGS) $(MPICH_CPPFLAGS) $(CHECK_CFLAGS)
 .PHONY: print-lint-flags

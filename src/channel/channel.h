@@ -31,16 +31,17 @@ typedef struct {
 typedef struct {
     int32_t ranks;
     int32_t engine_pid;
-    int32_t gate;        /* a pipe that the template inherits. It ends when the engine has adopted the ranks */
-    bool measures;       /* computation is charged, and ranks may run side by side */
-    bool sets_threads;   /* OMP_NUM_THREADS follows each seat's cores */
-    bool wtime_serves;   /* progress.wtime */
-    int64_t eager_limit; /* message.eager-limit */
-    int64_t fold_bytes;  /* allocations from this size on share their pages; 0 for none */
-    shared_span_t fold;  /* those pages */
-    simtime_t poll;      /* progress.poll */
-    simtime_t flush;     /* flush.cost */
-    int64_t epoch_ns;    /* what libc's clocks read at simulated time 0 */
+    int32_t gate;          /* a pipe that the template inherits. It ends when the engine has adopted the ranks */
+    bool measures;         /* computation is charged, and ranks may run side by side */
+    bool sets_threads;     /* OMP_NUM_THREADS follows each seat's cores */
+    bool wtime_serves;     /* progress.wtime */
+    int64_t eager_limit;   /* message.eager-limit */
+    int64_t fold_bytes;    /* allocations from this size on share their pages; 0 for none */
+    shared_span_t fold;    /* those pages */
+    shared_span_t samples; /* of rmasim.h, for the ranks alone */
+    simtime_t poll;        /* progress.poll */
+    simtime_t flush;       /* flush.cost */
+    int64_t epoch_ns;      /* what libc's clocks read at simulated time 0 */
     int64_t channels_offset;
     seat_t seats[];
 } roster_t;
@@ -62,6 +63,7 @@ typedef enum { TURN_STOPPED, TURN_WAKING, TURN_RUNNING } turn_t;
 
 enum { CHANNEL_BYTES = 384 << 10, MAIL_BYTES = 64 << 10, MAX_INLINE_BYTES = 64 << 10, HOST_NAME_BYTES = 128 };
 enum { QUEUE_BYTES = CHANNEL_BYTES - MAIL_BYTES - 1024 };
+enum { SAMPLES_BYTES = 64 << 10, FOLD_BYTES = 256 << 20 };
 #define NOT_COMPUTING INT64_MIN
 
 typedef struct {
@@ -75,12 +77,13 @@ typedef struct {
     /* What its process's CPU clock would have read, in ns, when the computation that it has not yet queued began; or
      * NOT_COMPUTING. So the engine can move on while a rank computes. */
     _Atomic int64_t computing_since;
-    _Atomic bool threaded;
+    _Atomic uint8_t threaded;
 
     /* Of the process that called MPI_Init, which may be the child of a script. At `proof_address` it has this pid. */
     _Atomic int32_t pid;
     uint64_t proof_address;
-    bool has_open_mpi;
+    uint8_t has_open_mpi;
+    uint8_t has_skipped, has_folded; /* a marked statement; an allocation */
 
     double slowness; /* of its host, against the core that measures */
     char host_name[HOST_NAME_BYTES];

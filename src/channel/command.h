@@ -128,6 +128,8 @@ enum {
     FLAG_EXCLUSIVE = 1 << 10,
     FLAG_LOCAL = 1 << 11,
 
+    FLAG_STATED = 1 << 28, /* the program has stated its `compute`, which is charged even if no other is */
+
     ASSERT_NOCHECK = 1 << 12,
     ASSERT_NOSTORE = 1 << 13,
     ASSERT_NOPUT = 1 << 14,

@@ -1,3 +1,4 @@
+#include "base/units.h"
 #include "cli/simulation.h"
 #include "live/live.h"
 
@@ -10,6 +11,16 @@ static bool parse_debugger(const char *command, int rank, const options_t *optio
     g_autoptr(GError) cause = NULL;
     return g_shell_parse_argv(command ? command : "gdb --args", NULL, words_p, &cause) ||
            refuse(error, "--debugger: %s", cause->message);
+}
+
+static bool parse_fold(const char *text, double *bytes, GError **error)
+{
+    const double least = 64 << 10, most = 0x1p50;
+    if (text && !units_parse(text, UNIT_SIZE, bytes, error)) {
+        g_prefix_error(error, "--fold: ");
+        return false;
+    }
+    return !text || (*bytes >= least && *bytes <= most) || refuse(error, "--fold: %s is not from 64KiB to 1PiB", text);
 }
 
 static bool check_options(const options_t *options, GError **error)
@@ -43,12 +54,14 @@ static int simulate(const options_t *options, const live_request_t *request)
 
 int cli_run(int argc G_GNUC_UNUSED, char **argv)
 {
-    g_autofree char *debugger = NULL;
+    g_autofree char *debugger = NULL, *fold = NULL;
     int debugged_rank = -1;
     const GOptionEntry entries[] = {
         {"debug", 0, 0, G_OPTION_ARG_INT, &debugged_rank, "Run this rank under the debugger, with standard input",
          "RANK"},
         {"debugger", 0, 0, G_OPTION_ARG_FILENAME, &debugger, "Such as valgrind; default: \"gdb --args\"", "COMMAND"},
+        {"fold", 0, 0, G_OPTION_ARG_FILENAME, &fold,
+         "Allocations from this size on share their pages, and hold nonsense", "SIZE"},
         {0}};
     g_autoptr(GOptionContext) context =
         cli_options("run", "-np N [--] PROGRAM [ARGUMENT...]",
@@ -59,15 +72,18 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(options_t) options = {0};
     g_auto(GStrv) debugger_words = NULL;
+    double fold_bytes = 0;
     g_option_context_add_main_entries(context, entries, NULL);
     if (!options_parse(context, argv, &options, &error) || !check_options(&options, &error) ||
-        !parse_debugger(debugger, debugged_rank, &options, &debugger_words, &error))
+        !parse_debugger(debugger, debugged_rank, &options, &debugger_words, &error) ||
+        !parse_fold(fold, &fold_bytes, &error))
         return cli_fail(error);
 
     g_autofree char *library = cli_library_path("libmpich.so.12"), *folder = g_path_get_dirname(library);
     live_request_t request = {.command = options.arguments,
                               .library_folder = folder,
                               .debugger = debugger_words,
-                              .debugged_rank = MAX(0, debugged_rank)};
+                              .debugged_rank = MAX(0, debugged_rank),
+                              .fold_bytes = (int64_t)fold_bytes};
     return simulate(&options, &request);
 }

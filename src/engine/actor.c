@@ -237,7 +237,7 @@ static void fetch_command(actor_t *actor)
     if (!validate_order(actor))
         return;
     actor->state = ACTOR_ENTERING;
-    if (job->setup.computes && order.command.compute > 0) {
+    if (order.command.compute > 0 && (job->setup.computes || (order.command.flags & FLAG_STATED))) {
         actor->state = ACTOR_OUTSIDE;
         cores_compute(actor, order.command.compute);
     }

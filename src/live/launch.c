@@ -66,8 +66,9 @@ static char **common_environment(const live_request_t *request, const roster_t *
     g_autofree char *folder = preloadable(request->library_folder);
     /* The user's own come first, so that a profiling tool sees the calls. */
     const char *own = g_getenv("LD_PRELOAD"), *sanitizer = g_getenv("ASAN_OPTIONS");
+    g_autofree char *folding = request->fold_bytes ? g_strconcat(":", folder, "/libfold.so", NULL) : NULL;
     g_autofree char *preload =
-        g_strdup_printf("%s%s%s/libmpich.so.12:%s/libmpi.so.12", own ? own : "", own ? ":" : "", folder, folder);
+        g_strconcat(own ? own : "", own ? ":" : "", folder, "/libmpich.so.12:", folder, "/libmpi.so.12", folding, NULL);
     g_autofree char *sanitizer_options = g_strconcat("verify_asan_link_order=0:", sanitizer, NULL);
     char **environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, TRUE);
     environment = g_environ_setenv(environment, "ASAN_OPTIONS", sanitizer_options, TRUE);

@@ -121,6 +121,11 @@ source_t *live_source(live_t *live)
 bool live_start(live_t *live, const live_request_t *request, GError **error)
 {
     live->program = request->command[0];
+    roster_t *roster = live->roster;
+    roster->fold_bytes = request->fold_bytes;
+    if (!share(&live->source, SAMPLES_BYTES, &roster->samples) ||
+        (request->fold_bytes && !share(&live->source, FOLD_BYTES, &roster->fold)))
+        return refuse(error, "cannot map the ranks' shared memory; see `ulimit -v`");
     g_autofree char *path = arena_path(live->arena);
     bool launched = launch_ranks(request, live->roster, path, live->ranks, error);
     turns_watch(live->ranks, live->rank_count);
@@ -158,16 +163,29 @@ static GError *describe_death(live_t *live, rank_t *rank)
         text->str);
 }
 
+static void add_caveats(live_t *live)
+{
+    bool uses_mpi = false, has_folded = false, has_skipped = false;
+    for (const rank_t *rank = live->ranks; rank < live->ranks + live->rank_count; rank++) {
+        uses_mpi |= rank->pid != 0;
+        has_folded |= rank->channel->has_folded != 0;
+        has_skipped |= rank->channel->has_skipped != 0;
+    }
+    GPtrArray *caveats = live->source.caveats;
+    if (!uses_mpi)
+        g_ptr_array_add(caveats, g_strdup("No rank called MPI_Init, so nothing was simulated."));
+    if (has_folded)
+        g_ptr_array_add(caveats, g_strdup("Memory was folded, so the program's results are meaningless."));
+    if (has_skipped)
+        g_ptr_array_add(caveats, g_strdup("Marked loops were skipped, so the program's results are meaningless."));
+}
+
 bool live_finish(live_t *live, GError **error)
 {
-    bool uses_mpi = false;
-    for (int rank = 0; rank < live->rank_count; rank++) {
-        uses_mpi |= live->ranks[rank].pid != 0;
+    for (int rank = 0; rank < live->rank_count; rank++)
         if (!turns_await_exit(&live->ranks[rank]))
             return deadline_check(error);
-    }
-    if (!uses_mpi)
-        g_ptr_array_add(live->source.caveats, g_strdup("No rank called MPI_Init, so nothing was simulated."));
+    add_caveats(live);
     rank_t *failed = turns_first_failure();
     if (failed)
         g_propagate_error(error, describe_death(live, failed));

@@ -6,6 +6,7 @@ mpi_sources += src/mpi/libc.h src/mpi/libc_clocks.c src/mpi/libc_clocks.h src/mp
 	src/mpi/link_call.h src/mpi/link_polls.c src/mpi/link_polls.h src/mpi/link_process.c src/mpi/link_process.h \
 	src/mpi/link_queue.c src/mpi/link_queue.h src/mpi/link_sites.c src/mpi/link_sites.h src/mpi/link_stopwatch.c \
 	src/mpi/link_stopwatch.h
+mpi_sources += src/mpi/link_fold.c src/mpi/link_fold.h src/mpi/link_samples.c
 
 # Groups, communicators, messages and collectives
 mpi_sources += src/mpi/collective.c src/mpi/collective.h src/mpi/collective_move.c \
@@ -17,9 +18,15 @@ mpi_sources += src/mpi/collective.c src/mpi/collective.h src/mpi/collective_move
 
 # Windows
 mpi_sources += src/mpi/alloc_mem.c src/mpi/epoch.c src/mpi/epoch.h src/mpi/epoch_active.c src/mpi/epoch_passive.c \
+<<<<<<< Updated upstream
 	src/mpi/one_sided.c src/mpi/pending.c src/mpi/pending.h src/mpi/rank_set.c src/mpi/rank_set.h src/mpi/spin.c \
 	src/mpi/spin.h src/mpi/window.c src/mpi/window.h src/mpi/window_attach.c src/mpi/window_hints.c
 pkginclude_HEADERS = src/mpi/ampi.h
+=======
+	src/mpi/one_sided.c src/mpi/pending.c src/mpi/pending.h src/mpi/rank_set.c src/mpi/rank_set.h src/mpi/window.c \
+	src/mpi/window.h src/mpi/window_attach.c src/mpi/window_hints.c
+pkginclude_HEADERS = src/mpi/ampi.h src/mpi/rmasim.h
+>>>>>>> Stashed changes
 unit_tests += tests/unit/rank_set
 tests_unit_rank_set_SOURCES = tests/unit/rank_set.c src/mpi/rank_set.c
 tests_unit_rank_set_LDADD = $(CHECK_LIBS)
@@ -51,6 +58,14 @@ lib_rmasim_libmpi_so_12_SOURCES =
 lib_rmasim_libmpi_so_12_LDFLAGS = -shared -Wl,-soname,libmpi.so.12 -Wl,-rpath,'$$ORIGIN' -Wl,--no-as-needed
 lib_rmasim_libmpi_so_12_LDADD = lib/rmasim/libmpich.so.12
 
+# It replaces malloc, and so is loaded only for --fold.
+ranklib_PROGRAMS += lib/rmasim/libfold.so
+lib_rmasim_libfold_so_SOURCES = src/mpi/libc_malloc.c
+lib_rmasim_libfold_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-builtin
+lib_rmasim_libfold_so_LDFLAGS = -shared
+lib_rmasim_libfold_so_LDADD =
+lib_rmasim_libfold_so_SHORTNAME = fold
+
 binding_tables = $(srcdir)/src/channel/calls.def $(srcdir)/src/mpi/absent.def
 write_bindings = $(MKDIR_P) src/mpi && $(CC) -E -P $(MPICH_CPPFLAGS) -include mpi.h -x c /dev/null | \
 	$(AWK) -v part=$$part -f $(srcdir)/src/mpi/bindings.awk $(binding_tables) - >$@.new && mv $@.new $@
@@ -63,3 +78,9 @@ src/mpi/bindings.c: $(srcdir)/src/mpi/bindings.awk $(binding_tables)
 BUILT_SOURCES += src/mpi/impl.h
 CLEANFILES += src/mpi/impl.h src/mpi/bindings.c
 EXTRA_DIST += src/mpi/absent.def src/mpi/bindings.awk
+
+# The build tree has the installed headers too, for programs that are built against it.
+BUILT_SOURCES += include/rmasim
+CLEANFILES += include/rmasim
+include/rmasim:
+	$(AM_V_GEN)$(MKDIR_P) include && $(LN_S) "$(abs_srcdir)/src/mpi" $@

@@ -3,6 +3,7 @@
 #include "channel/calls.h"
 #include "mpi/libc_clocks.h"
 #include "mpi/link_call.h"
+#include "mpi/link_fold.h"
 #include "mpi/link_polls.h"
 #include "mpi/link_process.h"
 #include "mpi/link_queue.h"
@@ -29,6 +30,11 @@ bool link_is_open(void)
     return opened && process.channel;
 }
 
+bool link_is_inside(void)
+{
+    return depth > 0;
+}
+
 static void begin_call(unsigned call, void *return_address)
 {
     current.call = call;
@@ -40,6 +46,10 @@ static void begin_call(unsigned call, void *return_address)
 
 void link_enter(unsigned call, void *return_address)
 {
+    if (current.is_sample) {
+        current = (current_call_t){.call = call, .return_address = return_address};
+        link_abort(EXIT_FAILURE, "a statement under RMASIM_SAMPLE has called MPI, or was left by a jump");
+    }
     if (depth++ > 0)
         return;
     while (!__libc_single_threaded && atomic_flag_test_and_set(&busy))
@@ -164,7 +174,7 @@ uint64_t link_catch_ups(void)
 
 void *link_map(shared_span_t span, bool writable)
 {
-    void *address = process_map(NULL, span, writable);
+    void *address = writable && fold_takes(span.bytes) ? fold_map(span.bytes) : process_map(NULL, span, writable);
     if (address && writable) {
         command_t command = link_command(COMMAND_MAP);
         command.address = (uintptr_t)address;
@@ -177,7 +187,8 @@ void *link_map(shared_span_t span, bool writable)
 
 void link_unmap(void *address, shared_span_t span, bool writable)
 {
-    munmap(address, span.bytes);
+    if (!fold_unmap(address))
+        munmap(address, span.bytes);
     if (writable && link_is_open()) {
         command_t command = link_command(COMMAND_UNMAP);
         command.address = (uintptr_t)address;

@@ -10,6 +10,7 @@ typedef struct {
     void *return_address;
     uint32_t site; /* once it has sent a command */
     bool has_sent;
+    bool is_sample;     /* it is no call, but a statement under RMASIM_SAMPLE */
     simtime_t gap;      /* computation since the call before */
     simtime_t unqueued; /* computation since the last command, `gap` included */
 } current_call_t;
@@ -18,6 +19,9 @@ extern current_call_t current;
 
 /* Between MPI_Init and MPI_Finalize. */
 bool link_is_open(void);
+
+/* Whether this thread is in a call. */
+bool link_is_inside(void);
 
 /* link_enter for a function of libc. It fails unless the link is open, and this thread made the last MPI call and is
  * not inside one. */

@@ -6,17 +6,11 @@
 #include "mpi/libc.h"
 #include "mpi/link_process.h"
 
-#include <pthread.h>
 #include <sys/single_threaded.h>
 
 enum { SHORT_NS = 10000, MAX_ANCHOR_AGE_NS = 500000 };
 
-typedef struct {
-    int64_t monotonic, process_cpu, thread_cpu; /* the last is 0 in a process with one thread */
-    pthread_t thread;
-} anchor_t;
-
-static anchor_t anchor;
+static stopwatch_mark_t anchor;
 static bool anchor_holds;
 static int64_t started, stopped, overhead_ns;
 
@@ -27,12 +21,30 @@ int64_t stopwatch_read(clockid_t clock)
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+stopwatch_mark_t stopwatch_mark(void)
+{
+    stopwatch_mark_t mark = {.thread = pthread_self()};
+    mark.thread_cpu = __libc_single_threaded ? 0 : stopwatch_read(CLOCK_THREAD_CPUTIME_ID);
+    mark.process_cpu = stopwatch_read(CLOCK_PROCESS_CPUTIME_ID);
+    mark.monotonic = stopwatch_read(CLOCK_MONOTONIC);
+    return mark;
+}
+
+int64_t stopwatch_between(stopwatch_mark_t first, stopwatch_mark_t second)
+{
+    int64_t all = second.process_cpu - first.process_cpu;
+    if (!second.thread_cpu)
+        return all;
+    /* Until it had a second thread, the process's time was this thread's. */
+    int64_t own_before = first.thread_cpu ? first.thread_cpu : first.process_cpu;
+    int64_t own = pthread_equal(first.thread, second.thread) ? second.thread_cpu - own_before : 0;
+    int64_t spread = all / process.roster->seats[process.rank].cores;
+    return own > spread ? own : spread;
+}
+
 static void drop_anchor(void)
 {
-    anchor.thread = pthread_self();
-    anchor.thread_cpu = __libc_single_threaded ? 0 : stopwatch_read(CLOCK_THREAD_CPUTIME_ID);
-    anchor.process_cpu = stopwatch_read(CLOCK_PROCESS_CPUTIME_ID);
-    anchor.monotonic = stopwatch_read(CLOCK_MONOTONIC);
+    anchor = stopwatch_mark();
     anchor_holds = true;
 }
 
@@ -55,19 +67,11 @@ void stopwatch_start(simtime_t unqueued)
 
 static int64_t long_gap_ns(void)
 {
-    anchor_t before = anchor;
+    stopwatch_mark_t before = anchor;
     drop_anchor();
-    /* Reading the clocks counts at both ends, and is no computation. */
-    int64_t uncounted =
-        started - before.monotonic + (anchor.monotonic - stopped < SHORT_NS ? anchor.monotonic - stopped : 0);
-    int64_t all = anchor.process_cpu - before.process_cpu - uncounted;
-    if (__libc_single_threaded)
-        return all < stopped - started ? all : stopped - started;
-    /* Until it had a second thread, the process's time was this thread's. */
-    int64_t own_before = before.thread_cpu ? before.thread_cpu : before.process_cpu;
-    int64_t own = pthread_equal(before.thread, anchor.thread) ? anchor.thread_cpu - own_before - uncounted : 0;
-    int64_t spread = all / process.roster->seats[process.rank].cores;
-    return own > spread ? own : spread;
+    int64_t gap = stopwatch_between(before, anchor) - (started - before.monotonic);
+    /* Reading the CPU clock is no computation, and one thread cannot have computed for longer than the gap. */
+    return anchor.thread_cpu || gap < stopped - started ? gap : stopped - started;
 }
 
 simtime_t stopwatch_stop(void)

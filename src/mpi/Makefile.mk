@@ -18,15 +18,9 @@ mpi_sources += src/mpi/collective.c src/mpi/collective.h src/mpi/collective_move
 
 # Windows
 mpi_sources += src/mpi/alloc_mem.c src/mpi/epoch.c src/mpi/epoch.h src/mpi/epoch_active.c src/mpi/epoch_passive.c \
-<<<<<<< Updated upstream
 	src/mpi/one_sided.c src/mpi/pending.c src/mpi/pending.h src/mpi/rank_set.c src/mpi/rank_set.h src/mpi/spin.c \
 	src/mpi/spin.h src/mpi/window.c src/mpi/window.h src/mpi/window_attach.c src/mpi/window_hints.c
-pkginclude_HEADERS = src/mpi/ampi.h
-=======
-	src/mpi/one_sided.c src/mpi/pending.c src/mpi/pending.h src/mpi/rank_set.c src/mpi/rank_set.h src/mpi/window.c \
-	src/mpi/window.h src/mpi/window_attach.c src/mpi/window_hints.c
 pkginclude_HEADERS = src/mpi/ampi.h src/mpi/rmasim.h
->>>>>>> Stashed changes
 unit_tests += tests/unit/rank_set
 tests_unit_rank_set_SOURCES = tests/unit/rank_set.c src/mpi/rank_set.c
 tests_unit_rank_set_LDADD = $(CHECK_LIBS)

@@ -5,5 +5,9 @@ librmasim_a_SOURCES += src/network/changes.c src/network/changes.h src/network/f
 librmasim_a_SOURCES += src/network/bisection.c src/network/bisection.h src/network/describe.c src/network/describe.h \
 	src/network/drawing.c
 
-unit_tests += tests/unit/network
+unit_tests += tests/unit/adaptive tests/unit/changes tests/unit/network tests/unit/wiring
+EXTRA_DIST += tests/unit/transfers.h
+tests_unit_adaptive_LDADD = $(UNIT_LIBS)
+tests_unit_changes_LDADD = $(UNIT_LIBS)
+tests_unit_wiring_LDADD = $(UNIT_LIBS)
 tests_unit_network_LDADD = $(UNIT_LIBS)

@@ -21,6 +21,7 @@ typedef struct {
     double byte_time; /* picoseconds; of a link that varies, at its fastest */
     simtime_t latency;
     simtime_t free_at;
+    int64_t coming;          /* under adaptive routing: the bytes that have chosen it, and are not there yet */
     int64_t bytes[2];        /* of the foreground job, and of the background one */
     changed_link_t *varying; /* NULL if it is constant */
     bool is_fatpipe, is_limiter;

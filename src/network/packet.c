@@ -36,9 +36,11 @@ void packet_init(network_t *network)
             wiring_longest_links(topology_platform(network->topology)->wiring) * sizeof(link_t *);
 }
 
-static int64_t largest_packet(const network_config_t *config)
+/* Adaptive routing balances less well with large packets. */
+static int64_t largest_packet(const network_t *network)
 {
-    return MAX(config->packet_bytes, config->window_bytes / WINDOW_PACKETS);
+    const network_config_t *config = &network->config;
+    return network->adapts ? config->packet_bytes : MAX(config->packet_bytes, config->window_bytes / WINDOW_PACKETS);
 }
 
 /* The most bytes that the route can hold in flight. */
@@ -63,7 +65,7 @@ void packet_prepare(peer_t *peer)
         return;
     const network_t *network = peer->network;
     /* A detour may be twice as long. */
-    double needed = capacity_of(peer) * (network->adapts ? 2 : 1) + 2 * (double)largest_packet(&network->config) + 1;
+    double needed = capacity_of(peer) * (network->adapts ? 2 : 1) + 2 * (double)largest_packet(network) + 1;
     peer->window_left = MAX(network->config.window_bytes, (int64_t)MIN(needed, 0x1p62));
     peer->reorders = network->adapts || peer->varies;
 
@@ -126,14 +128,16 @@ typedef struct {
     int64_t bytes;
 } view_t;
 
-static double delay_on(const traffic_t *traffic, uint32_t way)
+static double delay_on(const traffic_t *traffic, uint32_t way, double lead)
 {
     const view_t *view = (const view_t *)traffic;
     const link_t *link = link_find(view->network, wiring_way_link(view->wiring, way));
-    simtime_t now = view->network->events->now, start = MAX(now, link->free_at);
+    simtime_t now = view->network->events->now, reached = time_after(now, time_of(lead));
+    simtime_t start =
+        MAX(reached, time_after(MAX(now, link->free_at), time_of((double)link->coming * link->byte_time)));
     if (G_UNLIKELY(link->varying))
-        return (double)(link_sent_at(link, start, view->bytes) - now + link_latency_at(link, start));
-    return (double)(start - now + link->latency) + (double)view->bytes * link->byte_time;
+        return (double)(link_sent_at(link, start, view->bytes) - reached + link_latency_at(link, start));
+    return (double)(start - reached + link->latency) + (double)view->bytes * link->byte_time;
 }
 
 static void choose_route(packet_t *packet)
@@ -142,13 +146,12 @@ static void choose_route(packet_t *packet)
     network_t *network = peer->network;
     bool is_quickest = !network->is_uneven;
     for (int hop = 1; is_quickest && hop < peer->hops - 1; hop++)
-        is_quickest = peer->links[hop]->free_at <= network->events->now;
+        is_quickest = peer->links[hop]->free_at <= network->events->now && peer->links[hop]->coming == 0;
     if (is_quickest)
         return;
     network->random = network->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     view_t view = {
-        .traffic = {delay_on, (double)network->config.packet_bytes * peer->byte_time,
-                    network->random ^ network->random >> 32},
+        .traffic = {delay_on, network->random ^ network->random >> 32},
         .network = network,
         .wiring = topology_platform(network->topology)->wiring,
         .bytes = packet->bytes,
@@ -161,6 +164,18 @@ static void choose_route(packet_t *packet)
     packet->hops = route.count;
 }
 
+/* Packets that choose at the same time must see each other, or all would take the same idle link. */
+static void adapt(packet_t *packet, int hop)
+{
+    if (hop > 1)
+        packet->links[hop]->coming -= packet->bytes;
+    if (hop != 1)
+        return;
+    choose_route(packet);
+    for (int later = 2; later < packet->hops; later++)
+        packet->links[later]->coming += packet->bytes;
+}
+
 /* The packet's head is at its next link. */
 static void cross(void *argument)
 {
@@ -168,8 +183,8 @@ static void cross(void *argument)
     peer_t *peer = packet->peer;
     events_t *events = peer->network->events;
     int hop = packet->hop++;
-    if (hop == 1 && peer->network->adapts)
-        choose_route(packet);
+    if (G_UNLIKELY(peer->network->adapts))
+        adapt(packet, hop);
     link_t *link = packet->links[hop];
     link->bytes[peer->is_background] += packet->bytes;
 
@@ -198,7 +213,7 @@ static int64_t next_packet_bytes(const peer_t *peer)
     int64_t bytes = peer->first->bytes;
     if (bytes <= config->packet_bytes)
         return bytes;
-    int64_t packets = MIN(bytes / BULK_PACKETS, largest_packet(config)) / config->packet_bytes;
+    int64_t packets = MIN(bytes / BULK_PACKETS, largest_packet(peer->network)) / config->packet_bytes;
     return MIN(CLAMP(packets, 1, INT16_MAX) * config->packet_bytes, bytes - peer->offset);
 }
 

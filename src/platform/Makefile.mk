@@ -5,3 +5,7 @@ librmasim_a_SOURCES += src/platform/dragonfly.c src/platform/fat_tree.c src/plat
 	src/platform/generate.c src/platform/generate.h src/platform/wiring.c src/platform/wiring.h
 librmasim_a_SOURCES += src/platform/profile.c src/platform/profile.h src/platform/profile_file.c \
 	src/platform/profile_keys.def src/platform/shipped.c src/platform/shipped.h
+
+unit_tests += tests/unit/placement tests/unit/platform
+tests_unit_placement_LDADD = $(UNIT_LIBS)
+tests_unit_platform_LDADD = $(UNIT_LIBS)

@@ -109,7 +109,7 @@ static GArray *read_radical(reader_t *reader, const xmlNode *element)
                           element->name, *range);
             return NULL;
         }
-        if (reader->platform->hosts->len + numbers->len + last - first >= PLATFORM_MAX_HOSTS) {
+        if (numbers->len + last - first >= PLATFORM_MAX_HOSTS) {
             reader_refuse(reader, element, "more hosts than the limit of %d", PLATFORM_MAX_HOSTS);
             return NULL;
         }
@@ -209,6 +209,25 @@ static bool read_shape(reader_t *reader, const xmlNode *element, guint numbers, 
                          numbers);
 }
 
+bool clusters_check_limits(reader_t *reader, xmlNode *element)
+{
+    shape_t shape = {.hosts = element_is(element, "host") || element_is(element, "peer"),
+                     .links = element_is(element, "link")};
+    if (element_is(element, "cluster") || element_is(element, "cabinet")) {
+        g_autoptr(GArray) numbers = read_radical(reader, element);
+        if (!numbers || !read_shape(reader, element, numbers->len, &shape))
+            return false;
+    }
+    if ((reader->host_count += shape.hosts) > PLATFORM_MAX_HOSTS)
+        return reader_refuse(reader, element, "more hosts than the limit of %d", PLATFORM_MAX_HOSTS);
+    if ((reader->link_count += shape.links) > PLATFORM_MAX_LINKS)
+        return reader_refuse(reader, element, "more links than the limit of %d", PLATFORM_MAX_LINKS);
+    for (xmlNode *child = xmlFirstElementChild(element); child; child = xmlNextElementSibling(child))
+        if (!clusters_check_limits(reader, child))
+            return false;
+    return true;
+}
+
 bool clusters_read_cluster(reader_t *reader, xmlNode *element, zone_t *parent)
 {
     bool is_flat = !*element_text(element, "topology") || g_str_equal(element_text(element, "topology"), "FLAT");
@@ -216,13 +235,6 @@ bool clusters_read_cluster(reader_t *reader, xmlNode *element, zone_t *parent)
     if (!zone || !check_combinations(reader, element, is_flat))
         return false;
     g_autoptr(GArray) numbers = read_radical(reader, element);
-    shape_t shape;
-    if (!numbers || !read_shape(reader, element, numbers->len, &shape))
-        return false;
-
-    reader->link_count += shape.links;
-    if (reader->link_count > PLATFORM_MAX_LINKS)
-        return reader_refuse(reader, element, "more links than the limit of %d", PLATFORM_MAX_LINKS);
 
     reader->cluster = element;
     zone->loopback_bandwidth = schema_number(element, "loopback_bw", 0);

@@ -5,16 +5,17 @@
  *     a detour            ==== router - (router) ==========
  *
  * Adaptive routing is UGAL: a packet takes a detour, through a third group or a third router of its own group, if that
- * is clearly quicker than the minimal route. */
+ * takes less than half as long as the minimal route. */
 #include "platform/wiring.h"
 
 #include <string.h>
 
 enum {
-    LONGEST = 11, /* a detour, in groups of several chassis */
-    DETOURS = 2,  /* that each packet considers */
-    /* A detour loads more links, so it must win by this many packet times. */
-    DETOUR_MARGIN = 2,
+    LONGEST = 13, /* a detour, in groups of several chassis */
+    /* That each packet considers. Half of them visit a router of the third group, which spreads traffic where all would
+     * enter and leave that group by the same two routers. */
+    DETOURS = 4,
+    DETOUR_WEIGHT = 2, /* a detour takes twice the links from others, so it must be twice as quick */
 };
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     int count;
     int router;
     bool chassis_first;
+    bool visits; /* a detour leads to its router even in another group */
 } walk_t;
 
 static uint32_t *local_ways(const dragonfly_t *dragonfly, int router)
@@ -71,15 +73,17 @@ static int router_of(const wiring_t *wiring, int host)
     return wiring_origin(wiring, ((const dragonfly_t *)wiring->shape)->up[host] ^ 1) - wiring->hosts;
 }
 
-/* `via` is negative, or a router: the route visits it if it is in the source's group, and else visits its group. */
+/* `via` is negative, or a router: a detour leads to its group, or to the router itself inside the source's group. */
 static int walk_route(const wiring_t *wiring, int source, int destination, int via, walk_t walk)
 {
     const dragonfly_t *dragonfly = wiring->shape;
     take(wiring, &walk, dragonfly->up[source]);
-    if (via >= 0 && via / dragonfly->group_routers == walk.router / dragonfly->group_routers)
-        walk_in_group(wiring, &walk, via);
-    else if (via >= 0)
+    if (via >= 0) {
+        bool visits = walk.visits || via / dragonfly->group_routers == walk.router / dragonfly->group_routers;
         walk_to_group(wiring, &walk, via / dragonfly->group_routers);
+        if (visits)
+            walk_in_group(wiring, &walk, via);
+    }
     int last = router_of(wiring, destination);
     walk_to_group(wiring, &walk, last / dragonfly->group_routers);
     walk_in_group(wiring, &walk, last);
@@ -106,7 +110,7 @@ static int pick_detour(const dragonfly_t *dragonfly, int from, int to, uint32_t 
 {
     int size = dragonfly->group_routers;
     if (from / size != to / size)
-        return pick_third(dragonfly->groups, from / size, to / size, random) * size;
+        return pick_third(dragonfly->groups, from / size, to / size, random) * size + (int)(random / 1024 % size);
     int third = pick_third(size, from % size, to % size, random);
     return third < 0 ? -1 : from - from % size + third;
 }
@@ -115,7 +119,7 @@ static double delay_between_switches(const traffic_t *traffic, const uint32_t *w
 {
     double delay = 0;
     for (int i = 1; i < count - 1; i++)
-        delay += traffic->delay(traffic, ways[i]);
+        delay += traffic->delay(traffic, ways[i], delay);
     return delay;
 }
 
@@ -128,9 +132,10 @@ static int adapt(const wiring_t *wiring, const traffic_t *traffic, int source, i
     /* First the other minimal route, if there is one. */
     for (int i = dragonfly->chassis > 1 ? -1 : 0; from != to && i < DETOURS; i++) {
         uint32_t other[LONGEST];
-        int via = i < 0 ? -1 : pick_detour(dragonfly, from, to, traffic->random >> 32 * i);
-        int length = walk_route(wiring, source, destination, via, (walk_t){.ways = other, .chassis_first = i < 0});
-        double delay = delay_between_switches(traffic, other, length) + (i >= 0) * DETOUR_MARGIN * traffic->packet_time;
+        int via = i < 0 ? -1 : pick_detour(dragonfly, from, to, traffic->random >> 10 * i);
+        int length = walk_route(wiring, source, destination, via,
+                                (walk_t){.ways = other, .chassis_first = i < 0, .visits = i >= DETOURS / 2});
+        double delay = delay_between_switches(traffic, other, length) * (i < 0 ? 1 : DETOUR_WEIGHT);
         if (delay < least) {
             least = delay;
             count = length;

@@ -68,10 +68,10 @@ static int route(const wiring_t *wiring, int source, int destination, uint32_t *
 static uint32_t best_cable(const level_t *level, const traffic_t *traffic, uint32_t first, double *delay_p)
 {
     uint32_t best = first;
-    double least = traffic->delay(traffic, first);
+    double least = traffic->delay(traffic, first, 0);
     for (uint32_t cable = 1; cable < level->cables; cable++) {
         uint32_t way = first + 2 * cable * level->parents;
-        double delay = traffic->delay(traffic, way);
+        double delay = traffic->delay(traffic, way, 0);
         if (delay < least) {
             least = delay;
             best = way;

@@ -6,6 +6,7 @@
 #include <libxml/parserInternals.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 int element_line(const xmlNode *element)
 {
@@ -174,10 +175,10 @@ static bool read_root(platform_t *platform, xmlNode *root, GError **error)
     g_autoptr(GHashTable) routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) connections = g_ptr_array_new();
-    reader_t reader = {platform, error, points, traces, routes, warnings, connections, 0, NULL};
+    reader_t reader = {platform, error, points, traces, routes, warnings, connections, 0, 0, NULL};
     if (!element_is(root, "platform"))
         return reader_refuse(&reader, root, "expected SimGrid's <platform>, not <%s>", root->name);
-    if (!schema_check(&reader, root) || !zones_read(&reader, root))
+    if (!schema_check(&reader, root) || !clusters_check_limits(&reader, root) || !zones_read(&reader, root))
         return false;
     for (guint i = 0; i < connections->len; i++)
         if (!traces_connect(&reader, connections->pdata[i]))
@@ -189,9 +190,18 @@ static bool read_root(platform_t *platform, xmlNode *root, GError **error)
     return true;
 }
 
+/* Before libxml2 has spent time and memory on them. */
+static bool check_tags(const char *path, const char *text, size_t length, GError **error)
+{
+    size_t tags = 0;
+    for (size_t i = 0; i < length; i++)
+        tags += text[i] == '<';
+    return tags <= PLATFORM_MAX_TAGS || refuse(error, "%s: more tags than the limit of %d", path, PLATFORM_MAX_TAGS);
+}
+
 platform_t *platform_parse(const char *path, const char *text, size_t length, GError **error)
 {
-    xmlDoc *document = parse_document(path, text, length, error);
+    xmlDoc *document = check_tags(path, text, length, error) ? parse_document(path, text, length, error) : NULL;
     if (!document)
         return NULL;
     platform_t *platform = g_new(platform_t, 1);
@@ -210,21 +220,39 @@ platform_t *platform_parse(const char *path, const char *text, size_t length, GE
     return platform;
 }
 
+/* XML allows nothing before its declaration, but people leave blanks there. They move behind it, and keep the lines. */
+static void move_leading_blanks(GString *text)
+{
+    char *start = text->str + (g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0);
+    size_t count = strspn(start, " \t\r\n");
+    const char *end = count && g_str_has_prefix(start + count, "<?xml") ? strstr(start, "?>") : NULL;
+    if (!end)
+        return;
+    g_autofree char *blanks = g_strndup(start, count);
+    size_t length = end + 2 - (start + count);
+    memmove(start, start + count, length);
+    memcpy(start + length, blanks, count);
+}
+
 platform_t *platform_read(const char *path, GError **error)
 {
     /* Not g_file_get_contents, which has no limit. */
     g_autoptr(GString) text = g_string_new(NULL);
     FILE *file = fopen(path, "re");
+    struct stat status;
+    bool is_too_large = file && fstat(fileno(file), &status) == 0 && status.st_size > PLATFORM_MAX_FILE_BYTES;
     char chunk[BUFSIZ];
-    for (size_t count; file && text->len <= PLATFORM_MAX_FILE_BYTES && (count = fread(chunk, 1, sizeof chunk, file));)
-        g_string_append_len(text, chunk, (gssize)count);
+    for (size_t count; file && !is_too_large && (count = fread(chunk, 1, sizeof chunk, file));)
+        if (!(is_too_large = text->len + count > PLATFORM_MAX_FILE_BYTES))
+            g_string_append_len(text, chunk, (gssize)count);
     int failure = !file || ferror(file) ? errno : 0;
     if (file)
         fclose(file);
 
+    move_leading_blanks(text);
     if (failure)
         (void)refuse(error, "%s: %s", path, g_strerror(failure));
-    else if (text->len > PLATFORM_MAX_FILE_BYTES)
+    else if (is_too_large)
         (void)refuse(error, "%s: the file is larger than the limit of %d MiB", path, PLATFORM_MAX_FILE_BYTES >> 20);
     else
         return platform_parse(path, text->str, text->len, error);

@@ -24,7 +24,7 @@ typedef struct {
     GHashTable *points, *traces;   /* by name */
     GHashTable *routes, *warnings; /* sets of strings */
     GPtrArray *connections;        /* the <trace_connect> elements, which may come before what they name */
-    double link_count;
+    double host_count, link_count;
     const xmlNode *cluster; /* the last one */
 } reader_t;
 
@@ -56,7 +56,8 @@ point_t *zones_add_point(reader_t *reader, const xmlNode *element, zone_t *paren
 platform_host_t *zones_add_host(reader_t *reader, const xmlNode *element, zone_t *zone, const char *name);
 platform_link_t *zones_add_link(reader_t *reader, const xmlNode *element, const char *name, bool is_split);
 
-/* clusters.c */
+/* clusters.c. The limits on hosts and links are checked for the whole file, before any is made. */
+bool clusters_check_limits(reader_t *reader, xmlNode *element);
 bool clusters_read_cluster(reader_t *reader, xmlNode *element, zone_t *parent);
 bool clusters_read_cabinet(reader_t *reader, xmlNode *element, zone_t *zone);
 /* NULL unless one cluster holds all hosts. */

@@ -107,9 +107,10 @@ static const element_t *find_element(const xmlNode *element)
     return NULL;
 }
 
+static const char *const base_units[] = {[UNIT_TIME] = "s", [UNIT_BANDWIDTH] = "Bps", [UNIT_SPEED] = "f"};
+
 static char *spell_quantity(const char *text, unit_kind_t kind, GError **error)
 {
-    static const char *const base_units[] = {[UNIT_TIME] = "s", [UNIT_BANDWIDTH] = "Bps", [UNIT_SPEED] = "f"};
     double value;
     if (!units_parse(text, kind, &value, error))
         return NULL;
@@ -208,6 +209,21 @@ static char *spell(const xmlNode *element, const attribute_t *attribute, const c
     }
 }
 
+/* Older platforms give plain numbers, which SimGrid takes in its base units. Takes `text`, and returns it or another.
+ */
+static char *add_default_unit(reader_t *reader, const xmlNode *element, const attribute_t *attribute, char *text)
+{
+    static const unit_kind_t units[] = {[TIME] = UNIT_TIME, [BANDWIDTH] = UNIT_BANDWIDTH, [SPEEDS] = UNIT_SPEED};
+    double number;
+    if (attribute->kind < TIME || attribute->kind > SPEEDS || !units_parse(text, UNIT_NONE, &number, NULL) ||
+        number == 0)
+        return text;
+    char *with_unit = g_strconcat(text, base_units[units[attribute->kind]], NULL);
+    reader_warn(reader, element, "%s has no unit, and is read as %.64s, as SimGrid does", attribute->name, with_unit);
+    g_free(text);
+    return with_unit;
+}
+
 static bool check_attributes(reader_t *reader, xmlNode *element, const attribute_t *attributes)
 {
     for (const xmlAttr *given = element->properties; given; given = given->next) {
@@ -221,6 +237,7 @@ static bool check_attributes(reader_t *reader, xmlNode *element, const attribute
         g_autofree char *text = g_strstrip(g_strdup(element_text(element, attribute->name)));
         if (!*text && (attribute->flags & REQUIRED))
             return reader_refuse(reader, element, "<%s> needs the attribute '%s'", element->name, attribute->name);
+        text = add_default_unit(reader, element, attribute, text);
         g_autoptr(GError) fault = NULL;
         g_autofree char *spelled = *text ? spell(element, attribute, text, &fault) : g_strdup("");
         if (!spelled)
@@ -262,8 +279,13 @@ static bool check_child(reader_t *reader, xmlNode *element, xmlNode *child)
     for (size_t i = 0; i < G_N_ELEMENTS(old_names); i++)
         if (element_is(child, old_names[i][0]))
             xmlNodeSetName(child, BAD_CAST old_names[i][1]);
-    if (!has_no_effect(reader, child))
-        return schema_check(reader, child);
+    if (!has_no_effect(reader, child)) {
+        if (!schema_check(reader, child))
+            return false;
+        if (!element_is(child, "zone") || xmlFirstElementChild(child))
+            return true;
+        reader_warn(reader, child, "the zone '%s' is ignored, as it is empty", element_text(child, "id"));
+    }
     xmlUnlinkNode(child);
     xmlFreeNode(child);
     return true;

@@ -37,8 +37,8 @@ typedef struct {
 /* What adaptive routing knows of the network as one packet sets out. Times are in picoseconds. */
 typedef struct traffic traffic_t;
 struct traffic {
-    double (*delay)(const traffic_t *traffic, uint32_t way); /* queueing, sending and latency */
-    double packet_time;
+    /* Queueing, sending and latency, if the packet gets to that way after `lead`. */
+    double (*delay)(const traffic_t *traffic, uint32_t way, double lead);
     uint64_t random;
 };
 

@@ -1,13 +1,15 @@
 /* Zones, and the hosts, routers and links that they declare. */
 #include "platform/reader.h"
 
+enum { MAX_FLOYD_MEMBERS = 2048 };
+
 static const struct {
     const char *name;
     zone_kind_t kind;
     int max_members; /* SimGrid keeps a table of all pairs for some, and fills Floyd's in cubic time */
 } routings[] = {
     {"Full", ZONE_FULL, 8192},
-    {"Floyd", ZONE_FLOYD, 2048},
+    {"Floyd", ZONE_FLOYD, MAX_FLOYD_MEMBERS},
     {"Dijkstra", ZONE_DIJKSTRA, G_MAXINT},
     {"DijkstraCache", ZONE_DIJKSTRA, G_MAXINT},
     {"Cluster", ZONE_STAR, G_MAXINT},
@@ -49,10 +51,6 @@ zone_t *zones_add(reader_t *reader, const xmlNode *element, zone_t *parent, zone
 platform_host_t *zones_add_host(reader_t *reader, const xmlNode *element, zone_t *zone, const char *name)
 {
     platform_t *platform = reader->platform;
-    if (platform->hosts->len == PLATFORM_MAX_HOSTS) {
-        reader_refuse(reader, element, "more hosts than the limit of %d", PLATFORM_MAX_HOSTS);
-        return NULL;
-    }
     point_t *point = zones_add_point(reader, element, zone, name, POINT_HOST);
     if (!point)
         return NULL;
@@ -203,8 +201,48 @@ static bool read_children(reader_t *reader, xmlNode *element, zone_t *zone)
     return true;
 }
 
+/* Union-find over names. */
+static const char *find_root(GHashTable *parents, const char *name)
+{
+    const char *root = name;
+    for (const char *parent; (parent = g_hash_table_lookup(parents, root));)
+        root = parent;
+    for (const char *next; (next = g_hash_table_lookup(parents, name)); name = next)
+        g_hash_table_insert(parents, (char *)name, (char *)root);
+    return root;
+}
+
+/* SimGrid's Dijkstra loops for ever, or takes a wrong route, unless every member reaches every other; and it crashes
+ * between zones. Floyd finds shortest routes too, so it takes such a zone. */
+static bool mend_dijkstra(reader_t *reader, xmlNode *element)
+{
+    const int most_cached = 4096; /* it keeps a word for each pair */
+    g_autoptr(GHashTable) parents = g_hash_table_new(g_str_hash, g_str_equal);
+    int count = 0;
+    for (xmlNode *child = xmlFirstElementChild(element); child; child = xmlNextElementSibling(child)) {
+        count +=
+            g_strv_contains((const char *[]){"host", "router", "zone", "cluster", NULL}, (const char *)child->name);
+        if (!element_is(child, "route") || g_str_equal(element_text(child, "symmetrical"), "NO"))
+            continue;
+        const char *first = find_root(parents, element_text(child, "src"));
+        const char *second = find_root(parents, element_text(child, "dst"));
+        if (!g_str_equal(first, second))
+            g_hash_table_insert(parents, (char *)first, (char *)second);
+    }
+    bool is_connected = (int)g_hash_table_size(parents) >= count - 1;
+    if (!is_connected && count > MAX_FLOYD_MEMBERS)
+        return reader_refuse(reader, element,
+                             "symmetrical <route>s must connect all members of a Dijkstra zone that has more than %d",
+                             MAX_FLOYD_MEMBERS);
+    const char *routing = count <= most_cached ? "DijkstraCache" : "Dijkstra";
+    xmlSetProp(element, BAD_CAST "routing", BAD_CAST(is_connected ? routing : "Floyd"));
+    return true;
+}
+
 static bool read_zone(reader_t *reader, xmlNode *element, zone_t *parent)
 {
+    if (g_str_has_prefix(element_text(element, "routing"), "Dijkstra") && !mend_dijkstra(reader, element))
+        return false;
     size_t i = 0;
     while (!g_str_equal(routings[i].name, element_text(element, "routing")))
         i++;

@@ -27,6 +27,7 @@ static inline void scratch_remove(void)
 /* Writes a file in that folder, which is the current one, and returns `name`. A length of -1 means a string. */
 static inline const char *scratch_write(const char *name, const char *content, gssize length)
 {
+    g_unlink(name); /* GLib would not shorten it */
     ck_assert(g_file_set_contents_full(name, content, length, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     return name;
 }

@@ -16,6 +16,15 @@ static int check_may_lock_own_part(const window_t *window)
     return epoch_check_no_exposure(window);
 }
 
+/* Loads and stores may follow a lock on the rank's own host, so it must see what the holders before it wrote. */
+static void take_lock(const command_t *command, bool is_near)
+{
+    if (is_near && !(command->flags & ASSERT_NOCHECK))
+        link_ask(command, NULL, NULL);
+    else
+        link_post(command, NULL, NULL);
+}
+
 int impl_Win_lock(int type, int rank, int modes, MPI_Win handle)
 {
     window_t *window;
@@ -39,10 +48,7 @@ int impl_Win_lock(int type, int rank, int modes, MPI_Win handle)
     }
     window->access = EPOCH_LOCK;
     rank_set_add(&window->targets, rank);
-    if (window_is_near(window, rank))
-        link_ask(&command, NULL, NULL);
-    else
-        link_post(&command, NULL, NULL);
+    take_lock(&command, window_is_near(window, rank));
     return MPI_SUCCESS;
 }
 
@@ -76,7 +82,7 @@ int impl_Win_lock_all(int modes, MPI_Win handle)
     TRY(check_may_lock_own_part(window));
     window->access = EPOCH_LOCK_ALL;
     own_locks++;
-    link_ask(&command, NULL, NULL);
+    take_lock(&command, true);
     return MPI_SUCCESS;
 }
 

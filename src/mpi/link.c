@@ -121,6 +121,8 @@ const reply_t *link_ask(const command_t *command, const int64_t *list, const voi
             polls_end_row();
     } else {
         link_post(&awaited, list, data);
+        if (!is_housekeeping(command->kind) && command->kind != COMMAND_FINALIZE)
+            polls_keep_time_moving();
     }
     return &queue.reply;
 }

@@ -14,7 +14,7 @@
 #include "mpi/link_process.h"
 #include "mpi/link_queue.h"
 
-enum { MAX_FUNCTIONS = 8 };
+enum { MAX_FUNCTIONS = 8, MAX_TIMELESS_ASKS = 64 };
 
 /* Computation up to this, between two polls, is the loop's own and counts as polling. */
 #define LOOP_GAP (250 * SIMTIME_NS)
@@ -103,6 +103,20 @@ void polls_end_row(void)
     if (row.calls || row.marked)
         row = (__typeof__(row)){0};
     ahead.blind_resumes = queue.resumes;
+}
+
+void polls_keep_time_moving(void)
+{
+    static simtime_t standing;
+    static int asks;
+    asks = queue.reply.time > standing ? 0 : asks + (asks < MAX_TIMELESS_ASKS);
+    standing = queue.reply.time;
+    if (asks == MAX_TIMELESS_ASKS) {
+        command_t command = link_command(COMMAND_POLL);
+        command.count = 1;
+        link_send(command, NULL, NULL);
+        standing += process.roster->poll;
+    }
 }
 
 static bool knows_time(void)

@@ -5,3 +5,4 @@ system_tests += tests/system/messages.sh
 system_tests += tests/system/windows.sh
 system_tests += tests/system/random_rma.sh
 system_tests += tests/system/spinning.sh
+system_tests += tests/system/window_deadlocks.sh

@@ -22,6 +22,8 @@ check "it takes few switches" slept_at_most 250
 # 4000 round trips of 2 us, and 0.64 ns for the 8 bytes of each.
 check "a counted loop pays for every turn, though the value changes" \
     measures 8002.6 0.01 "${ideal[@]}" -np 2 ./spinning counted
+# The flag comes after 20 + 1 us.
+check "a loop of epochs that cost nothing lets time pass" measures 21 1 "${ideal[@]}" -np 2 ./spinning epochs
 # Rank 0 holds the lock for 5000 us. Each of 31 others is told (1 us), finds out (0.2), counts (2), holds it (20) and
 # reads its successor (0.2). Before and after come 0.6 us of rank 0's own operations and a barrier of 5 us.
 check "an MCS lock is handed on without delay" measures 5731 0.2 "${ideal[@]}" -np 32 ./spinning queue_lock

@@ -12,9 +12,9 @@ mpi_sources += src/mpi/link_fold.c src/mpi/link_fold.h src/mpi/link_samples.c
 mpi_sources += src/mpi/collective.c src/mpi/collective.h src/mpi/collective_move.c \
 	src/mpi/collective_neighbor.c src/mpi/collective_reduce.c src/mpi/comm.c src/mpi/comm.h src/mpi/comm_create.c \
 	src/mpi/environment.c src/mpi/grequest.c src/mpi/group.c src/mpi/group.h src/mpi/group_calls.c \
-	src/mpi/intercomm.c src/mpi/numbers.h src/mpi/probe.c src/mpi/request.c src/mpi/request.h \
-	src/mpi/send_receive.c src/mpi/topology.c src/mpi/topology.h src/mpi/topology_cart.c src/mpi/topology_graph.c \
-	src/mpi/transfer.c src/mpi/transfer.h src/mpi/wait.c
+	src/mpi/intercomm.c src/mpi/numbers.h src/mpi/probe.c src/mpi/request.c src/mpi/request.h src/mpi/send_buffer.c \
+	src/mpi/send_buffer.h src/mpi/send_receive.c src/mpi/topology.c src/mpi/topology.h src/mpi/topology_cart.c \
+	src/mpi/topology_graph.c src/mpi/transfer.c src/mpi/transfer.h src/mpi/wait.c
 
 # Windows
 mpi_sources += src/mpi/alloc_mem.c src/mpi/epoch.c src/mpi/epoch.h src/mpi/epoch_active.c src/mpi/epoch_passive.c \

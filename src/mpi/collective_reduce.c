@@ -1,6 +1,9 @@
 /* The collectives that combine data. On an inter-communicator, each rank that has a result gets every remote operand by
  * a direct message. */
 #include "mpi/collective.h"
+#include "mpi/heap.h"
+
+#include <stdlib.h>
 
 typedef struct {
     comm_t *comm;
@@ -76,12 +79,65 @@ static int reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datat
     return collective_launch(collective, form);
 }
 
+/* One round of direct messages. Either peer may be MPI_PROC_NULL. */
+static void trade(comm_t *comm, int to, items_t given, int from, items_t taken)
+{
+    collective_t *collective = collective_new(comm, COMMAND_EXCHANGE, 0, 0);
+    if (to != MPI_PROC_NULL)
+        collective_give(collective, to, given);
+    if (from != MPI_PROC_NULL)
+        collective_take(collective, from, taken);
+    collective_launch(collective, (form_t){FORM_BLOCKING, MPI_INFO_NULL, NULL});
+}
+
+/* Sends the result so far, and combines it with what comes. `pair` has room for both operands. */
+static void trade_and_combine(const reduction_call_t *call, int to, int from, char *pair)
+{
+    int64_t bytes = call->result.bytes;
+    bool is_earlier = from < call->comm->rank;
+    items_t theirs;
+    items_check(is_earlier ? pair : pair + bytes, bytes, MPI_BYTE, &theirs);
+    trade(call->comm, to, call->result, from, theirs);
+    if (from == MPI_PROC_NULL)
+        return;
+    items_pack(&call->result, is_earlier ? pair + bytes : pair);
+    op_fold(&call->op, pair, 2, &call->result);
+}
+
+/* Recursive doubling, which is how MPICH applies an operation of the program at any size. The engine cannot call that
+ * operation, and would have to give every rank every operand. The first ranks pair up to leave a power of two. */
+static void allreduce_by_doubling(const reduction_call_t *call)
+{
+    int rank = call->comm->rank, core = 1;
+    while (2 * core <= call->comm->size)
+        core *= 2;
+    int pairs = call->comm->size - core, place = rank < 2 * pairs ? rank / 2 : rank - pairs;
+    int helper = rank < 2 * pairs && rank % 2 == 0 ? rank + 1 : MPI_PROC_NULL;
+    int helped = rank < 2 * pairs && rank % 2 == 1 ? rank - 1 : MPI_PROC_NULL;
+    char *pair = heap_alloc(2 * call->result.bytes);
+    items_copy(&call->operand, &call->result);
+
+    trade_and_combine(call, helper, helped, pair);
+    for (int distance = 1; distance < core; distance *= 2) {
+        int other = place ^ distance, partner = other < pairs ? 2 * other + 1 : other + pairs;
+        if (helper != MPI_PROC_NULL)
+            partner = MPI_PROC_NULL;
+        trade_and_combine(call, partner, partner, pair);
+    }
+    trade(call->comm, helped, call->result, helper, call->result);
+    free(pair);
+}
+
 static int allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                      MPI_Comm handle, form_t form)
 {
     reduction_call_t call;
     TRY(comm_get(handle, &call.comm));
     TRY(check_buffers(sendbuf, recvbuf, count, count, datatype, op, &call));
+    if (call.op.reduction == REDUCE_USER && form.kind == FORM_BLOCKING && !call.comm->is_inter) {
+        allreduce_by_doubling(&call);
+        return MPI_SUCCESS;
+    }
     return collective_launch(
         call.comm->is_inter ? between_groups(&call, 0) : scheduled(&call, COMMAND_ALLREDUCE, 0, call.comm->size), form);
 }

@@ -2,22 +2,13 @@
 
 #include "mpi/attribute.h"
 #include "mpi/binding.h"
-
-#include <inttypes.h>
-#include <limits.h>
+#include "mpi/send_buffer.h"
 
 typedef struct {
     request_t request;
     transfer_t transfer;
     packed_t landing;
 } transfer_request_t;
-
-/* What MPI_Buffer_attach gave. The engine keeps buffered messages itself, so only the size matters. */
-static struct {
-    bool attached;
-    void *address;
-    MPI_Count bytes;
-} send_buffer;
 
 int transfer_address(command_kind_t kind, int rank, int tag, MPI_Comm handle, transfer_t *transfer_p)
 {
@@ -71,20 +62,7 @@ static bool is_send(const transfer_t *transfer)
 /* Whether a send completes whatever its receiver does. */
 static bool is_eager(const command_t *send)
 {
-    return send->flags & FLAG_BUFFERED ||
-           (!(send->flags & FLAG_SYNCHRONOUS) && send->bytes <= comm_world_facts()->eager_limit);
-}
-
-static int check_buffer_space(const command_t *command)
-{
-    if (!(command->flags & FLAG_BUFFERED))
-        return MPI_SUCCESS;
-    if (!send_buffer.attached)
-        return fail(MPI_ERR_BUFFER, "no buffer is attached");
-    if (command->bytes > send_buffer.bytes - MPI_BSEND_OVERHEAD)
-        return fail(MPI_ERR_BUFFER, "%" PRId64 " bytes and MPI_BSEND_OVERHEAD do not fit the attached buffer of %ld",
-                    command->bytes, send_buffer.bytes);
-    return MPI_SUCCESS;
+    return !(send->flags & FLAG_SYNCHRONOUS) && send->bytes <= comm_world_facts()->eager_limit;
 }
 
 static void send_items(transfer_t *send)
@@ -98,14 +76,35 @@ static void send_items(transfer_t *send)
     packed_release(&packed);
 }
 
+static request_t *wrap(const transfer_t *transfer);
+
+static void start_send(transfer_request_t *own)
+{
+    own->transfer.command.request = request_begin(&own->request);
+    own->request.tells_nothing = is_eager(&own->transfer.command);
+    send_items(&own->transfer);
+}
+
+/* It is a standard send, for which only MPI_Buffer_detach waits. */
+static int send_buffered(transfer_t send)
+{
+    TRY(send_buffer_check(send.items.bytes));
+    send.command.flags = 0;
+    request_t *request = wrap(&send);
+    start_send((transfer_request_t *)request);
+    send_buffer_hold(request);
+    return MPI_SUCCESS;
+}
+
 int transfer_run(transfer_t *transfer, MPI_Status *status)
 {
     if (transfer->with_nobody) {
         transfer_fill_status(NULL, NULL, status);
         return MPI_SUCCESS;
     }
+    if (transfer->command.flags & FLAG_BUFFERED)
+        return send_buffered(*transfer);
     if (is_send(transfer)) {
-        TRY(check_buffer_space(&transfer->command));
         send_items(transfer);
         return MPI_SUCCESS;
     }
@@ -123,14 +122,13 @@ static int start(request_t *request)
     if (transfer->with_nobody) {
         transfer_fill_status(NULL, NULL, &request->status);
         request_complete_here(request);
-        return MPI_SUCCESS;
-    }
-    TRY(check_buffer_space(&transfer->command));
-    transfer->command.request = request_begin(request);
-    if (is_send(transfer)) {
-        request->tells_nothing = is_eager(&transfer->command);
-        send_items(transfer);
+    } else if (transfer->command.flags & FLAG_BUFFERED) {
+        TRY(send_buffered(*transfer));
+        request_complete_here(request);
+    } else if (is_send(transfer)) {
+        start_send(own);
     } else {
+        transfer->command.request = request_begin(request);
         own->landing = packed_for(&transfer->items);
         transfer->command.address = (uintptr_t)own->landing.data;
         link_post(&transfer->command, NULL, NULL);
@@ -199,37 +197,4 @@ request_t *transfer_prepare(const transfer_t *transfer)
     comm_add_starter(transfer->comm);
     datatype_retain(transfer->items.type);
     return request;
-}
-
-int impl_Buffer_attach(void *buffer, MPI_Count size)
-{
-    if (size < 0)
-        return fail(MPI_ERR_ARG, "the size, %ld, is negative", size);
-    if (!buffer && size > 0)
-        return fail(MPI_ERR_BUFFER, "the buffer is a null pointer");
-    if (send_buffer.attached)
-        return fail(MPI_ERR_BUFFER, "a buffer is already attached");
-    send_buffer.attached = true;
-    send_buffer.address = buffer;
-    send_buffer.bytes = size;
-    return MPI_SUCCESS;
-}
-
-int impl_Buffer_detach_c(void *buffer_addr, MPI_Count *size)
-{
-    REQUIRE_POINTER(buffer_addr);
-    REQUIRE_POINTER(size);
-    *(void **)buffer_addr = send_buffer.attached ? send_buffer.address : NULL;
-    *size = send_buffer.attached ? send_buffer.bytes : 0;
-    send_buffer.attached = false;
-    return MPI_SUCCESS;
-}
-
-int impl_Buffer_detach(void *buffer_addr, int *size)
-{
-    MPI_Count bytes;
-    REQUIRE_POINTER(size);
-    TRY(impl_Buffer_detach_c(buffer_addr, &bytes));
-    *size = bytes > INT_MAX ? MPI_UNDEFINED : (int)bytes;
-    return MPI_SUCCESS;
 }

@@ -20,12 +20,25 @@ static int is(const char *candidate)
     return strcmp(name, candidate) == 0;
 }
 
+static void send_buffered(void)
+{
+    int bytes = count * (int)sizeof(double) + MPI_BSEND_OVERHEAD;
+    void *buffer = malloc(bytes);
+    MPI_Buffer_attach(buffer, bytes);
+    MPI_Bsend(sent, count, type, 1, 0, WORLD);
+    if (strstr(name, "detach"))
+        MPI_Buffer_detach(&buffer, &bytes);
+}
+
 /* From rank 0 to rank 1. "late-" delays the receiver, and "-sender" counts only the sender's time. */
 static double time_message(void)
 {
     double start = MPI_Wtime();
     if (rank == 0) {
-        (strstr(name, "ssend") ? MPI_Ssend : MPI_Send)(sent, count, type, 1, 0, WORLD);
+        if (strstr(name, "bsend"))
+            send_buffered();
+        else
+            (strstr(name, "ssend") ? MPI_Ssend : MPI_Send)(sent, count, type, 1, 0, WORLD);
         return strstr(name, "-receiver") ? 0 : MPI_Wtime() - start;
     }
     if (strstr(name, "late-"))
@@ -42,12 +55,27 @@ static void overlap(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's */
+static void keep_last(void *in, void *inout, int *length, MPI_Datatype *datatype)
+{
+    (void)in, (void)inout, (void)length, (void)datatype;
+}
+
+static void allreduce_by_program(void)
+{
+    MPI_Op op;
+    MPI_Op_create(keep_last, 1, &op);
+    MPI_Allreduce(sent, received, count, type, op, WORLD);
+}
+
 static void run_reduction(void)
 {
     if (is("reduce"))
         MPI_Reduce(sent, received, count, type, MPI_SUM, size - 1, WORLD);
     else if (is("allreduce"))
         MPI_Allreduce(sent, received, count, type, MPI_SUM, WORLD);
+    else if (is("allreduce-user"))
+        allreduce_by_program();
     else if (is("scan"))
         MPI_Scan(sent, received, count, type, MPI_SUM, WORLD);
     else if (is("reduce-scatter"))

@@ -32,6 +32,8 @@ takes 112 2 'late-send-receiver 125000' # 100 + 2L + T
 takes 1 2 'ssend-receiver 8' # the data goes at once: L
 takes 2 2 'ssend-sender 8' # and is acknowledged: 2L
 takes 101 2 'late-ssend-sender 8' # but only when it is received: 100 + L
+takes 0 2 'late-bsend-sender 125000' # returns at once
+takes 111 2 'late-bsend-detach-sender 125000' # but the buffer is in use until 100 + L + T
 takes 6 2 'send 8' message.send=2us message.receive=3us # 2 + L + 3
 takes 61 2 'send 125000' $eager message.copy-bandwidth=5GBps # a copy of 25 at each end: 50 + T + L
 
@@ -64,6 +66,7 @@ takes 23.5 8 'allreduce 125000' $eager # a reduce-scatter and an allgather: 2H
 takes 31.5 8 'allreduce 125000' $eager collective.allreduce=ring # 14 (T/8 + L)
 takes 66 8 'allreduce 125000' $eager collective.allreduce=reduce-bcast # 6 (T + L)
 takes 79.9 8 'allreduce 125000' $eager collective.allreduce=doubling datatype.reduce=1ns # 3 (T + L + 15.625)
+takes 33 8 'allreduce-user 125000' $eager # never split: 3 (T + L)
 takes 3 8 'scan 8' # 3L
 takes 73 8 'gather 125000' message.eager-limit=1MiB # T + 2T + 4T + 3L
 takes 73 8 'scatter 125000' message.eager-limit=1MiB # 4T + 2T + T + 3L

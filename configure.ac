@@ -31,6 +31,7 @@ RMASIM_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
 RMASIM_REQUIRE([GSL], [gsl], [libgsl-dev])
 RMASIM_REQUIRE([MPICH], [mpich >= 4.0], [libmpich-dev])
 RMASIM_OPTIONAL([DW], [libdw], [libdw-dev], [reports give addresses for source lines])
+RMASIM_OPTIONAL([OTF2], [otf2 >= 3.0], [libotf2-trace-dev], [--otf2 is left out])
 RMASIM_OPTIONAL([CHECK], [check], [check], [the unit tests are left out])
 
 dnl rmasim copies d3 into each page that it writes, so the package may also be installed later.

@@ -39,6 +39,9 @@ static void add_entries(GOptionContext *context, options_t *options, texts_t *te
         {"wall-limit", 0, 0, text, &texts->wall_limit, "Give up after this real time, such as 10m", "TIME"},
         {"json", 0, 0, text, &options->json, "Write all results as JSON", "FILE"},
         {"html", 0, 0, text, &options->html, "Write a page with a timeline and the traffic", "FILE"},
+        {"record", 0, 0, text, &options->record, "Write a trace for `rmasim replay`; gzipped if it ends in .gz",
+         "FILE"},
+        {"otf2", 0, 0, text, &options->otf2, "Write DIR/traces.otf2, for Vampir and its kin", "DIR"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print no summary", NULL},
         {0}};
     g_option_context_add_main_entries(context, entries, NULL);
@@ -151,6 +154,8 @@ void options_clear(options_t *options)
     g_strfreev(options->settings);
     g_free(options->json);
     g_free(options->html);
+    g_free(options->record);
+    g_free(options->otf2);
     g_strfreev(options->arguments);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     char **settings;
     bool computes;
     double time_limit, wall_limit; /* seconds; 0 for none */
-    char *json, *html;
+    char *json, *html, *record, *otf2;
     gboolean quiet;
     char **arguments; /* what follows the options */
 } options_t;

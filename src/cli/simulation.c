@@ -1,5 +1,6 @@
 #include "cli/simulation.h"
 
+#include "base/output.h"
 #include "channel/calls.h"
 #include "engine/deadline.h"
 #include "platform/shipped.h"
@@ -46,12 +47,26 @@ simulation_t *simulation_new(const options_t *options, GError **error)
 
 void simulation_free(simulation_t *simulation)
 {
+    g_clear_pointer(&simulation->capture, capture_free);
+    g_clear_pointer(&simulation->exporter, export_free);
     g_clear_pointer(&simulation->report, report_free);
     g_clear_pointer(&simulation->job, job_free);
     g_clear_pointer(&simulation->world, world_free);
     g_clear_pointer(&simulation->topology, topology_free);
     g_ptr_array_unref(simulation->overrides);
     g_free(simulation);
+}
+
+static bool prepare_traces(simulation_t *simulation, GError **error)
+{
+    const options_t *options = simulation->options;
+    const char *const others[] = {options->json,     options->html,    options->otf2,        options->platform,
+                                  options->hostfile, options->profile, options->arguments[0]};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (output_replaces(options->record, others[i]))
+            return refuse(error, "--record would replace %s", others[i]);
+    return (!options->record || (simulation->capture = capture_new(simulation->job, options->record, error))) &&
+           (!options->otf2 || (simulation->exporter = export_new(simulation->job, options->otf2, error)));
 }
 
 bool simulation_prepare(simulation_t *simulation, source_t *source, bool replayed, GError **error)
@@ -69,7 +84,7 @@ bool simulation_prepare(simulation_t *simulation, source_t *source, bool replaye
                                 .json = options->json,
                                 .html = options->html};
     simulation->report = report_new(&request, simulation->job, error);
-    return simulation->report != NULL;
+    return simulation->report && prepare_traces(simulation, error);
 }
 
 bool simulation_run(simulation_t *simulation, GError **error)
@@ -82,7 +97,9 @@ bool simulation_run(simulation_t *simulation, GError **error)
 
 bool simulation_finish(simulation_t *simulation, GError **error)
 {
-    return report_finish(simulation->report, error);
+    return report_finish(simulation->report, error) &&
+           (!simulation->capture || capture_finish(simulation->capture, error)) &&
+           (!simulation->exporter || export_finish(simulation->exporter, error));
 }
 
 static bool is_alike(const finding_t *finding, const finding_t *other)

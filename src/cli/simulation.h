@@ -5,6 +5,8 @@
 #include "cli/options.h"
 #include "engine/world.h"
 #include "report/report.h"
+#include "trace/capture.h"
+#include "trace/export.h"
 
 typedef struct {
     const options_t *options;
@@ -14,6 +16,8 @@ typedef struct {
     world_t *world;
     job_t *job;
     report_t *report;
+    capture_t *capture;
+    export_t *exporter;
 } simulation_t;
 
 /* Loads the profile and the platform, and places options->placement.ranks ranks. */

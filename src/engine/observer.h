@@ -33,6 +33,8 @@ struct observer {
     void (*command_done)(observer_t *observer, const record_t *record);
     /* Requests wait for the lock of that world rank: `length` of them from now on. */
     void (*lock_queue)(observer_t *observer, simtime_t now, int window, int rank, int length);
+    /* A request is complete. That may be before the command that started it is done. */
+    void (*request_done)(observer_t *observer, int rank, const completion_t *completion);
     observer_t *next;
 };
 

@@ -40,6 +40,9 @@ static void publish(actor_t *actor, ticket_t ticket, const completion_t *outcome
     source_t *source = actor->job->setup.source;
     if (source->completed)
         source->completed(source, actor->rank, &completion);
+    for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
+        if (observer->request_done)
+            observer->request_done(observer, actor->rank, &completion);
 }
 
 typedef struct {

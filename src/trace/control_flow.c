@@ -1,13 +1,14 @@
 /* A trace has no values, so it cannot show that the program's calls depended on them. These are the signs. */
 #include "trace/reader.h"
 
-typedef enum { SIGN_NONE, SIGN_ATOMIC, SIGN_REREAD, SIGN_POLLING, SIGN_CHOICE } sign_t;
+typedef enum { SIGN_NONE, SIGN_ATOMIC, SIGN_REREAD, SIGN_POLLING, SIGN_CHOICE, SIGN_HOSTS } sign_t;
 
 static const char *const explanations[] = {
     [SIGN_ATOMIC] = "fetches with atomics, as spin locks and work counters do, and loops on such values",
     [SIGN_REREAD] = "reads one place again and again, and such loops",
     [SIGN_POLLING] = "polls for something that no call names, and such loops",
     [SIGN_CHOICE] = "takes whichever message or request comes first, and such choices",
+    [SIGN_HOSTS] = "groups ranks by host, and under any placement those groups",
 };
 
 static bool is_read(const command_t *command)
@@ -38,7 +39,7 @@ static bool polls_on(rank_state_t *state, const command_t *command)
     if (command->kind == COMMAND_FLUSH)
         state->flushed = command->peer;
     if (command->kind == COMMAND_POLL && command->call != CALL_NONE && command->call != CALL_Wtime)
-        state->polls = MIN(state->polls + command->count, least_loop);
+        state->polls = MIN(state->polls + MAX(command->count, 1), least_loop);
     else if (command->kind > COMMAND_POLL && command->kind < COMMAND_KIND_COUNT)
         state->polls = flushes_again ? MIN(state->polls + 1, least_loop) : 0;
     return state->polls == least_loop;
@@ -57,7 +58,7 @@ static sign_t sign_of(rank_state_t *state, const command_t *command)
     if ((command->flags & FLAG_WILDCARD) || command->kind == COMMAND_CANCEL || call == CALL_Waitany ||
         call == CALL_Waitsome || call == CALL_Testany || call == CALL_Testsome)
         return SIGN_CHOICE;
-    return SIGN_NONE;
+    return call == CALL_Comm_split_type && !(command->flags & FLAG_BY_HOST) ? SIGN_HOSTS : SIGN_NONE;
 }
 
 void control_flow_note(reader_t *reader, const entry_t *entry)

@@ -1,15 +1,11 @@
 /* Reads a trace's files into the spool, and checks that every rank is whole. */
+#include "trace/bits.h"
 #include "trace/reader.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum { MAX_CAVEATS = 100 };
-
-static bool has_begun(const rank_state_t *state, int64_t request)
-{
-    return state->begun && request / 8 < state->begun->len && (state->begun->data[request / 8] & 1 << request % 8);
-}
 
 static bool check_requests(rank_state_t *state, const entry_t *entry, GError **error)
 {
@@ -20,13 +16,12 @@ static bool check_requests(rank_state_t *state, const entry_t *entry, GError **e
         return refuse(error, "the rank has requests both with and without req=: keep to one way");
     if (!uses && own != NO_REQUEST) {
         if (!state->begun)
-            state->begun = g_array_new(FALSE, TRUE, 1);
-        g_array_set_size(state->begun, MAX(state->begun->len, own / 8 + 1));
-        state->begun->data[own / 8] |= (char)(1 << own % 8);
+            state->begun = bits_new();
+        bits_set(state->begun, own, true);
     }
     const int64_t *used = command->kind == COMMAND_CANCEL ? &own : entry->list;
     for (int64_t i = 0; uses && i < (command->kind == COMMAND_CANCEL ? 1 : command->list_count); i++)
-        if (!has_begun(state, used[i]))
+        if (!state->begun || !bits_has(state->begun, used[i]))
             return refuse(error, "no earlier line of the rank starts request %" PRId64, used[i]);
     return true;
 }

@@ -33,7 +33,7 @@ struct spool {
     size_t scratch_size;
 };
 
-static bool refuse_file(GError **error)
+bool spool_refuse_file(GError **error)
 {
     return refuse(error, "cannot use a temporary file in %s: %s; set TMPDIR to another folder", g_get_tmp_dir(),
                   g_strerror(errno));
@@ -51,7 +51,7 @@ spool_t *spool_new(int streams, GError **error)
     spool->capacity = spool->chunk_size - sizeof(chunk_t);
     spool->end = (int64_t)spool->chunk_size;
     spool->file = output_scratch();
-    if ((spool->file >= 0 || refuse_file(error)) &&
+    if ((spool->file >= 0 || spool_refuse_file(error)) &&
         ((spool->streams = g_try_new0(stream_t, streams)) || refuse_memory(error))) {
         spool->stream_count = streams;
         return spool;
@@ -94,7 +94,7 @@ static bool store_chunk(spool_t *spool, stream_t *stream, bool is_last, GError *
     stream->chunk->next = is_last ? 0 : reserve(spool);
     errno = ENOSPC; /* the cause of a short write */
     if (pwrite(spool->file, stream->chunk, spool->chunk_size, stream->place) != (ssize_t)spool->chunk_size)
-        return refuse_file(error);
+        return spool_refuse_file(error);
     stream->place = stream->chunk->next;
     stream->chunk->used = 0;
     return true;
@@ -105,7 +105,7 @@ static bool load_chunk(spool_t *spool, stream_t *stream, int64_t place, GError *
     stream->cursor = 0;
     errno = EIO;
     return pread(spool->file, stream->chunk, spool->chunk_size, place) == (ssize_t)spool->chunk_size ||
-           refuse_file(error);
+           spool_refuse_file(error);
 }
 
 static bool put(spool_t *spool, stream_t *stream, const uint8_t *bytes, size_t size, GError **error)
@@ -180,4 +180,18 @@ bool spool_next(spool_t *spool, int number, entry_t *entry_p, GError **error)
     else
         return false;
     return entry_decode(bytes, size, entry_p) || refuse_memory(error);
+}
+
+bool spool_visit(spool_t *spool, int stream, spool_visitor_t visit, void *context, GError **error)
+{
+    GError *cause = NULL;
+    bool goes_on = spool_rewind(spool, stream, &cause);
+    for (entry_t entry; goes_on && spool_next(spool, stream, &entry, &cause);) {
+        void *list = (void *)entry.list;
+        goes_on = visit(context, &entry, &cause);
+        g_free(list);
+    }
+    if (cause)
+        g_propagate_error(error, cause);
+    return !cause;
 }

@@ -77,7 +77,7 @@ typedef struct {
     /* What its process's CPU clock would have read, in ns, when the computation that it has not yet queued began; or
      * NOT_COMPUTING. So the engine can move on while a rank computes. */
     _Atomic int64_t computing_since;
-    _Atomic uint8_t threaded;
+    uint64_t single_threaded_address; /* of libc's flag */
 
     /* Of the process that called MPI_Init, which may be the child of a script. At `proof_address` it has this pid. */
     _Atomic int32_t pid;

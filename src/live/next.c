@@ -138,8 +138,17 @@ void live_drain(live_t *live, rank_t *rank)
     }
 }
 
+/* A thread may have been created since the rank's last call. */
+static int cores_in_use(rank_t *rank)
+{
+    char single_threaded = 0;
+    if (rank->cores > 1)
+        memory_read(rank, (place_t){.address = rank->channel->single_threaded_address}, &single_threaded, 1);
+    return single_threaded ? 1 : rank->cores;
+}
+
 /* What the rank has computed, and neither queued nor been charged for. It is never too much. */
-static simtime_t sample_computation(const rank_t *rank)
+static simtime_t sample_computation(rank_t *rank)
 {
     channel_t *channel = rank->channel;
     int64_t since = channel->computing_since;
@@ -149,7 +158,7 @@ static simtime_t sample_computation(const rank_t *rank)
         clock_gettime(clock, &now) != 0 || channel->computing_since != since || channel->queued != rank->taken)
         return 0;
     double seconds = (double)now.tv_sec + ((double)now.tv_nsec - (double)since) / 1e9;
-    return simtime_from_seconds(MAX(0, seconds) / (channel->threaded ? rank->cores : 1)) - rank->advance;
+    return simtime_from_seconds(MAX(0, seconds) / cores_in_use(rank)) - rank->advance;
 }
 
 static bool fail_waiting(live_t *live, rank_t *rank, awaited_t outcome, GError **error)

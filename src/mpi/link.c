@@ -139,6 +139,7 @@ const link_world_t *link_open(void (*on_completion)(const completion_t *completi
     if (!atomic_compare_exchange_strong(&channel->pid, &nobody, pid))
         link_abort(EXIT_FAILURE, "this rank has called MPI_Init before; it can run only one MPI program");
     channel->proof_address = (uintptr_t)&pid;
+    channel->single_threaded_address = (uintptr_t)&__libc_single_threaded;
     channel->has_open_mpi = process_has_open_mpi();
     queue.on_completion = on_completion;
     if (process.roster->measures)

@@ -184,6 +184,9 @@ static void poll_again(int function, bool must_catch_up)
     row.calls++;
     row.burst.calls++;
     if (current.unqueued > LOOP_GAP) {
+        /* An interrupt in a tight loop must not keep news from cutting the polls before it. */
+        if (row.pending > SIMTIME_US)
+            end_burst();
         row.work += current.unqueued;
         row.burst.work += current.unqueued;
         send_own(COMMAND_POLL, cost_of_call(false), must_catch_up || burst_is_over());

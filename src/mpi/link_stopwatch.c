@@ -61,7 +61,6 @@ void stopwatch_start(simtime_t unqueued)
         started = anchor.monotonic;
     }
     int64_t cpu = anchor.process_cpu + started - anchor.monotonic;
-    atomic_store_explicit(&process.channel->threaded, !__libc_single_threaded, memory_order_relaxed);
     atomic_store_explicit(&process.channel->computing_since, cpu - unqueued / SIMTIME_NS, memory_order_release);
 }
 

@@ -1,0 +1,37 @@
+#!/bin/bash
+# The examples check their own results.
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+workloads=('counter 5' 'gups 300' 'halo 3 fence' 'halo 3 pscw' 'locks 10' 'transpose 1 16')
+
+# right_everywhere RANKS PROFILE 'PROGRAM ARGUMENTS'
+right_everywhere() {
+    local command ppn
+    read -ra command <<<"$3"
+    for ppn in 1 4; do
+        prints "^${command[0]} ok " rmasim run -np "$1" --ppn "$ppn" --profile "$2" --platform "$FAT_TREE" \
+            "./${command[0]}" "${command[@]:1}" || return
+    done
+}
+
+repeats() {
+    run rmasim run --compute none "$@" && [ "$status" -eq 0 ] && cat out err >first &&
+        run rmasim run --compute none "$@" && cat out err | cmp - first
+}
+
+for workload in "${workloads[@]}"; do
+    read -ra words <<<"$workload"
+    build "${words[0]}"
+    for ranks in 1 2 7 64 256; do
+        for profile in ideal mpich; do
+            check "$workload is right on $ranks ranks under $profile" right_everywhere "$ranks" "$profile" "$workload"
+        done
+    done
+    check "$workload repeats bit for bit" repeats -np 16 --ppn 4 "./${words[0]}" "${words[@]:1}"
+done
+
+build processes
+check "so does a run in which every rank prints" repeats -np 16 ./processes print
+check "and one in which ranks race for shared memory" repeats -np 8 --ppn 8 ./processes race
+check "and addresses and libc's clocks" repeats -np 2 ./processes surroundings

@@ -1,9 +1,14 @@
 #include "live/memory.h"
 
+#include "live/turns.h"
+
 #include <limits.h>
 #include <sys/uio.h>
 
 enum { MAX_MAILED_BYTES = 16 << 10, MAX_WAITING_BYTES = MAIL_BYTES };
+
+/* The kernel takes as long over one more piece of another process as over this many more bytes. */
+enum { PIECE_BYTES = 512, MAX_IMAGE_BYTES = 256 << 20 };
 
 typedef struct {
     uint64_t address, bytes;
@@ -165,6 +170,40 @@ static bool write_now(rank_t *rank, place_t place, const void *packed, int64_t b
     return written;
 }
 
+/* A copy of all that a scattered place spans, gaps included. */
+typedef struct {
+    char *copy; /* for g_free; NULL if the blocks are better reached one by one */
+    place_t span;
+    int64_t bytes;
+    uintptr_t base; /* stands for the place's address */
+} image_t;
+
+static image_t read_image(rank_t *rank, place_t place)
+{
+    layout_extent_t extent;
+    int64_t bytes;
+    if (!place.steps || !layout_measure(place.steps, place.step_count, &extent) ||
+        __builtin_sub_overflow(extent.high, extent.low, &bytes) || bytes > MAX_IMAGE_BYTES ||
+        bytes / PIECE_BYTES + 16 > extent.blocks)
+        return (image_t){0};
+    image_t image = {.copy = g_try_malloc(bytes), .span.address = place.address + extent.low, .bytes = bytes};
+    image.base = (uintptr_t)image.copy - extent.low;
+    /* The gaps of a dynamic window need not be memory at all. */
+    if (image.copy && !memory_read(rank, image.span, image.copy, bytes))
+        g_clear_pointer(&image.copy, g_free);
+    return image;
+}
+
+/* It writes the gaps back, so nobody may be storing to them. */
+static bool write_through_image(rank_t *rank, place_t place, const void *packed, int64_t bytes)
+{
+    image_t image = turns_memory_rests(rank) ? read_image(rank, place) : (image_t){0};
+    g_autofree char *copy = image.copy;
+    if (copy)
+        layout_unpack(place.steps, place.step_count, image.base, packed, bytes);
+    return copy && write_now(rank, image.span, copy, image.bytes);
+}
+
 bool memory_read(rank_t *rank, place_t place, void *packed, int64_t bytes)
 {
     uintptr_t base;
@@ -173,6 +212,12 @@ bool memory_read(rank_t *rank, place_t place, void *packed, int64_t bytes)
             layout_pack(place.steps, place.step_count, base, packed, bytes);
         else
             memcpy(packed, (void *)base, bytes);
+        return true;
+    }
+    image_t image = read_image(rank, place);
+    if (image.copy) {
+        layout_pack(place.steps, place.step_count, image.base, packed, bytes);
+        g_free(image.copy);
         return true;
     }
     if (!write_now(rank, (place_t){0}, NULL, 0))
@@ -198,6 +243,8 @@ bool memory_write(rank_t *rank, place_t place, const void *packed, int64_t bytes
             memcpy((void *)base, packed, bytes);
         return true;
     }
+    if (place.steps && write_through_image(rank, place, packed, bytes))
+        return true;
     /* A running rank may look at its window, and so may a neighbour that shares the memory. */
     bool may_be_seen = exposed && !(rank->stopped && rank->alone);
     guint position = rank->writes->len;

@@ -9,7 +9,8 @@
 /* It is global because of the signal handler. */
 static struct {
     rank_t *ranks, *first_failure;
-    int count;
+    int count, running;
+    bool has_threads;
     GHashTable *by_child;
     channel_t *volatile awaited;
     volatile sig_atomic_t has_deaths;
@@ -63,6 +64,7 @@ rank_t *turns_first_failure(void)
 void turns_resume(rank_t *rank)
 {
     channel_t *channel = rank->channel;
+    watch.running++;
     rank->stopped = false;
     rank->started = true;
     rank->taken = 0;
@@ -84,6 +86,8 @@ awaited_t turns_await(rank_t *rank, long timeout_ns)
             return AWAITED_EXIT;
         uint32_t turn = channel->turn;
         if (turn == TURN_STOPPED) {
+            watch.running -= !rank->stopped;
+            watch.has_threads |= channel->threaded;
             rank->stopped = true;
             return AWAITED_STOP;
         }
@@ -94,6 +98,11 @@ awaited_t turns_await(rank_t *rank, long timeout_ns)
             return AWAITED_TIMEOUT;
         channel_wait(&channel->bell, bell, timeout_ns ? &(struct timespec){.tv_nsec = timeout_ns} : NULL);
     }
+}
+
+bool turns_memory_rests(const rank_t *rank)
+{
+    return rank->stopped && !watch.has_threads && (rank->alone || watch.running == 0);
 }
 
 bool turns_await_exit(rank_t *rank)

@@ -25,6 +25,9 @@ typedef enum {
 /* Waits for at most `timeout_ns`, or without limit if that is 0. */
 awaited_t turns_await(rank_t *rank, long timeout_ns);
 
+/* Whether no code runs that could store to the rank's memory: neither its own, nor a thread's, nor a neighbour's. */
+bool turns_memory_rests(const rank_t *rank);
+
 /* Waits for its process to end. Returns false if the wall time is up first. */
 bool turns_await_exit(rank_t *rank);
 

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 
 queue_t queue;
 
@@ -24,6 +25,7 @@ void queue_stop(void)
 {
     channel_t *channel = process.channel;
     int program_errno = errno;
+    atomic_store_explicit(&channel->threaded, !__libc_single_threaded, memory_order_relaxed);
     do {
         channel->turn = TURN_STOPPED;
         channel->bell++;

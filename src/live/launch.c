@@ -44,7 +44,8 @@ static void prepare_process(const roster_t *roster)
     keep_to_one_core();
     personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
     /* One that wakes another is about to sleep, and need not be preempted. */
-    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
 /* LD_PRELOAD has no way to quote a space or a colon, so such a folder goes by its descriptor. */

@@ -1,15 +1,16 @@
 /* The memory that the engine shares with rank processes. It is one sparse file:
  *
- *   roster_t, a seat_t for each rank | a channel_t for each rank | windows, MPI_Alloc_mem and tables
+ *   roster_t, a seat_t for each rank | a doorbell for each rank | a channel_t for each rank | windows and the like
  *
  * A rank appends records to its queue, and stops when it needs an answer or the queue is full. The engine takes the
- * records as simulated time reaches them. When none is left it fills in the reply and the mail, empties the queue and
+ * records as simulated time reaches them. When none is left it writes the reply, puts mail in place of the queue, and
  * resumes the rank. The engine checks all that it reads here, and only once. */
 #ifndef RMASIM_CHANNEL_CHANNEL_H
 #define RMASIM_CHANNEL_CHANNEL_H
 
 #include "channel/command.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -42,7 +43,7 @@ typedef struct {
     simtime_t poll;        /* progress.poll */
     simtime_t flush;       /* flush.cost */
     int64_t epoch_ns;      /* what libc's clocks read at simulated time 0 */
-    int64_t channels_offset;
+    int64_t doorbells_offset, channels_offset;
     seat_t seats[];
 } roster_t;
 
@@ -61,18 +62,26 @@ typedef struct {
 
 typedef enum { TURN_STOPPED, TURN_WAKING, TURN_RUNNING } turn_t;
 
-enum { CHANNEL_BYTES = 384 << 10, MAIL_BYTES = 64 << 10, MAX_INLINE_BYTES = 64 << 10, HOST_NAME_BYTES = 128 };
-enum { QUEUE_BYTES = CHANNEL_BYTES - MAIL_BYTES - 1024 };
+/* A stopped rank may offer to wake the next one, whose number the engine then puts in place of the offer. */
+enum { RELAY_NONE = -1, RELAY_OFFERED = -2 };
+
+enum { CHANNEL_BYTES = 256 << 10, QUEUE_BYTES = CHANNEL_BYTES - 1024, MAIL_BYTES = 64 << 10 };
+enum { MAX_INLINE_BYTES = 64 << 10, HOST_NAME_BYTES = 128 };
 enum { SAMPLES_BYTES = 64 << 10, FOLD_BYTES = 256 << 20 };
 #define NOT_COMPUTING INT64_MIN
 
 typedef struct {
-    _Atomic uint32_t turn;  /* the rank waits on it. While it is TURN_WAKING, the rank takes its mail */
-    _Atomic uint32_t bell;  /* the engine waits on it */
-    _Atomic int64_t queued; /* bytes */
-    reply_t reply;
-    int32_t mail_bytes;
+    _Atomic uint32_t turn; /* while it is TURN_WAKING, the rank takes its mail */
+    _Atomic int32_t relay;
+    _Atomic int64_t queued;        /* bytes */
+    _Atomic uint32_t bell;         /* the engine sleeps on it, as a rank does on its doorbell */
+    _Atomic uint8_t engine_sleeps; /* although it has asked for a relay */
+    uint8_t threaded;              /* when it stopped */
+
+    bool wants_relay;
     bool more_mail; /* the rank must stop again at once */
+    int32_t mail_bytes;
+    reply_t reply;
 
     /* What its process's CPU clock would have read, in ns, when the computation that it has not yet queued began; or
      * NOT_COMPUTING. So the engine can move on while a rank computes. */
@@ -88,8 +97,10 @@ typedef struct {
     double slowness; /* of its host, against the core that measures */
     char host_name[HOST_NAME_BYTES];
 
-    _Alignas(64) char queue[QUEUE_BYTES];
-    _Alignas(64) char mail[MAIL_BYTES];
+    _Alignas(64) union {
+        char queue[QUEUE_BYTES];
+        char mail[MAIL_BYTES];
+    };
 } channel_t;
 
 _Static_assert(sizeof(channel_t) <= CHANNEL_BYTES, "channels lie CHANNEL_BYTES apart");
@@ -99,15 +110,41 @@ static inline int64_t channel_padded(int64_t bytes)
     return (bytes + 7) & ~INT64_C(7);
 }
 
+/* A rank that has just been switched to pays for every page that it touches, so this goes round libc where it can. */
+static inline void channel_futex(_Atomic uint32_t *word, long operation, long value, const struct timespec *timeout)
+{
+#ifdef __x86_64__
+    long result = SYS_futex;
+    register const struct timespec *fourth __asm__("r10") = timeout;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(word), "S"(operation), "d"(value), "r"(fourth)
+                     : "rcx", "r11", "memory");
+#else
+    int saved = errno;
+    syscall(SYS_futex, word, operation, value, timeout, NULL, 0);
+    errno = saved;
+#endif
+}
+
 /* Sleeps if the word still has that value. It may return early. */
 static inline void channel_wait(_Atomic uint32_t *word, uint32_t value, const struct timespec *timeout)
 {
-    syscall(SYS_futex, word, FUTEX_WAIT, value, timeout, NULL, 0);
+    channel_futex(word, FUTEX_WAIT, value, timeout);
+}
+
+/* One turn of a loop that spins. CHANNEL_SPINS of them take some 100 us. */
+enum { CHANNEL_SPINS = 5000 };
+static inline void channel_pause(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
 }
 
 static inline void channel_wake(_Atomic uint32_t *word)
 {
-    syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+    channel_futex(word, FUTEX_WAKE, INT32_MAX, NULL);
 }
 
 #endif

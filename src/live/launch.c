@@ -1,5 +1,6 @@
 #include "live/launch.h"
 
+#include "live/affinity.h"
 #include "live/program.h"
 
 #include <errno.h>
@@ -7,33 +8,9 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/file.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-
-/* Ranks that take turns switch twice as fast on one core. Each simulation holds a lock on the core that it has chosen,
- * so that several spread out. With none left, the kernel chooses. */
-static void keep_to_one_core(void)
-{
-    cpu_set_t allowed, chosen;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0)
-        return;
-    for (int i = 0, first = MAX(0, sched_getcpu()); i < CPU_SETSIZE; i++) {
-        int core = (first + i) % CPU_SETSIZE;
-        if (!CPU_ISSET(core, &allowed))
-            continue;
-        g_autofree char *path = g_strdup_printf("/sys/devices/system/cpu/cpu%d", core);
-        int lock = open(path, O_RDONLY | O_CLOEXEC);
-        if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0) {
-            CPU_ZERO(&chosen);
-            CPU_SET(core, &chosen);
-            sched_setaffinity(0, sizeof chosen, &chosen);
-            return;
-        }
-        close(lock);
-    }
-}
 
 /* What the ranks inherit from the engine. */
 static void prepare_process(const roster_t *roster)
@@ -41,7 +18,7 @@ static void prepare_process(const roster_t *roster)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (roster->measures)
         return;
-    keep_to_one_core();
+    affinity_choose_core();
     personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
     /* One that wakes another is about to sleep, and need not be preempted. */
     if (sched_getscheduler(0) == SCHED_OTHER)

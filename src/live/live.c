@@ -62,11 +62,13 @@ static void seat_ranks(live_t *live, const job_setup_t *setup)
     for (int number = 0; number < setup->ranks; number++) {
         int host = setup->host_of[number];
         rank_t *rank = &live->ranks[number];
-        *rank = (rank_t){.channel = (channel_t *)((char *)live->roster + live->roster->channels_offset +
-                                                  (int64_t)number * CHANNEL_BYTES),
-                         .cores = MAX(1, hosts[host].cores / ranks_on[host]),
-                         .alone = ranks_on[host] == 1,
-                         .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
+        *rank =
+            (rank_t){.channel = (channel_t *)((char *)live->roster + live->roster->channels_offset +
+                                              (int64_t)number * CHANNEL_BYTES),
+                     .doorbell = (_Atomic uint32_t *)((char *)live->roster + live->roster->doorbells_offset) + number,
+                     .cores = MAX(1, hosts[host].cores / ranks_on[host]),
+                     .alone = ranks_on[host] == 1,
+                     .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
         memory_init(rank);
         live->roster->seats[number] = (seat_t){.host = host, .cores = rank->cores};
         rank->channel->slowness = cores_slowness(setup, number);
@@ -75,13 +77,20 @@ static void seat_ranks(live_t *live, const job_setup_t *setup)
     }
 }
 
+/* Which is a whole number of pages of any size. */
+static int64_t whole_channels(size_t bytes)
+{
+    return ((int64_t)bytes / CHANNEL_BYTES + 1) * CHANNEL_BYTES;
+}
+
 live_t *live_new(const job_setup_t *setup, GError **error)
 {
     static const source_memory_t memory = {read_memory, write_memory, share, release_shared};
     arena_t *arena = limits_check(setup->ranks, error) ? arena_new(error) : NULL;
     if (!arena)
         return NULL;
-    int64_t channels_offset = ((int64_t)offsetof(roster_t, seats[setup->ranks]) / CHANNEL_BYTES + 1) * CHANNEL_BYTES;
+    int64_t doorbells_offset = whole_channels(offsetof(roster_t, seats[setup->ranks]));
+    int64_t channels_offset = doorbells_offset + whole_channels(setup->ranks * sizeof(uint32_t));
     block_t *block = arena_allocate(arena, channels_offset + (int64_t)setup->ranks * CHANNEL_BYTES);
     if (!block) {
         arena_free(arena);
@@ -108,6 +117,7 @@ live_t *live_new(const job_setup_t *setup, GError **error)
                                .poll = setup->profile->progress_poll,
                                .flush = setup->profile->flush_cost,
                                .epoch_ns = setup->computes ? g_get_real_time() * 1000 : FIXED_EPOCH_NS,
+                               .doorbells_offset = doorbells_offset,
                                .channels_offset = channels_offset};
     seat_ranks(live, setup);
     return live;

@@ -9,6 +9,7 @@
 
 typedef struct {
     channel_t *channel;
+    _Atomic uint32_t *doorbell;
     pid_t child;  /* the engine's; 0 once it has been reaped */
     pid_t pid;    /* the one that called MPI_Init; 0 before */
     int status;   /* of the child, as waitpid gives it */

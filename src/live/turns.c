@@ -1,6 +1,7 @@
 #include "live/turns.h"
 
 #include "engine/deadline.h"
+#include "live/affinity.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -11,6 +12,8 @@ static struct {
     rank_t *ranks, *first_failure;
     int count, running;
     bool has_threads;
+    bool spins;      /* see live/affinity.h */
+    rank_t *relayer; /* the last to stop, which may offer to wake the next */
     GHashTable *by_child;
     channel_t *volatile awaited;
     volatile sig_atomic_t has_deaths;
@@ -69,8 +72,33 @@ void turns_resume(rank_t *rank)
     rank->started = true;
     rank->taken = 0;
     atomic_store_explicit(&channel->queued, 0, memory_order_relaxed);
-    channel->turn = TURN_WAKING;
-    channel_wake(&channel->turn);
+    channel->wants_relay = watch.spins = affinity_count_turn();
+    atomic_store_explicit(&channel->engine_sleeps, false, memory_order_relaxed);
+    atomic_store_explicit(&channel->turn, TURN_WAKING, memory_order_release);
+    ++*rank->doorbell;
+    rank_t *relayer = g_steal_pointer(&watch.relayer);
+    int32_t offer = RELAY_OFFERED;
+    if (!relayer || !atomic_compare_exchange_strong(&relayer->channel->relay, &offer, (int32_t)(rank - watch.ranks)))
+        channel_wake(rank->doorbell);
+}
+
+static bool spin_until_stopped(channel_t *channel)
+{
+    for (int spin = 0; spin < 2 * CHANNEL_SPINS && channel->turn != TURN_STOPPED; spin++)
+        channel_pause();
+    return channel->turn == TURN_STOPPED;
+}
+
+/* It relies neither on the relay, nor on the rank to see that the engine sleeps. */
+static void sleep_after_spinning(rank_t *rank, uint32_t bell)
+{
+    const struct timespec timeout = {.tv_nsec = 10000000};
+    channel_t *channel = rank->channel;
+    channel->engine_sleeps = true;
+    if (channel->turn == TURN_WAKING)
+        channel_wake(rank->doorbell);
+    if (channel->turn != TURN_STOPPED)
+        channel_wait(&channel->bell, bell, &timeout);
 }
 
 awaited_t turns_await(rank_t *rank, long timeout_ns)
@@ -89,6 +117,7 @@ awaited_t turns_await(rank_t *rank, long timeout_ns)
             watch.running -= !rank->stopped;
             watch.has_threads |= channel->threaded;
             rank->stopped = true;
+            watch.relayer = rank;
             return AWAITED_STOP;
         }
         if (!deadline_check(NULL))
@@ -96,7 +125,10 @@ awaited_t turns_await(rank_t *rank, long timeout_ns)
         /* While it takes its mail, the engine must not write to its memory. */
         if (has_waited && timeout_ns && turn != TURN_WAKING)
             return AWAITED_TIMEOUT;
-        channel_wait(&channel->bell, bell, timeout_ns ? &(struct timespec){.tv_nsec = timeout_ns} : NULL);
+        if (!watch.spins)
+            channel_wait(&channel->bell, bell, timeout_ns ? &(struct timespec){.tv_nsec = timeout_ns} : NULL);
+        else if (has_waited || !spin_until_stopped(channel))
+            sleep_after_spinning(rank, bell);
     }
 }
 
@@ -107,6 +139,7 @@ bool turns_memory_rests(const rank_t *rank)
 
 bool turns_await_exit(rank_t *rank)
 {
+    channel_wake(rank->doorbell); /* the relayer may have been killed */
     int status = 0;
     while (rank->child && deadline_check(NULL))
         if (waitpid(rank->child, &status, 0) >= 0 || errno != EINTR)

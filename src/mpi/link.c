@@ -40,7 +40,7 @@ static void begin_call(unsigned call, void *return_address)
     current.call = call;
     current.return_address = return_address;
     current.has_sent = false;
-    current.gap = link_is_open() && process.roster->measures ? stopwatch_stop() : 0;
+    current.gap = opened && process.measures ? stopwatch_stop() : 0;
     current.unqueued += current.gap;
 }
 
@@ -71,7 +71,7 @@ bool link_enter_from_libc(void *return_address)
 void link_leave(void)
 {
     if (depth == 1) {
-        if (link_is_open() && process.roster->measures)
+        if (opened && process.measures)
             stopwatch_start(current.unqueued);
         atomic_flag_clear_explicit(&busy, memory_order_release);
     }

@@ -15,7 +15,7 @@ typedef struct {
 } folded_t;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static folded_t folded[MAX_FOLDED];
+static folded_t *folded;
 static int folded_count;
 static int64_t next_offset;
 
@@ -47,7 +47,9 @@ void *fold_map(size_t bytes)
     if (range.address == MAP_FAILED)
         return NULL;
     pthread_mutex_lock(&mutex);
-    bool covered = folded_count < MAX_FOLDED && cover(range);
+    if (!folded)
+        folded = mmap(NULL, MAX_FOLDED * sizeof *folded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool covered = folded != MAP_FAILED && folded_count < MAX_FOLDED && cover(range);
     if (covered)
         folded[folded_count++] = range;
     pthread_mutex_unlock(&mutex);

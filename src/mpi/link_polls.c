@@ -32,7 +32,7 @@ static struct {
     unsigned functions[MAX_FUNCTIONS];
     uint32_t sites[MAX_FUNCTIONS];
     burst_t burst;
-    int64_t owed; /* polls that news cut short */
+    int64_t owed;         /* polls that news cut short */
     bool marked, guesses; /* see link_mark */
     simtime_t marked_work;
 
@@ -226,7 +226,8 @@ void link_mark(bool guesses)
 
 link_gap_t link_since_mark(void)
 {
-    return (link_gap_t){row.marked, row.function_count, row.marked_work + current.unqueued, queue.bytes < QUEUE_BYTES / 2};
+    return (link_gap_t){row.marked, row.function_count, row.marked_work + current.unqueued,
+                        queue.bytes < QUEUE_BYTES / 2};
 }
 
 simtime_t polls_read_clock(void)

@@ -117,12 +117,6 @@ static void become_rank(int rank, char **environment)
     }
 }
 
-static void wait_for_first_turn(channel_t *channel)
-{
-    while (!channel->pid && channel->turn == TURN_STOPPED)
-        channel_wait(&channel->turn, TURN_STOPPED, NULL);
-}
-
 __attribute__((constructor)) static void attach(int argc, char **argv, char **environment)
 {
     (void)argc, (void)argv;
@@ -135,9 +129,13 @@ __attribute__((constructor)) static void attach(int argc, char **argv, char **en
     int file = open(shared_path, O_RDWR | O_CLOEXEC);
     if (file < 0 || pread(file, &head, sizeof head, 0) != sizeof head)
         _exit(EXIT_FAILURE); /* the engine is gone */
-    process.roster = process_map(NULL, (shared_span_t){0, head.channels_offset}, false);
-    if (!process.roster)
+    process.roster = process_map(NULL, (shared_span_t){0, head.doorbells_offset}, false);
+    process.doorbells =
+        process_map(NULL, (shared_span_t){head.doorbells_offset, head.channels_offset - head.doorbells_offset}, true);
+    if (!process.roster || !process.doorbells)
         _exit(errno);
+    process.ranks = head.ranks;
+    process.measures = head.measures;
     process.links_mpi = program_links_mpi();
     pthread_atfork(NULL, NULL, detach_child);
     /* As on a terminal, so that ranks' lines neither mix nor wait for the end. */
@@ -159,5 +157,7 @@ __attribute__((constructor)) static void attach(int argc, char **argv, char **en
     process.channel = process.rank < head.ranks ? process_map(NULL, span, true) : NULL;
     if (!process.channel)
         _exit(EXIT_FAILURE);
-    wait_for_first_turn(process.channel);
+    /* A child of the rank has no turns. */
+    if (!process.channel->pid)
+        process_await_turn();
 }

@@ -8,7 +8,9 @@
 typedef struct {
     const roster_t *roster;
     channel_t *channel;
-    int rank;
+    _Atomic uint32_t *doorbells;
+    int rank, ranks;
+    bool measures;  /* as in the roster, whose page a call need not touch */
     bool links_mpi; /* since it was loaded */
 } process_t;
 
@@ -18,5 +20,12 @@ extern process_t process;
 void *process_map(void *address, shared_span_t span, bool writable);
 
 bool process_has_open_mpi(void);
+
+static inline void process_await_turn(void)
+{
+    _Atomic uint32_t *doorbell = &process.doorbells[process.rank];
+    for (uint32_t rings; rings = *doorbell, process.channel->turn == TURN_STOPPED;)
+        channel_wait(doorbell, rings, NULL);
+}
 
 #endif

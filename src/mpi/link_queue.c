@@ -3,35 +3,59 @@
 #include "mpi/link_process.h"
 #include "mpi/link_stopwatch.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/single_threaded.h>
 
 queue_t queue;
+
+/* One word is the usual size, and not worth a visit to libc's pages. */
+static inline void copy(void *to, const void *from, int64_t bytes)
+{
+    if (bytes == sizeof(int64_t))
+        memcpy(to, from, sizeof(int64_t));
+    else
+        memcpy(to, from, bytes);
+}
 
 static void take_mail(const channel_t *channel)
 {
     for (const char *next = channel->mail; next < channel->mail + channel->mail_bytes;) {
         const mail_t *mail = (const mail_t *)next;
         if (mail->address)
-            memcpy((void *)mail->address, mail + 1, mail->bytes);
+            copy((void *)mail->address, mail + 1, mail->bytes);
         else
             queue.on_completion((const completion_t *)(mail + 1));
         next += sizeof *mail + channel_padded(mail->bytes);
     }
 }
 
+static void relay(channel_t *channel)
+{
+    int32_t next = RELAY_OFFERED;
+    for (int spin = 0; spin < CHANNEL_SPINS && (next = channel->relay) == RELAY_OFFERED; spin++)
+        channel_pause();
+    if (next == RELAY_OFFERED && atomic_compare_exchange_strong(&channel->relay, &next, RELAY_NONE))
+        return;
+    if (next >= 0 && next < process.ranks && next != process.rank)
+        channel_wake(&process.doorbells[next]);
+}
+
 void queue_stop(void)
 {
+    static bool relays;
     channel_t *channel = process.channel;
-    int program_errno = errno;
-    atomic_store_explicit(&channel->threaded, !__libc_single_threaded, memory_order_relaxed);
+    channel->threaded = !__libc_single_threaded;
     do {
+        atomic_store_explicit(&channel->relay, relays ? RELAY_OFFERED : RELAY_NONE, memory_order_relaxed);
         channel->turn = TURN_STOPPED;
-        channel->bell++;
-        channel_wake(&channel->bell);
-        while (channel->turn == TURN_STOPPED)
-            channel_wait(&channel->turn, TURN_STOPPED, NULL);
+        if (!relays || channel->engine_sleeps) {
+            channel->bell++;
+            channel_wake(&channel->bell);
+        }
+        if (relays)
+            relay(channel);
+        process_await_turn();
+        relays = channel->wants_relay;
         take_mail(channel);
     } while (channel->more_mail);
     queue.reply = channel->reply;
@@ -39,7 +63,6 @@ void queue_stop(void)
     queue.bytes = 0;
     atomic_store_explicit(&channel->turn, TURN_RUNNING, memory_order_release);
     stopwatch_note_stop();
-    errno = program_errno;
 }
 
 void queue_send(const command_t *command, const int64_t *list, const void *data)
@@ -58,7 +81,7 @@ void queue_send(const command_t *command, const int64_t *list, const void *data)
     if (list_bytes && !by_reference)
         memcpy(record + 1, list, list_bytes);
     if (data_bytes && !by_reference)
-        memcpy((char *)(record + 1) + list_bytes, data, data_bytes);
+        copy((char *)(record + 1) + list_bytes, data, data_bytes);
     queue.bytes += bytes;
     atomic_store_explicit(&channel->queued, queue.bytes, memory_order_release);
     if (by_reference || (command->flags & FLAG_AWAITED))

@@ -1,23 +1,27 @@
 #include "mpi/link_sites.h"
 
+#include "mpi/heap.h"
 #include "mpi/link.h"
 #include "mpi/link_queue.h"
 
 #include <limits.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <unwind.h>
 
 /* Past MAX_SITES, further sites stay unknown. */
-enum { SLOT_BITS = 13, SLOTS = 1 << SLOT_BITS, MAX_SITES = SLOTS / 2, IN_BINDING = UINT16_MAX };
+enum { FIRST_SLOTS = 32, MAX_SITES = 30000, IN_BINDING = UINT16_MAX };
 
-/* An open hash table of indexes, so that a program with few sites touches few pages. */
-static uint16_t slots[SLOTS];
-static struct {
-    uintptr_t address;
+typedef struct {
+    uintptr_t address; /* 0 in a free slot */
     uint16_t number;
-} sites[MAX_SITES + 1];
+} site_t;
+
+/* An open hash table, at most half full. It starts beside the link's other data, which saves touching a page. */
+static site_t first_slots[FIRST_SLOTS], *slots = first_slots;
+static size_t slot_count = FIRST_SLOTS;
 static uint16_t site_count;
 
 typedef struct {
@@ -53,9 +57,13 @@ static uint16_t announce(uintptr_t address, uint16_t number)
         return 0;
     if (is_binding(module.path))
         return IN_BINDING;
-    static char program[PATH_MAX];
-    if (!*module.path && !*program && readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        return 0;
+    static char *program;
+    if (!*module.path && !program) {
+        char target[PATH_MAX] = "";
+        if (readlink("/proc/self/exe", target, sizeof target - 1) < 0)
+            return 0;
+        program = heap_string(target);
+    }
     const char *path = *module.path ? module.path : program;
     command_t command = link_command(COMMAND_SITE);
     command.new_object = number;
@@ -65,17 +73,37 @@ static uint16_t announce(uintptr_t address, uint16_t number)
     return number;
 }
 
+static site_t *slot_of(uintptr_t address)
+{
+    size_t slot = address * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    while (slots[slot &= slot_count - 1].address && slots[slot].address != address)
+        slot++;
+    return &slots[slot];
+}
+
+static void grow(void)
+{
+    site_t *old = slots;
+    size_t old_count = slot_count;
+    slot_count *= 2;
+    slots = heap_zeroed(slot_count, sizeof *slots);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].address)
+            *slot_of(old[i].address) = old[i];
+    if (old != first_slots)
+        free(old);
+}
+
 static uint16_t look_up(uintptr_t address)
 {
-    size_t slot = address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
-    while (slots[slot] && sites[slots[slot]].address != address)
-        slot = (slot + 1) % SLOTS;
-    if (!slots[slot] && site_count < MAX_SITES) {
-        slots[slot] = ++site_count;
-        sites[site_count].address = address;
-        sites[site_count].number = announce(address, site_count);
-    }
-    return sites[slots[slot]].number;
+    site_t *site = slot_of(address);
+    if (site->address || !address || site_count == MAX_SITES)
+        return site->number;
+    uint16_t number = announce(address, ++site_count);
+    *site = (site_t){address, number};
+    if (site_count > slot_count / 2)
+        grow();
+    return number;
 }
 
 static _Unwind_Reason_Code leave_bindings(struct _Unwind_Context *frame, void *number_p)
@@ -87,7 +115,7 @@ static _Unwind_Reason_Code leave_bindings(struct _Unwind_Context *frame, void *n
 
 uint32_t sites_number(void *return_address)
 {
-    uint16_t number = return_address ? look_up((uintptr_t)return_address) : 0;
+    uint16_t number = look_up((uintptr_t)return_address);
     if (number == IN_BINDING)
         _Unwind_Backtrace(leave_bindings, &number);
     return number == IN_BINDING ? 0 : number;

@@ -112,7 +112,7 @@ static void spin_for_ever(void)
         ;
 }
 
-/* Writes at random over the start of its channel, the only writable mapping of rmasim's file that it has. */
+/* Writes at random over the start of its channel, the last mapping of rmasim's file that it has made. */
 static void scribble(void)
 {
     unsigned char *channel = NULL;

@@ -1,0 +1,19 @@
+/* Which of this machine's cores a run uses while its ranks take turns.
+ *
+ * All ranks keep to one core, because to wake a process on an idle one takes several times as long. The engine shares
+ * that core, and then each turn takes two process switches. Or it spins on a spare core, where its caches stay warm,
+ * and the rank that has just stopped wakes the next: one switch. That pays only while nothing else wants the two cores.
+ */
+#ifndef RMASIM_LIVE_AFFINITY_H
+#define RMASIM_LIVE_AFFINITY_H
+
+#include <stdbool.h>
+
+/* Moves this process, and so the ranks that it will start, to a core that no other simulation has. With none left, the
+ * kernel chooses. */
+void affinity_choose_core(void);
+
+/* Call it for each turn. Returns whether the engine is now on a spare core. */
+bool affinity_count_turn(void);
+
+#endif

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 static char *folder;
+static GHashTable *paths;
 
 static void remove_folder(void)
 {
@@ -20,6 +21,7 @@ const char *fuzz_file(const char *name, const void *data, size_t size)
 {
     if (!folder) {
         folder = g_dir_make_tmp("rmasim-fuzz-XXXXXX", NULL);
+        paths = g_hash_table_new(g_str_hash, g_str_equal);
         atexit(remove_folder);
     }
     g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -27,7 +29,9 @@ const char *fuzz_file(const char *name, const void *data, size_t size)
     g_unlink(path);
     if (!g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
         abort();
-    return g_intern_string(path);
+    if (!g_hash_table_contains(paths, path))
+        g_hash_table_add(paths, g_strdup(path));
+    return g_hash_table_lookup(paths, path);
 }
 
 /* An input may name any file, such as a terminal that would block. The linker sends each gzopen here. */

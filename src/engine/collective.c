@@ -32,7 +32,7 @@ static void finish(collective_t *collective)
     request_complete(actor, collective->ticket, NULL);
     meeting_leave(collective->meeting);
     g_free(collective->counts);
-    g_free(collective);
+    pool_give(&actor->job->pools[POOL_COLLECTIVE], collective);
 }
 
 static void advance(collective_t *collective);
@@ -105,7 +105,7 @@ static collective_t *enter(actor_t *actor, membership_t *membership, wait_t late
     meeting_t *meeting = meeting_enter(actor, membership);
     if (!meeting)
         return NULL;
-    collective_t *collective = g_new(collective_t, 1);
+    collective_t *collective = job_take(actor->job, POOL_COLLECTIVE, sizeof *collective);
     *collective = (collective_t){.actor = actor,
                                  .meeting = meeting,
                                  .rank = membership->rank,
@@ -206,8 +206,14 @@ void collective_explain(const actor_t *actor, GString *text)
         g_string_append(text, "for the other members");
 }
 
+static void abandon(void *collective)
+{
+    g_free(((collective_t *)collective)->counts);
+}
+
 void collective_install(job_t *job)
 {
+    job->pools[POOL_COLLECTIVE].abandon = abandon;
     static const step_t scheduled[] = {start_scheduled, actor_await_due, NULL},
                         exchanging[] = {start_exchange, actor_await_due, NULL};
     for (int kind = COMMAND_BARRIER; kind <= COMMAND_EXCHANGE; kind++)

@@ -43,7 +43,16 @@ typedef struct {
 } finding_t;
 
 /* Everything that a job allocates and a failure may strand is in one of these. */
-typedef enum { POOL_MESSAGE, POOL_LETTER, POOL_RECEIVE, POOL_OPERATION, POOL_PARCEL, POOL_PEER, POOL_COUNT } job_pool_t;
+typedef enum {
+    POOL_MESSAGE,
+    POOL_LETTER,
+    POOL_RECEIVE,
+    POOL_COLLECTIVE,
+    POOL_OPERATION,
+    POOL_PARCEL,
+    POOL_PEER,
+    POOL_COUNT
+} job_pool_t;
 
 struct job {
     job_setup_t setup;

@@ -1,27 +1,18 @@
 /* Checks what windows do, one topic a run. Usage: windows TOPIC, on an even number of ranks. Prints "ok". */
-#include <ampi.h>
-#include <mpi.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "topics.h"
 
-#define EXPECT(condition) ((condition) ? (void)0 : give_up(__LINE__, #condition))
+#include <ampi.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { CELLS = 16 };
 
-static int rank, size, next, previous;
 static MPI_Win win;
 static long *cells;
-
-static void give_up(int line, const char *condition)
-{
-    printf("rank %d, line %d: not %s\n", rank, line, condition);
-    fflush(stdout);
-    MPI_Abort(MPI_COMM_WORLD, 1);
-    exit(1);
-}
 
 /* Cell i of rank r starts as 100 r + i. */
 static void allocate(void)
@@ -439,38 +430,89 @@ static void split_get(void)
     MPI_Win_free(&win);
 }
 
+enum { COLUMN = 4000 };
+static volatile long matrix[COLUMN][2];
+static atomic_bool counting = true;
+
+static void *count_in_gaps(void *rounds)
+{
+    for (; counting; ++*(long *)rounds) {
+        for (int i = 0; i < COLUMN; i++)
+            matrix[i][1]++;
+    }
+    return NULL;
+}
+
+/* Puts into one column must not undo a thread's stores to the other. */
+static void gaps(void)
+{
+    static long values[COLUMN];
+    long rounds = 0;
+    pthread_t thread;
+    MPI_Datatype column;
+    MPI_Type_vector(COLUMN, 1, 2, MPI_LONG, &column);
+    MPI_Type_commit(&column);
+    MPI_Win_create((void *)matrix, sizeof matrix, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    if (rank == 1)
+        pthread_create(&thread, NULL, count_in_gaps, &rounds);
+    MPI_Win_fence(0, win);
+    for (int put = 0; rank == 0 && put < 20; put++)
+        MPI_Accumulate(values, COLUMN, MPI_LONG, 1, 0, 1, column, MPI_REPLACE, win);
+    MPI_Win_fence(0, win);
+    counting = false;
+    if (rank == 1)
+        pthread_join(thread, NULL);
+    for (int i = 0; i < COLUMN; i++)
+        EXPECT(matrix[i][1] == rounds);
+    MPI_Win_free(&win);
+}
+
+/* Between the regions of a dynamic window lies a page that cannot be written, and then one that cannot be read. */
+static void holes(void)
+{
+    enum { PAGE = 4096, HALF = 128 };
+    static _Alignas(PAGE) long pages[3][PAGE / sizeof(long)];
+    long values[2 * HALF];
+    MPI_Aint own, theirs;
+    MPI_Datatype alternate, both;
+    MPI_Type_vector(HALF, 1, 2, MPI_LONG, &alternate);
+    MPI_Type_create_hvector(2, 1, 2 * sizeof *pages, alternate, &both);
+    MPI_Type_commit(&both);
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    MPI_Win_attach(win, pages[0], PAGE);
+    MPI_Win_attach(win, pages[2], PAGE);
+    MPI_Get_address(pages, &own);
+    MPI_Sendrecv(&own, 1, MPI_AINT, previous, 0, &theirs, 1, MPI_AINT, next, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int i = 0; i < 2 * HALF; i++)
+        values[i] = i;
+    for (int round = 1; round <= 2; round++) {
+        mprotect(pages[1], PAGE, round == 1 ? PROT_READ : PROT_NONE);
+        MPI_Win_fence(0, win);
+        MPI_Accumulate(values, 2 * HALF, MPI_LONG, next, theirs, 1, both, MPI_SUM, win);
+        MPI_Win_fence(0, win);
+        EXPECT(pages[0][2] == round && pages[2][2] == round * (HALF + 1L) && pages[2][3] == 0);
+    }
+    mprotect(pages[1], PAGE, PROT_READ | PROT_WRITE);
+    MPI_Win_free(&win);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } topics[] = {{"attributes", attributes},
-                  {"hints", hints},
-                  {"shared", shared},
-                  {"dynamic", dynamic},
-                  {"overlapping", overlapping},
-                  {"large_counts", large_counts},
-                  {"nothing", nothing},
-                  {"short_data", short_data},
-                  {"pairs", pairs},
-                  {"flushed_request", flushed_request},
-                  {"waiting", waiting},
-                  {"publishing", publishing},
-                  {"alloc_mem", alloc_mem},
-                  {"split_get", split_get}};
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    next = (rank + 1) % size;
-    previous = (rank + size - 1) % size;
-    for (size_t i = 0; i < sizeof topics / sizeof *topics; i++) {
-        if (argc == 2 && strcmp(argv[1], topics[i].name) == 0) {
-            topics[i].run();
-            MPI_Barrier(MPI_COMM_WORLD);
-            if (rank == 0)
-                puts("ok");
-        }
-    }
-    MPI_Finalize();
-    return 0;
+    static const topic_t topics[] = {{"attributes", attributes},
+                                     {"hints", hints},
+                                     {"shared", shared},
+                                     {"dynamic", dynamic},
+                                     {"overlapping", overlapping},
+                                     {"large_counts", large_counts},
+                                     {"nothing", nothing},
+                                     {"short_data", short_data},
+                                     {"pairs", pairs},
+                                     {"flushed_request", flushed_request},
+                                     {"waiting", waiting},
+                                     {"publishing", publishing},
+                                     {"alloc_mem", alloc_mem},
+                                     {"split_get", split_get},
+                                     {"gaps", gaps},
+                                     {"holes", holes}};
+    return run_topic(argc, argv, topics, LENGTH(topics));
 }

@@ -5,7 +5,7 @@
 
 build windows -I"$SOURCE_DIR/src/mpi"
 for topic in attributes hints shared dynamic overlapping large_counts nothing short_data pairs flushed_request \
-    waiting publishing alloc_mem split_get; do
+    waiting publishing alloc_mem split_get gaps holes; do
     for ppn in 1 4; do
         check "$topic, $ppn a host" prints '^ok$' rmasim run -np 4 --ppn "$ppn" --compute none ./windows "$topic"
     done

@@ -33,6 +33,7 @@ include src/engine/Makefile.mk
 include src/rma/Makefile.mk
 include src/live/Makefile.mk
 include src/trace/Makefile.mk
+include src/recorder/Makefile.mk
 include src/report/Makefile.mk
 include src/study/Makefile.mk
 include src/cli/Makefile.mk

@@ -42,6 +42,9 @@ AC_DEFINE_UNQUOTED([D3_PATH], ["$with_d3"], [Where d3 is.])
 
 dnl Plain mpicc may be Open MPI's.
 AC_PATH_PROGS([MPICC], [mpicc.mpich mpicc])
+dnl For a second recorder.
+AC_PATH_PROG([OPEN_MPICC], [mpicc.openmpi])
+AM_CONDITIONAL([HAVE_OPEN_MPI], [test -n "$OPEN_MPICC" && $PKG_CONFIG --exists ompi-c])
 AC_SUBST([MPICH_CPPFLAGS], [`$PKG_CONFIG --cflags-only-I mpich`])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

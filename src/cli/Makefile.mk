@@ -6,4 +6,4 @@ librmasim_a_SOURCES += src/cli/sweep.c
 
 bin_PROGRAMS += bin/rmasim
 bin_rmasim_SOURCES = src/cli/main.c
-librmasim_a_SOURCES += src/cli/replay.c
+librmasim_a_SOURCES += src/cli/record.c src/cli/replay.c

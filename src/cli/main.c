@@ -11,6 +11,7 @@ static const struct {
 } subcommands[] = {
     {"run", cli_run, "Run an MPI program on a simulated cluster"},
     {"replay", cli_replay, "Replay a trace on a simulated cluster"},
+    {"record", cli_record, "Record a trace of a run under a real MPI library"},
     {"platform", cli_platform, "Write a platform from a few numbers, or check and describe one"},
     {"sweep", cli_sweep, "Repeat a run or replay over varied values, and compare the times"},
     {"profile", cli_profile, "List the keys of a profile, with their values"},

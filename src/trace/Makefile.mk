@@ -10,3 +10,4 @@ librmasim_a_SOURCES += src/trace/export.c src/trace/otf2.h src/trace/otf2_archiv
 else
 librmasim_a_SOURCES += src/trace/export_absent.c
 endif
+librmasim_a_SOURCES += src/trace/merge.c src/trace/merge.h src/trace/part.h

@@ -27,7 +27,7 @@
 const action_t trace_actions[] = {
     PLAIN("init", INIT, Init, 0, 0, FIELD_NONE),
     PLAIN("finalize", FINALIZE, Finalize, 0, 0, FIELD_NONE),
-    PLAIN("compute", COMPUTE, NONE, 0, 0, FIELD_WORK),
+    PLAIN("compute", COMPUTE, NONE, 0, FLAG_STATED, FIELD_WORK),
     PLAIN("sleep", SLEEP, NONE, 0, 0, FIELD_DURATION),
     PLAIN("clock", CLOCK, Wtime, 0, 0, FIELD_NONE),
     ROW("spin", ENTRY_SPIN, Wtime, 0, 0, 0, NULL, FIELD_DURATION),
@@ -111,6 +111,7 @@ const flag_word_t trace_flag_words[] = {{"exclusive", FLAG_EXCLUSIVE},
                                         {"acc_single_intrinsic", HINT_SINGLE_INTRINSIC},
                                         {"disable_shm_accumulate", HINT_NO_SHM_ACCUMULATE},
                                         {"by_host", FLAG_BY_HOST},
+                                        {"stated", FLAG_STATED},
                                         {"wildcard", FLAG_WILDCARD},
                                         {"continued", FLAG_CONTINUED},
                                         {0}};

@@ -41,6 +41,27 @@ static bool check_phase(reader_t *reader, rank_state_t *state, int kind, GError 
     return true;
 }
 
+/* A plain computation rides on the command after it, unless that is a computation too. */
+static bool spool_command(const reader_t *reader, rank_state_t *state, entry_t *entry, GError **error)
+{
+    command_t *command = &entry->command;
+    if (state->compute && (command->kind == COMMAND_COMPUTE || command->kind == ENTRY_FLOPS)) {
+        entry_t earlier = entry_of(COMMAND_COMPUTE);
+        earlier.command.compute = state->compute;
+        earlier.line = entry->line;
+        state->compute = 0;
+        if (!spool_append(reader->trace->spool, reader->rank, &earlier, error))
+            return false;
+    }
+    if (command->kind == COMMAND_COMPUTE && !(command->flags & FLAG_STATED)) {
+        state->compute = command->compute;
+        return true;
+    }
+    command->compute += state->compute;
+    state->compute = 0;
+    return spool_append(reader->trace->spool, reader->rank, entry, error);
+}
+
 bool reader_emit(reader_t *reader, entry_t *entry, GError **error)
 {
     rank_state_t *state = &reader->states[reader->rank];
@@ -54,14 +75,9 @@ bool reader_emit(reader_t *reader, entry_t *entry, GError **error)
         return false;
     control_flow_note(reader, entry);
 
-    /* A computation rides on the command after it. */
-    simtime_t own = command->compute;
-    command->compute = state->compute;
-    state->compute = own;
     command->flags &= ~FLAG_WILDCARD;
     command->site = command->site ? command->site : state->site;
-    return (command->kind == COMMAND_COMPUTE && !command->compute) ||
-           spool_append(reader->trace->spool, reader->rank, entry, error);
+    return spool_command(reader, state, entry, error);
 }
 
 /* Cuts off the first word, and moves *line_p to the next. */

@@ -44,8 +44,7 @@ static void to_order(const trace_t *trace, int rank, const entry_t *entry, order
         order->data = g_strndup(entry->text, command->data_bytes);
     if (command->kind == ENTRY_FLOPS) {
         command->kind = COMMAND_COMPUTE;
-        command->compute += simtime_from_seconds((double)command->count / 1000 / trace->flops_per_second);
-        command->compute = MIN(command->compute, SIMTIME_LIMIT);
+        command->compute = simtime_from_seconds((double)command->count / 1000 / trace->flops_per_second);
     } else if (command->kind == ENTRY_SPIN) {
         command->kind = COMMAND_POLL;
         command->count = (command->duration + profile->progress_poll - 1) / profile->progress_poll;

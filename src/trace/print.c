@@ -177,7 +177,7 @@ void print_entry(GString *text, int rank, const entry_t *entry, const char *site
     if (command->compute) {
         add_number(text, rank);
         add_time(g_string_append(text, " compute "), command->compute);
-        g_string_append_c(text, '\n');
+        g_string_append(text, command->flags & FLAG_STATED ? " stated\n" : "\n");
     }
     const action_t *action = action_for(command);
     if (!action || command->kind == COMMAND_COMPUTE || (command->kind == COMMAND_WAIT && !command->list_count))

@@ -27,6 +27,7 @@ typedef struct {
     int32_t host;
     int32_t cores; /* its share of the host's, at least 1 */
     int32_t pid;   /* written by the template */
+    bool alone;    /* on its host */
 } seat_t;
 
 typedef struct {

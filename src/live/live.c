@@ -70,7 +70,7 @@ static void seat_ranks(live_t *live, const job_setup_t *setup)
                      .alone = ranks_on[host] == 1,
                      .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
         memory_init(rank);
-        live->roster->seats[number] = (seat_t){.host = host, .cores = rank->cores};
+        live->roster->seats[number] = (seat_t){.host = host, .cores = rank->cores, .alone = rank->alone};
         rank->channel->slowness = cores_slowness(setup, number);
         rank->channel->computing_since = NOT_COMPUTING;
         g_strlcpy(rank->channel->host_name, hosts[host].name, sizeof rank->channel->host_name);

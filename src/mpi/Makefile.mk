@@ -41,9 +41,10 @@ lib_rmasim_libmpich_so_12_SOURCES = $(mpi_sources) $(channel_sources)
 nodist_lib_rmasim_libmpich_so_12_SOURCES = src/mpi/bindings.c src/mpi/impl.h
 lib_rmasim_libmpich_so_12_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -Isrc $(MPICH_CPPFLAGS)
 # An error handler may throw a C++ exception through these frames.
-lib_rmasim_libmpich_so_12_CFLAGS = $(AM_CFLAGS) -fPIC -fexceptions -fvisibility=hidden
+lib_rmasim_libmpich_so_12_CFLAGS = $(AM_CFLAGS) -fPIC -fno-plt -fexceptions -fvisibility=hidden
+# See link_process.c for initfirst. A shared libgcc would query the processor in every rank, which is slow in a VM.
 lib_rmasim_libmpich_so_12_LDFLAGS = -shared -Wl,-soname,libmpich.so.12 -Wl,-Bsymbolic-functions \
-	-Wl,-z,initfirst -Wl,-z,now -Wl,-z,defs
+	-static-libgcc -Wl,-z,initfirst -Wl,-z,now -Wl,-z,defs
 lib_rmasim_libmpich_so_12_LDADD = -lm
 lib_rmasim_libmpich_so_12_SHORTNAME = rank
 

@@ -18,7 +18,9 @@ int impl_Win_fence(int modes, MPI_Win handle)
         return fail(MPI_ERR_RMA_SYNC, "MPI_MODE_NOPRECEDE is asserted, but this fence has operations to complete");
     TRY(epoch_check_no_exposure(window));
     window->access = modes & MPI_MODE_NOSUCCEED ? EPOCH_NONE : EPOCH_AFTER_FENCE;
-    return epoch_complete(window, &command, ANY_PEER, pending_settle(&window->pending, ANY_PEER, false), true);
+    /* One that only opens an epoch gives the rank nothing to read, unless neighbours use it to order their stores. */
+    bool must_stop = !(modes & MPI_MODE_NOPRECEDE) || !link_is_alone();
+    return epoch_complete(window, &command, ANY_PEER, pending_settle(&window->pending, ANY_PEER, false), must_stop);
 }
 
 /* Gives the group's members as ranks of the window, on the heap. */

@@ -165,6 +165,11 @@ bool link_shares_host(int world_rank)
     return process.roster->seats[world_rank].host == process.roster->seats[process.rank].host;
 }
 
+bool link_is_alone(void)
+{
+    return process.roster->seats[process.rank].alone;
+}
+
 bool link_has_unmatched(void)
 {
     return queue.reply.has_unmatched;

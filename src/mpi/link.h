@@ -19,6 +19,9 @@ void link_close(void);
 
 bool link_shares_host(int world_rank);
 
+/* Whether no other rank is on its host. */
+bool link_is_alone(void);
+
 /* Bracket each MPI function that may send commands: the time between them is not the program's computation. They nest,
  * and the outermost names the call. */
 void link_enter(unsigned call, void *return_address);

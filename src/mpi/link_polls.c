@@ -60,17 +60,11 @@ static simtime_t on_host(simtime_t work)
     return (simtime_t)((double)work * process.channel->slowness);
 }
 
-static bool is_flush(unsigned call)
-{
-    return call == CALL_Win_flush || call == CALL_Win_flush_all || call == CALL_Win_flush_local ||
-           call == CALL_Win_flush_local_all;
-}
-
 /* In polls. */
 static int64_t cost_of_call(bool is_first)
 {
     const roster_t *roster = process.roster;
-    int64_t cost = is_flush(current.call) ? (roster->flush + roster->poll / 2) / roster->poll : 0;
+    int64_t cost = call_is_flush(current.call) ? (roster->flush + roster->poll / 2) / roster->poll : 0;
     return cost || is_first ? cost : 1;
 }
 
@@ -209,7 +203,7 @@ bool link_poll(void)
     int function = find_function();
     if (function < 0) {
         /* An empty flush has nothing to report. */
-        poll_first(COMMAND_POLL, !is_flush(current.call) && !(row.marked && row.guesses));
+        poll_first(COMMAND_POLL, !call_is_flush(current.call) && !(row.marked && row.guesses));
     } else {
         row.marked = false;
         row.burst.tests = true;

@@ -97,6 +97,13 @@ static int check_same_size(items_t sent, items_t received)
     return fail(MPI_ERR_TRUNCATE, "a piece is sent as %ld bytes and received as %ld", sent.bytes, received.bytes);
 }
 
+static int check_apart(items_t one, items_t other)
+{
+    if (one.bytes > 0 && one.base == other.base && one.type == other.type && one.count == other.count)
+        return fail(MPI_ERR_BUFFER, "the two buffers are the same: use MPI_IN_PLACE");
+    return MPI_SUCCESS;
+}
+
 /* A gather or a scatter, between each rank's `own` buffer and the root's buffer for `all`. */
 static int rooted(command_kind_t kind, spread_t own, spread_t all, int root, MPI_Comm handle, form_t form)
 {
@@ -111,6 +118,8 @@ static int rooted(command_kind_t kind, spread_t own, spread_t all, int root, MPI
         TRY(spread_check(&own, 1));
     if (at_root)
         TRY(spread_check(&all, comm->remote->size));
+    if (at_root && !in_place)
+        TRY(check_apart(spread_piece(&own, 0), spread_piece(&all, root)));
     if (comm->is_inter || all.varies)
         return collective_launch(rooted_exchange(comm, gathers, &own, in_place, &all, root), form);
 
@@ -141,6 +150,8 @@ static int allgather(spread_t send, spread_t receive, MPI_Comm handle, form_t fo
         return collective_launch(collective, form);
     }
 
+    if (!in_place)
+        TRY(check_apart(own, spread_piece(&receive, comm->rank)));
     TRY(check_same_size(own, spread_piece(&receive, comm->rank)));
     collective_t *collective = collective_new(comm, COMMAND_ALLGATHER, 0, own.bytes);
     collective_give(collective, 0, own);
@@ -173,6 +184,8 @@ static int alltoall(spread_t send, spread_t receive, MPI_Comm handle, form_t for
     }
 
     items_t piece = spread_piece(&send, 0);
+    if (!in_place)
+        TRY(check_apart(piece, spread_piece(&receive, 0)));
     TRY(check_same_size(piece, spread_piece(&receive, 0)));
     collective_t *collective = collective_new(comm, COMMAND_ALLTOALL, 0, piece.bytes);
     collective_give(collective, 0, spread_whole(&send, comm->size));

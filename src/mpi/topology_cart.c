@@ -83,8 +83,9 @@ int impl_Cart_create(MPI_Comm handle, int ndims, const int dims[], const int per
     comm_t *parent;
     int size;
     TRY(comm_get_intra(handle, &parent));
-    TRY(check_grid(parent, ndims, dims, periods, &size));
     REQUIRE_POINTER(newcomm);
+    *newcomm = MPI_COMM_NULL;
+    TRY(check_grid(parent, ndims, dims, periods, &size));
     comm_t *comm = topology_first_ranks(parent, size);
     if (comm)
         attach_grid(comm, ndims, dims, periods, NULL);

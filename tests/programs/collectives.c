@@ -296,6 +296,7 @@ static void errors(void)
     EXPECT_ERROR(MPI_ERR_OP, MPI_Allreduce(sent, received, 1, MPI_DOUBLE, MPI_BAND, WORLD));
     EXPECT_ERROR(MPI_ERR_OP, MPI_Allreduce(sent, received, 1, MPI_INT, MPI_REPLACE, WORLD));
     EXPECT_ERROR(MPI_ERR_BUFFER, MPI_Allreduce(sent, sent, 1, MPI_INT, MPI_SUM, WORLD));
+    EXPECT_ERROR(MPI_ERR_BUFFER, MPI_Allgather(sent[rank], WIDTH, MPI_INT, sent, WIDTH, MPI_INT, WORLD));
     EXPECT_ERROR(MPI_ERR_COUNT, MPI_Alltoall(sent, -1, MPI_INT, received, 1, MPI_INT, WORLD));
     EXPECT_ERROR(MPI_ERR_TRUNCATE, MPI_Allgather(sent, 2, MPI_INT, received, 1, MPI_INT, WORLD));
     EXPECT_ERROR(MPI_ERR_TOPOLOGY, MPI_Neighbor_allgather(sent, 1, MPI_INT, received, 1, MPI_INT, WORLD));

@@ -34,8 +34,9 @@ static bool applies(reduction_t reduction, family_t family)
         return family & (INTEGERS | FAMILY_REAL | FAMILY_COMPLEX);
     case REDUCE_LAND:
     case REDUCE_LOR:
-    case REDUCE_LXOR:
         return family & (INTEGERS | FAMILY_LOGICAL);
+    case REDUCE_LXOR:
+        return family & (INTEGERS | FAMILY_LOGICAL | FAMILY_REAL);
     case REDUCE_BAND:
     case REDUCE_BOR:
     case REDUCE_BXOR:

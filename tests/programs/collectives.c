@@ -220,6 +220,35 @@ static void in_place(void)
     }
 }
 
+/* Every rank gives `operand`. */
+#define EXPECT_REDUCTION(type, datatype, op, operand, expected) \
+    do { \
+        type result; \
+        MPI_Allreduce(&(type){operand}, &result, 1, datatype, op, WORLD); \
+        EXPECT(result == (expected)); \
+    } while (0)
+
+/* On 7 ranks. */
+static void operations(void)
+{
+    EXPECT_REDUCTION(signed char, MPI_SIGNED_CHAR, MPI_MIN, 2 - rank, -4);
+    EXPECT_REDUCTION(unsigned, MPI_UNSIGNED, MPI_MAX, 2 - rank, -1U);
+    EXPECT_REDUCTION(long, MPI_LONG, MPI_PROD, rank + 1, 5040);
+    EXPECT_REDUCTION(long double, MPI_LONG_DOUBLE, MPI_SUM, 0.5, 3.5);
+    EXPECT_REDUCTION(unsigned char, MPI_BYTE, MPI_BOR, 1 << rank, 127);
+    EXPECT_REDUCTION(short, MPI_SHORT, MPI_BAND, ~(1 << rank), ~127);
+    EXPECT_REDUCTION(short, MPI_SHORT, MPI_BXOR, rank, 7);
+    EXPECT_REDUCTION(int, MPI_INT, MPI_LAND, rank + 1, 1);
+    EXPECT_REDUCTION(_Bool, MPI_C_BOOL, MPI_LOR, rank == 3, 1);
+    EXPECT_REDUCTION(double, MPI_DOUBLE, MPI_LXOR, rank < 3 ? 0.5 : 0, 1);
+    struct {
+        double value;
+        int index;
+    } pairs[2] = {{rank % 3, rank}, {-(rank % 3), rank}};
+    MPI_Allreduce(MPI_IN_PLACE, pairs, 2, MPI_DOUBLE_INT, MPI_MAXLOC, WORLD);
+    EXPECT(pairs[0].value == 2 && pairs[0].index == 2 && pairs[1].value == 0 && pairs[1].index == 0);
+}
+
 typedef struct {
     int first, gap, last;
 } run_t;
@@ -314,9 +343,10 @@ static void wrong_call(void)
 
 int main(int argc, char **argv)
 {
-    static const topic_t topics[] = {
-        {"intra", intra},          {"inter", inter},         {"in-place", in_place}, {"user-operation", user_operation},
-        {"neighbors", neighbors},  {"any-order", any_order}, {"errors", errors},     {"wrong-root", wrong_root},
-        {"wrong-call", wrong_call}};
+    static const topic_t topics[] = {{"intra", intra},           {"inter", inter},
+                                     {"in-place", in_place},     {"user-operation", user_operation},
+                                     {"neighbors", neighbors},   {"any-order", any_order},
+                                     {"errors", errors},         {"operations", operations},
+                                     {"wrong-root", wrong_root}, {"wrong-call", wrong_call}};
     return run_topic(argc, argv, topics, LENGTH(topics));
 }

@@ -27,7 +27,7 @@ passes 6 communicators groups constructors intercommunicators grids graphs attri
 for ranks in 1 2 7 8; do
     passes "$ranks" collectives intra in-place user-operation neighbors any-order
 done
-passes 7 collectives inter errors
+passes 7 collectives inter operations errors
 
 check "ranks split by host" prints '^ok$' "${simulate[@]}" -np 6 --ppn 2 ./communicators hosts
 for algorithm in barrier={doubling,tree,linear} bcast={scatter-allgather,linear} \

@@ -3,6 +3,7 @@
 #include "mpi/attribute.h"
 #include "mpi/binding.h"
 #include "mpi/comm.h"
+#include "mpi/languages.h"
 #include "mpi/request.h"
 
 #include <pthread.h>
@@ -22,6 +23,7 @@ int impl_Init_thread(int *argc, char ***argv, int required, int *provided)
     if (required < MPI_THREAD_SINGLE || required > MPI_THREAD_MULTIPLE)
         return fail(MPI_ERR_ARG, "%d is not a thread level", required);
     comm_open_world(link_open(request_deliver));
+    languages_open();
     thread_level = required < MPI_THREAD_SERIALIZED ? required : MPI_THREAD_SERIALIZED;
     main_thread = pthread_self();
     binding_phase = PHASE_RUNNING;

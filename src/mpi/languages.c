@@ -1,5 +1,5 @@
 /* The data and the conversions through which other languages share MPI's constants and statuses with C. */
-#include "mpi/binding.h"
+#include "mpi/languages.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -11,6 +11,7 @@ EXPORT int *const MPI_WEIGHTS_EMPTY = &weights_empty;
 /* The Fortran bindings set these. */
 EXPORT MPI_Fint *MPI_F_STATUS_IGNORE;
 EXPORT MPI_Fint *MPI_F_STATUSES_IGNORE;
+
 EXPORT int *MPIR_C_MPI_UNWEIGHTED;
 EXPORT int *MPIR_C_MPI_WEIGHTS_EMPTY;
 
@@ -23,6 +24,12 @@ EXPORT MPI_F08_status *MPI_F08_STATUS_IGNORE = &MPIR_F08_MPI_STATUS_IGNORE_OBJ;
 EXPORT MPI_F08_status *MPI_F08_STATUSES_IGNORE = MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
 
 EXPORT struct MPIR_T_pvar_handle_s *const MPI_T_PVAR_ALL_HANDLES = NULL;
+
+void languages_open(void)
+{
+    MPIR_C_MPI_UNWEIGHTED = MPI_UNWEIGHTED;
+    MPIR_C_MPI_WEIGHTS_EMPTY = MPI_WEIGHTS_EMPTY;
+}
 
 static bool is_status(const void *status)
 {

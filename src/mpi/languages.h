@@ -4,6 +4,9 @@
 
 #include "mpi/binding.h"
 
+/* For MPI_Init. Sets the constants of mpi_f08 that a program may have its own, empty, definition of. */
+void languages_open(void);
+
 /* How a language gives or wants an attribute. */
 typedef enum { VALUE_POINTER = 0, VALUE_ADDRESS_INTEGER = 1, VALUE_INTEGER = 3 } value_form_t;
 

@@ -102,6 +102,16 @@ contains
         call MPI_Comm_free(copy, error)
     end subroutine
 
+    subroutine check_graph()
+        integer :: sources, destinations
+        logical :: weighted
+        HANDLE(MPI_Comm) :: ring
+        call MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 1, [previous], MPI_UNWEIGHTED, 1, [next], MPI_UNWEIGHTED, &
+                                            MPI_INFO_NULL, .false., ring, error)
+        call MPI_Dist_graph_neighbors_count(ring, sources, destinations, weighted, error)
+        call expect(sources == 1 .and. .not. weighted, 'MPI_UNWEIGHTED')
+    end subroutine
+
     subroutine note_error(comm, code)
         HANDLE(MPI_Comm) :: comm
         integer :: code, ignored
@@ -142,6 +152,7 @@ program bindings
     call check_messages()
     call check_reductions()
     call check_attributes()
+    call check_graph()
     call check_window()
     call check_errors()
     call MPI_Finalize(error)

@@ -37,6 +37,7 @@ struct actor {
     simtime_t *server_free; /* who pays for software now: cpu_free, or thread_free while the thread serves */
     simtime_t thread_free;  /* of the progress thread */
     simtime_t last_post, last_emission; /* keep its messages in order */
+    simtime_t last_to_itself;
     message_t *inbox, *inbox_tail;
     int inbox_length, batch;               /* `batch` of them are served before the next step */
     simtime_t serving_since, served_until; /* the latest stretch of serving without a pause */

@@ -104,7 +104,7 @@ static void match(letter_t *letter, receive_t *receive)
     job_t *job = message->to->job;
     actor_charge(message->to, job->profile->message_rendezvous_cost);
     message_turn(message);
-    message_post(message, 0, rendezvous_handling(job), send_data);
+    message_post(message, job->profile->message_leave_size, rendezvous_handling(job), send_data);
 }
 
 static void envelope_arrives(message_t *message)

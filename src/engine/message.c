@@ -89,21 +89,32 @@ static void queue_for_software(message_t *message)
     }
 }
 
+static void queue_for_atomics(message_t *message)
+{
+    job_t *job = message->to->job;
+    simtime_t done = network_reserve_atomics(job->setup.network, message->transfer.destination, message->atomics);
+    simtime_t own = profile_time_at(job->profile->nic_atomic_rate, message->atomics);
+    message->trail.queueing += MAX(0, done - own - job->events->now);
+    job_schedule(job, done + (is_local(message) ? job->profile->shm_atomic_latency : 0), handle, message);
+}
+
+static bool passes_atomics_unit(const message_t *message)
+{
+    const profile_t *profile = message->to->job->profile;
+    return message->handling == BY_ATOMICS &&
+           (is_local(message) ? profile->shm_atomic_latency > 0 : profile->nic_atomic_rate > 0);
+}
+
 static void arrive(transfer_t *transfer)
 {
     message_t *message = (message_t *)transfer;
-    job_t *job = message->to->job;
     message->trail.queueing += transfer->queued;
-    if (message->handling == BY_SOFTWARE) {
+    if (message->handling == BY_SOFTWARE)
         queue_for_software(message);
-    } else if (message->handling == BY_ATOMICS && job->profile->nic_atomic_rate > 0 && !is_local(message)) {
-        simtime_t done = network_reserve_atomics(job->setup.network, transfer->destination, message->atomics);
-        simtime_t own = profile_time_at(job->profile->nic_atomic_rate, message->atomics);
-        message->trail.queueing += MAX(0, done - own - job->events->now);
-        events_schedule(job->events, done, handle, message);
-    } else {
+    else if (passes_atomics_unit(message))
+        queue_for_atomics(message);
+    else
         handle(message);
-    }
 }
 
 static void release_buffer(message_t *message)
@@ -126,40 +137,80 @@ static void inject(void *argument)
     network_send(message->from->job->setup.network, &message->transfer);
 }
 
-/* What the NIC adds before the first byte is on the wire. It is latency only: messages overlap in it. */
-static simtime_t staging_delay(const profile_t *profile, int64_t bytes)
+static void arrive_at_sender(void *argument)
 {
-    return (bytes > profile->nic_inline_limit ? profile->nic_dma_latency : 0) +
+    message_t *message = argument;
+    message->transfer.queued = 0;
+    if (message->on_sent)
+        leave(&message->transfer);
+    arrive(&message->transfer);
+}
+
+/* What the NIC adds before the first byte is on the wire. It is latency only: messages overlap in it. */
+static simtime_t nic_delay(const profile_t *profile, int64_t bytes, handling_t handling)
+{
+    simtime_t fetching = profile->nic_dma_latency + (handling == BY_SOFTWARE ? 0 : profile->nic_rdma_latency);
+    return profile->nic_latency + (bytes > profile->nic_inline_limit ? fetching : 0) +
            profile_time_at(profile->nic_staging_bandwidth, MIN(bytes, profile->nic_staging_size));
 }
 
 /* `*latest` is when the sender's previous message went, which this one must not overtake. */
-static void dispatch(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
+static void inject_at(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
 {
     job_t *job = message->from->job;
-    const profile_t *profile = job->profile;
-    bool local = is_local(message);
-    if (message->on_sent && bytes <= profile->nic_inline_limit)
-        release_buffer(message);
-
     transfer_t *transfer = &message->transfer;
     transfer->source = job->setup.first_endpoint + message->from->rank;
     transfer->destination = job->setup.first_endpoint + message->to->rank;
-    transfer->bytes = bytes + (local ? 0 : profile->nic_header);
+    transfer->bytes = bytes;
     transfer->on_sent = message->on_sent ? leave : NULL;
     transfer->on_arrival = arrive;
     job->messages++;
-    job->message_bytes += transfer->bytes;
+    job->message_bytes += bytes;
 
-    if (!local)
-        time = MAX(time + staging_delay(profile, bytes), *latest);
-    /* An earlier message may still be scheduled for this very time. */
-    if (time == job->events->now && *latest < time) {
+    if (message->from == message->to && job->profile->shm_self == SELF_COPY) {
+        simtime_t *done = &message->from->last_to_itself;
+        *done = MIN(MAX(*done, time) + profile_time_at(job->profile->shm_bandwidth, bytes), 2 * SIMTIME_LIMIT);
+        job_schedule(job, *done, arrive_at_sender, message);
+    } else if (time == job->events->now && *latest < time) {
         inject(message);
+    } else {
+        /* An earlier message may still be scheduled for this very time. */
+        *latest = MAX(*latest, time);
+        job_schedule(job, time, inject, message);
+    }
+}
+
+static void drop_note(message_t *message)
+{
+    note_free((note_t *)message);
+}
+
+/* The bytes load the links at once, and the message follows them, empty, when nic.write-bandwidth lets it. */
+static void inject_paced(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
+{
+    message_t *bulk = &note_new(message->from, message->to, NULL)->message;
+    bulk->handling = BY_NIC;
+    bulk->handler = drop_note;
+    inject_at(bulk, bytes, time, latest);
+    time += profile_time_at(message->from->job->profile->nic_write_bandwidth, bytes);
+    inject_at(message, 0, MIN(time, 2 * SIMTIME_LIMIT), latest);
+}
+
+static void dispatch(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
+{
+    const profile_t *profile = message->from->job->profile;
+    if (message->on_sent && bytes <= profile->nic_inline_limit)
+        release_buffer(message);
+    if (is_local(message)) {
+        inject_at(message, bytes, time, latest);
         return;
     }
-    *latest = MAX(*latest, time);
-    events_schedule(job->events, time, inject, message);
+    time = MAX(time + nic_delay(profile, bytes, message->handling), *latest);
+    bool is_write = message->handling == BY_NIC && latest == &message->from->last_post;
+    if (profile->nic_write_bandwidth > 0 && is_write && bytes > profile->nic_staging_size)
+        inject_paced(message, bytes + profile->nic_header, time, latest);
+    else
+        inject_at(message, bytes + profile->nic_header, time, latest);
 }
 
 void message_post(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler)
@@ -174,9 +225,15 @@ void message_post(message_t *message, int64_t bytes, handling_t handling, messag
 
 void message_emit(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler)
 {
+    const profile_t *profile = message->from->job->profile;
+    simtime_t delay = profile->nic_answer_latency;
+    if (delay && is_local(message))
+        delay = 0;
+    else if (delay && message->handling == BY_ATOMICS)
+        delay = MAX(0, delay - profile_time_at(profile->nic_atomic_rate, 1));
     message->handling = handling;
     message->handler = handler;
-    dispatch(message, bytes, actor_now(message->from), &message->from->last_emission);
+    dispatch(message, bytes, actor_now(message->from) + delay, &message->from->last_emission);
 }
 
 void message_turn(message_t *message)

@@ -42,7 +42,7 @@ void note_free(note_t *note);
 /* The source's software sends it, after the time that this costs. */
 void message_post(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler);
 
-/* The source's NIC sends it, at once. */
+/* The source's NIC, which has just served it, sends it. */
 void message_emit(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler);
 
 /* Swaps source and destination. */

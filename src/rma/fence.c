@@ -6,8 +6,8 @@
  *                                        wait until those are applied, and own results have come
  *                                        barrier
  *
- * MPI_MODE_NOPRECEDE leaves the barrier alone. Under fence.nosucceed=skip, MPI_MODE_NOSUCCEED drops the barrier after a
- * reduce-scatter. */
+ * Only the second heeds assertions. MPI_MODE_NOPRECEDE leaves its barrier alone, and under fence.nosucceed=skip
+ * MPI_MODE_NOSUCCEED drops that barrier. */
 #include "engine/collective.h"
 #include "rma/flush.h"
 
@@ -48,6 +48,8 @@ static bool begin_fence(actor_t *actor)
 {
     static const step_t counting[] = {exchange_counts, actor_await_due,     await_counted, start_barrier_if_needed,
                                       actor_await_due, window_report_fault, NULL};
+    static const step_t opening[] = {flush_send,      flush_await,         start_barrier_if_needed,
+                                     actor_await_due, window_report_fault, NULL};
     const profile_t *profile = actor->job->profile;
     uint32_t flags = actor->order.command.flags;
     part_t *part = window_part(actor);
@@ -55,7 +57,9 @@ static bool begin_fence(actor_t *actor)
         return actor_fail(actor, "it calls a fence inside another epoch");
     part->fenced = !(flags & ASSERT_NOSUCCEED);
     actor_charge(actor, profile->fence_cost);
-    return profile->fence_protocol == FENCE_BARRIER || (flags & ASSERT_NOPRECEDE) || actor_branch(actor, counting);
+    if (profile->fence_protocol == FENCE_BARRIER)
+        return true;
+    return actor_branch(actor, flags & ASSERT_NOPRECEDE ? opening : counting);
 }
 
 void fence_install(job_t *job)

@@ -87,7 +87,8 @@ bool flush_await_grants(actor_t *actor)
 
 static void send_for(actor_t *actor, peer_t *peer)
 {
-    if (peer->access != ACCESS_REQUESTED && (!is_local(actor) || peer->pending_local))
+    /* A deferred lock request waits for more operations as long as it can. */
+    if (peer->access == ACCESS_OPEN || (peer->access == ACCESS_DEFERRED && (!is_local(actor) || peer->pending_local)))
         flush_peer(peer, is_local(actor) ? CLOSE_NOTHING : CLOSE_FLUSH);
 }
 
@@ -121,10 +122,13 @@ void flush_explain(const actor_t *actor, GString *text)
     const part_t *part = window_part(actor);
     for (const GList *link = part->peers.head; link; link = link->next) {
         const peer_t *peer = link->data;
-        if (peer->access == ACCESS_REQUESTED) {
+        if (peer->access != ACCESS_REQUESTED)
+            continue;
+        if (peer->holds)
             lock_explain_wait(peer->target, text);
-            return;
-        }
+        else
+            g_string_append_printf(text, "for rank %d to post", peer->target->actor->rank);
+        return;
     }
     for (const GList *link = part->peers.head; link; link = link->next) {
         const peer_t *peer = link->data;

@@ -53,12 +53,7 @@ void lock_granted(part_t *origin, part_t *target, const trail_t *trail)
         origin->actor->due--;
         return;
     }
-    peer_t *peer = peer_lookup(origin, target);
-    peer_set_access(peer, ACCESS_OPEN);
-    for (operation_t *operation; (operation = operation_list_take(&peer->held));) {
-        operation->message.trail = *trail;
-        operation_launch(operation);
-    }
+    operation_launch_held(peer_lookup(origin, target), trail);
 }
 
 void lock_report_queue(const part_t *target, int length)

@@ -41,11 +41,60 @@ void operation_complete(operation_t *operation)
     peer_settle(peer);
 }
 
-void operation_charge_reduction(const operation_t *operation, actor_t *actor)
+simtime_t operation_reduction_time(const operation_t *operation)
 {
-    if (operation_accumulates(operation) && operation->reduction != REDUCE_NO_OP &&
-        operation->reduction != REDUCE_REPLACE)
-        actor_charge(actor, profile_time_of(actor->job->profile->datatype_reduce, operation_elements(operation)));
+    if (!operation_combines(operation))
+        return 0;
+    const profile_t *profile = operation_profile(operation);
+    int64_t elements = operation_elements(operation);
+    int64_t cached = MIN(elements, profile->datatype_cached_size / (int64_t)element_size(operation->element));
+    return profile_time_of(profile->datatype_cached_reduce, cached) +
+           profile_time_of(profile->datatype_reduce, elements - cached);
+}
+
+void operation_count_applied(peer_t *peer, bool in_fence_epoch, const trail_t *trail)
+{
+    peer->applied++;
+    peer->target->incoming -= in_fence_epoch;
+    if (in_fence_epoch)
+        actor_note(peer->target->actor, trail, peer->origin->actor->rank);
+    if (peer->early)
+        parcel_resume_early(peer);
+}
+
+void operation_land(operation_t *operation)
+{
+    operation_apply(operation);
+    operation_count_applied(operation->peer, operation->in_fence_epoch, &operation->message.trail);
+}
+
+void operation_launch(operation_t *operation)
+{
+    peer_t *peer = operation->peer;
+    const profile_t *profile = operation_profile(operation);
+    if (peer->access == ACCESS_DEFERRED) {
+        int64_t bytes = MAX(profile->rma_header, 1) + operation_operand_bytes(operation);
+        if (operation->path == PATH_SOFTWARE && peer->fragment_bytes + bytes <= profile->message_eager_limit) {
+            software_launch(operation, profile->message_eager_limit);
+            return;
+        }
+        flush_peer(peer, CLOSE_NOTHING);
+    }
+    if (peer->access == ACCESS_REQUESTED)
+        operation_list_append(&peer->held, operation);
+    else if (operation->path == PATH_NIC)
+        rdma_launch(operation);
+    else
+        software_launch(operation, profile->rma_fragment);
+}
+
+void operation_launch_held(peer_t *peer, const trail_t *trail)
+{
+    peer_set_access(peer, ACCESS_OPEN);
+    for (operation_t *operation; (operation = operation_list_take(&peer->held));) {
+        operation->message.trail = *trail;
+        operation_launch(operation);
+    }
 }
 
 static bool check_range(actor_t *actor, operation_t *operation, const part_t *target)
@@ -146,7 +195,7 @@ static bool await_access(actor_t *actor)
     const operation_t *operation = actor->subject;
     peer_t *peer = operation->peer;
     if (operation->path != PATH_DIRECT && operation->path != PATH_ORIGIN)
-        return true;
+        return operation->path != PATH_NIC || rdma_look_up(actor);
     if (peer->access == ACCESS_DEFERRED)
         flush_peer(peer, CLOSE_NOTHING);
     return peer->access == ACCESS_OPEN;
@@ -159,7 +208,7 @@ static bool copy_directly(actor_t *actor)
     int64_t blocks = MAX(operation->origin_blocks, operation->target_blocks);
     actor_charge(actor, profile->shm_direct_cost + profile_time_at(profile->shm_copy_bandwidth, operation->bytes) +
                             (blocks > 1 ? profile_time_of(profile->datatype_block, blocks) : 0));
-    operation_charge_reduction(operation, actor);
+    actor_charge(actor, operation_reduction_time(operation));
     return true;
 }
 
@@ -184,8 +233,10 @@ static bool issue(actor_t *actor)
     charge_issue(actor, operation);
     peer_add_pending(peer, 1, 1);
     peer->users--;
-    peer->launched++;
-    peer->target->incoming += operation->in_fence_epoch;
+    /* Its operand and its result each have to be done with. */
+    int halves = operation->path == PATH_EXCHANGE ? 2 : 1;
+    peer->launched += halves;
+    peer->target->incoming += operation->in_fence_epoch ? halves : 0;
     if (operation_accumulates(operation))
         peer->accumulate_path = operation->path;
     if (operation->path == PATH_DIRECT || operation->path == PATH_ORIGIN)

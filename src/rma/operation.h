@@ -24,6 +24,11 @@ struct operation {
     char small[SMALL_RESULT_BYTES];
 };
 
+static inline const profile_t *operation_profile(const operation_t *operation)
+{
+    return operation->peer->origin->window->job->profile;
+}
+
 static inline bool operation_accumulates(const operation_t *operation)
 {
     return operation->kind >= COMMAND_ACCUMULATE;
@@ -42,6 +47,18 @@ static inline int64_t operation_operand_bytes(const operation_t *operation)
     bool only_reads =
         operation->kind == COMMAND_GET || (operation_accumulates(operation) && operation->reduction == REDUCE_NO_OP);
     return only_reads ? 0 : operation->bytes;
+}
+
+/* The bytes that come back. */
+static inline int64_t operation_result_bytes(const operation_t *operation)
+{
+    return operation_fetches(operation) ? operation->bytes : 0;
+}
+
+static inline bool operation_combines(const operation_t *operation)
+{
+    return operation_accumulates(operation) && operation->reduction != REDUCE_NO_OP &&
+           operation->reduction != REDUCE_REPLACE;
 }
 
 static inline int64_t operation_elements(const operation_t *operation)
@@ -69,6 +86,8 @@ static inline operation_t *operation_list_take(operation_list_t *list)
 
 /* path.c: which way the profile sends it. */
 path_t operation_choose_path(const operation_t *operation);
+/* Whether the NIC has an atomic for this accumulate, be it allowed to use that or not. */
+bool operation_suits_atomics(const operation_t *operation);
 
 /* memory.c: does it to the target's memory, all at once, and keeps what it fetches. */
 void operation_apply(operation_t *operation);
@@ -83,15 +102,28 @@ void operation_complete_locally(operation_t *operation);
 void operation_complete(operation_t *operation);
 /* Frees one whose completion a flush will tell. */
 void operation_free(operation_t *operation);
-/* Spends the CPU time of combining its elements. */
-void operation_charge_reduction(const operation_t *operation, actor_t *actor);
-
-/* transfer.c: sends it by the NIC's or a software path, or holds it until its lock is granted. */
+/* The CPU time of combining its elements. */
+simtime_t operation_reduction_time(const operation_t *operation);
+/* Sends it by the NIC's or a software path, or holds it while its peer's access is under way. */
 void operation_launch(operation_t *operation);
-/* Software at the target applies one that has arrived. */
-void operation_serve(operation_t *operation);
-/* Applies it, and tells those that wait at the target for it. */
+/* Opens that access, and launches what was held, with the trail of the message that opened it. */
+void operation_launch_held(peer_t *peer, const trail_t *trail);
+/* At the target: counts one launched operation as applied, and tells those that wait there for it. */
+void operation_count_applied(peer_t *peer, bool in_fence_epoch, const trail_t *trail);
+/* Applies and counts it. */
 void operation_land(operation_t *operation);
+
+/* rdma.c */
+void rdma_launch(operation_t *operation);
+/* Makes due the answer to a get that moves no data. */
+void rdma_read(const peer_t *peer, int64_t bytes);
+/* A step: reads the table of attached regions, if the operation that is the actor's subject needs it. */
+bool rdma_look_up(actor_t *actor);
+
+/* software.c: with room for `fragment_capacity` bytes in a fragment, or 0 for a message of its own. */
+void software_launch(operation_t *operation, int64_t fragment_capacity);
+/* At the target, for one that came in a fragment. */
+void software_unpack(operation_t *operation);
 
 /* origin_accumulate.c: the rest of the plan for PATH_ORIGIN, with the operation as the actor's subject. */
 extern const step_t origin_accumulate_steps[];

@@ -1,48 +1,32 @@
 /* An accumulate that the origin works out itself, inside the call. Only the target's NIC takes part.
  *
- *   O <-- compare-and-swap on T's accumulate lock --> T    until it succeeds; not under an exclusive lock
- *   O <-- get --> T                                        not for a plain replace
+ *   combined at the origin                   replace, no-op, or a single atomic that fetches
+ *   O <-- take T's accumulate lock --> T     O <-- take T's accumulate lock --> T
+ *   O <------------ get -------------> T     O <---- operation, release ------> T
  *   O combines
- *   O <-- put --> T                                        not for a no-op
- *   O <-- release --> T                                    if it took the lock
+ *   O <------------ put -------------> T
+ *   O <---------- release -----------> T
  *
- * The engine applies the whole operation when its last data message arrives, so it is atomic in any case. */
+ * An exclusive lock saves the accumulate lock, unless accumulate.lock=always. A get_accumulate reads its result beside
+ * the copy to combine. The engine applies the whole operation when its last data message arrives, so it is atomic in
+ * any case. */
 #include "rma/lock.h"
 #include "rma/operation.h"
-#include "rma/parcel.h"
 
 static bool needs_lock(const peer_t *peer)
 {
-    return !(peer->locked && peer->exclusive);
+    return peer->origin->window->job->profile->accumulate_lock == ACCUMULATE_LOCK_ALWAYS ||
+           !(peer->locked && peer->exclusive);
 }
 
-static bool take_lock(actor_t *actor)
+static bool is_single_atomic(const operation_t *operation)
 {
-    peer_t *peer = ((operation_t *)actor->subject)->peer;
-    peer->users++;
-    if (needs_lock(peer))
-        lock_atomic_take_accumulate_lock(peer->origin, peer->target);
-    return true;
+    return operation->kind >= COMMAND_FETCH_AND_OP && operation_suits_atomics(operation);
 }
 
-static void read_old_values(message_t *message)
+static bool is_combined_here(const operation_t *operation)
 {
-    message_answer(message, ((parcel_t *)message)->bytes, parcel_end_due);
-}
-
-static bool get_old_values(actor_t *actor)
-{
-    const operation_t *operation = actor->subject;
-    const peer_t *peer = operation->peer;
-    actor_charge(actor, profile_time_at(actor->job->profile->rma_register_bandwidth, operation->bytes));
-    if (operation->reduction == REDUCE_NO_OP ||
-        (operation->reduction == REDUCE_REPLACE && !operation_fetches(operation)))
-        return true;
-    parcel_t *parcel = parcel_new(peer->origin, peer->target);
-    parcel->bytes = operation->bytes;
-    actor->due++;
-    message_post(&parcel->message, 0, BY_NIC, read_old_values);
-    return true;
+    return operation_combines(operation) && !is_single_atomic(operation);
 }
 
 static void acknowledged(message_t *message)
@@ -56,16 +40,17 @@ static void apply(message_t *message)
 {
     operation_t *operation = (operation_t *)message;
     operation_land(operation);
-    message_answer(message, operation->reduction == REDUCE_NO_OP ? operation->bytes : 0, acknowledged);
+    message_answer(message, is_combined_here(operation) ? 0 : operation_result_bytes(operation), acknowledged);
 }
 
-static bool put_new_values(actor_t *actor)
+/* From here on the operation may be gone, so the subject is its peer. */
+static bool send_operation(actor_t *actor)
 {
     operation_t *operation = actor->subject;
-    operation_charge_reduction(operation, actor);
     actor->due++;
     actor->subject = operation->peer;
-    message_post(&operation->message, operation->reduction == REDUCE_NO_OP ? 0 : operation->bytes, BY_NIC, apply);
+    message_post(&operation->message, operation_operand_bytes(operation),
+                 is_single_atomic(operation) ? BY_ATOMICS : BY_NIC, apply);
     return true;
 }
 
@@ -79,6 +64,33 @@ static bool release_lock(actor_t *actor)
     return true;
 }
 
-const step_t origin_accumulate_steps[] = {take_lock,       actor_await_due, get_old_values,
-                                          actor_await_due, put_new_values,  actor_await_due,
-                                          release_lock,    actor_await_due, NULL};
+static bool combine(actor_t *actor)
+{
+    actor_charge(actor, operation_reduction_time(actor->subject));
+    return true;
+}
+
+static bool get_old_values(actor_t *actor)
+{
+    static const step_t combining[] = {actor_await_due, combine,      rdma_look_up,    send_operation,
+                                       actor_await_due, release_lock, actor_await_due, NULL};
+    const operation_t *operation = actor->subject;
+    if (!is_combined_here(operation))
+        return true;
+    if (operation_fetches(operation))
+        rdma_read(operation->peer, operation->bytes);
+    rdma_read(operation->peer, operation->bytes);
+    return actor_branch(actor, combining);
+}
+
+static bool take_lock(actor_t *actor)
+{
+    peer_t *peer = ((operation_t *)actor->subject)->peer;
+    peer->users++;
+    if (needs_lock(peer))
+        lock_atomic_take_accumulate_lock(peer->origin, peer->target);
+    return true;
+}
+
+const step_t origin_accumulate_steps[] = {take_lock,      actor_await_due, rdma_look_up,    get_old_values,
+                                          send_operation, release_lock,    actor_await_due, NULL};

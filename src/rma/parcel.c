@@ -48,13 +48,17 @@ static void close_parcel(parcel_t *parcel)
     message_t *message = &parcel->message;
     part_t *target = parcel->target;
     bool unlocks = parcel->closing == CLOSE_UNLOCK, exclusive = parcel->exclusive;
+    /* An answer that confirms data goes first. Otherwise the next holder is the one who has waited longer. */
+    bool grants_first = !parcel->confirms;
+    if (unlocks && grants_first)
+        lock_queue_release(target, exclusive);
     if (parcel->closing == CLOSE_COMPLETE)
         pscw_origin_completed(target, message);
     if (parcel->locks || parcel->closing == CLOSE_FLUSH || unlocks)
         message_answer(message, 0, answer_arrives);
     else
         parcel_free(parcel);
-    if (unlocks)
+    if (unlocks && !grants_first)
         lock_queue_release(target, exclusive);
 }
 
@@ -67,7 +71,7 @@ void parcel_open(parcel_t *parcel)
 {
     for (operation_t *operation; (operation = operation_list_take(&parcel->operations));) {
         operation->message.trail = parcel->message.trail;
-        operation_serve(operation);
+        software_unpack(operation);
     }
     if (!is_early(parcel)) {
         close_parcel(parcel);

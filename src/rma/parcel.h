@@ -25,6 +25,10 @@ struct parcel {
     int64_t confirms; /* how many of the peer's pending its answer ends */
     int64_t bytes;
 
+    /* For the operand of PATH_EXCHANGE. */
+    simtime_t reduction_time;
+    bool in_fence_epoch;
+
     /* For atomic locks. */
     lock_word_t *word;
     int claim;

@@ -23,8 +23,11 @@ static bool nic_may_accumulate(const profile_t *profile, const part_t *origin)
 {
     if (profile->accumulate_nic_needs == NIC_NEEDS_HINT)
         return origin->hints & HINT_SINGLE_INTRINSIC;
-    return profile->accumulate_nic_needs == NIC_NEEDS_NOTHING || origin->window->lone_ranks ||
-           (origin->hints & HINT_NO_SHM_ACCUMULATE);
+    if (profile->accumulate_nic_needs == NIC_NEEDS_NOTHING)
+        return true;
+    /* The NIC's atomics are not atomic against the CPU's, so none of those may meet them. */
+    return (origin->window->lone_ranks || (origin->hints & HINT_NO_SHM_ACCUMULATE)) &&
+           (profile->accumulate_nic_operations == NIC_OPERATIONS_ALL || (origin->hints & HINT_SAME_OP));
 }
 
 static bool nic_reaches(const profile_t *profile, const operation_t *operation)
@@ -35,37 +38,42 @@ static bool nic_reaches(const profile_t *profile, const operation_t *operation)
     return profile->rma_transfer == TRANSFER_NIC || (profile->rma_transfer == TRANSFER_CONTIGUOUS && !scattered);
 }
 
-static bool nic_accumulates(const profile_t *profile, const operation_t *operation)
+bool operation_suits_atomics(const operation_t *operation)
 {
+    const profile_t *profile = operation_profile(operation);
     return nic_takes_element(profile, operation->element) && nic_takes_reduction(profile, operation) &&
-           (!profile->accumulate_nic_limit || operation->bytes <= profile->accumulate_nic_limit) &&
-           nic_may_accumulate(profile, operation->peer->origin);
+           (!profile->accumulate_nic_limit || operation->bytes <= profile->accumulate_nic_limit);
 }
 
 static bool is_direct(const profile_t *profile, const operation_t *operation)
 {
     const peer_t *peer = operation->peer;
     window_flavor_t flavor = peer->origin->window->flavor;
-    bool allocated = flavor == WINDOW_ALLOCATE || flavor == WINDOW_SHARED;
-    if (profile->shm_direct == DIRECT_NONE || !parts_share_host(peer->origin, peer->target) ||
-        (operation_accumulates(operation) && (peer->origin->hints & HINT_NO_SHM_ACCUMULATE)))
+    if (profile->shm_direct == DIRECT_NONE || !parts_share_host(peer->origin, peer->target))
         return false;
-    return allocated || profile->shm_direct == DIRECT_ALL;
+    if (operation_accumulates(operation) &&
+        (profile->shm_atomic_latency || (peer->origin->hints & HINT_NO_SHM_ACCUMULATE)))
+        return false;
+    if (profile->shm_direct == DIRECT_SELF)
+        return peer->origin == peer->target;
+    return flavor == WINDOW_ALLOCATE || flavor == WINDOW_SHARED || profile->shm_direct == DIRECT_ALL;
 }
 
 path_t operation_choose_path(const operation_t *operation)
 {
-    const profile_t *profile = operation->peer->origin->window->job->profile;
+    const profile_t *profile = operation_profile(operation);
     if (is_direct(profile, operation))
         return PATH_DIRECT;
     if (nic_reaches(profile, operation)) {
-        if (!operation_accumulates(operation) || nic_accumulates(profile, operation))
+        if (!operation_accumulates(operation) ||
+            (operation_suits_atomics(operation) && nic_may_accumulate(profile, operation->peer->origin)))
             return PATH_NIC;
         if (profile->accumulate_fallback == FALLBACK_ORIGIN)
             return PATH_ORIGIN;
     }
+    if (operation_operand_bytes(operation) > profile->message_eager_limit)
+        return profile->rma_fragment && operation_fetches(operation) ? PATH_EXCHANGE : PATH_HANDSHAKE;
     bool ships_layout = profile->datatype_layout_limit && operation->target_blocks > profile->datatype_layout_limit &&
                         operation->kind != COMMAND_GET;
-    return ships_layout || operation_operand_bytes(operation) > profile->message_eager_limit ? PATH_HANDSHAKE
-                                                                                             : PATH_SOFTWARE;
+    return ships_layout ? PATH_HANDSHAKE : PATH_SOFTWARE;
 }

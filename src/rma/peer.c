@@ -24,7 +24,7 @@ peer_t *peer_get(part_t *origin, part_t *target)
 void peer_settle(peer_t *peer)
 {
     if (peer->pending || peer->pending_local || peer->users || peer->locked || peer->holds || peer->fragment_bytes ||
-        peer->applied < peer->launched)
+        peer->applied < peer->launched || peer->access != ACCESS_OPEN)
         return;
     part_t *origin = peer->origin;
     g_hash_table_remove(origin->peer_of, GINT_TO_POINTER(peer->target->membership.rank));

@@ -11,7 +11,7 @@ typedef struct parcel parcel_t;
 typedef enum {
     ACCESS_OPEN,
     ACCESS_DEFERRED, /* the lock will be asked for together with the first operations */
-    ACCESS_REQUESTED /* operations are held until it is granted */
+    ACCESS_REQUESTED /* operations are held until it is granted, or until the target has posted */
 } access_t;
 
 /* How an operation travels. Accumulates keep their order within one path. */
@@ -21,6 +21,7 @@ typedef enum {
     PATH_NIC,       /* RDMA, or the NIC's atomics */
     PATH_SOFTWARE,  /* a message that the target's software serves */
     PATH_HANDSHAKE, /* likewise, after a round trip that announces it */
+    PATH_EXCHANGE,  /* likewise, and that round trip announces its large result too */
     PATH_ORIGIN     /* lock, get, reduce, put */
 } path_t;
 

@@ -6,10 +6,12 @@
  *
  * Under pscw.protocol=message these two are for software, and under `atomic` they are remote adds. Under `slots` their
  * sender waits for each in turn: two round trips for a post, and one for a complete. With messages and
- * rma.completion=flush, the complete rides behind the operations, and the origin waits for no answer. */
+ * rma.completion=flush, the complete rides behind the operations, and the origin waits for no answer. Under
+ * pscw.start=defers, start returns at once, and a target's operations are held until its post has come. */
 #include "rma/pscw.h"
 
 #include "rma/flush.h"
+#include "rma/operation.h"
 
 enum { WORD_BYTES = 8 };
 
@@ -60,6 +62,8 @@ static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t h
     actor->due += protocol_of(actor) == PSCW_SLOTS;
     if (protocol_of(actor) == PSCW_MESSAGE)
         message_post(&parcel->message, actor->job->profile->rma_header, BY_SOFTWARE, handler);
+    else if (protocol_of(actor) == PSCW_ATOMIC && parts_share_host(part, parcel->target))
+        message_post(&parcel->message, WORD_BYTES, BY_NIC, handler); /* the CPU's own atomic */
     else
         message_post(&parcel->message, WORD_BYTES, BY_ATOMICS, handler);
 }
@@ -75,8 +79,14 @@ static void note_signal(const message_t *message)
 static void post_arrives(message_t *message)
 {
     parcel_t *parcel = (parcel_t *)message;
-    add_posts(parcel->target, parcel->origin->membership.rank, 1);
+    peer_t *peer = peer_lookup(parcel->target, parcel->origin);
     note_signal(message);
+    if (peer && peer->access == ACCESS_REQUESTED && !peer->holds) {
+        operation_launch_held(peer, &message->to->trail);
+        peer_settle(peer);
+    } else {
+        add_posts(parcel->target, parcel->origin->membership.rank, 1);
+    }
     end_signal(parcel);
 }
 
@@ -148,9 +158,12 @@ static bool await_posts(actor_t *actor)
     part_t *part = window_part(actor);
     for (; !(order->command.flags & ASSERT_NOCHECK) && actor->cursor < order->command.list_count; actor->cursor++) {
         int target = (int)order->list[actor->cursor];
-        if (!posts_from(part, target))
+        if (posts_from(part, target))
+            add_posts(part, target, -1);
+        else if (actor->job->profile->pscw_start == START_DEFERS)
+            peer_set_access(peer_get(part, &part->window->parts[target]), ACCESS_REQUESTED);
+        else
             return false;
-        add_posts(part, target, -1);
     }
     return true;
 }
@@ -197,16 +210,19 @@ static bool close_access(actor_t *actor)
            actor_branch(actor, riding);
 }
 
+static bool begin_wait(actor_t *actor)
+{
+    actor_charge(actor, actor->job->profile->pscw_wait_cost);
+    return window_part(actor)->exposed || actor_fail(actor, "it has not posted");
+}
+
 static bool await_completes(actor_t *actor)
 {
     part_t *part = window_part(actor);
-    if (!part->exposed)
-        return actor_fail(actor, "it has not posted");
     if (part->completes < part->posted_to->len)
         return false;
     part->completes -= part->posted_to->len;
     part->exposed = false;
-    actor_charge(actor, actor->job->profile->pscw_wait_cost);
     return true;
 }
 
@@ -228,9 +244,9 @@ void pscw_install(job_t *job)
 {
     static const step_t posting[] = {window_enter, expose, send_posts, NULL},
                         starting[] = {window_enter, open_access, await_posts, NULL},
-                        completing[] = {window_enter,   close_access,        flush_send, flush_await,
-                                        send_completes, window_report_fault, NULL},
-                        waiting[] = {window_enter, await_completes, NULL};
+                        completing[] = {window_enter, flush_await_grants, close_access,        flush_send,
+                                        flush_await,  send_completes,     window_report_fault, NULL},
+                        waiting[] = {window_enter, begin_wait, await_completes, NULL};
     job->plans[COMMAND_POST] = (plan_t){.steps = posting};
     job->plans[COMMAND_START] = (plan_t){starting, true, explain_start};
     job->plans[COMMAND_COMPLETE] = (plan_t){completing, true, flush_explain};

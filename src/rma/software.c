@@ -1,0 +1,176 @@
+/* Operations that the target's software serves. O is the origin, T the target.
+ *
+ *   PATH_SOFTWARE          PATH_HANDSHAKE          a result above the eager limit     PATH_EXCHANGE
+ *   O -- operand --> T     O -- header ---> T      O <-- header -- T                  O ------ header -------> T
+ *   O <-- result --- T     O <-- leave ---- T      O -- leave ---> T                  O <-- leave, header ---- T
+ *                          O -- operand --> T      O <-- result -- T                  O --- operand, leave --> T
+ *                          O <-- result --- T                                         O <------ result ------- T
+ *
+ * The result of a write is an empty acknowledgement. Under rma.completion=flush there is none: see flush.c.
+ *
+ * With rma.fragment, operations gather in a fragment, which goes when it is full or when the epoch needs it. An operand
+ * that no fragment can hold goes ahead as a two-sided message, and T turns to it once the fragment has brought its
+ * header. */
+#include "rma/flush.h"
+#include "rma/operation.h"
+
+static void give_leave(message_t *message, message_handler_t send_data)
+{
+    const profile_t *profile = message->to->job->profile;
+    actor_charge(message->to, profile->message_rendezvous_cost);
+    message_answer(message, profile->message_leave_size, send_data);
+}
+
+static void result_arrives(message_t *message)
+{
+    operation_t *operation = (operation_t *)message;
+    if (operation_result_bytes(operation) <= operation_profile(operation)->message_eager_limit)
+        message_charge_copy(message->to, operation_result_bytes(operation));
+    operation_deliver(operation);
+    operation_complete(operation);
+}
+
+/* The target is done with the operation once its result, if any, is under way. */
+static void conclude(message_t *message)
+{
+    operation_t *operation = (operation_t *)message;
+    peer_t *peer = operation->peer;
+    bool in_fence_epoch = operation->in_fence_epoch;
+    trail_t trail = message->trail;
+    if (!operation_fetches(operation) && operation_profile(operation)->rma_completion == COMPLETION_FLUSH)
+        operation_free(operation);
+    else
+        message_answer(message, operation_result_bytes(operation), result_arrives);
+    peer->users++;
+    operation_count_applied(peer, in_fence_epoch, &trail);
+    peer->users--;
+    peer_settle(peer);
+}
+
+static void allow_large_result(message_t *message)
+{
+    give_leave(message, conclude);
+}
+
+static void serve(message_t *message)
+{
+    operation_t *operation = (operation_t *)message;
+    const profile_t *profile = operation_profile(operation);
+    actor_t *target = message->to;
+    actor_charge(target, profile->rma_serve);
+    actor_charge_packing(target, operation->bytes, operation->target_blocks);
+    if (operation->path == PATH_SOFTWARE)
+        message_charge_copy(target, operation_operand_bytes(operation));
+    if (operation->path != PATH_EXCHANGE)
+        actor_charge(target, operation_reduction_time(operation));
+    operation_apply(operation);
+
+    if (operation_result_bytes(operation) > profile->message_eager_limit) {
+        message_answer(message, 0, allow_large_result);
+    } else {
+        message_charge_copy(target, operation_result_bytes(operation));
+        conclude(message);
+    }
+}
+
+static void sent(message_t *message)
+{
+    operation_complete_locally((operation_t *)message);
+}
+
+static void send_operand(message_t *message)
+{
+    operation_t *operation = (operation_t *)message;
+    message->on_sent = operation_fetches(operation) ? NULL : sent;
+    message_answer(message, operation_operand_bytes(operation), serve);
+}
+
+static void allow_operand(message_t *message)
+{
+    give_leave(message, send_operand);
+}
+
+static void exchanged_operand_arrives(message_t *message)
+{
+    parcel_t *parcel = (parcel_t *)message;
+    actor_charge(message->to, parcel->reduction_time);
+    operation_count_applied(parcel->peer, parcel->in_fence_epoch, &message->trail);
+    parcel_free(parcel);
+}
+
+static void send_exchanged_operand(message_t *message)
+{
+    message_answer(message, ((parcel_t *)message)->bytes, exchanged_operand_arrives);
+}
+
+/* The engine applies the operation at once, so that it stays atomic. A parcel takes the time of its operand. */
+static void exchange(operation_t *operation)
+{
+    peer_t *peer = operation->peer;
+    parcel_t *parcel = parcel_new(peer->origin, peer->target);
+    parcel->peer = peer;
+    parcel->bytes = operation_operand_bytes(operation);
+    parcel->reduction_time = operation_reduction_time(operation);
+    parcel->in_fence_epoch = operation->in_fence_epoch;
+    parcel->message.handling = BY_SOFTWARE;
+    parcel->message.trail = operation->message.trail;
+    peer->users++;
+    give_leave(&parcel->message, send_exchanged_operand);
+    serve(&operation->message);
+}
+
+void software_unpack(operation_t *operation)
+{
+    operation->message.handling = BY_SOFTWARE;
+    if (operation->path == PATH_EXCHANGE)
+        exchange(operation);
+    else if (operation->path == PATH_HANDSHAKE)
+        allow_operand(&operation->message);
+    else
+        serve(&operation->message);
+}
+
+static void set_aside(message_t *message)
+{
+    parcel_free((parcel_t *)message);
+}
+
+static void pack(operation_t *operation, int64_t capacity)
+{
+    peer_t *peer = operation->peer;
+    int64_t header = MAX(operation_profile(operation)->rma_header, 1);
+    int64_t eager = operation->path == PATH_SOFTWARE ? operation_operand_bytes(operation) : 0;
+    bool goes_ahead = operation->path != PATH_SOFTWARE || (eager > 0 && header + eager > capacity);
+    int64_t bytes = goes_ahead ? header : header + eager;
+    if (peer->fragment_bytes && peer->fragment_bytes + bytes > capacity)
+        flush_peer(peer, CLOSE_NOTHING);
+    if (goes_ahead)
+        message_post(&parcel_new(peer->origin, peer->target)->message, eager, BY_SOFTWARE, set_aside);
+    peer->fragment_bytes += bytes;
+    operation_list_append(&peer->fragment, operation);
+    /* MPI_Wait on a request knows nothing of fragments. */
+    if (operation->has_request && !operation->complete_locally)
+        flush_peer(peer, CLOSE_NOTHING);
+}
+
+void software_launch(operation_t *operation, int64_t fragment_capacity)
+{
+    message_t *message = &operation->message;
+    const profile_t *profile = operation_profile(operation);
+    int64_t bytes = operation_operand_bytes(operation);
+    if (profile->rma_completion == COMPLETION_FLUSH) {
+        operation->peer->unflushed = true;
+        operation->peer->unconfirmed += !operation_fetches(operation);
+    }
+    if (operation->path == PATH_SOFTWARE) {
+        message_charge_copy(message->from, bytes);
+        if (!operation_fetches(operation))
+            operation_complete_locally(operation);
+    }
+    if (fragment_capacity)
+        pack(operation, fragment_capacity);
+    else if (operation->path == PATH_SOFTWARE)
+        message_post(message, profile->rma_header + bytes, BY_SOFTWARE, serve);
+    else
+        message_post(message, profile->rma_header, BY_SOFTWARE, allow_operand);
+}

@@ -96,9 +96,9 @@ leader='lock.protocol=atomic lock.all=leader'
 ranks=3 takes 4 "a writer claims the leader's word first: 2 round trips" "$leader" '' '' '[ exclusive 1 ] unlock 1'
 all='[ lock-all ] unlock-all'
 ranks=8 takes 2 'lock_all fans out: 2L' '' "$all" 'sleep 50'
-ranks=8 takes 14 'or goes rank by rank: 7 x 2L' 'lock.protocol=atomic lock.all=sequential' "$all" 'sleep 50'
+ranks=8 takes 14.2 'or goes rank by rank: 7 x 2L, and 2 x 0.1 to itself' 'lock.protocol=atomic lock.all=sequential' "$all" 'sleep 50'
 ranks=8 takes 2 "or takes the leader's word: 2L" "$leader" 'sleep 50' "$all" 'sleep 50'
-ranks=8 takes 6 'or locks on demand: 3 round trips' lock.all=on-demand '[ lock-all put 1 8 unlock-all ]' 'sleep 50'
+ranks=8 takes 6.2 'or locks itself, 2 x 0.1, and others on demand: 3 round trips' lock.all=on-demand '[ lock-all put 1 8 unlock-all ]' 'sleep 50'
 
 # Accumulates. Rank 1 is outside MPI for 100 us, so software takes 100 + L, and the NIC 2L.
 nic='progress.mode=mpi accumulate.nic-types=words accumulate.nic-operations=sum accumulate.nic-limit=16B'
@@ -137,7 +137,7 @@ ppn=2 takes 12.7 'but not into a created window: 12.5 + 2 x 0.1' 'shm.direct=all
     "$(flushed 'put 1 125000')" ''
 takes 15.5 'a rank stores into itself' 'shm.direct=self shm.direct-cost=3us' \
     'nocheck shared 0 [ put 0 125000 ] unlock 0' ''
-takes 12.5 'or sends itself a copy, with no latency' shm.self=copy 'nocheck shared 0 [ put 0 125000 ] unlock 0' ''
+takes 12.5 'or sends itself a copy, with no latency' shm.self=copy 'nocheck shared 0 [ put 0 125000 unlock 0 ]' ''
 ppn=2 takes 3.2 "an atomic goes through the host's NIC: 3 + 2 x 0.1" 'shm.direct=all shm.atomic-latency=3us' \
     "$(flushed 'fop 1')" ''
 

@@ -34,6 +34,9 @@ static void add_entries(GOptionContext *context, options_t *options, texts_t *te
          "NAME|FILE"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->settings, "Change a key; `rmasim profile` lists them",
          "KEY=VALUE"},
+        {"background", 0, 0, text, &options->background, "A second job, which loops on the same network", "TRACE"},
+        {"background-hostfile", 0, 0, text, &options->background_hostfile, "Its hosts; default: those that are left",
+         "FILE"},
         {"compute", 0, 0, text, &texts->compute, "Time between MPI calls: measured (default) or none", "MODE"},
         {"time-limit", 0, 0, text, &texts->time_limit, "Give up at this simulated time, such as 2s", "TIME"},
         {"wall-limit", 0, 0, text, &texts->wall_limit, "Give up after this real time, such as 10m", "TIME"},
@@ -129,6 +132,8 @@ static bool parse_texts(const texts_t *texts, options_t *options, GError **error
                                                .hostfile = options->hostfile,
                                                .order = order,
                                                .seed = (guint32)seed};
+    if (options->background_hostfile && !options->background)
+        return refuse(error, "--background-hostfile needs --background");
     options->computes = !skips_computation;
     return parse_limit("--time-limit", texts->time_limit, &options->time_limit, error) &&
            parse_limit("--wall-limit", texts->wall_limit, &options->wall_limit, error);
@@ -151,6 +156,8 @@ void options_clear(options_t *options)
     g_free(options->platform);
     g_free(options->hostfile);
     g_free(options->profile);
+    g_free(options->background);
+    g_free(options->background_hostfile);
     g_strfreev(options->settings);
     g_free(options->json);
     g_free(options->html);

@@ -8,16 +8,26 @@
 
 #include <stdio.h>
 
-static topology_t *load_topology(const options_t *options, GError **error)
+static topology_t *load_topology(const options_t *options, int background_ranks, GError **error)
 {
     if (!options->platform) {
         int per_host = MAX(1, options->placement.ranks_per_host);
-        return topology_default((options->placement.ranks + per_host - 1) / per_host, MIN(per_host, PLATFORM_MAX_CORES),
-                                error);
+        int hosts = (options->placement.ranks + per_host - 1) / per_host + (background_ranks + per_host - 1) / per_host;
+        return topology_default(hosts, MIN(per_host, PLATFORM_MAX_CORES), error);
     }
     g_autofree char *shipped = cli_data_path("platforms");
     g_autofree char *path = shipped_find("platform", options->platform, NULL, shipped, ".xml", error);
     return path ? topology_load(path, error) : NULL;
+}
+
+/* Like the job's own, except that a host file is taken as it stands. */
+static placement_request_t background_placement(const simulation_t *simulation)
+{
+    placement_request_t placement = simulation->options->placement;
+    placement.ranks = simulation->background_trace ? trace_ranks(simulation->background_trace) : 0;
+    placement.hostfile = simulation->options->background_hostfile;
+    placement.order = placement.hostfile ? PLACEMENT_BLOCK : placement.order;
+    return placement;
 }
 
 simulation_t *simulation_new(const options_t *options, GError **error)
@@ -28,7 +38,10 @@ simulation_t *simulation_new(const options_t *options, GError **error)
     if (!options_load_profile(&simulation->profile, options->profile, options->settings, simulation->overrides, error))
         return NULL;
     g_ptr_array_add(simulation->overrides, NULL);
-    simulation->topology = load_topology(options, error);
+    if (options->background && !(simulation->background_trace = trace_open(options->background, error)))
+        return NULL;
+    placement_request_t background = background_placement(simulation);
+    simulation->topology = load_topology(options, background.ranks, error);
     if (!simulation->topology)
         return NULL;
 
@@ -36,7 +49,8 @@ simulation_t *simulation_new(const options_t *options, GError **error)
                                .overrides =
                                    simulation->overrides->len > 1 ? (char **)simulation->overrides->pdata : NULL,
                                .topology = simulation->topology,
-                               .placement = options->placement};
+                               .placement = options->placement,
+                               .background = background};
     simulation->world = world_new(&request, error);
     if (!simulation->world)
         return NULL;
@@ -51,6 +65,8 @@ void simulation_free(simulation_t *simulation)
     g_clear_pointer(&simulation->exporter, export_free);
     g_clear_pointer(&simulation->report, report_free);
     g_clear_pointer(&simulation->job, job_free);
+    g_clear_pointer(&simulation->background, job_free);
+    g_clear_pointer(&simulation->background_trace, trace_free);
     g_clear_pointer(&simulation->world, world_free);
     g_clear_pointer(&simulation->topology, topology_free);
     g_ptr_array_unref(simulation->overrides);
@@ -60,13 +76,37 @@ void simulation_free(simulation_t *simulation)
 static bool prepare_traces(simulation_t *simulation, GError **error)
 {
     const options_t *options = simulation->options;
-    const char *const others[] = {options->json,     options->html,    options->otf2,        options->platform,
-                                  options->hostfile, options->profile, options->arguments[0]};
+    const char *const others[] = {options->json,         options->html,       options->otf2,
+                                  options->platform,     options->hostfile,   options->profile,
+                                  options->arguments[0], options->background, options->background_hostfile};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (output_replaces(options->record, others[i]))
             return refuse(error, "--record would replace %s", others[i]);
     return (!options->record || (simulation->capture = capture_new(simulation->job, options->record, error))) &&
            (!options->otf2 || (simulation->exporter = export_new(simulation->job, options->otf2, error)));
+}
+
+static void start_background(simulation_t *simulation)
+{
+    job_setup_t setup = world_background_setup(simulation->world);
+    setup.source = trace_source(simulation->background_trace, &setup, true);
+    simulation->background = job_new(&setup);
+    rma_install(simulation->background);
+    job_watch(simulation->background);
+    job_watch(simulation->job);
+}
+
+/* A background job that fails or sticks has not been the load that was asked for, so its error is the run's. */
+static bool check_background(simulation_t *simulation, GError **error)
+{
+    job_fail_if_stuck(simulation->background);
+    if (!simulation->background->error)
+        return true;
+    g_clear_error(error);
+    job_run(simulation->background, error);
+    g_prefix_error(error, "the background job: ");
+    simulation->background_failed = true;
+    return false;
 }
 
 bool simulation_prepare(simulation_t *simulation, source_t *source, bool replayed, GError **error)
@@ -75,10 +115,13 @@ bool simulation_prepare(simulation_t *simulation, source_t *source, bool replaye
     simulation->world->setup.source = source;
     simulation->job = job_new(&simulation->world->setup);
     rma_install(simulation->job);
+    if (simulation->background_trace)
+        start_background(simulation);
     report_request_t request = {.command = options->arguments,
                                 .replayed = replayed,
                                 .platform = options->platform,
                                 .profile = options->profile,
+                                .background = options->background,
                                 .settings = options->settings,
                                 .quiet = options->quiet,
                                 .json = options->json,
@@ -92,7 +135,7 @@ bool simulation_run(simulation_t *simulation, GError **error)
     deadline_set(simulation->options->wall_limit, &simulation->job->events->stopped);
     bool done = job_run(simulation->job, error);
     deadline_set(0, NULL);
-    return done;
+    return (!simulation->background || check_background(simulation, error)) && done;
 }
 
 bool simulation_finish(simulation_t *simulation, GError **error)
@@ -132,6 +175,8 @@ int simulation_fail(const simulation_t *simulation, const GError *error)
     const int most_lines = 24;
     int status = cli_fail(error);
     const job_t *job = simulation ? simulation->job : NULL;
+    if (job && simulation->background_failed)
+        job = simulation->background;
     guint printed = 0;
     for (int line = 0; job && printed < job->findings->len && line < most_lines; line++)
         printed += print_finding(job, printed);

@@ -7,6 +7,7 @@
 #include "report/report.h"
 #include "trace/capture.h"
 #include "trace/export.h"
+#include "trace/trace.h"
 
 typedef struct {
     const options_t *options;
@@ -15,6 +16,9 @@ typedef struct {
     topology_t *topology;
     world_t *world;
     job_t *job;
+    trace_t *background_trace; /* NULL without --background, */
+    job_t *background;         /* and so is this */
+    bool background_failed;
     report_t *report;
     capture_t *capture;
     export_t *exporter;

@@ -47,7 +47,7 @@ void id_table_set(id_table_t *table, int32_t id, void *value)
 
 void actor_resume_at(actor_t *actor, simtime_t time)
 {
-    events_schedule(actor->job->events, time, resume_event, actor);
+    job_schedule(actor->job, time, resume_event, actor);
 }
 
 simtime_t actor_charge(actor_t *actor, simtime_t cost)
@@ -305,7 +305,7 @@ void actor_resume(actor_t *actor)
     while (!events->stopped && actor->state != ACTOR_OUTSIDE && actor->state != ACTOR_ENDED) {
         if (actor->cpu_free > events->now) {
             actor->wake_scheduled = true;
-            events_schedule(events, actor->cpu_free, wake, actor);
+            job_schedule(actor->job, actor->cpu_free, wake, actor);
             break;
         }
         if (actor->state == ACTOR_FETCHING)

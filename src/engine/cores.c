@@ -101,7 +101,7 @@ static void schedule_first_end(cores_t *cores)
     const share_t *first = g_sequence_get(g_sequence_get_begin_iter(cores->computing));
     double left = MAX(0, first->end - cores->served) / share_of_a_core(cores);
     cores->next_end = work_end(cores->speed, cores->updated, left);
-    events_schedule(cores->job->events, cores->next_end, end_first, cores);
+    job_schedule(cores->job, cores->next_end, end_first, cores);
 }
 
 static void end_first(void *argument)
@@ -167,10 +167,10 @@ void cores_compute(actor_t *actor, simtime_t work)
     duration += noise_during(actor, duration);
     cores_t *cores = actor->cores;
     if (!cores) {
-        events_schedule(job->events,
-                        work_end(topology_speed_series(job->setup.topology, job->setup.host_of[actor->rank]),
-                                 actor_now(actor), duration),
-                        actor_enter, actor);
+        job_schedule(job,
+                     work_end(topology_speed_series(job->setup.topology, job->setup.host_of[actor->rank]),
+                              actor_now(actor), duration),
+                     actor_enter, actor);
         return;
     }
     catch_up(cores);

@@ -115,12 +115,36 @@ static void explain_waiting_ranks(job_t *job)
     }
 }
 
+static void fail_in_deadlock(job_t *job)
+{
+    job_fail(job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "deadlock: no rank can go on"));
+}
+
+void job_fail_if_stuck(job_t *job)
+{
+    if (job->events->now > job->horizon && !network_is_carrying(job->setup.network, job->setup.first_endpoint > 0))
+        fail_in_deadlock(job);
+}
+
+/* The intervals grow with the time, so that a long sleep costs few events. */
+static void watch(void *argument)
+{
+    job_t *job = argument;
+    job_fail_if_stuck(job);
+    events_schedule(job->events, job->events->now + MAX(100 * SIMTIME_US, job->events->now / 16), watch, job);
+}
+
+void job_watch(job_t *job)
+{
+    events_schedule(job->events, job->events->now, watch, job);
+}
+
 bool job_run(job_t *job, GError **error)
 {
     if (!network_run(job->setup.network, error))
         return false;
     if (!job->error && job->ended < job->setup.ranks && deadline_check(&job->error))
-        job_fail(job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "deadlock: no rank can go on"));
+        fail_in_deadlock(job);
     if (!job->error)
         return true;
     if (job->error->code == STATUS_STUCK && job->findings->len == 0)

@@ -70,6 +70,7 @@ struct job {
     int window_count;
     int started, finalizing, ended; /* counts of ranks */
     simtime_t finish;               /* when the last rank called MPI_Finalize */
+    simtime_t horizon;              /* of the latest event that it has scheduled */
     int64_t messages, message_bytes;
 
     GError *error;
@@ -84,6 +85,11 @@ void job_observe(job_t *job, observer_t *observer);
 /* Runs the network until the job has ended. On failure, job->findings may say more than the error. */
 bool job_run(job_t *job, GError **error);
 
+/* A job that is alone has deadlocked when no event is left. Beside another, whose events go on, it must be watched:
+ * job_fail_if_stuck is then called from time to time. */
+void job_watch(job_t *job);
+void job_fail_if_stuck(job_t *job);
+
 /* Ends the run, unless it has failed already. Takes the error. */
 void job_fail(job_t *job, GError *error);
 void job_add_finding(job_t *job, const actor_t *actor, char *text);
@@ -94,6 +100,13 @@ void job_list_ranks(GString *text, const GArray *ranks);
 /* job_disown frees the object with `release`, and so does job_free if it is still there. `release` must not disown. */
 void *job_own(job_t *job, void *object, GDestroyNotify release);
 void job_disown(job_t *job, void *object);
+
+/* Every event of a job goes through this, or job_watch would take its wait for a deadlock. */
+static inline void job_schedule(job_t *job, simtime_t time, event_handler_t handler, void *argument)
+{
+    job->horizon = MAX(job->horizon, time);
+    events_schedule(job->events, time, handler, argument);
+}
 
 static inline bool job_has_data(const job_t *job)
 {

@@ -61,7 +61,7 @@ static void serve_in_background(void *argument)
     message_serve_next(actor);
     actor->server_free = &actor->cpu_free;
     if (actor->inbox)
-        events_schedule(actor->job->events, actor->thread_free, serve_in_background, actor);
+        job_schedule(actor->job, actor->thread_free, serve_in_background, actor);
     actor_resume(actor);
 }
 
@@ -84,8 +84,7 @@ static void queue_for_software(message_t *message)
     } else if (MAX(noticed, actor->thread_free) == now) {
         serve_in_background(actor);
     } else {
-        events_schedule(actor->job->events, actor->thread_free > now ? actor->thread_free : noticed,
-                        serve_in_background, actor);
+        job_schedule(actor->job, actor->thread_free > now ? actor->thread_free : noticed, serve_in_background, actor);
     }
 }
 
@@ -95,7 +94,7 @@ static void queue_for_atomics(message_t *message)
     simtime_t done = network_reserve_atomics(job->setup.network, message->transfer.destination, message->atomics);
     simtime_t own = profile_time_at(job->profile->nic_atomic_rate, message->atomics);
     message->trail.queueing += MAX(0, done - own - job->events->now);
-    events_schedule(job->events, done + (is_local(message) ? job->profile->shm_atomic_latency : 0), handle, message);
+    job_schedule(job, done + (is_local(message) ? job->profile->shm_atomic_latency : 0), handle, message);
 }
 
 static bool passes_atomics_unit(const message_t *message)
@@ -170,13 +169,13 @@ static void inject_at(message_t *message, int64_t bytes, simtime_t time, simtime
     if (message->from == message->to && job->profile->shm_self == SELF_COPY) {
         simtime_t *done = &message->from->last_to_itself;
         *done = MIN(MAX(*done, time) + profile_time_at(job->profile->shm_bandwidth, bytes), 2 * SIMTIME_LIMIT);
-        events_schedule(job->events, *done, arrive_at_sender, message);
+        job_schedule(job, *done, arrive_at_sender, message);
     } else if (time == job->events->now && *latest < time) {
         inject(message);
     } else {
         /* An earlier message may still be scheduled for this very time. */
         *latest = MAX(*latest, time);
-        events_schedule(job->events, time, inject, message);
+        job_schedule(job, time, inject, message);
     }
 }
 

@@ -70,7 +70,7 @@ void request_complete(actor_t *actor, ticket_t ticket, const completion_t *outco
     }
     delayed_t *delayed = job_own(actor->job, g_new(delayed_t, 1), g_free);
     *delayed = (delayed_t){actor, ticket, outcome != NULL, outcome ? *outcome : (completion_t){0}};
-    events_schedule(actor->job->events, *actor->server_free, publish_delayed, delayed);
+    job_schedule(actor->job, *actor->server_free, publish_delayed, delayed);
 }
 
 request_slot_t *request_find(const actor_t *actor, int64_t request)

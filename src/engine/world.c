@@ -20,7 +20,32 @@ static network_config_t network_config(const world_request_t *request)
                               .message_gap = profile_time_at(profile->nic_message_rate, 1),
                               .atomic_gap = profile_time_at(profile->nic_atomic_rate, 1),
                               .local_latency = profile->shm_latency,
-                              .local_bandwidth = profile->shm_bandwidth};
+                              .local_bandwidth = profile->shm_bandwidth,
+                              .first_background = request->background.ranks ? request->placement.ranks : 0};
+}
+
+static bool place_background(world_t *world, const world_request_t *request, const host_t *hosts, int host_count,
+                             GError **error)
+{
+    int first = request->placement.ranks, ranks = request->background.ranks;
+    g_autofree int *host_of =
+        placement_make_beside(&request->background, hosts, host_count, world->host_of, first, error);
+    if (!host_of)
+        return false;
+    world->background_ranks = ranks;
+    world->host_of = g_renew(int, world->host_of, first + ranks);
+    memcpy(world->host_of + first, host_of, ranks * sizeof *host_of);
+    return true;
+}
+
+job_setup_t world_background_setup(const world_t *world)
+{
+    job_setup_t setup = world->setup;
+    setup.first_endpoint = setup.ranks;
+    setup.host_of += setup.ranks;
+    setup.ranks = world->background_ranks;
+    setup.time_limit = 0;
+    return setup;
 }
 
 world_t *world_new(const world_request_t *request, GError **error)
@@ -29,7 +54,7 @@ world_t *world_new(const world_request_t *request, GError **error)
     int host_count;
     const host_t *hosts = topology_hosts(request->topology, &host_count);
     world->host_of = placement_make(&request->placement, hosts, host_count, error);
-    if (!world->host_of)
+    if (!world->host_of || (request->background.ranks && !place_background(world, request, hosts, host_count, error)))
         return NULL;
 
     job_setup_t *setup = &world->setup;
@@ -40,7 +65,8 @@ world_t *world_new(const world_request_t *request, GError **error)
                            .host_of = world->host_of,
                            .seed = request->placement.seed};
     network_config_t config = network_config(request);
-    setup->network = network_new(setup->topology, &config, setup->events, world->host_of, setup->ranks, error);
+    setup->network = network_new(setup->topology, &config, setup->events, world->host_of,
+                                 setup->ranks + world->background_ranks, error);
     return setup->network ? g_steal_pointer(&world) : NULL;
 }
 

@@ -56,6 +56,9 @@ double network_host_speed(const network_t *network, int host);
 /* Queues `count` operations at the atomics unit of the endpoint's NIC, and returns when the last is done. */
 simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t count);
 
+/* Whether a transfer of the background job, or else of the foreground one, is under way. It looks at them all. */
+bool network_is_carrying(const network_t *network, bool of_background);
+
 /* Fires events until none is left or they are stopped. Fails if a transfer has no route. */
 bool network_run(network_t *network, GError **error);
 

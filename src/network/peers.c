@@ -119,6 +119,15 @@ void peer_drop(peer_t *peer)
     pool_give(&network->peer_pool, peer);
 }
 
+bool network_is_carrying(const network_t *network, bool of_background)
+{
+    for (size_t i = 0; i < network->bucket_count; i++)
+        for (const peer_t *peer = network->buckets[i]; peer; peer = peer->next_in_bucket)
+            if (peer->is_background == of_background)
+                return true;
+    return false;
+}
+
 void peers_clear(network_t *network)
 {
     for (size_t i = 0; i < network->bucket_count; i++)

@@ -9,3 +9,4 @@ librmasim_a_SOURCES += src/platform/profile.c src/platform/profile.h src/platfor
 unit_tests += tests/unit/placement tests/unit/platform
 tests_unit_placement_LDADD = $(UNIT_LIBS)
 tests_unit_platform_LDADD = $(UNIT_LIBS)
+system_tests += tests/system/platform.sh

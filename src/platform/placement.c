@@ -95,11 +95,29 @@ static int fill(const slot_t *slots, int count, int *host_of, int rank, int rank
 
 int *placement_make(const placement_request_t *request, const host_t *hosts, int host_count, GError **error)
 {
+    return placement_make_beside(request, hosts, host_count, NULL, 0, error);
+}
+
+static bool find_slots(const placement_request_t *request, const host_t *hosts, int host_count, const bool *is_taken,
+                       GArray *slots, GError **error)
+{
+    if (request->hostfile)
+        return read_hostfile(request->hostfile, hosts, host_count, slots, error);
+    for (int i = 0; i < host_count; i++)
+        if (!is_taken[i])
+            g_array_append_vals(slots, &(slot_t){.host = i}, 1);
+    return slots->len > 0 || refuse(error, "no host is left for a second job");
+}
+
+int *placement_make_beside(const placement_request_t *request, const host_t *hosts, int host_count, const int *taken,
+                           int taken_count, GError **error)
+{
+    g_autofree bool *is_taken = g_new0(bool, host_count);
+    for (int i = 0; i < taken_count; i++)
+        is_taken[taken[i]] = true;
     g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(slot_t));
-    if (request->hostfile && !read_hostfile(request->hostfile, hosts, host_count, array, error))
+    if (!find_slots(request, hosts, host_count, is_taken, array, error))
         return NULL;
-    for (int i = 0; !request->hostfile && i < host_count; i++)
-        g_array_append_vals(array, &(slot_t){.host = i}, 1);
 
     slot_t *slots = &g_array_index(array, slot_t, 0);
     int count = (int)array->len;
@@ -112,8 +130,15 @@ int *placement_make(const placement_request_t *request, const host_t *hosts, int
     if (request->order == PLACEMENT_RANDOM)
         shuffle(slots, count, request->seed);
 
-    int *host_of = g_new(int, MAX(request->ranks, 1));
+    g_autofree int *host_of = g_new(int, MAX(request->ranks, 1));
     for (int rank = 0; rank < request->ranks;)
         rank = (request->order == PLACEMENT_ROUND_ROBIN ? deal : fill)(slots, count, host_of, rank, request->ranks);
-    return host_of;
+    for (int rank = 0; rank < request->ranks; rank++) {
+        if (is_taken[host_of[rank]]) {
+            (void)refuse(error, "%s: both jobs would run on '%s', and each needs hosts of its own", request->hostfile,
+                         hosts[host_of[rank]].name);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&host_of);
 }

@@ -24,4 +24,8 @@ typedef struct {
 /* Returns each rank's index in `hosts`, for g_free, or NULL. Ranks wrap round when the hosts run out. */
 int *placement_make(const placement_request_t *request, const host_t *hosts, int host_count, GError **error);
 
+/* For a second job, which must keep off the hosts of the first one's `taken_count` ranks. */
+int *placement_make_beside(const placement_request_t *request, const host_t *hosts, int host_count, const int *taken,
+                           int taken_count, GError **error);
+
 #endif

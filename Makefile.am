@@ -38,6 +38,7 @@ include src/report/Makefile.mk
 include src/study/Makefile.mk
 include src/cli/Makefile.mk
 include platforms/Makefile.mk
+include docs/Makefile.mk
 include tests/Makefile.mk
 
 librmasim_a_SOURCES += $(channel_sources)

@@ -6,13 +6,23 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+AC_CHECK_PROGS([any_cc], [gcc cc clang])
+AS_IF([test -z "$CC$any_cc"], [AC_MSG_ERROR([a C compiler is missing: install the package build-essential])])
 AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_AWK
 AC_PROG_LN_S
 AM_PROG_AR
 AC_PROG_RANLIB
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install the package pkg-config])])
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install the package pkg-config])])
+
+dnl SimGrid's headers need both.
+AC_LANG_PUSH([C++])
+AC_CHECK_HEADER([vector], [], [AC_MSG_ERROR([a C++ compiler is missing: install the package g++])], [ ])
+AC_CHECK_HEADER([boost/version.hpp], [], [AC_MSG_ERROR([Boost is missing: install the package libboost-dev])], [ ])
+AC_LANG_POP([C++])
 
 dnl RMASIM_REQUIRE(VARIABLE, pkg-config module, Debian package)
 AC_DEFUN([RMASIM_REQUIRE],
@@ -42,6 +52,7 @@ AC_DEFINE_UNQUOTED([D3_PATH], ["$with_d3"], [Where d3 is.])
 
 dnl Plain mpicc may be Open MPI's.
 AC_PATH_PROGS([MPICC], [mpicc.mpich mpicc])
+AS_IF([test -z "$MPICC"], [AC_MSG_WARN([mpicc is missing, so the tests cannot run: install the package mpich])])
 dnl For a second recorder.
 AC_PATH_PROG([OPEN_MPICC], [mpicc.openmpi])
 AM_CONDITIONAL([HAVE_OPEN_MPI], [test -n "$OPEN_MPICC" && $PKG_CONFIG --exists ompi-c])

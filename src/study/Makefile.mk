@@ -5,8 +5,9 @@ librmasim_a_SOURCES += src/study/sweep.c src/study/sweep.h src/study/sweep_child
 	src/study/sweep_text.c
 page_assets += src/study/sweep.js.inc
 
-system_tests += tests/system/sweep.sh tests/system/sweep_resume.sh
-EXTRA_DIST += tests/sweeps tests/system/sweep_lib.sh tests/system/sweep_slurm.sh
+system_tests += tests/system/sweep.sh tests/system/sweep_page.sh tests/system/sweep_resume.sh
+EXTRA_DIST += tests/sweeps tests/system/browser.sh tests/system/sweep_page.js \
+	tests/system/sweep_lib.sh tests/system/sweep_slurm.sh
 
 # Needs root, and the packages slurm-wlm and iproute2.
 check-slurm: all

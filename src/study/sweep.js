@@ -77,7 +77,7 @@ function scaleUp(measure, shown, height) {
 
 function drawFrame(frame, measure, axis, across, up, width, height) {
     frame.append('g').attr('class', 'axis')
-        .call(d3.svg.axis().scale(up.scale).orient('left').tickValues(up.ticks).tickFormat(measure.format)
+        .call(d3.svg.axis().scale(up.scale).orient('left').tickValues(up.ticks).tickFormat(tick => measure.format(tick))
             .innerTickSize(-width).outerTickSize(0).tickPadding(6))
         .selectAll('line').style('stroke', '#e3e6eb');
     const room = Math.max(6, Math.floor(width / axis.values.length / 7));

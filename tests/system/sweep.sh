@@ -8,13 +8,12 @@ check "3 x 3 points give the numbers of nine single runs" nine_points_agree -j2
 
 # 120 or 240 us over 1, 2 and 4 ranks, and 120 us more for the second: the varied np overrides the command's.
 echo 120 >deck-240
-run rmasim sweep --vary us=120,240 --vary np=1,2,4 --csv s.csv --html s.html -- run -np 7 "${exact[@]}" ./naps '{us}'
+run rmasim sweep --dir crossed --vary us=120,240 --vary np=1,2,4 --csv s.csv -- run -np 7 "${exact[@]}" ./naps '{us}'
 check "keys are crossed, the last fastest" same "$(column us s.csv), $(column np s.csv)" "120 120 120 240 240 240, 1 2 4 1 2 4"
 check "values reach options and arguments" same "$(column simulated_seconds s.csv)" "0.00012 6e-05 3e-05 0.00036 0.00018 9e-05"
 check "speed-up is over the first np" same "$(column speedup s.csv), $(column efficiency s.csv)" "1 2 4 1 2 4, 1 1 1 1 1 1"
 check "the table has them" grep -Eq '^240 +4 +90 us +4\.00 +100 %$' out
-check "the page has them" same "$(grep -o '"speedup":[0-9.]*' s.html | cut -d: -f2 | paste -sd ' ')" "1.0 2.0 4.0 1.0 2.0 4.0"
-run rmasim sweep --gather rmasim-sweeps/"$(dirname "$(cd rmasim-sweeps && grep -l naps -- */sweep.json)")" --compare us --csv s.csv
+run rmasim sweep --gather crossed --compare us --csv s.csv
 check "--compare chooses the baseline, and equal ranks have no efficiency" \
     same "$(column speedup s.csv | cut -d ' ' -f 3,4),$(column efficiency s.csv)" "1 0.333333333333333,     "
 
@@ -33,13 +32,12 @@ check "seeds move a random placement, and no other" \
     awk -v spread="$(column stddev_seconds p.csv)" 'BEGIN { split(spread, of); exit !(of[1] == 0 && of[2] > 1e-9) }'
 
 # shellcheck disable=SC2016
-awkward='=a\, "b" $(touch made) </script> {app}'
-run rmasim sweep --dir 'w é' --vary "app=./naps 5 'x y',./naps 6" --with "word=$awkward,-1" --csv t.csv --html t.html \
+awkward='=a\, "b" $(touch made) {app}'
+run rmasim sweep --dir 'w é' --vary "app=./naps 5 'x y',./naps 6" --with "word=$awkward,-1" --csv t.csv \
     -- run -np 1 "${exact[@]}" '{app...}' '{word}' '{other}'
 check "values stay text in the command" grep -qF "[x y][${awkward/\\/}][{other}]" 'w é'/*.log
 check "and in a spreadsheet" grep -qF "./naps 5 'x y',\"'=a, \"\"b\"\" " t.csv
 check "where a negative number stays one" grep -q '^./naps 6,-1,6e-06,' t.csv
-check "and in the page" same "$(grep -c '\\u003c/script> {app}' t.html)" 1
 check "CSV can go to a pipe alone" same "$(rmasim sweep --gather 'w é' --csv /dev/stdout | wc -l)" 3
 
 # This folder was written in format 1, and must not be changed. Its times are 8 and 10 s, 2 and 4 s, and a failure.

@@ -1,0 +1,17 @@
+# The man page is made from --help, so the two cannot differ.
+nodist_man1_MANS = rmasim.1
+CLEANFILES += rmasim.1
+
+rmasim.1: bin/rmasim$(EXEEXT) $(srcdir)/docs/rmasim.1.in $(srcdir)/tools/man-page
+	$(AM_V_GEN)$(srcdir)/tools/man-page bin/rmasim $(srcdir)/docs/rmasim.1.in >$@.new && mv $@.new $@
+
+# The manual keeps its place beside the examples, so that its links hold.
+install-data-hook:
+	$(MKDIR_P) "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(docdir)/examples"
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png "$(DESTDIR)$(docdir)/docs"
+	$(INSTALL_DATA) $(srcdir)/examples/*.* "$(DESTDIR)$(docdir)/examples"
+
+uninstall-hook:
+	rm -rf "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(docdir)/examples"
+
+system_tests += tests/system/configure.sh tests/system/manual.sh tests/system/tutorial.sh

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Runs the commands of the tutorial and of the page on sweeps, and checks what the tutorial concludes from them.
+# To try an installation in place of the build:
+#   PREFIX=/opt/rmasim bash tests/system/tutorial.sh
+pages=${PREFIX:+$PREFIX/share/doc/rmasim}
+BUILD_DIR=${PREFIX:-${BUILD_DIR:-}}
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=browser.sh
+. "$SOURCE_DIR/tests/system/browser.sh"
+pages=${pages:-$SOURCE_DIR}
+ln -s "$pages/examples" .
+
+run "$SOURCE_DIR/tools/run-page" "$pages/docs/tutorial.md"
+skip_without_d3
+check "the tutorial's commands succeed" [ "$status" -eq 0 ]
+line=$(grep -n MPI_LOCK_EXCLUSIVE examples/tasks.c | cut -d: -f1)
+check "the lock is the largest cost" grep -q '1\. .* waiting for the lock on rank 0 of window "pool"' out
+grep -qs 'undef HAVE_DW' "$BUILD_DIR/config.h" || check "at its line" grep -q "1\. .* at tasks.c:$line" out
+check "the atomic version scales to 128 ranks, and the other does not" \
+    awk '$2 == 128 { efficiency[$1] = $6 } END { exit !(efficiency["atomic"] > 80 && efficiency["lock"] < 50) }' out
+check "wider links gain under 5 %" awk '/^(lock|atomic) +4 / && $5 < 1.05 { rows++ } END { exit rows != 2 }' out
+
+# holds CONDITION: on time[LATENCY_SCALE, VERSION].
+holds() {
+    awk -F, "{ time[\$1, \$2] = \$3 } END { exit !($1) }" networks.csv
+}
+check "the lock's time follows the latency" holds 'time[16, "lock"] > 3 * time[4, "lock"]'
+check "the atomic version hardly notices it" holds 'time[4, "atomic"] < 1.2 * time[0.25, "atomic"]'
+check "and beats the lock on a faster network" holds 'time[4, "atomic"] < time[0.25, "lock"]'
+check "the pages are written" test -s lock.html -a -s scaling.html -a -s networks.html
+
+run "$SOURCE_DIR/tools/run-page" "$pages/docs/sweeps.md"
+check "the commands of the page on sweeps succeed" [ "$status" -eq 0 ]

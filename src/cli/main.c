@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
 
 static const struct {
@@ -35,6 +36,9 @@ int main(int argc, char **argv)
 {
     /* Numbers and messages are the same in every locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    /* Large messages come and go. To return their memory to the system each time would triple their cost. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
         if (g_str_equal(name, subcommands[i].name))

@@ -85,7 +85,7 @@ static bool find_mapped(const rank_t *rank, place_t place, int64_t bytes, uintpt
 typedef struct {
     pid_t pid;
     bool writes;
-    size_t count;
+    size_t count, other_count;
     ssize_t bytes;
     struct iovec own[IOV_MAX], other[IOV_MAX];
 } batch_t;
@@ -95,17 +95,17 @@ static batch_t *start_batch(const rank_t *rank, bool writes)
     static batch_t batch;
     batch.pid = rank->pid;
     batch.writes = writes;
-    batch.count = batch.bytes = 0;
+    batch.count = batch.other_count = batch.bytes = 0;
     return &batch;
 }
 
 static bool run_batch(batch_t *batch)
 {
-    size_t count = batch->count;
+    size_t count = batch->count, other_count = batch->other_count;
     ssize_t bytes = batch->bytes;
-    batch->count = batch->bytes = 0;
+    batch->count = batch->other_count = batch->bytes = 0;
     return count == 0 || (batch->writes ? process_vm_writev : process_vm_readv)(batch->pid, batch->own, count,
-                                                                                batch->other, count, 0) == bytes;
+                                                                                batch->other, other_count, 0) == bytes;
 }
 
 static bool add_to_batch(batch_t *batch, uint64_t address, const char *own, int64_t bytes)
@@ -113,8 +113,12 @@ static bool add_to_batch(batch_t *batch, uint64_t address, const char *own, int6
     const int64_t most = 1 << 29; /* the kernel moves under 2 GiB at a time */
     for (int64_t piece; bytes > 0; address += piece, own += piece, bytes -= piece) {
         piece = MIN(bytes, most);
-        batch->own[batch->count] = (struct iovec){(void *)own, piece};
-        batch->other[batch->count++] = (struct iovec){(void *)address, piece};
+        batch->own[batch->count++] = (struct iovec){(void *)own, piece};
+        struct iovec *last = batch->other_count ? &batch->other[batch->other_count - 1] : NULL;
+        if (last && (uintptr_t)last->iov_base + last->iov_len == address)
+            last->iov_len += piece;
+        else
+            batch->other[batch->other_count++] = (struct iovec){(void *)address, piece};
         batch->bytes += piece;
         if ((batch->count == IOV_MAX || batch->bytes >= most) && !run_batch(batch))
             return false;

@@ -40,7 +40,7 @@ static void begin_call(unsigned call, void *return_address)
     current.call = call;
     current.return_address = return_address;
     current.has_sent = false;
-    current.gap = opened && process.measures ? stopwatch_stop() : 0;
+    current.gap = opened && process.measures ? stopwatch_stop(return_address) : 0;
     current.unqueued += current.gap;
 }
 

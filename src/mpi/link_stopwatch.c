@@ -1,6 +1,13 @@
 /* A CPU clock takes a system call, which is far longer than many a gap between two MPI calls. But a gap too short for
  * the process to have lost its core is the same on the monotonic clock, which is cheap. So the CPU clocks are read only
- * after long gaps and long calls, as an anchor from which the process has had its core throughout. */
+ * after long gaps and long calls, as an anchor from which the process has had its core throughout.
+ *
+ * A process that has been switched to is slow on every page that it first touches, which a rank on its own core would
+ * not be. The stopwatch times one such touch, and leaves a few times that out of the computation that follows.
+ *
+ * This machine's timer tick counts as the process's time too. It is rare, but among many ranks that wait for each other
+ * every tick would delay all. So a short gap with a tick in it counts no more than the last gap before the same call.
+ */
 #include "mpi/link_stopwatch.h"
 
 #include "mpi/libc.h"
@@ -9,10 +16,14 @@
 #include <sys/single_threaded.h>
 
 enum { SHORT_NS = 10000, MAX_ANCHOR_AGE_NS = 500000 };
+enum { MAX_TICK_NS = 150000, REMEMBERED_CALLS = 31 };
+/* The least that a program touches: its code, its linkage table, its data, and the next function of this library. */
+enum { COLD_PAGES = 5, MAX_TOUCH_NS = 1000 };
 
 static stopwatch_mark_t anchor;
 static bool anchor_holds;
-static int64_t started, stopped, overhead_ns;
+static int64_t started, stopped, overhead_ns, tick_at_start;
+static int64_t touch_ns, cold_ns; /* the usual time of that touch; what is yet to be left out */
 
 int64_t stopwatch_read(clockid_t clock)
 {
@@ -53,8 +64,22 @@ void stopwatch_note_stop(void)
     anchor_holds = false;
 }
 
+static void allow_for_cold_pages(void)
+{
+    static _Alignas(4096) volatile char own_page[4096];
+    stopwatch_read(CLOCK_MONOTONIC);
+    int64_t before = stopwatch_read(CLOCK_MONOTONIC);
+    own_page[0]++;
+    int64_t ns = stopwatch_read(CLOCK_MONOTONIC) - before - overhead_ns;
+    touch_ns += ((ns < 0 ? 0 : ns < MAX_TOUCH_NS ? ns : MAX_TOUCH_NS) - touch_ns) / 4;
+    cold_ns = COLD_PAGES * touch_ns;
+}
+
 void stopwatch_start(simtime_t unqueued)
 {
+    if (!anchor_holds)
+        allow_for_cold_pages();
+    tick_at_start = stopwatch_read(CLOCK_MONOTONIC_COARSE);
     started = stopwatch_read(CLOCK_MONOTONIC);
     if (!anchor_holds || started - stopped > SHORT_NS || started - anchor.monotonic > MAX_ANCHOR_AGE_NS) {
         drop_anchor();
@@ -73,14 +98,31 @@ static int64_t long_gap_ns(void)
     return anchor.thread_cpu || gap < stopped - started ? gap : stopped - started;
 }
 
-simtime_t stopwatch_stop(void)
+static int64_t without_tick(int64_t gap, const void *caller)
+{
+    static struct {
+        const void *caller;
+        int64_t gap;
+    } remembered[REMEMBERED_CALLS];
+    __auto_type last = &remembered[(uintptr_t)caller % REMEMBERED_CALLS];
+    if (last->caller == caller && gap > last->gap + MAX_TOUCH_NS && gap < MAX_TICK_NS &&
+        stopwatch_read(CLOCK_MONOTONIC_COARSE) != tick_at_start)
+        return last->gap;
+    last->caller = caller;
+    return last->gap = gap;
+}
+
+simtime_t stopwatch_stop(const void *caller)
 {
     stopped = stopwatch_read(CLOCK_MONOTONIC);
     atomic_store_explicit(&process.channel->computing_since, NOT_COMPUTING, memory_order_relaxed);
     int64_t gap = (stopped - started < SHORT_NS ? stopped - started : long_gap_ns()) - overhead_ns;
+    gap = without_tick(gap, caller);
     if (stopped < anchor.monotonic)
         stopped = anchor.monotonic;
-    return gap > 0 ? gap * SIMTIME_NS : 0;
+    int64_t left_out = gap < cold_ns ? gap : cold_ns;
+    cold_ns -= left_out > 0 ? left_out : 0;
+    return (gap - left_out) * SIMTIME_NS;
 }
 
 void stopwatch_calibrate(void)
@@ -88,8 +130,10 @@ void stopwatch_calibrate(void)
     int64_t least = SHORT_NS;
     for (int trial = 0; trial < 16; trial++) {
         stopwatch_start(0);
-        int64_t gap = stopwatch_stop() / SIMTIME_NS;
+        cold_ns = 0;
+        int64_t gap = stopwatch_stop(NULL) / SIMTIME_NS;
         least = gap < least ? gap : least;
     }
     overhead_ns = least;
+    touch_ns = 0;
 }

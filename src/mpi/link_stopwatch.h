@@ -26,8 +26,8 @@ void stopwatch_calibrate(void);
 /* `unqueued` is the computation that the engine has yet to be told of. */
 void stopwatch_start(simtime_t unqueued);
 
-/* Returns the computation since the start. */
-simtime_t stopwatch_stop(void);
+/* Returns the computation since the start, which a call from `caller` ends. */
+simtime_t stopwatch_stop(const void *caller);
 
 /* The process has slept since the last stop. */
 void stopwatch_note_stop(void);

@@ -3,8 +3,8 @@
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(GLIB_CFLAGS) $(XML_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(DW_CFLAGS) \
 	$(GSL_CFLAGS) $(OTF2_CFLAGS) $(SIMGRID_CFLAGS) -DPKGLIBDIR='"$(pkglibdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
-AM_CFLAGS = -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
-AM_CXXFLAGS = -std=c++17 $(WARNINGS)
+AM_CFLAGS = -std=c11 $(SANITIZERS) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 $(SANITIZERS) $(WARNINGS)
 ARFLAGS = cr
 
 # Everything but main() and the rank's library, so that unit tests link what the command does.
@@ -42,6 +42,11 @@ include docs/Makefile.mk
 include tests/Makefile.mk
 
 librmasim_a_SOURCES += $(channel_sources)
+
+# See docs/performance.md. They measure wall time, so no test depends on them.
+bench bench-scale: all
+	BUILD_DIR='$(abs_builddir)' MPICC='$(MPICC)' $(srcdir)/tools/$@
+.PHONY: bench bench-scale
 
 # What clang-tidy needs to read any source or test.
 print-lint-flags:

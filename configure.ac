@@ -63,5 +63,9 @@ WARNINGS="-Wall -Wextra -Wshadow -Wformat=2"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan, for tests])])
+AS_IF([test "$enable_sanitizers" = yes], [SANITIZERS="-fsanitize=address,undefined -fno-sanitize-recover=all"])
+AC_SUBST([SANITIZERS])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -15,7 +15,8 @@ TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
 SH_LOG_COMPILER = bash
-AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_srcdir)' BUILD_DIR='$(abs_builddir)' MPICC='$(MPICC)';
+AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_srcdir)' BUILD_DIR='$(abs_builddir)' MPICC='$(MPICC)' \
+	SANITIZERS='$(SANITIZERS)';
 
 EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/unit/files.h tests/unit/unit.h tests/programs tests/platforms
 

@@ -22,7 +22,8 @@ build() {
     [ -f "$source" ] || source=$SOURCE_DIR/examples/$name.c
     if [ ! "$binary" -nt "$source" ]; then
         mkdir -p "$BUILD_DIR/tests/built"
-        "$MPICC" -O2 -g "$source" -o "$binary.$$" "$@" && mv "$binary.$$" "$binary" || exit 1
+        # Only in a program that links AddressSanitizer does it watch the heap of the rank's library.
+        "$MPICC" -O2 -g ${SANITIZERS:+-Wl,--no-as-needed -lasan} "$source" -o "$binary.$$" "$@" && mv "$binary.$$" "$binary" || exit 1
     fi
     ln -sf "$binary" "$name"
 }

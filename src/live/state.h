@@ -2,10 +2,10 @@
 #ifndef RMASIM_LIVE_STATE_H
 #define RMASIM_LIVE_STATE_H
 
+#include "base/sites.h"
 #include "live/arena.h"
 #include "live/live.h"
 #include "live/rank.h"
-#include "live/sites.h"
 
 struct live {
     source_t source;

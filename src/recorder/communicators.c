@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 static handles_t comms;
+static handles_t keepers; /* by number: how many hold it besides one */
 static ids_t comm_ids;
 static MPI_Group world_group;
 
@@ -123,6 +124,32 @@ static void note_split(MPI_Comm parent, MPI_Comm handle)
     call_note(&entry);
 }
 
+int32_t comm_keep(int32_t id, bool is_private)
+{
+    if (!is_private) {
+        handles_set(&keepers, id, (void *)((uintptr_t)handles_get(&keepers, id) + 1));
+        return id;
+    }
+    entry_t entry = entry_of(COMMAND_COMM_DUP);
+    entry.command.object = id;
+    entry.command.new_object = ids_take(&comm_ids);
+    call_note(&entry);
+    return entry.command.new_object;
+}
+
+void comm_release(int32_t id)
+{
+    uintptr_t others = (uintptr_t)handles_get(&keepers, id);
+    if (others) {
+        handles_set(&keepers, id, (void *)(others - 1));
+        return;
+    }
+    entry_t entry = entry_of(COMMAND_COMM_FREE);
+    entry.command.object = id;
+    call_note(&entry);
+    ids_give(&comm_ids, id);
+}
+
 AROUND(Comm_free, , (MPI_Comm * handle), (handle))
 {
     uintptr_t key = HANDLE_KEY(*handle);
@@ -130,10 +157,7 @@ AROUND(Comm_free, , (MPI_Comm * handle), (handle))
     comm_t *comm = handles_get(&comms, key);
     if (result != MPI_SUCCESS || !comm)
         return result;
-    entry_t entry = entry_of(COMMAND_COMM_FREE);
-    entry.command.object = comm->id;
-    call_note(&entry);
-    ids_give(&comm_ids, comm->id);
+    comm_release(comm->id);
     handles_set(&comms, key, NULL);
     free(comm);
     return result;

@@ -123,7 +123,11 @@ static shape_t shape_by_trial(MPI_Datatype type, MPI_Count size)
     if (span == size || size == 0 || span > INT_MAX)
         return shape;
     char *marks = memset(allocate(size, 1), 1, size), *memory = allocate(span, 1);
-    PMPI_Unpack(marks, (int)size, &(int){0}, (void *)((uintptr_t)memory - low), 1, type, MPI_COMM_SELF);
+    MPI_Datatype committed;
+    PMPI_Type_contiguous(1, type, &committed);
+    PMPI_Type_commit(&committed);
+    PMPI_Unpack(marks, (int)size, &(int){0}, (void *)((uintptr_t)memory - low), 1, committed, MPI_COMM_SELF);
+    PMPI_Type_free(&committed);
     for (MPI_Count i = 1; i < span; i++)
         shape.blocks += memory[i] && !memory[i - 1];
     free(marks);
@@ -196,7 +200,7 @@ static void work_out(MPI_Datatype type, description_t *description)
     PMPI_Type_get_extent_x(type, &low, &description->extent);
     envelope_t envelope = envelope_of(type);
     if (envelope.types == 0) {
-        description->shape = (shape_t){description->size > 0, 0, description->size};
+        description->shape = shape_by_trial(type, description->size);
         description->element = element_of(type, description->size);
         return;
     }

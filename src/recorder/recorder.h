@@ -79,6 +79,11 @@ void comms_begin(void);
 /* Gives up on one that it has not seen being made. */
 const comm_t *comm_of(MPI_Comm handle);
 
+/* A persistent request may start after the program has freed its communicator. comm_keep returns the number to use,
+ * which with `is_private` is that of a duplicate. */
+int32_t comm_keep(int32_t id, bool is_private);
+void comm_release(int32_t id);
+
 /* The ranks in `other` of the group's members, for free(). */
 int64_t *group_translate(MPI_Group group, MPI_Group other, int64_t *count_p);
 

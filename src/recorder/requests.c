@@ -41,11 +41,14 @@ void request_note(entry_t *entry, form_t form, int remote_start)
     else
         handles_set(&requests, HANDLE_KEY(*form.request), request->last = request);
 
-    size_t list_bytes = request->entry.command.list_count * sizeof(int64_t);
-    if (!form.is_persistent)
+    if (!form.is_persistent || !entry) {
         start(request);
-    else if (entry && list_bytes)
-        request->entry.list = memcpy(allocate(list_bytes, 1), entry->list, list_bytes);
+        return;
+    }
+    /* Ranks may start their persistent collectives in different orders, so each has a communicator to itself. */
+    request->entry.command.object = comm_keep(entry->command.object, entry->command.kind >= COMMAND_BARRIER);
+    size_t list_bytes = entry->command.list_count * sizeof(int64_t);
+    request->entry.list = list_bytes ? memcpy(allocate(list_bytes, 1), entry->list, list_bytes) : NULL;
 }
 
 /* The one that was put in this variable, if that is near the front, or else the oldest. */
@@ -72,8 +75,10 @@ static void forget(MPI_Request handle, request_t *request)
         first->last = request->next ? first->last : before;
     }
     ids_give(&request_ids, request->entry.command.request);
-    if (request->is_persistent && request->entry.command.list_count)
+    if (request->is_persistent && request->entry.command.kind != (int)DOES_NOTHING) {
+        comm_release(request->entry.command.object);
         free((void *)request->entry.list);
+    }
     free(request);
 }
 

@@ -16,7 +16,8 @@ static void end_sleep(simtime_t began, simtime_t asked)
     simtime_t slept = call_clock() - began;
     entry_t entry = entry_of(COMMAND_SLEEP);
     entry.command.duration = slept < asked ? slept : asked;
-    call_note(&entry);
+    if (entry.command.duration > 0)
+        call_note(&entry);
     call_leave();
     errno = program_errno;
 }
@@ -25,7 +26,7 @@ static void end_sleep(simtime_t began, simtime_t asked)
     EXPORT type name parameters \
     { \
         FIND_REAL(name); \
-        if (!call_is_between() || !call_enter(CALL_NONE, NULL)) \
+        if (!call_is_between() || !call_enter(CALL_NONE, __builtin_return_address(0))) \
             return real arguments; \
         simtime_t duration = asked, began = call_clock(); \
         type result = real arguments; \

@@ -1,7 +1,7 @@
 #include "trace/merge.h"
 
 #include "base/lines.h"
-#include "live/sites.h"
+#include "base/sites.h"
 #include "trace/part.h"
 #include "trace/recording.h"
 #include "trace/trace.h"

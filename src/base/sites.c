@@ -1,4 +1,4 @@
-#include "live/sites.h"
+#include "base/sites.h"
 
 #include "config.h"
 

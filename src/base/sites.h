@@ -1,6 +1,6 @@
 /* The places from which ranks call MPI, numbered from 1 for the whole run. */
-#ifndef RMASIM_LIVE_SITES_H
-#define RMASIM_LIVE_SITES_H
+#ifndef RMASIM_BASE_SITES_H
+#define RMASIM_BASE_SITES_H
 
 #include <stdint.h>
 

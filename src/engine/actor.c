@@ -75,17 +75,15 @@ void actor_charge_packing(actor_t *actor, int64_t bytes, int64_t blocks)
 void actor_note(actor_t *actor, const trail_t *trail, int rank)
 {
     actor->trail = *trail;
-    if (actor->blocked)
-        actor->record.peer = rank;
+    actor->trail_rank = rank;
+    if (rank != NO_RANK)
+        actor->trail.late_rank = rank;
 }
 
 void actor_serve_waiting(actor_t *actor)
 {
-    if (actor->job->profile->progress_mode != PROGRESS_MPI)
-        return;
-    if (actor->served_until < actor_now(actor))
-        actor->serving_since = actor_now(actor);
-    actor->batch = actor->inbox_length;
+    if (actor->job->profile->progress_mode == PROGRESS_MPI)
+        actor->batch = actor->inbox_length;
 }
 
 bool actor_branch(actor_t *actor, const step_t *steps)
@@ -160,28 +158,39 @@ static void begin_step(actor_t *actor, const step_t *step)
     actor->trail = (trail_t){0};
 }
 
-static void blame(record_t *record, wait_t cause, simtime_t time, simtime_t *idle)
+/* Moves as much of the delay to the record as the idle time allows. */
+static simtime_t blame(record_t *record, wait_t cause, simtime_t *delay, simtime_t *idle)
 {
-    time = CLAMP(time, 0, *idle);
+    simtime_t time = CLAMP(*delay, 0, *idle);
     record->waits[cause] += time;
     record->waited += time;
+    *delay -= time;
     *idle -= time;
+    return time;
 }
 
-/* Splits the time for which the step left the CPU idle among the causes on the trail. The rest is transfer. */
-static void account_step(actor_t *actor)
+/* The time for which the step left the CPU idle is split among the causes on the trail. The rest is transfer. */
+void actor_account(actor_t *actor)
 {
     record_t *record = &actor->record;
-    const trail_t *trail = &actor->trail;
-    simtime_t served = record->software - actor->step_software;
-    simtime_t idle = MAX(actor_now(actor), actor->cpu_free) - actor->step_began - served;
-    if (idle <= 0)
-        return;
-    blame(record, trail->late, trail->began - actor->step_began, &idle);
-    blame(record, WAIT_LOCK, trail->lock, &idle);
-    blame(record, WAIT_PROGRESS, trail->progress, &idle);
-    blame(record, WAIT_TARGET_BUSY, trail->target_busy, &idle);
-    blame(record, WAIT_QUEUEING, trail->queueing, &idle);
+    trail_t *trail = &actor->trail;
+    simtime_t now = MAX(actor_now(actor), actor->cpu_free), lateness = trail->began - actor->step_began;
+    simtime_t idle = MAX(0, now - actor->step_began - (record->software - actor->step_software));
+    actor->step_began = now;
+    actor->step_software = record->software;
+
+    /* A command names one rank of each kind: that of a wait that outweighs those before it. */
+    simtime_t before = record->waits[trail->late];
+    if (blame(record, trail->late, &lateness, &idle) > before)
+        record->late_rank = trail->late_rank;
+    before = record->waits[WAIT_LOCK] + record->waits[WAIT_PROGRESS] + record->waits[WAIT_TARGET_BUSY] +
+             record->waits[WAIT_QUEUEING];
+    simtime_t held_up = blame(record, WAIT_LOCK, &trail->lock, &idle);
+    held_up += blame(record, WAIT_PROGRESS, &trail->progress, &idle);
+    held_up += blame(record, WAIT_TARGET_BUSY, &trail->target_busy, &idle);
+    held_up += blame(record, WAIT_QUEUEING, &trail->queueing, &idle);
+    if (held_up > before)
+        record->slow_rank = actor->trail_rank;
 }
 
 static void finish_command(actor_t *actor)
@@ -233,7 +242,9 @@ static void fetch_command(actor_t *actor)
                                .reply = &actor->reply,
                                .began = actor_now(actor),
                                .window = NO_WINDOW,
-                               .peer = NO_RANK};
+                               .peer = NO_RANK,
+                               .late_rank = NO_RANK,
+                               .slow_rank = NO_RANK};
     if (!validate_order(actor))
         return;
     actor->state = ACTOR_ENTERING;
@@ -275,7 +286,7 @@ static bool take_step(actor_t *actor)
     }
     if ((*actor->step)(actor)) {
         if (actor->blocked)
-            account_step(actor);
+            actor_account(actor);
         actor->blocked = false;
         begin_step(actor, actor->branch ? g_steal_pointer(&actor->branch) : actor->step + 1);
         return true;

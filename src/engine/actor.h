@@ -39,8 +39,8 @@ struct actor {
     simtime_t last_post, last_emission; /* keep its messages in order */
     simtime_t last_to_itself;
     message_t *inbox, *inbox_tail;
-    int inbox_length, batch;               /* `batch` of them are served before the next step */
-    simtime_t serving_since, served_until; /* the latest stretch of serving without a pause */
+    int inbox_length, batch;        /* `batch` of them are served before the next step */
+    simtime_t served, served_until; /* all the time that serving has taken, and when the latest of it ends */
 
     /* The current command. */
     order_t order;
@@ -52,6 +52,7 @@ struct actor {
     const struct membership *last_collective;
     simtime_t step_began, step_software;
     trail_t trail; /* of what last brought the step nearer to its end */
+    int trail_rank;
     record_t record;
 
     id_table_t memberships, windows;
@@ -83,8 +84,18 @@ void actor_pause(actor_t *actor, simtime_t time);
 /* Spends the time that packing or unpacking takes, if the data is scattered. */
 void actor_charge_packing(actor_t *actor, int64_t bytes, int64_t blocks);
 
-/* Notes the trail of something that the current command may be waiting for, from that world rank. */
+/* Notes the trail of something that the current command may be waiting for, from that world rank or NO_RANK. */
 void actor_note(actor_t *actor, const trail_t *trail, int rank);
+
+/* Blames the step's wait so far on the noted trail, and leaves on the trail the delays that the rank has not felt. The
+ * end of a step does this. So must whatever hands a trail on to further messages that the command waits for. */
+void actor_account(actor_t *actor);
+
+/* When it made its current call, or would have to have made it to get this far without waiting. */
+static inline simtime_t actor_arrival(const actor_t *actor)
+{
+    return actor->record.began + actor->record.waited;
+}
 
 /* Serves the messages that are waiting now, before the next step. */
 void actor_serve_waiting(actor_t *actor);

@@ -19,7 +19,6 @@ typedef struct {
     int64_t pending;
     bool advancing, reduces;
     trail_t trail; /* `began` is the latest entry that this rank has heard of */
-    int latest_rank;
 } collective_t;
 
 static void finish(collective_t *collective)
@@ -28,7 +27,7 @@ static void finish(collective_t *collective)
     if (collective->delivers)
         meeting_deliver(collective->meeting, actor, collective->rank, collective->address, collective->counts);
     actor_charge_packing(actor, collective->result_bytes, collective->result_blocks);
-    actor_note(actor, &collective->trail, collective->latest_rank);
+    actor_note(actor, &collective->trail, NO_RANK);
     request_complete(actor, collective->ticket, NULL);
     meeting_leave(collective->meeting);
     g_free(collective->counts);
@@ -36,6 +35,18 @@ static void finish(collective_t *collective)
 }
 
 static void advance(collective_t *collective);
+
+/* The queueing is that of the slowest chain of messages. What went before the latest entry delayed nobody. */
+static void hear(collective_t *collective, const trail_t *heard)
+{
+    trail_t *trail = &collective->trail;
+    if (heard->began > trail->began) {
+        trail->queueing -= heard->began - trail->began;
+        trail->began = heard->began;
+        trail->late_rank = heard->late_rank;
+    }
+    trail->queueing = MAX(trail->queueing, MAX(0, heard->queueing - (trail->began - heard->began)));
+}
 
 static void message_done(envelope_t *envelope, const trail_t *trail, const completion_t *outcome)
 {
@@ -46,11 +57,11 @@ static void message_done(envelope_t *envelope, const trail_t *trail, const compl
     if (outcome && collective->reduces)
         actor_charge(actor,
                      profile_time_of(actor->job->profile->datatype_reduce, outcome->bytes / collective->element_bytes));
-    simtime_t latest = MAX(trail->began, collective->trail.began);
-    if (latest > collective->trail.began)
-        collective->latest_rank = envelope->partner;
-    collective->trail.began = latest;
-    collective->trail.queueing = trail->queueing;
+    hear(collective, trail);
+    /* A rank that comes back to a non-blocking collective has held it up until now. */
+    if (collective->ticket.request != NO_REQUEST && !actor->blocked && !collective->advancing &&
+        actor->job->profile->progress_mode == PROGRESS_MPI)
+        hear(collective, &(trail_t){.began = actor_now(actor), .late_rank = actor->rank});
     if (--collective->pending == 0)
         advance(collective);
 }
@@ -71,13 +82,13 @@ static envelope_t envelope_for(collective_t *collective, int source, int partner
 static void send_piece(collective_t *collective, int peer, int64_t bytes, void *data)
 {
     envelope_t envelope = envelope_for(collective, collective->rank, peer, bytes);
-    matching_send(&envelope, &(trail_t){.began = collective->trail.began, .late = collective->trail.late}, data, 0);
+    matching_send(&envelope, &collective->trail, data, 0);
 }
 
 static void receive_piece(collective_t *collective, int peer, int64_t capacity, uint64_t address)
 {
     envelope_t envelope = envelope_for(collective, peer, peer, capacity);
-    matching_receive(&envelope, address, NULL);
+    matching_receive(&envelope, &collective->trail, address, NULL);
 }
 
 /* Starts rounds until one has to be waited for. */
@@ -111,8 +122,7 @@ static collective_t *enter(actor_t *actor, membership_t *membership, wait_t late
                                  .rank = membership->rank,
                                  .ticket = request_open(actor),
                                  .element_bytes = LIBRARY_ELEMENT_BYTES,
-                                 .trail = {.began = actor_now(actor), .late = late},
-                                 .latest_rank = NO_RANK};
+                                 .trail = {.began = actor_arrival(actor), .late = late, .late_rank = actor->rank}};
     actor->last_collective = membership;
     return collective;
 }

@@ -71,6 +71,7 @@ struct job {
     int started, finalizing, ended; /* counts of ranks */
     simtime_t finish;               /* when the last rank called MPI_Finalize */
     simtime_t horizon;              /* of the latest event that it has scheduled */
+    int last_rank;
     int64_t messages, message_bytes;
 
     GError *error;

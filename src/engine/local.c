@@ -18,11 +18,12 @@ static bool finalize(actor_t *actor)
     job_t *job = actor->job;
     if (!actor->cursor++ && ++job->finalizing == job->setup.ranks) {
         job->finish = actor_now(actor);
+        job->last_rank = actor->rank;
         for (int rank = 0; rank < job->setup.ranks; rank++)
             actor_resume_at(&job->actors[rank], job->finish);
         return false;
     }
-    actor->trail = (trail_t){.began = job->finish, .late = WAIT_FINALIZE};
+    actor->trail = (trail_t){.began = job->finish, .late = WAIT_FINALIZE, .late_rank = job->last_rank};
     actor->finalized = job->finalizing == job->setup.ranks;
     return actor->finalized;
 }
@@ -81,7 +82,7 @@ static bool poll_on(actor_t *actor)
     const command_t *command = &actor->order.command;
     simtime_t each = actor->job->profile->progress_poll;
     if (!actor->record.outside)
-        actor->trail = (trail_t){.began = actor_now(actor), .late = WAIT_POLLING};
+        actor->trail = (trail_t){.began = actor_now(actor), .late = WAIT_POLLING, .late_rank = NO_RANK};
     if ((command->flags & FLAG_UNTIL_NEWS) && actor->news) {
         actor->reply.unspent = MAX(0, command->count - (actor_now(actor) - actor->record.began) / each);
         return true;

@@ -40,7 +40,11 @@ static void take_receipt(message_t *message)
 static trail_t trail_after_match(const letter_t *letter)
 {
     trail_t trail = letter->message.trail;
-    trail.began = MAX(trail.began, letter->receive->posted);
+    trail.progress = trail.target_busy = 0;
+    if (letter->receive->posted > trail.began) {
+        trail.began = letter->receive->posted;
+        trail.late_rank = letter->receive->late_rank;
+    }
     trail.late = trail.late == WAIT_LATE_SENDER ? WAIT_LATE_RECEIVER : trail.late;
     return trail;
 }
@@ -95,7 +99,11 @@ static void match(letter_t *letter, receive_t *receive)
     message_t *message = &letter->message;
     letter->receive = receive;
     set_unmatched(&receive->envelope, NULL);
-    /* The receiver did not wait while the envelope lay in its own inbox. */
+    /* While the envelope lay in its inbox, the receiver was late, and did not wait. */
+    if (message->trail.progress && message->trail.began + message->trail.progress > receive->posted) {
+        receive->posted = message->trail.began + message->trail.progress;
+        receive->late_rank = message->to->rank;
+    }
     message->trail.progress = message->trail.target_busy = 0;
     if (!letter->rendezvous) {
         deliver(message);
@@ -104,6 +112,7 @@ static void match(letter_t *letter, receive_t *receive)
     job_t *job = message->to->job;
     actor_charge(message->to, job->profile->message_rendezvous_cost);
     message_turn(message);
+    message->answers = false; /* the receiver waits for the sender to serve it */
     message_post(message, job->profile->message_leave_size, rendezvous_handling(job), send_data);
 }
 
@@ -172,11 +181,12 @@ void matching_take(letter_t *letter)
         actor->unexpected_count--;
 }
 
-void matching_receive(const envelope_t *model, uint64_t buffer, letter_t *letter)
+void matching_receive(const envelope_t *model, const trail_t *trail, uint64_t buffer, letter_t *letter)
 {
     actor_t *actor = model->owner;
     receive_t *receive = job_take(actor->job, POOL_RECEIVE, sizeof *receive);
-    *receive = (receive_t){*model, buffer, actor_now(actor)};
+    *receive =
+        (receive_t){*model, buffer, trail ? trail->began : actor_now(actor), trail ? trail->late_rank : actor->rank};
     if (!letter && (letter = matching_find(actor, &model->address)))
         matching_take(letter);
     if (letter) {

@@ -49,13 +49,14 @@ typedef struct {
 typedef struct receive {
     envelope_t envelope;
     uint64_t buffer;
-    simtime_t posted;
+    simtime_t posted; /* as far as a sender that waits is concerned, and by whose fault */
+    int32_t late_rank;
 } receive_t;
 
 /* Both take the envelope's contents from `model`. A send takes `data`, and knows FLAG_SYNCHRONOUS and FLAG_BUFFERED. */
 void matching_send(const envelope_t *model, const trail_t *trail, void *data, uint32_t flags);
-/* `letter` is NULL, or one that matching_take gave. */
-void matching_receive(const envelope_t *model, uint64_t buffer, letter_t *letter);
+/* `letter` is NULL, or one that matching_take gave. `trail` is NULL, or says who kept the receive from being posted. */
+void matching_receive(const envelope_t *model, const trail_t *trail, uint64_t buffer, letter_t *letter);
 
 /* The first unexpected message that fits, or NULL. */
 letter_t *matching_find(actor_t *actor, const address_t *address);

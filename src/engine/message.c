@@ -43,14 +43,17 @@ void message_serve_next(actor_t *actor)
     actor->inbox = message->next;
     actor->inbox_length--;
 
-    simtime_t absent = MAX(0, actor->serving_since - message->arrived);
+    simtime_t now = actor_now(actor), delay = MAX(0, now - message->arrived);
     if (!message->answers) {
-        message->trail.progress += absent;
-        message->trail.target_busy += actor_now(actor) - message->arrived - absent;
+        simtime_t behind_others = MIN(actor->served - message->served_before, delay);
+        message->trail.target_busy += behind_others;
+        if (profile->progress_mode == PROGRESS_MPI)
+            message->trail.progress += delay - behind_others;
     }
     actor_charge(actor, is_local(message) ? profile->shm_receive : profile->message_receive);
     message->handler(message);
-    actor->served_until = *actor->server_free;
+    actor->served_until = MAX(*actor->server_free, now);
+    actor->served += actor->served_until - now;
 }
 
 /* The progress thread, or a NIC that runs software, has a clock of its own. */
@@ -71,6 +74,7 @@ static void queue_for_software(message_t *message)
     const profile_t *profile = actor->job->profile;
     simtime_t now = actor_now(actor), noticed = now + profile->progress_interval / 2;
     message->arrived = now;
+    message->served_before = actor->served - MAX(0, actor->served_until - now);
     message->next = NULL;
     *(actor->inbox ? &actor->inbox_tail->next : &actor->inbox) = message;
     actor->inbox_tail = message;
@@ -78,8 +82,10 @@ static void queue_for_software(message_t *message)
         return;
 
     if (profile->progress_mode == PROGRESS_MPI) {
-        if (actor->blocked && !actor->record.outside && actor->cpu_free <= now)
+        if (actor->blocked && !actor->record.outside && actor->cpu_free <= now) {
             actor_pause(actor, noticed - now);
+            message->arrived = noticed; /* every message pays for that, so it is no wait */
+        }
         actor_resume(actor);
     } else if (MAX(noticed, actor->thread_free) == now) {
         serve_in_background(actor);

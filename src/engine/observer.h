@@ -17,14 +17,16 @@ typedef struct {
     bool outside;
     simtime_t software, transfer, waited;
     simtime_t waits[WAIT_COUNT];
-    int window; /* numbered from 0 in order of creation, or NO_WINDOW */
-    int peer;   /* the world rank that it addressed, or last waited for; or NO_RANK */
+    int window;               /* numbered from 0 in order of creation, or NO_WINDOW */
+    int peer;                 /* the world rank that it addressed, or NO_RANK */
+    int late_rank, slow_rank; /* see record_culprit */
 } record_t;
 
-/* The world rank that a wait was for, or NO_RANK. */
+/* The world rank that a wait was for, or NO_RANK: the one that came late, or the one whose answer was held up. */
 static inline int record_culprit(const record_t *record, wait_t cause)
 {
-    return cause == WAIT_POLLING || cause == WAIT_FINALIZE ? NO_RANK : record->peer;
+    bool held_up = cause == WAIT_LOCK || cause == WAIT_PROGRESS || cause == WAIT_TARGET_BUSY || cause == WAIT_QUEUEING;
+    return held_up ? record->slow_rank : record->late_rank;
 }
 
 typedef struct observer observer_t;

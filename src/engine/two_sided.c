@@ -49,7 +49,7 @@ static bool start_receive(actor_t *actor)
         envelope = describe(actor);
     }
     envelope.ticket = request_open(actor);
-    matching_receive(&envelope, command->address, letter);
+    matching_receive(&envelope, NULL, command->address, letter);
     return true;
 }
 

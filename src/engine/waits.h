@@ -40,6 +40,7 @@ typedef struct {
     simtime_t target_busy; /* behind other messages that the target served */
     simtime_t queueing;    /* at NICs and links */
     wait_t late;           /* the name of the wait until `began` */
+    int32_t late_rank;     /* who made that call, if that need not be the sender */
 } trail_t;
 
 #endif

@@ -49,8 +49,17 @@ void lock_peer(peer_t *peer, bool exclusive)
 
 void lock_granted(part_t *origin, part_t *target, const trail_t *trail)
 {
+    actor_t *actor = origin->actor;
+    const record_t *record = &actor->record;
+    bool on_window = record->window == origin->window->number &&
+                     (record->peer == NO_RANK || (target && record->peer == target->actor->rank));
+    /* What the rank has waited for the grant must not be blamed again on the operations that follow it. */
+    if (actor->blocked && on_window) {
+        actor_account(actor);
+        trail = &actor->trail;
+    }
     if (origin->holds_all) {
-        origin->actor->due--;
+        actor->due--;
         return;
     }
     operation_launch_held(peer_lookup(origin, target), trail);

@@ -101,7 +101,7 @@ static void attempt(parcel_t *parcel)
     send_to_word(parcel, attempt_arrives);
 }
 
-static void start_over(parcel_t *parcel)
+static void start_over(parcel_t *parcel, simtime_t backoff)
 {
     if (parcel->since < 0)
         parcel->since = actor_now(parcel->origin->actor);
@@ -109,7 +109,7 @@ static void start_over(parcel_t *parcel)
         parcel->word = &parcel->origin->window->leader;
         parcel->claim = CLAIM_INTENT;
     }
-    parcel->message.trail = (trail_t){.lock = actor_now(parcel->origin->actor) - parcel->since};
+    parcel->message.trail = (trail_t){.lock = actor_now(parcel->origin->actor) + backoff - parcel->since};
     attempt(parcel);
 }
 
@@ -130,8 +130,9 @@ static void retry(parcel_t *parcel)
         send_to_word(new_claim(origin, parcel->target, parcel->word, parcel->claim), undo_arrives);
     else if (uses_leader(origin, parcel->exclusive))
         release_intent(origin);
-    actor_pause(origin->actor, origin->window->job->profile->lock_backoff);
-    start_over(parcel);
+    simtime_t backoff = origin->window->job->profile->lock_backoff;
+    actor_pause(origin->actor, backoff);
+    start_over(parcel, backoff);
 }
 
 static void outcome_arrives(message_t *message)
@@ -158,7 +159,7 @@ void lock_atomic_take(part_t *origin, part_t *target, bool exclusive)
     parcel_t *parcel = new_claim(origin, target, &target->lock, exclusive ? CLAIM_EXCLUSIVE : CLAIM_SHARED);
     parcel->locks = true;
     parcel->exclusive = exclusive;
-    start_over(parcel);
+    start_over(parcel, 0);
 }
 
 void lock_atomic_release(part_t *origin, part_t *target, bool exclusive)
@@ -170,7 +171,7 @@ void lock_atomic_release(part_t *origin, part_t *target, bool exclusive)
 
 void lock_atomic_take_all(part_t *origin)
 {
-    start_over(new_claim(origin, leader_of(origin), &origin->window->leader, CLAIM_SHARED));
+    start_over(new_claim(origin, leader_of(origin), &origin->window->leader, CLAIM_SHARED), 0);
 }
 
 void lock_atomic_release_all(part_t *origin)
@@ -181,7 +182,7 @@ void lock_atomic_release_all(part_t *origin)
 void lock_atomic_take_accumulate_lock(part_t *origin, part_t *target)
 {
     origin->actor->due++;
-    start_over(new_claim(origin, target, &target->accumulate_lock, CLAIM_EXCLUSIVE));
+    start_over(new_claim(origin, target, &target->accumulate_lock, CLAIM_EXCLUSIVE), 0);
 }
 
 static void awaited_release_arrives(message_t *message)

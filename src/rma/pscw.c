@@ -58,7 +58,7 @@ static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t h
 {
     part_t *part = window_part(actor);
     parcel_t *parcel = parcel_new(part, &part->window->parts[to]);
-    parcel->message.trail = (trail_t){.began = actor_now(actor), .late = late};
+    parcel->message.trail = (trail_t){.began = actor_arrival(actor), .late = late};
     actor->due += protocol_of(actor) == PSCW_SLOTS;
     if (protocol_of(actor) == PSCW_MESSAGE)
         message_post(&parcel->message, actor->job->profile->rma_header, BY_SOFTWARE, handler);

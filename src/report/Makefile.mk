@@ -4,6 +4,11 @@ librmasim_a_SOURCES += src/report/costs.c src/report/costs.h src/report/document
 	src/report/ledger.h src/report/summary.c src/report/summary.h src/report/tally.c src/report/tally.h \
 	src/report/timeline.c src/report/timeline.h src/report/usage.c src/report/usage.h
 
+unit_tests += tests/unit/report
+tests_unit_report_LDADD = $(UNIT_LIBS)
+system_tests += tests/system/page.sh tests/system/reports.sh tests/system/waits.sh
+EXTRA_DIST += tests/system/page.js
+
 # The pages' scripts and style are compiled in, each as the bytes of a string.
 page_assets = src/report/page.css.inc src/report/page.js.inc src/report/report.js.inc src/report/timeline.js.inc
 

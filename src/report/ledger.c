@@ -156,6 +156,7 @@ static void name_window(ledger_t *ledger, open_window_t *window, const record_t 
         g_hash_table_remove(ledger->group_of, &unnamed);
         g_hash_table_insert(ledger->group_of, g_memdup2(&named, sizeof named), group);
     } else {
+        group->count--;
         window->group = join_group(ledger, named, record->window);
         memset(ledger->cache, 0, sizeof ledger->cache);
     }

@@ -2,9 +2,8 @@
 
 const char *part_name(int part)
 {
-#define WAIT_NAME(constant, name) name,
-    static const char *const names[PART_COUNT] = {"computation", "software", "transfer", WAITS(WAIT_NAME)};
-    return names[part];
+    static const char *const names[PART_WAITS] = {"computation", "software", "transfer"};
+    return part < PART_WAITS ? names[part] : wait_name(part - PART_WAITS);
 }
 
 double parts_sum(const parts_t *parts, int first)

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/output.h"
+#include "base/words.h"
 #include "report/document.h"
 #include "report/progress.h"
 #include "report/summary.h"
@@ -66,7 +67,8 @@ static bool write_json(const report_t *report, GError **error)
 static bool write_page(const report_t *report, GError **error)
 {
     g_autoptr(json_t) document = document_make(&report->request, report->tally, DETAIL_PAGE);
-    g_autofree char *command = g_strjoinv(" ", report->request.command);
+    g_autofree char *command = words_quote(report->request.command);
+    json_object_set_new(document, "command_line", page_text(command));
     g_autofree char *title = g_strconcat(command, " - rmasim", NULL);
     g_autofree char *scripts = g_strconcat(timeline_script, script, NULL);
     return page_write(report->request.html, title, scripts, document, error);

@@ -1,23 +1,23 @@
 // The page of one run. page.data is the JSON of docs/reports.md, with a timeline in place of per_rank.
 const data = page.data;
 
-// Work is grey and blue, and waits are warm.
+// Work is grey and blue, and waits have the other colors.
 const PARTS = {
     computation: {label: 'Computation', color: '#c9ced6', meaning: 'Outside MPI, sleeps included'},
-    software: {label: 'MPI software', color: '#1f4e8c', meaning: 'CPU time inside the library, also to serve other ranks'},
-    transfer: {label: 'Transfer', color: '#6cb4e4', meaning: 'What the messages would take even if nothing held them up'},
+    software: {label: 'MPI software', color: '#1f4e8c', meaning: 'CPU time inside the library'},
+    transfer: {label: 'Transfer', color: '#6cb4e4', meaning: 'What the messages would take anyway'},
     lock_contention: {label: 'Lock contention', color: '#c9281c', meaning: 'Another rank holds the lock'},
     progress: {label: 'Wait for progress', color: '#f08a24', meaning: 'The target must call MPI to serve the request'},
     target_busy: {label: 'Busy target', color: '#8c510a', meaning: 'The target is serving earlier requests'},
     fence: {label: 'Wait at fence', color: '#d6559f', meaning: 'Another rank has not reached the fence'},
     late_post: {label: 'Late post', color: '#e6b800', meaning: 'The target has not called MPI_Win_post'},
     late_complete: {label: 'Late complete', color: '#a23b72', meaning: 'The origin has not called MPI_Win_complete'},
-    window_create: {label: 'Wait at window create', color: '#8a9a2b', meaning: 'Another rank has not come to create the window'},
-    window_free: {label: 'Wait at window free', color: '#556b1f', meaning: 'Another rank has not come to free the window'},
+    window_create: {label: 'Wait at window create', color: '#8a9a2b', meaning: 'Another rank has not come to create it'},
+    window_free: {label: 'Wait at window free', color: '#556b1f', meaning: 'Another rank has not come to free it'},
     late_sender: {label: 'Late sender', color: '#f4978e', meaning: 'The message has not been sent'},
     late_receiver: {label: 'Late receiver', color: '#b5654d', meaning: 'The receiver is not ready for the message'},
-    collective: {label: 'Wait at collective', color: '#f7d154', meaning: 'Another rank has not reached the collective'},
-    queueing: {label: 'Network queueing', color: '#e4572e', meaning: 'Messages wait behind others at a NIC or link'},
+    collective: {label: 'Wait at collective', color: '#a58ad6', meaning: 'Another rank has not reached the collective'},
+    queueing: {label: 'Network queueing', color: '#149e8a', meaning: 'Messages wait behind others at a NIC or link'},
     polling: {label: 'Polling', color: '#d9b38c', meaning: 'Repeated calls that find nothing'},
     finalize: {label: 'Wait at finalize', color: '#efe3c2', meaning: 'This rank is done, and others are not'},
 };
@@ -35,7 +35,7 @@ function windowLabel(id) {
     const window = data.windows[id];
     if (!window)
         return null;
-    return window.name ?? `#${window.first}${window.count > 1 ? ` and ${window.count - 1} like it` : ''}`;
+    return window.name ?? (window.count > 1 ? `${window.count} windows, from #${window.first}` : `#${window.first}`);
 }
 
 function drawBar(parent, parts, full, describe) {
@@ -47,7 +47,7 @@ function drawBar(parent, parts, full, describe) {
 
 function addHeader() {
     page.main.append('h1').text(`Predicted time: ${page.time(data.simulated_seconds, 4)}`);
-    page.main.append('p').append('code').text(data.command.join(' '));
+    page.main.append('p').append('code').text(data.command_line);
     page.main.append('p').attr('class', 'note').text([
         `${data.replayed ? 'Replayed' : 'Simulated'} by rmasim ${data.version}: ${counted(data.ranks, 'rank')} on ${counted(data.hosts, 'host')}`,
         `platform ${data.platform ?? 'built in'}`,
@@ -66,10 +66,12 @@ function addCosts() {
     drawBar(section, parts, allSeconds, part => [`${part.label}: ${page.percent(part.seconds / allSeconds)}`, part.meaning])
         .classed('large', true);
     const columns = section.append('div').attr('class', 'columns');
-    const items = columns.append('ol').selectAll('li').data(data.costs.slice(0, 3)).enter().append('li');
+    const items = columns.append('ul').selectAll('li').data(data.costs.slice(0, 3)).enter().append('li');
     items.append('div').text(cost => cost.sentence);
     items.filter((cost, i) => cost.remedy && data.costs.findIndex(other => other.remedy === cost.remedy) === i)
         .append('div').attr('class', 'note').text(cost => cost.remedy);
+    if (data.costs.slice(0, 3).some(cost => cost.sentence.includes('+0x')))
+        columns.select('ul').append('p').attr('class', 'note').text('Addresses stand for source lines in code that was compiled without -g.');
     page.table(columns.append('div'), [
         {title: 'Part', value: part => part.label, draw(cell, part) {
             cell.style('white-space', 'nowrap').append('span').attr('class', 'swatch').style('background', part.color);
@@ -77,15 +79,15 @@ function addCosts() {
         }},
         {title: 'Share', value: part => part.seconds / allSeconds, format: page.percent},
         {title: 'Meaning', value: part => part.meaning},
-    ], parts, parts.filter(part => part.seconds >= 0.0005 * allSeconds).length);
+    ], parts.filter(part => part.seconds >= 0.0005 * allSeconds));
 }
 
 function mainWait(site) {
     const part = partsOf(site).filter(({name}) => name in site.waits).sort((a, b) => b.seconds - a.seconds)[0];
-    if (!part)
+    if (!part || part.seconds < 0.05 * secondsIn(mpiPartsOf(site)))
         return null;
     const culprit = site.waited_for[part.name]?.[0];
-    return part.label + (culprit?.seconds > 0.55 * part.seconds ? `, for rank ${culprit.rank}` : '');
+    return part.label + (culprit?.seconds > 0.55 * part.seconds ? ` (rank ${culprit.rank})` : '');
 }
 
 // The columns that call sites and windows share.
@@ -110,14 +112,14 @@ function addSites() {
         {title: 'Calls', value: site => site.count, format: page.count, draw: (cell, {count, polled}) =>
             cell.text(!polled ? page.count(count) : count ? `${page.count(count)} + polls` : 'polls')},
         ...timeColumns(sites),
-        {title: 'Longest wait', value: mainWait},
+        {title: 'Main wait', value: mainWait},
     ], sites, 12);
 }
 
 function addWindows() {
     const windows = data.windows.map((window, id) => ({...window, id}))
         .sort((a, b) => secondsIn(mpiPartsOf(b)) - secondsIn(mpiPartsOf(a)));
-    page.table(page.section('Windows', 'MPI_Win_set_name gives a window its name.'), [
+    page.table(page.section('Windows', 'MPI_Win_set_name gives a window its name. Others are numbered in order of creation, and share a row if they take each other\'s place.'), [
         {title: 'Window', value: window => windowLabel(window.id)},
         {title: 'Created at', value: window => window.created_at ?? 'unknown'},
         {title: 'Operations', value: window => window.operations, format: page.count},

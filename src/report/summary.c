@@ -45,15 +45,19 @@ static void add_headline(GString *text, const tally_t *tally)
 static void add_costs(GString *text, const tally_t *tally)
 {
     g_autoptr(GArray) costs = costs_largest(tally, SHOWN_COSTS);
+    bool has_address = false;
     for (guint i = 0; i < costs->len; i++) {
         const cost_t *cost = &g_array_index(costs, cost_t, i);
-        add_line(text, "  %u. %s", i + 1, cost->sentence);
+        add_line(text, "  * %s", cost->sentence);
         bool repeats = false;
         for (guint before = 0; before < i; before++)
             repeats |= g_array_index(costs, cost_t, before).remedy == cost->remedy;
         if (cost->remedy && !repeats)
-            add_line(text, "     %s", cost->remedy);
+            add_line(text, "    %s", cost->remedy);
+        has_address |= strstr(cost->sentence, "+0x") != NULL;
     }
+    if (has_address)
+        add_line(text, "  Addresses stand for source lines in code that was compiled without -g.");
 }
 
 static void add_calls(GString *text, const tally_t *tally)

@@ -7,8 +7,8 @@
 'use strict';
 
 const EPOCHS = {
-    lock: {label: 'Lock', color: '#7b3294'},
-    lock_all: {label: 'Lock all', color: '#c2a5cf'},
+    lock: {label: 'Lock', color: '#1d2430'},
+    lock_all: {label: 'Lock all', color: '#4daf4a'},
     fence: {label: 'Fence', color: '#80cdc1'},
     access: {label: 'Access (start to complete)', color: '#01665e'},
     exposure: {label: 'Exposure (post to wait)', color: '#dfc27d'},
@@ -18,6 +18,11 @@ const MARGIN = {left: 64, right: 24, top: 6, bottom: 40};
 function rankRange(first, count) {
     const last = Math.min(first + count, page.data.ranks) - 1;
     return last > first ? `ranks ${first} to ${last}` : `rank ${first}`;
+}
+
+function shareLines(shares) {
+    return shares.filter(([, share]) => share >= 0.005).sort((a, b) => b[1] - a[1])
+        .map(([label, share]) => `${label}: ${page.percent(share)}`);
 }
 
 function decode(base64) {
@@ -40,25 +45,20 @@ function makeLayers(encoded, styles, grid) {
             return sums[i] + (at % 1) * (sums[i + 1] - sums[i]);
         };
         const share = (row, from, to) => (upTo(row, to) - upTo(row, from)) / (to - from) / 255;
-        return {...styles[name], rgb: d3.rgb(styles[name].color), share};
+        const {r, g, b} = d3.rgb(styles[name].color);
+        return {...styles[name], pixel: Uint8ClampedArray.of(r, g, b, 255), share};
     });
 }
 
-// Layers that fill less than the whole leave white; those that overlap are averaged.
-function blend(layers, row, from, to, pixels, offset) {
-    let red = 0, green = 0, blue = 0, filled = 0;
-    for (const layer of layers) {
-        const share = layer.share(row, from, to);
-        red += share * layer.rgb.r;
-        green += share * layer.rgb.g;
-        blue += share * layer.rgb.b;
-        filled += share;
-    }
-    const white = 255 * Math.max(0, 1 - filled), scale = Math.max(1, filled);
-    pixels[offset] = red / scale + white;
-    pixels[offset + 1] = green / scale + white;
-    pixels[offset + 2] = blue / scale + white;
-    pixels[offset + 3] = 255;
+// Stacks the layers' shares in a column of pixels, from `bottom` up, so that every color is one of the legend's. Where
+// there are too few pixels, `phase`, which varies from column to column, lets each layer have its share of the turns.
+function stack(image, x, bottom, height, layers, shares, phase) {
+    const scale = height / Math.max(1, d3.sum(shares) * 0.99);
+    let y = 0, top = 0;
+    layers.forEach((layer, i) => {
+        for (top += shares[i] * scale; y < height && y + phase < top; y++)
+            image.data.set(layer.pixel, 4 * ((bottom - 1 - y) * image.width + x));
+    });
 }
 
 // A canvas with axes round it. `surface` takes the pointer.
@@ -117,7 +117,7 @@ class Timeline {
     addRanks() {
         const grid = this.grid;
         const section = page.section('Timeline', (grid.ranks_per_row > 1 ? `Each row is the mean of ${grid.ranks_per_row} ranks` :
-            'Each row is a rank') + `, in slices of ${page.time(grid.slice_seconds)}. Colors mix where a pixel holds several. ` +
+            'Each row is a rank') + `, in slices of ${page.time(grid.slice_seconds)}. Where a pixel holds several things, they are stacked. ` +
             'Double-click or Ctrl+wheel to zoom, drag to move, and point at anything to see its call.');
         section.attr('id', 'timeline');
         const controls = section.append('p').attr('class', 'controls');
@@ -147,6 +147,10 @@ class Timeline {
                 });
         }
         this.legends = section.append('div');
+        this.overview = this.addPlot(section, 72, 'All rows', x =>
+            [`At ${this.timeAt(x)}`, ...shareLines(this.means[Math.max(0, Math.min(this.width - 1, Math.floor(x)))])]);
+        this.overview.xTitle.remove();
+        section.select('.plot').style('margin-bottom', '-16px');
         const rowHeight = Math.min(36, Math.floor(520 / grid.rows));
         this.ranks = this.addPlot(section, rowHeight * grid.rows, 'Rank', (x, y) => this.describeCell(x, y));
     }
@@ -186,41 +190,48 @@ class Timeline {
     describeCell(x, y) {
         const grid = this.grid, [from, to] = this.span(Math.min(x, this.width - 1));
         const row = this.firstRow + Math.max(0, Math.min(this.rowCount - 1, Math.floor(y / this.ranks.height * this.rowCount)));
-        const shares = layers => layers.map(layer => [layer.label, layer.share(row, from, to)])
-            .filter(([, share]) => share >= 0.005).sort((a, b) => b[1] - a[1]);
+        const shares = layers => layers.map(layer => [layer.label, layer.share(row, from, to)]);
         const site = this.describeSite(this.sites.getUint16(2 * (row * grid.columns + Math.floor(from)), true) - 1);
         const first = row * grid.ranks_per_row;
         return [`At ${this.timeAt(x)}, ${rankRange(first, grid.ranks_per_row)}`,
-                ...shares(this.parts).map(([label, share]) => `${label}: ${page.percent(share)}`),
-                ...shares(this.epochs).map(([label]) => `Epoch: ${label}`),
+                ...shareLines(shares(this.parts)),
+                ...shareLines(shares(this.epochs)).map(line => `Epoch: ${line}`),
                 ...site ? [`Rank ${first} is in ${site}`] : []];
     }
 
-    // One pixel a row.
-    paint(layers) {
-        const image = new ImageData(this.width, this.rowCount), canvas = new OffscreenCanvas(this.width, this.rowCount);
-        for (let x = 0; x < this.width; x++) {
-            const [from, to] = this.span(x);
-            for (let row = 0; row < this.rowCount && to > from; row++)
-                blend(layers, this.firstRow + row, from, to, image.data, 4 * (row * this.width + x));
-        }
-        canvas.getContext('2d').putImageData(image, 0, 0);
-        return canvas;
+    // Draws each row's layers at its place, which is [bottom, height]. Returns each pixel column's mean shares.
+    paint(image, layers, place) {
+        const places = d3.range(this.rowCount).map(place), golden = 0.618034;
+        return d3.range(this.width).map(x => {
+            const [from, to] = this.span(x), means = layers.map(() => 0);
+            places.forEach(([bottom, height], row) => {
+                const shares = layers.map(layer => layer.share(this.firstRow + row, from, to));
+                shares.forEach((share, i) => { means[i] += share / this.rowCount; });
+                stack(image, x, bottom, height, layers, shares, height >= 8 ? 0.5 : 0.02 + 0.96 * ((x + row * 0.4) * golden % 1));
+            });
+            return means;
+        });
+    }
+
+    drawMeans(layers, means) {
+        const {context, width, height} = this.overview, image = new ImageData(width, height);
+        this.means = means.map(shares => layers.map((layer, i) => [layer.label, shares[i]]));
+        means.forEach((shares, x) => stack(image, x, height, height, layers, shares, 0.5));
+        context.putImageData(image, 0, 0);
+        this.overview.yAxis.call(d3.svg.axis().scale(d3.scale.linear().range([height, 0])).orient('left')
+            .tickValues([0, 0.5, 1]).tickFormat(page.percent));
     }
 
     drawRanks() {
         const {context, width, height} = this.ranks, rowHeight = height / this.rowCount, perRow = this.grid.ranks_per_row;
-        const layers = this.showsEpochs ? this.epochs : this.parts, rows = this.paint(layers);
-        const strips = !this.showsEpochs && rowHeight >= 14 && this.epochs.length ? this.paint(this.epochs) : null;
+        const layers = this.showsEpochs ? this.epochs : this.parts, image = new ImageData(width, height);
+        const strips = !this.showsEpochs && rowHeight >= 14 && this.epochs.length > 0;
         const gap = rowHeight >= 14 ? 3 : rowHeight >= 6 ? 1 : 0, strip = strips ? 4 : 0;
-        context.clearRect(0, 0, width, height);
-        context.imageSmoothingEnabled = false;
-        for (let row = 0; row < this.rowCount; row++) {
-            const top = Math.round(row * rowHeight), bottom = Math.round((row + 1) * rowHeight) - gap;
-            context.drawImage(rows, 0, row, width, 1, 0, top, width, bottom - top - strip);
-            if (strips)
-                context.drawImage(strips, 0, row, width, 1, 0, bottom - strip + 1, width, strip - 1);
-        }
+        const bottom = row => Math.round((row + 1) * rowHeight) - gap;
+        this.drawMeans(layers, this.paint(image, layers, row => [bottom(row) - strip, bottom(row) - strip - bottom(row - 1) - gap]));
+        if (strips)
+            this.paint(image, this.epochs, row => [bottom(row), strip - 1]);
+        context.putImageData(image, 0, 0);
         const y = d3.scale.linear().domain([this.firstRow * perRow, (this.firstRow + this.rowCount) * perRow]).range([0, height]);
         this.ranks.yAxis.call(rankAxis(y, 'left', height / 28));
         this.legends.selectAll('*').remove();

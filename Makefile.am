@@ -36,6 +36,7 @@ include src/trace/Makefile.mk
 include src/recorder/Makefile.mk
 include src/report/Makefile.mk
 include src/study/Makefile.mk
+include src/study/calibration.mk
 include src/cli/Makefile.mk
 include platforms/Makefile.mk
 include docs/Makefile.mk

@@ -44,8 +44,7 @@ static const wording_t wordings[PART_COUNT] = {
                                       BALANCE "."},
     [PART_WAITS + WAIT_QUEUEING] = {"waiting for messages that queue at NICs and links",
                                     "waiting for messages that queue on the way to or from", "",
-                                    "Send less, or spread it over more targets and time; --set net.bandwidth-scale=2 "
-                                    "shows what faster links would gain."},
+                                    "Send less, or spread it over more targets and time."},
     [PART_WAITS + WAIT_POLLING] = {"polling, with nothing to find"},
     [PART_WAITS + WAIT_FINALIZE] = {"waiting for other ranks to finish", "waiting for", " to finish",
                                     "Balance the work, or mark the part that matters with MPI_Pcontrol."},
@@ -128,11 +127,16 @@ static char *describe(const candidate_t *candidate)
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
-static const char *remedy_for(const cost_t *cost)
+static const char *remedy_for(const cost_t *cost, const profile_t *profile)
 {
     command_kind_t kind = cost->site->kind;
     if (cost->part == PART_SOFTWARE && command_is_operation(kind))
         return "Combine small operations into fewer, larger ones.";
+    if (cost->part == PART_WAITS + WAIT_LOCK && command_is_operation(kind) && kind >= COMMAND_ACCUMULATE &&
+        profile->accumulate_fallback == FALLBACK_ORIGIN)
+        return profile->accumulate_nic_needs == NIC_NEEDS_HINT
+                   ? "This library locks the target for each atomic: try the window hint acc_single_intrinsic."
+                   : "This library locks the target for such an atomic: spread them over more targets.";
     if (cost->part == PART_TRANSFER && kind == COMMAND_FLUSH)
         return "Start more operations, or compute, before each flush, so that the round trips overlap.";
     if (cost->part == PART_TRANSFER && (kind == COMMAND_LOCK || kind == COMMAND_UNLOCK))
@@ -192,7 +196,7 @@ GArray *costs_largest(const tally_t *tally, guint most)
         candidate_t *candidate = &g_array_index(candidates, candidate_t, i);
         candidate->cost.share = candidate->cost.time / parts_sum(&tally->total, 0);
         candidate->cost.sentence = describe(candidate);
-        candidate->cost.remedy = remedy_for(&candidate->cost);
+        candidate->cost.remedy = remedy_for(&candidate->cost, tally->job->profile);
         g_array_append_val(costs, candidate->cost);
     }
     return costs;

@@ -59,7 +59,7 @@ void operation_count_applied(peer_t *peer, bool in_fence_epoch, const trail_t *t
     if (in_fence_epoch)
         actor_note(peer->target->actor, trail, peer->origin->actor->rank);
     if (peer->early)
-        parcel_resume_early(peer);
+        parcel_resume_early(peer, trail);
 }
 
 void operation_land(operation_t *operation)

@@ -81,11 +81,15 @@ void parcel_open(parcel_t *parcel)
     parcel->peer->early = parcel;
 }
 
-void parcel_resume_early(peer_t *peer)
+void parcel_resume_early(peer_t *peer, const trail_t *trail)
 {
     parcel_t *parcel = g_steal_pointer(&peer->early);
     while (parcel) {
         parcel_t *next = (parcel_t *)parcel->message.next;
+        trail_t *own = &parcel->message.trail;
+        own->progress = trail->progress;
+        own->target_busy = trail->target_busy;
+        own->queueing = trail->queueing;
         parcel_open(parcel);
         parcel = next;
     }

@@ -47,6 +47,10 @@ run "${simulate[@]}" -np 5 --quiet --json result.json ./reported queue
 check "--quiet prints nothing" test ! -s err
 check "the JSON repeats exactly" cmp first.json result.json
 
+build counter
+run "${simulate[@]}" -np 8 --profile openmpi ./counter 20
+check "a lock inside an atomic has a remedy of its own" says "try the window hint acc_single_intrinsic"
+
 # 299 ranks wait 104 (0 + 1 + ... + 298) for one that shares its slot among the culprits with rank 42.
 run "${simulate[@]}" -np 300 --json result.json ./reported hot
 check "many ranks: the hot one is named" says "waiting for the lock on rank 299 of"

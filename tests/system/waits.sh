@@ -107,6 +107,9 @@ check "polling, until the message arrives at 501" blames polling "$(line waits '
 
 # Each of 8 puts takes 8M in place of M, and then M + 2L is its own.
 check "queueing" experiment incast 9 queueing 4698 0 687.1
+# The flush overtakes data that needs a handshake, and is answered once that is there. The handshake is 2L more.
+check "queueing behind a flush request" experiment incast 9 queueing 4698 0 703.1 --set rma.transfer=software \
+    --set rma.completion=flush
 # 8 requests come at once, and take 10 each: 10 (0 + 1 + ... + 7).
 simulate 9 "waits crowd" --set progress.mode=mpi --set accumulate.nic-types=none --set rma.serve=10us
 check "busy target" blames target_busy "$(line waits '/* crowd */')" 280 0

@@ -231,7 +231,7 @@ void message_post(message_t *message, int64_t bytes, handling_t handling, messag
 void message_emit(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler)
 {
     const profile_t *profile = message->from->job->profile;
-    simtime_t delay = profile->nic_answer_latency;
+    simtime_t delay = profile->nic_answer_latency + (bytes ? 0 : profile->nic_ack_latency);
     if (delay && is_local(message))
         delay = 0;
     else if (delay && message->handling == BY_ATOMICS)

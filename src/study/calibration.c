@@ -22,31 +22,19 @@ static const struct {
     const char *name;
     double typical, spread;
 } costs[] = {
-    {"net.latency-scale", 1, 3},
-    {"net.bandwidth-scale", 1, 3},
-    {"message.send", 100e-9, 0.7},
-    {"message.receive", 100e-9, 0.5},
-    {"message.copy-bandwidth", 20e9, 1},
-    {"message.rendezvous-cost", 100e-9, 2},
-    {"nic.message-rate", 1e9, 2},
-    {"nic.atomic-rate", 100e6, 0.5},
-    {"nic.answer-latency", 100e-9, 1},
-    {"nic.dma-latency", 200e-9, 3},
-    {"nic.rdma-latency", 100e-9, 2},
-    {"nic.staging-bandwidth", 20e9, 2},
-    {"nic.write-bandwidth", 12e9, 2},
-    {"rma.issue", 30e-9, 0.7},
-    {"rma.serve", 30e-9, 1},
-    {"datatype.reduce", 0.5e-9, 1.5},
-    {"datatype.cached-reduce", 0.3e-9, 1},
-    {"accumulate.cost", 50e-9, 1},
-    {"lock.cost", 50e-9, 0.7},
-    {"lock.serve", 100e-9, 1.5},
-    {"flush.cost", 30e-9, 0.7},
-    {"fence.cost", 50e-9, 1.5},
-    {"pscw.start-cost", 50e-9, 1.5},
-    {"collective.round", 50e-9, 1},
-    {"window.create-cost", 50e-9, 2},
+    {"net.latency-scale", 1, 3},         {"net.bandwidth-scale", 1, 3},
+    {"message.send", 100e-9, 0.7},       {"message.receive", 100e-9, 0.5},
+    {"message.copy-bandwidth", 20e9, 1}, {"message.rendezvous-cost", 100e-9, 2},
+    {"nic.message-rate", 1e9, 2},        {"nic.atomic-rate", 100e6, 0.5},
+    {"nic.answer-latency", 100e-9, 1},   {"nic.ack-latency", 100e-9, 1},
+    {"nic.dma-latency", 200e-9, 3},      {"nic.rdma-latency", 100e-9, 2},
+    {"nic.staging-bandwidth", 20e9, 2},  {"nic.write-bandwidth", 12e9, 2},
+    {"rma.issue", 30e-9, 0.7},           {"rma.serve", 30e-9, 1},
+    {"datatype.reduce", 0.5e-9, 1.5},    {"datatype.cached-reduce", 0.3e-9, 1},
+    {"accumulate.cost", 50e-9, 1},       {"lock.cost", 50e-9, 0.7},
+    {"lock.serve", 100e-9, 1.5},         {"flush.cost", 30e-9, 0.7},
+    {"fence.cost", 50e-9, 1.5},          {"pscw.start-cost", 50e-9, 1.5},
+    {"collective.round", 50e-9, 1},      {"window.create-cost", 50e-9, 2},
     {"window.dynamic-cost", 50e-9, 2},
 };
 
@@ -58,7 +46,7 @@ static const struct {
 } thresholds[] = {
     {"nic.inline-limit", 16, 1024, 0},
     {"message.eager-limit", 2048, 1 << 20, -1},
-    {"nic.staging-size", 1024, 32768, 0},
+    {"nic.staging-size", 1024, 65536, 0},
     {"datatype.cached-size", 1024, 1 << 18, 0},
 };
 

@@ -33,6 +33,8 @@ takes 12.01 'larger data is fetched: 2 (5 + L)' 'nic.inline-limit=63B nic.dma-la
 takes 16 'so is a put, but not its answer: 5 + 9 + 2L' 'nic.dma-latency=5us nic.rdma-latency=9us' "$(flushed 'put 1 8')" ''
 takes 8 'a NIC delays both ways, and answers late: 2 (2 + L) + 2' 'nic.latency=2us nic.answer-latency=2us' \
     "$(flushed 'get 1 8')" ''
+takes 6 'and acknowledges a write later still: 2L + 1 + 3' 'nic.answer-latency=1us nic.ack-latency=3us' \
+    "$(flushed 'put 1 8')" ''
 takes 16 'the first 4000 bytes are staged: 4 + M + 2L' 'nic.staging-size=4000B nic.staging-bandwidth=1GBps' \
     "$(flushed 'put 1 125000')" ''
 takes 102 'puts are capped at 2.5 GB/s: 2 x 50 + 2L' nic.write-bandwidth=2.5GBps "$(flushed 'times 2 put 1 125000')" ''

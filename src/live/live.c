@@ -7,6 +7,7 @@
 #include "live/state.h"
 #include "live/turns.h"
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 /* What libc's clocks start from when runs must repeat: 1 January 2020. */
@@ -68,6 +69,7 @@ static void seat_ranks(live_t *live, const job_setup_t *setup)
                      .doorbell = (_Atomic uint32_t *)((char *)live->roster + live->roster->doorbells_offset) + number,
                      .cores = MAX(1, hosts[host].cores / ranks_on[host]),
                      .alone = ranks_on[host] == 1,
+                     .computing.poll = setup->profile->progress_poll,
                      .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
         memory_init(rank);
         live->roster->seats[number] = (seat_t){.host = host, .cores = rank->cores, .alone = rank->alone};
@@ -139,6 +141,7 @@ bool live_start(live_t *live, const live_request_t *request, GError **error)
     g_autofree char *path = arena_path(live->arena);
     bool launched = launch_ranks(request, live->roster, path, live->ranks, error);
     turns_watch(live->ranks, live->rank_count);
+    prctl(PR_SET_TIMERSLACK, 1000); /* in ns; the default is longer than the shortest wait for a rank */
     /* What comes before MPI_Init takes no simulated time, so all may do it at once. */
     for (int rank = 0; launched && live->measures && rank < live->rank_count; rank++)
         turns_resume(&live->ranks[rank]);
@@ -175,8 +178,9 @@ static GError *describe_death(live_t *live, rank_t *rank)
 
 static void add_caveats(live_t *live)
 {
-    bool uses_mpi = false, has_folded = false, has_skipped = false;
+    bool uses_mpi = false, has_folded = false, has_skipped = false, has_spun = false;
     for (const rank_t *rank = live->ranks; rank < live->ranks + live->rank_count; rank++) {
+        has_spun |= rank->computing.has_spun;
         uses_mpi |= rank->pid != 0;
         has_folded |= rank->channel->has_folded != 0;
         has_skipped |= rank->channel->has_skipped != 0;
@@ -184,6 +188,10 @@ static void add_caveats(live_t *live)
     GPtrArray *caveats = live->source.caveats;
     if (!uses_mpi)
         g_ptr_array_add(caveats, g_strdup("No rank called MPI_Init, so nothing was simulated."));
+    if (has_spun)
+        g_ptr_array_add(caveats,
+                        g_strdup("Ranks spun on memory, which hides some 50 us of computation around each such loop. "
+                                 "Call MPI_Win_sync in the loop to have it measured."));
     if (has_folded)
         g_ptr_array_add(caveats, g_strdup("Memory was folded, so the program's results are meaningless."));
     if (has_skipped)

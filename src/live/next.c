@@ -1,5 +1,6 @@
 /* Gets a rank's next command: from its queue, or by letting it run. */
 #include "engine/deadline.h"
+#include "live/computing.h"
 #include "live/limits.h"
 #include "live/memory.h"
 #include "live/queue.h"
@@ -9,8 +10,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-/* Under --compute measured, a rank that runs for this long is charged what it has done so far, and the others go on. */
-enum { FIRST_SAMPLE_NS = 100000, LAST_SAMPLE_NS = 4000000, LEAST_ADVANCE_NS = 20000, MAX_SITE_NUMBER = 1 << 16 };
+enum { MAX_SITE_NUMBER = 1 << 16 };
 
 static bool fail_rank(live_t *live, rank_t *rank, GError **error, const char *cause)
 {
@@ -116,11 +116,6 @@ static bool take_order(live_t *live, rank_t *rank, int64_t queued, order_t *orde
         return fail_damaged(live, rank, error);
     command_t *command = &order->command;
     note_call(rank, command);
-    if (rank->advance && command->compute > 0) {
-        simtime_t charged = MIN(rank->advance, command->compute);
-        command->compute -= charged;
-        rank->advance -= charged;
-    }
     return (rank->pid || identify(live, rank, error)) &&
            fetch(live, rank, record.list_address, command->list_count * (int64_t)sizeof(int64_t), (void **)&order->list,
                  error) &&
@@ -136,29 +131,6 @@ void live_drain(live_t *live, rank_t *rank)
         note_call(rank, &order.command);
         free_order(&order);
     }
-}
-
-/* A thread may have been created since the rank's last call. */
-static int cores_in_use(rank_t *rank)
-{
-    char single_threaded = 0;
-    if (rank->cores > 1)
-        memory_read(rank, (place_t){.address = rank->channel->single_threaded_address}, &single_threaded, 1);
-    return single_threaded ? 1 : rank->cores;
-}
-
-/* What the rank has computed, and neither queued nor been charged for. It is never too much. */
-static simtime_t sample_computation(rank_t *rank)
-{
-    channel_t *channel = rank->channel;
-    int64_t since = channel->computing_since;
-    clockid_t clock;
-    struct timespec now;
-    if (!rank->pid || since < -(INT64_C(1) << 60) || clock_getcpuclockid(rank->pid, &clock) != 0 ||
-        clock_gettime(clock, &now) != 0 || channel->computing_since != since || channel->queued != rank->taken)
-        return 0;
-    double seconds = (double)now.tv_sec + ((double)now.tv_nsec - (double)since) / 1e9;
-    return simtime_from_seconds(MAX(0, seconds) / cores_in_use(rank)) - rank->advance;
 }
 
 static bool fail_waiting(live_t *live, rank_t *rank, awaited_t outcome, GError **error)
@@ -203,15 +175,15 @@ static next_t next_of_rank(live_t *live, rank_t *rank, const reply_t *engine_rep
         return let_go(live, rank, engine_reply, error);
     const reply_t *reply = engine_reply;
     reply_t own_reply;
-    for (long timeout_ns = live->measures ? FIRST_SAMPLE_NS : 0;;) {
+    *order = (order_t){0};
+    if (rank->computing.held.pid && computing_look(rank, &order->command))
+        return NEXT_ORDER;
+    for (long timeout_ns = 0;;) {
         int64_t queued = atomic_load_explicit(&rank->channel->queued, memory_order_acquire);
         if (queued != rank->taken && rank->started) {
-            *order = (order_t){0};
             bool taken = take_order(live, rank, queued, order, error);
             if (taken && !is_housekeeping(order->command.kind)) {
-                /* All computation is queued by now, so what is left was sampled in error. */
-                if (order->command.flags & FLAG_AWAITED)
-                    rank->advance = 0;
+                computing_settle(rank, &order->command);
                 rank->finalized = order->command.kind == COMMAND_FINALIZE;
                 return NEXT_ORDER;
             }
@@ -226,6 +198,7 @@ static next_t next_of_rank(live_t *live, rank_t *rank, const reply_t *engine_rep
         if ((rank->stopped || !rank->started) && !resume(live, rank, reply, error))
             return NEXT_FAILED;
 
+        timeout_ns = live->measures ? computing_patience(rank, timeout_ns) : 0;
         awaited_t outcome = turns_await(rank, timeout_ns);
         if (outcome == AWAITED_EXIT && rank->channel->queued == rank->taken)
             return NEXT_END;
@@ -233,13 +206,8 @@ static next_t next_of_rank(live_t *live, rank_t *rank, const reply_t *engine_rep
             fail_waiting(live, rank, outcome, error);
             return NEXT_FAILED;
         }
-        simtime_t computed = outcome == AWAITED_TIMEOUT ? sample_computation(rank) : 0;
-        if (computed >= LEAST_ADVANCE_NS * SIMTIME_NS) {
-            rank->advance += computed;
-            *order = (order_t){.command = {.kind = COMMAND_COMPUTE, .request = NO_REQUEST, .compute = computed}};
+        if (outcome == AWAITED_TIMEOUT && computing_look(rank, &order->command))
             return NEXT_ORDER;
-        }
-        timeout_ns = MIN(2 * timeout_ns, LAST_SAMPLE_NS);
     }
 }
 

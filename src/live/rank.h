@@ -4,8 +4,19 @@
 
 #include "channel/channel.h"
 #include "live/guesses.h"
+#include "live/stepping.h"
 
 #include <glib.h>
+
+/* Of computing.c. */
+typedef struct {
+    simtime_t advance; /* CPU time that has been charged, or excused, before the rank has queued it */
+    simtime_t poll;    /* progress.poll */
+    int64_t polls;     /* for which it has been held */
+    stepping_t held;
+    int looks_to_probe, probe_spacing;
+    bool has_window, shares_memory, has_spun;
+} computing_t;
 
 typedef struct {
     channel_t *channel;
@@ -19,8 +30,8 @@ typedef struct {
     bool stopped; /* and has been seen to */
     bool finalized;
 
-    int64_t taken;     /* bytes of its queue */
-    simtime_t advance; /* computation that was charged before the rank queued it */
+    int64_t taken; /* bytes of its queue */
+    computing_t computing;
     uint16_t last_call;
     uint32_t last_site;
     GArray *sites; /* the run's number for each of the rank's */

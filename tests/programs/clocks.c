@@ -12,7 +12,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { DELAY_US = 5000, BURN_US = 40000, THREADS = 4 };
+enum { DELAY_US = 50000, BURN_US = 40000, THREADS = 4, BOUNCES = 50 };
 
 static int rank;
 static volatile long *flag;
@@ -192,6 +192,27 @@ static void spin_on_memory(void)
         ;
 }
 
+static void bounce_flag(void)
+{
+    for (long round = 1; round <= BOUNCES; round++) {
+        while (rank == 1 && *flag < round)
+            ;
+        MPI_Put(&round, 1, MPI_LONG, 1 - rank, 0, 1, MPI_LONG, win);
+        MPI_Win_flush(1 - rank, win);
+        while (*flag < round)
+            ;
+    }
+}
+
+static void count_on_the_stack(void)
+{
+    double start = microseconds(CLOCK_THREAD_CPUTIME_ID);
+    for (volatile int i = 0; i < 100000000; i++)
+        ;
+    if (rank == 0)
+        printf("%.0f\n", microseconds(CLOCK_THREAD_CPUTIME_ID) - start);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -212,7 +233,9 @@ int main(int argc, char **argv)
                  {"iprobe", spin_on_iprobe},
                  {"sync", spin_on_sync},
                  {"yield", spin_on_yield},
-                 {"memory", spin_on_memory}};
+                 {"memory", spin_on_memory},
+                 {"bounce", bounce_flag},
+                 {"count", count_on_the_stack}};
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(WORLD, &rank);

@@ -24,9 +24,9 @@ takes 0.05 1 compute --compute none # only the second reading of the clock, whic
 takes 40000 10 threads         # four threads on four cores
 takes 80000 10 threads --ppn 2 # on two cores
 
-takes 5000 0.1 state --compute none
-takes 5000 0.1 state --compute none -np 4 --ppn 4   # a core each
-takes 15000 0.1 state --compute none -np 12 --ppn 12 # three ranks to a core
+takes 50000 0.1 state --compute none
+takes 50000 0.1 state --compute none -np 4 --ppn 4   # a core each
+takes 150000 0.1 state --compute none -np 12 --ppn 12 # three ranks to a core
 takes 550000 10 sample                               # (1 + 2 + ... + 10) x 10,000
 check "a marked statement runs three times among all ranks" grep -qx '3 runs' out
 check "and the summary says that it was skipped" grep -q 'loops were skipped' err
@@ -36,15 +36,21 @@ check "under a real MPI it always runs" prints '^10 runs' ./clocks sample
 takes 1004000000 0.001 sleeps --compute none
 check "libc's clocks follow simulated time" prints '^1000 1000 1000$' rmasim run -np 2 --compute none ./clocks clocks
 
-# What they wait for leaves at 5,000 and takes L = 1.
+# What they wait for leaves at 50,000 and takes L = 1.
 for loop in test iprobe sync yield; do
-    takes 5001 0.01 "$loop" --compute none
-    takes 5001 5 "$loop"
+    takes 50001 0.001 "$loop" --compute none
+    takes 50001 5 "$loop"
 done
-takes 5000 0.01 wtime --compute none
-takes 5000 0.01 libc --compute none
+takes 50000 0.001 wtime --compute none
+takes 50000 0.001 libc --compute none
 takes 5000 0.01 polls --compute none # 100,000 of 50 ns
 check "a loop on memory alone ends" prints '^[0-9]' rmasim run -np 2 ./clocks memory
+if [ "$(uname -m)" = x86_64 ]; then
+    takes 100000 5 bounce --set net.latency-scale=1000 # 50 round trips of 2 x 1,000
+    check "and the summary says that ranks spun" grep -q 'spun on memory' err
+    run rmasim run -np 2 ./clocks count
+    check "a loop that counts is computation" near "$(tail -n 1 out)" "$(head -n 1 out)" 10
+fi
 
 # A rank of 64 MiB would not fit under this cap on private memory.
 check "folded memory is not the ranks' own" fails 0 'Memory was folded.*meaningless' \

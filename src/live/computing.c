@@ -1,0 +1,104 @@
+#include "live/computing.h"
+
+#include "live/memory.h"
+
+enum { FIRST_LOOK_NS = 100000, FIRST_LOOK_AT_SPINNER_NS = 20000, LAST_LOOK_NS = 4000000, LEAST_ADVANCE_NS = 20000 };
+enum { MAX_LOOKS_PER_PROBE = 32, LEAST_POLLS = 8 };
+
+long computing_patience(const rank_t *rank, long previous_ns)
+{
+    return previous_ns                ? MIN(2 * previous_ns, LAST_LOOK_NS)
+           : rank->computing.has_spun ? FIRST_LOOK_AT_SPINNER_NS
+                                      : FIRST_LOOK_NS;
+}
+
+/* A thread may have been created since the rank's last call. */
+static bool is_single_threaded(rank_t *rank)
+{
+    char flag = 0;
+    memory_read(rank, (place_t){.address = rank->channel->single_threaded_address}, &flag, 1);
+    return flag;
+}
+
+static bool is_outside_mpi(const rank_t *rank)
+{
+    return rank->pid && rank->channel->computing_since > -(INT64_C(1) << 60) && rank->channel->queued == rank->taken;
+}
+
+/* What the rank has computed, and neither queued nor been charged for. It is never too much. */
+static simtime_t uncharged(rank_t *rank)
+{
+    int64_t since = rank->channel->computing_since;
+    clockid_t clock;
+    struct timespec now;
+    if (clock_getcpuclockid(rank->pid, &clock) != 0 || clock_gettime(clock, &now) != 0 || !is_outside_mpi(rank) ||
+        rank->channel->computing_since != since)
+        return 0;
+    double seconds = (double)now.tv_sec + ((double)now.tv_nsec - (double)since) / 1e9;
+    int cores = rank->cores > 1 && !is_single_threaded(rank) ? rank->cores : 1;
+    return MAX(0, simtime_from_seconds(MAX(0, seconds) / cores) - rank->computing.advance);
+}
+
+/* A probe is slow, so they grow rare for a rank that has never spun. */
+static bool is_probe_due(rank_t *rank)
+{
+    computing_t *computing = &rank->computing;
+    if (!computing->has_window || (!computing->has_spun && computing->looks_to_probe-- > 0))
+        return false;
+    computing->looks_to_probe = computing->probe_spacing = MIN(2 * computing->probe_spacing + 1, MAX_LOOKS_PER_PROBE);
+    return is_single_threaded(rank);
+}
+
+/* A neighbour's store to shared memory is no news to the engine, so such a rank looks again often. */
+static command_t wait_for_news(rank_t *rank)
+{
+    computing_t *computing = &rank->computing;
+    simtime_t poll = computing->poll;
+    int64_t polls = computing->shares_memory ? MAX(LEAST_POLLS, computing->polls / 8)
+                                             : MAX(SIMTIME_SECOND / 1000 / poll + 1, computing->polls);
+    computing->polls = MIN(computing->polls + polls, SIMTIME_LIMIT / poll);
+    computing->has_spun = true;
+    return (command_t){.kind = COMMAND_POLL,
+                       .request = NO_REQUEST,
+                       .count = polls,
+                       .flags = FLAG_AWAITED | FLAG_UNTIL_NEWS | FLAG_OUTSIDE_MPI};
+}
+
+bool computing_look(rank_t *rank, command_t *command_p)
+{
+    computing_t *computing = &rank->computing;
+    bool was_held = computing->held.pid != 0;
+    if (!was_held && !is_outside_mpi(rank))
+        return false;
+    if (!was_held && is_probe_due(rank))
+        stepping_hold(&computing->held, rank->pid);
+    simtime_t computed = was_held ? 0 : uncharged(rank);
+    if (computing->held.pid) {
+        bool spins = is_outside_mpi(rank) && stepping_is_spinning(&computing->held);
+        /* Being stepped is no computation, and nor is spinning. Being let go takes about as long as the last steps. */
+        simtime_t excused = uncharged(rank) - (spins || !is_outside_mpi(rank) ? 0 : computed);
+        computing->advance += was_held && !spins ? 2 * excused : excused;
+        if (spins) {
+            *command_p = wait_for_news(rank);
+            return true;
+        }
+        computing->polls = 0;
+        stepping_release(&computing->held);
+    }
+    if (computed < LEAST_ADVANCE_NS * SIMTIME_NS)
+        return false;
+    computing->advance += computed;
+    *command_p = (command_t){.kind = COMMAND_COMPUTE, .request = NO_REQUEST, .compute = computed};
+    return true;
+}
+
+void computing_settle(rank_t *rank, command_t *command)
+{
+    computing_t *computing = &rank->computing;
+    computing->has_window |= command->kind == COMMAND_WIN_CREATE;
+    computing->shares_memory |= command->kind == COMMAND_WIN_CREATE && command->tag == WINDOW_SHARED;
+    simtime_t charged = MIN(computing->advance, MAX(0, command->compute));
+    command->compute -= charged;
+    /* All computation is queued by the time that it waits, so what is left was sampled in error. */
+    computing->advance = command->flags & FLAG_AWAITED ? 0 : computing->advance - charged;
+}

@@ -8,7 +8,8 @@ static void add_counters(usage_t *usage, int sign)
     g_autofree link_usage_t *links = network_link_usage(job->setup.network, &count);
     if (count && (guint)links[count - 1].number >= usage->links->len)
         g_array_set_size(usage->links, links[count - 1].number + 1);
-    for (link_usage_t *link = links; link < links + count; link++) {
+    for (int i = 0; i < count; i++) {
+        link_usage_t *link = &links[i];
         link_usage_t *sum = &g_array_index(usage->links, link_usage_t, link->number);
         link->bytes = sum->bytes + sign * link->bytes;
         link->busy = sum->busy + sign * link->busy;

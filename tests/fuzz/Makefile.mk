@@ -4,7 +4,7 @@ FUZZ_TARGETS = units lines profile hostfile platform queue trace sweep
 FUZZ_SECONDS = 600
 FUZZ_CC = clang
 FUZZ_CXX = clang++
-FUZZ_FLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_FLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined
 
 EXTRA_PROGRAMS = tests/fuzz/units tests/fuzz/lines tests/fuzz/profile tests/fuzz/hostfile tests/fuzz/platform \
 	tests/fuzz/queue tests/fuzz/trace tests/fuzz/sweep

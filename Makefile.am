@@ -10,8 +10,8 @@ ARFLAGS = cr
 # Everything but main() and the rank's library, so that unit tests link what the command does.
 noinst_LIBRARIES = librmasim.a
 librmasim_a_SOURCES =
-LDADD = librmasim.a $(SIMGRID_LIBS) $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DW_LIBS) \
-	$(GSL_LIBS) $(OTF2_LIBS) -lstdc++ -lm
+LDADD = librmasim.a $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DW_LIBS) \
+	$(GSL_LIBS) $(OTF2_LIBS) $(SANITIZER_LIBS) -ldl -lm
 
 # Sources that are compiled into the rank's library as well.
 channel_sources =

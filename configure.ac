@@ -34,6 +34,8 @@ AC_DEFUN([RMASIM_OPTIONAL],
    AM_CONDITIONAL([HAVE_$1], [test "$have_$1" = yes])])
 
 RMASIM_REQUIRE([SIMGRID], [simgrid >= 3.32], [libsimgrid-dev])
+dnl Warnings in its headers are not ours to mend.
+SIMGRID_CFLAGS=`echo " $SIMGRID_CFLAGS" | sed 's/ -I/ -isystem /g'`
 RMASIM_REQUIRE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
 RMASIM_REQUIRE([XML], [libxml-2.0], [libxml2-dev])
 RMASIM_REQUIRE([JANSSON], [jansson], [libjansson-dev])
@@ -57,6 +59,10 @@ dnl For a second recorder.
 AC_PATH_PROG([OPEN_MPICC], [mpicc.openmpi])
 AM_CONDITIONAL([HAVE_OPEN_MPI], [test -n "$OPEN_MPICC" && $PKG_CONFIG --exists ompi-c])
 AC_SUBST([MPICH_CPPFLAGS], [`$PKG_CONFIG --cflags-only-I mpich`])
+
+dnl AddressSanitizer must find the C++ library at the start, or it fails when the SimGrid adapter throws.
+AS_CASE(["$CC $CFLAGS"], [*-fsanitize=*address*], [SANITIZER_LIBS=-Wl,--push-state,--no-as-needed,-lstdc++,--pop-state])
+AC_SUBST([SANITIZER_LIBS])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNINGS="-Wall -Wextra -Wshadow -Wformat=2"

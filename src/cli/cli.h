@@ -3,6 +3,7 @@
 #define RMASIM_CLI_CLI_H
 
 #include "base/error.h"
+#include "base/installation.h"
 
 int cli_run(int argc, char **argv);
 int cli_platform(int argc, char **argv);
@@ -21,10 +22,5 @@ GOptionContext *cli_options(const char *name, const char *parameters, const char
 
 /* Returns the arguments that are left, for g_strfreev, or NULL. */
 char **cli_parse(GOptionContext *context, char **argv, GError **error);
-
-/* Paths in this installation or build tree, for g_free. */
-char *cli_own_program(void);
-char *cli_library_path(const char *name);
-char *cli_data_path(const char *name); /* "platforms", "platforms/profiles" */
 
 #endif

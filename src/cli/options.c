@@ -186,7 +186,7 @@ static bool apply_setting(profile_t *profile, const char *setting, GPtrArray *ov
 
 bool options_load_profile(profile_t *profile, const char *name, char **settings, GPtrArray *overrides, GError **error)
 {
-    g_autofree char *shipped = cli_data_path("platforms/profiles");
+    g_autofree char *shipped = installation_data_path("platforms/profiles");
     profile_init(profile);
     if (!profile_load(profile, name, shipped, error))
         return false;

@@ -113,7 +113,7 @@ bool cli_platform_check(char **argv, GError **error)
     if (g_strv_length(names) != 1)
         return refuse(error, "platform check takes one file or name");
 
-    g_autofree char *shipped = cli_data_path("platforms");
+    g_autofree char *shipped = installation_data_path("platforms");
     g_autofree char *path = shipped_find("platform", names[0], NULL, shipped, ".xml", error);
     g_autoptr(topology_t) topology = path ? topology_load(path, error) : NULL;
     g_autoptr(changes_t) changes = topology ? load_changes(topology, settings, error) : NULL;

@@ -21,7 +21,8 @@ static const char *guess_mpi(const char *launcher)
 static char *find_recorder(const char *mpi, GError **error)
 {
     g_autofree char *name = g_strdup_printf("librmasim-record-%s.so", mpi);
-    g_autofree char *path = strchr(mpi, '/') || g_str_has_suffix(mpi, ".so") ? g_strdup(mpi) : cli_library_path(name);
+    g_autofree char *path =
+        strchr(mpi, '/') || g_str_has_suffix(mpi, ".so") ? g_strdup(mpi) : installation_library_path(name);
     char *real = realpath(path, NULL);
     if (!real)
         (void)refuse(error,

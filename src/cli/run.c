@@ -79,7 +79,7 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
         !parse_fold(fold, &fold_bytes, &error))
         return cli_fail(error);
 
-    g_autofree char *library = cli_library_path("libmpich.so.12"), *folder = g_path_get_dirname(library);
+    g_autofree char *library = installation_library_path("libmpich.so.12"), *folder = g_path_get_dirname(library);
     live_request_t request = {.command = options.arguments,
                               .library_folder = folder,
                               .debugger = debugger_words,

@@ -15,7 +15,7 @@ static topology_t *load_topology(const options_t *options, int background_ranks,
         int hosts = (options->placement.ranks + per_host - 1) / per_host + (background_ranks + per_host - 1) / per_host;
         return topology_default(hosts, MIN(per_host, PLATFORM_MAX_CORES), error);
     }
-    g_autofree char *shipped = cli_data_path("platforms");
+    g_autofree char *shipped = installation_data_path("platforms");
     g_autofree char *path = shipped_find("platform", options->platform, NULL, shipped, ".xml", error);
     return path ? topology_load(path, error) : NULL;
 }

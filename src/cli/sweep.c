@@ -197,7 +197,7 @@ static bool carry_out(const request_t *request, GError **error)
         !take_folder(sweep, request->folder, error))
         return false;
     g_autoptr(GArray) pending = sweep_find_pending(sweep, reuse);
-    g_autofree char *rmasim = cli_own_program();
+    g_autofree char *rmasim = installation_program();
     if (!sweep_save(sweep, error))
         return false;
     if (pending->len == 0)
@@ -234,7 +234,7 @@ static bool run_task(request_t *request, GError **error)
             return false;
         g_array_append_vals(runs, &(int){(int)number}, 1);
     }
-    g_autofree char *rmasim = cli_own_program();
+    g_autofree char *rmasim = installation_program();
     return sweep_run_here(request->sweep, rmasim, runs, 1, error);
 }
 

@@ -25,6 +25,8 @@ typedef struct {
     int64_t bytes[2];        /* of the foreground job, and of the background one */
     changed_link_t *varying; /* NULL if it is constant */
     bool is_fatpipe, is_limiter;
+    bool ends_in_bulk; /* its last packet is a large one, which small ones may cut into */
+    simtime_t bulk_reached, bulk_start, cut_free_at;
     int flows;
     port_t port;
     struct simgrid_link *in_solver; /* NULL until a flow needs it */
@@ -51,6 +53,7 @@ struct peer {
 
     /* The packet model's. */
     bool is_stalled; /* by its window */
+    bool has_sent_bulk;
     int16_t turns_to_skip;
     int32_t pipe_hop; /* the narrowest FATPIPE, or -1 */
     link_t *outlet;   /* whose port it queues at, or NULL */

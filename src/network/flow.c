@@ -7,6 +7,7 @@
 
 struct flow_model {
     network_t *network;
+    const simgrid_t *solver;
     GPtrArray *starting; /* peers that wait for `settle` */
     GPtrArray *ended;
     GPtrArray *varying; /* the links in the solver that vary */
@@ -18,18 +19,19 @@ struct flow_model {
 
 flow_model_t *flow_new(network_t *network, GError **error)
 {
-    if (!simgrid_open_solver(error))
+    const simgrid_t *solver = simgrid_open(NULL, error);
+    if (!solver)
         return NULL;
     flow_model_t *model = g_new(flow_model_t, 1);
-    *model = (flow_model_t){network, g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), 0,
-                            0,       SIMTIME_NEVER};
+    *model = (flow_model_t){network, solver, g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
+                            0,       0,      SIMTIME_NEVER};
     return model;
 }
 
 void flow_free(flow_model_t *model)
 {
     if (model->flows)
-        simgrid_cancel_flows();
+        model->solver->cancel_flows();
     g_ptr_array_unref(model->starting);
     g_ptr_array_unref(model->ended);
     g_ptr_array_unref(model->varying);
@@ -69,8 +71,8 @@ static void prepare_link(flow_model_t *model, link_t *link)
         if (!link->in_solver && link->varying)
             g_ptr_array_add(model->varying, link);
         if (!link->in_solver)
-            link->in_solver = simgrid_new_link(link->is_fatpipe);
-        simgrid_set_bandwidth(link->in_solver, (double)SIMTIME_SECOND / link->byte_time);
+            link->in_solver = model->solver->new_link(link->is_fatpipe);
+        model->solver->set_bandwidth(link->in_solver, (double)SIMTIME_SECOND / link->byte_time);
     }
     g_ptr_array_add(model->route, link->in_solver);
 }
@@ -84,7 +86,7 @@ static simtime_t update_varying(const flow_model_t *model)
         if (link->flows == 0)
             continue;
         simtime_t until;
-        simgrid_set_bandwidth(link->in_solver, link_bandwidth_at(link, model->solver_time, &until));
+        model->solver->set_bandwidth(link->in_solver, link_bandwidth_at(link, model->solver_time, &until));
         next_change = MIN(next_change, until);
     }
     return next_change;
@@ -99,7 +101,7 @@ static void begin(flow_model_t *model, peer_t *peer)
     g_ptr_array_set_size(model->route, 0);
     for (int hop = 0; hop < peer->hops; hop++)
         prepare_link(model, peer->links[hop]);
-    simgrid_start_flow(model->route, peer->first->bytes, peer);
+    model->solver->start_flow(model->route, peer->first->bytes, peer);
     model->flows++;
 }
 
@@ -110,7 +112,7 @@ static void settle(void *argument)
     if (events->now != model->due)
         return;
     if (model->flows)
-        simgrid_advance(events->now - model->solver_time, model->ended);
+        model->solver->advance(events->now - model->solver_time, model->ended);
     model->solver_time = events->now;
 
     for (guint i = 0; i < model->ended->len; i++) {
@@ -130,7 +132,7 @@ static void settle(void *argument)
     if (model->flows == 0 || events->now >= SIMTIME_LIMIT)
         return;
     simtime_t next_change = update_varying(model);
-    model->due = MIN(next_change, time_after(events->now, simgrid_next_end()));
+    model->due = MIN(next_change, time_after(events->now, model->solver->next_end()));
     events_schedule(events, model->due, settle, model);
 }
 

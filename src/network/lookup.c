@@ -17,6 +17,7 @@ typedef struct {
 
 struct lookup {
     const platform_t *platform;
+    const simgrid_t *simgrid;
     simgrid_host_t **hosts; /* NULL until needed */
     GArray *links;          /* found_link_t */
     GHashTable *numbers;    /* of links, by handle */
@@ -28,11 +29,13 @@ struct lookup {
 
 lookup_t *lookup_new(const platform_t *platform, GError **error)
 {
-    if (!simgrid_load(platform, error))
+    const simgrid_t *simgrid = simgrid_open(platform, error);
+    if (!simgrid)
         return NULL;
     lookup_t *lookup = g_new(lookup_t, 1);
     *lookup = (lookup_t){
         .platform = platform,
+        .simgrid = simgrid,
         .hosts = g_new0(simgrid_host_t *, platform->hosts->len),
         .links = g_array_new(FALSE, FALSE, sizeof(found_link_t)),
         .numbers = g_hash_table_new(NULL, NULL),
@@ -67,7 +70,7 @@ static uint32_t number_link(lookup_t *lookup, simgrid_link_t *handle)
     void *number;
     if (g_hash_table_lookup_extended(lookup->numbers, handle, NULL, &number))
         return GPOINTER_TO_UINT(number);
-    found_link_t link = {.facts = simgrid_link_facts(handle), .id = simgrid_link_name(handle)};
+    found_link_t link = {.facts = lookup->simgrid->link_facts(handle), .id = lookup->simgrid->link_name(handle)};
     link.declared = g_hash_table_lookup(lookup->platform->links, link.id);
     link.facts.is_limiter = !link.declared && g_str_has_suffix(link.id, "_limiter");
     link.facts.is_way_back = (!link.declared || link.declared->is_split) && g_str_has_suffix(link.id, "_DOWN");
@@ -84,7 +87,7 @@ static uint32_t number_link(lookup_t *lookup, simgrid_link_t *handle)
 uint32_t lookup_count_links(lookup_t *lookup)
 {
     g_autoptr(GPtrArray) handles = g_ptr_array_new();
-    simgrid_list_links(handles);
+    lookup->simgrid->list_links(handles);
     for (guint i = 0; i < handles->len; i++)
         number_link(lookup, handles->pdata[i]);
     return lookup->links->len;
@@ -146,7 +149,7 @@ static void make_room(lookup_t *lookup)
 static const simgrid_host_t *host_handle(lookup_t *lookup, int host)
 {
     if (!lookup->hosts[host])
-        lookup->hosts[host] = simgrid_find_host(platform_host(lookup->platform, host)->host.name);
+        lookup->hosts[host] = lookup->simgrid->find_host(platform_host(lookup->platform, host)->host.name);
     return lookup->hosts[host];
 }
 
@@ -160,7 +163,7 @@ static const entry_t *learn_route(lookup_t *lookup, int source, int destination,
     g_ptr_array_set_size(found, 0);
     double distance;
     if (zone->kind == ZONE_NONE ||
-        !simgrid_route(host_handle(lookup, source), host_handle(lookup, destination), found, &distance)) {
+        !lookup->simgrid->route(host_handle(lookup, source), host_handle(lookup, destination), found, &distance)) {
         (void)refuse(error, "%s:%d: the zone '%s' has no route from '%s' to '%s'", lookup->platform->path, zone->line,
                      zone->name, from->host.name, to->host.name);
         return NULL;

@@ -8,6 +8,10 @@
  * which their heads reach it, and passes the head on at once; the tail leaves no sooner than it came. So a packet pays
  * for its size once, on the narrowest link. Each peer's window bounds the queues, and shares a bottleneck equally.
  *
+ * To save events, a long transfer has bulk packets, each of which stands for a few ordinary ones. Another peer's packet
+ * cuts in between those, so that it waits no longer than it should; its time is taken from what follows the bulk
+ * packet.
+ *
  * Under adaptive routing each packet chooses its route at the first switch. Packets then overtake each other, as they
  * may where a latency falls, so a transfer that arrives early waits for those before it. */
 #include "network/fabric.h"
@@ -176,6 +180,40 @@ static void adapt(packet_t *packet, int hop)
         packet->links[later]->coming += packet->bytes;
 }
 
+/* When an ordinary packet that reaches the link now can begin, if that is inside a bulk packet; else SIMTIME_NEVER. It
+ * follows the parts that have reached the link. */
+static simtime_t cut_time(const link_t *link, const peer_t *peer)
+{
+    if (G_LIKELY(!link->ends_in_bulk) || peer->has_sent_bulk)
+        return SIMTIME_NEVER;
+    const network_t *network = peer->network;
+    simtime_t part = MAX(1, time_of((double)network->config.packet_bytes * link->byte_time));
+    simtime_t passed = network->events->now - link->bulk_reached;
+    simtime_t start = MAX(link->cut_free_at, link->bulk_start + passed - passed % part + part);
+    return start < link->free_at ? start : SIMTIME_NEVER;
+}
+
+/* Books the link for a packet that reaches it now. Returns when it begins, and gives when it ends. */
+static simtime_t occupy(link_t *link, const packet_t *packet, simtime_t *end_p)
+{
+    const network_t *network = packet->peer->network;
+    simtime_t start = cut_time(link, packet->peer);
+    if (G_UNLIKELY(start != SIMTIME_NEVER)) {
+        *end_p = link->cut_free_at = sent_at(link, packet, start);
+        link->bulk_start = time_after(link->bulk_start, *end_p - start);
+        link->free_at = time_after(link->free_at, *end_p - start);
+        return start;
+    }
+    start = MAX(network->events->now, link->free_at);
+    link->ends_in_bulk = packet->bytes > network->config.packet_bytes && !link->varying;
+    if (link->ends_in_bulk) {
+        link->bulk_reached = network->events->now;
+        link->bulk_start = start;
+    }
+    *end_p = link->free_at = sent_at(link, packet, start);
+    return start;
+}
+
 /* The packet's head is at its next link. */
 static void cross(void *argument)
 {
@@ -190,12 +228,13 @@ static void cross(void *argument)
 
     simtime_t head = events->now;
     simtime_t tail = packet->tail;
-    if (!link->is_fatpipe || hop == peer->pipe_hop) {
-        simtime_t *free_at = link->is_fatpipe ? &peer->pipe_free_at : &link->free_at;
-        head = MAX(head, *free_at);
-        *free_at = sent_at(link, packet, head);
-        tail = MAX(tail, *free_at);
+    if (G_LIKELY(!link->is_fatpipe)) {
+        head = occupy(link, packet, &tail);
+    } else if (hop == peer->pipe_hop) {
+        head = MAX(head, peer->pipe_free_at);
+        tail = peer->pipe_free_at = sent_at(link, packet, head);
     }
+    tail = MAX(tail, packet->tail);
     if (hop == 0 && packet->transfer && packet->transfer->on_sent)
         events_schedule(events, tail, transfer_leave, packet->transfer);
 
@@ -214,7 +253,9 @@ static int64_t next_packet_bytes(const peer_t *peer)
     if (bytes <= config->packet_bytes)
         return bytes;
     int64_t packets = MIN(bytes / BULK_PACKETS, largest_packet(peer->network)) / config->packet_bytes;
-    return MIN(CLAMP(packets, 1, INT16_MAX) * config->packet_bytes, bytes - peer->offset);
+    /* The last packet is an ordinary one, so that it pays for all that cut in. */
+    int64_t most = (bytes - peer->offset - 1) / config->packet_bytes;
+    return most ? CLAMP(MIN(packets, most), 1, INT16_MAX) * config->packet_bytes : bytes - peer->offset;
 }
 
 /* Sends a packet if the window allows. True if the peer then has another ready. */
@@ -238,10 +279,13 @@ static bool inject(peer_t *peer)
     peer->window_left -= bytes;
     peer->offset = is_last ? 0 : peer->offset + bytes;
     /* A large packet stands for several turns. */
-    if (bytes > network->config.packet_bytes)
+    if (bytes > network->config.packet_bytes) {
         peer->turns_to_skip = (int16_t)((bytes - 1) / network->config.packet_bytes);
+        peer->has_sent_bulk = true;
+    }
     if (peer->outlet)
-        peer->outlet->port.free_at = sent_at(peer->outlet, packet, network->events->now);
+        peer->outlet->port.free_at =
+            sent_at(peer->outlet, packet, MAX(network->events->now, peer->outlet->port.free_at));
     cross(packet);
     return !is_last || peer_next(peer);
 }
@@ -272,6 +316,15 @@ static void serve(void *argument)
         events_schedule(events, port->free_at, serve, port);
 }
 
+/* With no more than one other peer at the port, its turn would come after that one's next ordinary packet. */
+static bool may_cut_in(const peer_t *peer)
+{
+    const link_t *outlet = peer->outlet;
+    return cut_time(outlet, peer) != SIMTIME_NEVER && outlet->cut_free_at <= peer->network->events->now &&
+           (!outlet->port.first || outlet->port.first == outlet->port.last) &&
+           next_packet_bytes(peer) <= peer->network->config.packet_bytes;
+}
+
 void packet_start(peer_t *peer)
 {
     if (!peer->outlet) {
@@ -281,10 +334,10 @@ void packet_start(peer_t *peer)
     }
     events_t *events = peer->network->events;
     port_t *port = &peer->outlet->port;
-    if (!port->first) {
-        if (port->free_at <= events->now && !inject(peer))
-            return;
+    bool is_turn = !port->first && port->free_at <= events->now;
+    if ((is_turn || may_cut_in(peer)) && !inject(peer))
+        return;
+    if (!port->first)
         events_schedule(events, port->free_at, serve, port);
-    }
     join(port, peer);
 }

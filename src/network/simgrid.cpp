@@ -167,7 +167,7 @@ void start_engine()
     s4u::Comm::on_completion_cb([](const auto &activity) { state->ended.push_back(&activity); });
 }
 
-bool load(const platform_t *platform, const std::string &path, GError **error)
+bool load_file(const platform_t *platform, const std::string &path, GError **error)
 {
     try {
         start_engine();
@@ -194,9 +194,7 @@ bool load(const platform_t *platform, const std::string &path, GError **error)
     return state->network != nullptr || refuse(error, "this SimGrid has no network model that rmasim knows");
 }
 
-} // namespace
-
-bool simgrid_load(const platform_t *platform, GError **error)
+bool load(const platform_t *platform, GError **error)
 {
     if (state)
         return refuse(error, "%s: a process can load only one platform", platform->path);
@@ -208,7 +206,7 @@ bool simgrid_load(const platform_t *platform, GError **error)
         /* SimGrid reads numbers by the locale's decimal point. */
         locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
         locale_t previous = uselocale(plain);
-        loaded = load(platform, "/proc/self/fd/" + std::to_string(file), error);
+        loaded = load_file(platform, "/proc/self/fd/" + std::to_string(file), error);
         uselocale(previous);
         freelocale(plain);
     }
@@ -217,24 +215,24 @@ bool simgrid_load(const platform_t *platform, GError **error)
     return loaded;
 }
 
-simgrid_host_t *simgrid_find_host(const char *name)
+simgrid_host_t *find_host(const char *name)
 {
     return reinterpret_cast<simgrid_host_t *>(s4u::Host::by_name(name));
 }
 
-void simgrid_list_links(GPtrArray *links)
+void list_links(GPtrArray *links)
 {
     for (s4u::Link *link : state->engine->get_all_links())
         if (link->get_name() != "__loopback__")
             g_ptr_array_add(links, link);
 }
 
-const char *simgrid_link_name(const simgrid_link_t *link)
+const char *link_name(const simgrid_link_t *link)
 {
     return reinterpret_cast<const s4u::Link *>(link)->get_cname();
 }
 
-link_facts_t simgrid_link_facts(const simgrid_link_t *link)
+link_facts_t link_facts(const simgrid_link_t *link)
 {
     const auto *theirs = reinterpret_cast<const s4u::Link *>(link);
     link_facts_t facts = {};
@@ -244,7 +242,7 @@ link_facts_t simgrid_link_facts(const simgrid_link_t *link)
     return facts;
 }
 
-bool simgrid_route(const simgrid_host_t *source, const simgrid_host_t *destination, GPtrArray *links, double *latency_p)
+bool find_route(const simgrid_host_t *source, const simgrid_host_t *destination, GPtrArray *links, double *latency_p)
 {
     std::vector<s4u::Link *> route;
     double latency = 0;
@@ -262,40 +260,26 @@ bool simgrid_route(const simgrid_host_t *source, const simgrid_host_t *destinati
     return !route.empty() || latency > 0;
 }
 
-bool simgrid_open_solver(GError **error)
+simgrid_link_t *new_link(bool is_fatpipe)
 {
-    if (!state) {
-        static const char xml[] = "<platform version='4.1'><zone id='z' routing='None'><host id='h' speed='1f'/></zone>"
-                                  "</platform>";
-        platform_t *bare = platform_parse("the solver's platform", xml, sizeof xml - 1, error);
-        bool loaded = bare != nullptr && simgrid_load(bare, error);
-        platform_free(bare);
-        if (!loaded)
-            return false;
-    }
     if (!state->solver)
         state->solver = new SolverZone(state->engine);
-    return true;
-}
-
-simgrid_link_t *simgrid_new_link(bool is_fatpipe)
-{
     using Policy = s4u::Link::SharingPolicy;
     return reinterpret_cast<simgrid_link_t *>(state->solver->new_link(is_fatpipe ? Policy::FATPIPE : Policy::SHARED));
 }
 
-void simgrid_set_bandwidth(simgrid_link_t *link, double bytes_per_second)
+void set_bandwidth(simgrid_link_t *link, double bytes_per_second)
 {
     reinterpret_cast<s4u::Link *>(link)->set_bandwidth(bytes_per_second / TICKS_A_SECOND);
 }
 
-void simgrid_start_flow(const GPtrArray *links, int64_t bytes, void *owner)
+void start_flow(const GPtrArray *links, int64_t bytes, void *owner)
 {
     s4u::CommPtr comm = state->solver->start_flow(links, bytes);
     state->flows.emplace(comm.get(), Flow{comm, owner});
 }
 
-simtime_t simgrid_next_end(void)
+simtime_t next_end()
 {
     double ticks = state->network->next_occurring_event(s4u::Engine::get_clock());
     if (state->flows.empty())
@@ -303,7 +287,7 @@ simtime_t simgrid_next_end(void)
     return simtime_from_seconds(std::max(ticks, 0.0) / TICKS_A_SECOND);
 }
 
-void simgrid_advance(simtime_t duration, GPtrArray *ended)
+void advance(simtime_t duration, GPtrArray *ended)
 {
     double now = s4u::Engine::get_clock();
     double until = now + static_cast<double>(duration) / SIMTIME_TICK;
@@ -321,7 +305,7 @@ void simgrid_advance(simtime_t duration, GPtrArray *ended)
     state->ended.clear();
 }
 
-void simgrid_cancel_flows(void)
+void cancel_flows()
 {
     for (auto &[activity, flow] : state->flows)
         flow.comm->cancel();
@@ -329,3 +313,8 @@ void simgrid_cancel_flows(void)
     state->flows.clear();
     state->ended.clear();
 }
+
+} // namespace
+
+const simgrid_t rmasim_simgrid = {load,     find_host,     list_links, link_name, link_facts, find_route,
+                                  new_link, set_bandwidth, start_flow, next_end,  advance,    cancel_flows};

@@ -63,6 +63,21 @@ START_TEST(ranks_of_a_host_share_its_link_and_take_turns)
     ck_assert_int_le(small->transfer.queued, 3 * 16384 * BYTE);
 }
 
+START_TEST(small_transfer_waits_for_one_packet_of_a_long_one)
+{
+    load(_i, STAR);
+    open_network(1);
+    const message_t *bulk = send(0, 1, MIB), *smalls[40];
+    /* They leave the same host, or reach the same one. */
+    for (int i = 0; i < 40; i++)
+        smalls[i] = i % 2 ? send_at(i * 1900 * NS, 2, 1, 8) : send_at(i * 1900 * NS, 0, 3, 8);
+    run();
+    for (int i = 0; i < 40; i++)
+        ck_assert_int_le(smalls[i]->transfer.queued, (4096 + 40 * 8) * BYTE);
+    ck_assert_int_ge(bulk->transfer.queued, 19 * 8 * BYTE);
+    ck_assert_int_le(bulk->transfer.queued, 40 * 8 * BYTE);
+}
+
 START_TEST(sharing_policies)
 {
     load(_i, "<zone id='z' routing='Full'><host id='a' speed='1Gf'/><host id='b' speed='1Gf'/>"
@@ -266,6 +281,7 @@ int main(void)
         small_transfers_pipeline,
         incast_fills_and_shares_the_bottleneck,
         ranks_of_a_host_share_its_link_and_take_turns,
+        small_transfer_waits_for_one_packet_of_a_long_one,
         sharing_policies,
         limiter_bounds_both_ways_together,
         torus_host_uses_its_links_at_once,

@@ -93,6 +93,8 @@ START_TEST(generated_shape_has_minimal_routes_and_the_textbook_bisection)
         ck_assert_double_le(ports[node], shapes[_i].blueprint.radix);
 }
 
+static const simgrid_t *simgrid;
+
 /* Each of our links is always the same one of SimGrid's, and is like it. */
 static void assert_same_route(const route_t *ours, const GPtrArray *theirs, GHashTable *matches)
 {
@@ -105,10 +107,10 @@ static void assert_same_route(const route_t *ours, const GPtrArray *theirs, GHas
             g_hash_table_insert(matches, number, handle);
             g_hash_table_insert(matches, handle, number);
         }
-        link_facts_t link = topology_link(topology, ours->links[hop]), other = simgrid_link_facts(handle);
+        link_facts_t link = topology_link(topology, ours->links[hop]), other = simgrid->link_facts(handle);
         if (g_hash_table_lookup(matches, number) != handle || link.bandwidth != other.bandwidth ||
             ABS(link.latency - other.latency) > 1e-15 || link.is_fatpipe != other.is_fatpipe)
-            ck_abort_msg("%s is not %s", topology_link_name(topology, ours->links[hop]), simgrid_link_name(handle));
+            ck_abort_msg("%s is not %s", topology_link_name(topology, ours->links[hop]), simgrid->link_name(handle));
     }
 }
 
@@ -116,15 +118,16 @@ static void compare_with_simgrid(void *matches, int source, int destination, con
 {
     const host_t *hosts = topology_hosts(topology, &(int){0});
     g_autoptr(GPtrArray) links = g_ptr_array_new();
-    simgrid_route(simgrid_find_host(hosts[source].name), simgrid_find_host(hosts[destination].name), links,
-                  &(double){0});
+    simgrid->route(simgrid->find_host(hosts[source].name), simgrid->find_host(hosts[destination].name), links,
+                   &(double){0});
     assert_same_route(route, links, matches);
 }
 
 static void assert_simgrid_agrees(const platform_t *platform)
 {
     GError *error = NULL;
-    ck_assert_msg(simgrid_load(platform, &error), "%s", error->message);
+    simgrid = simgrid_open(platform, &error);
+    ck_assert_msg(simgrid, "%s", error->message);
     g_autoptr(GHashTable) matches = g_hash_table_new(NULL, NULL);
     ck_assert(topology_visit_routes(topology, compare_with_simgrid, matches));
 }

@@ -28,17 +28,34 @@ void operation_complete_locally(operation_t *operation)
                          &(completion_t){.source = ANY_PEER, .tag = ANY_TAG, .fault = operation->fault});
 }
 
-void operation_complete(operation_t *operation)
+static void finish(operation_t *operation)
 {
     peer_t *peer = operation->peer;
     actor_t *actor = peer->origin->actor;
-    if (operation_fetches(operation))
-        actor_charge_packing(actor, operation->bytes, operation->origin_blocks);
     operation_complete_locally(operation);
     actor_note(actor, &operation->message.trail, peer->target->actor->rank);
     operation_free(operation);
     peer_add_pending(peer, -1, 0);
     peer_settle(peer);
+}
+
+static void finish_and_resume(void *argument)
+{
+    actor_t *actor = ((operation_t *)argument)->peer->origin->actor;
+    finish(argument);
+    actor_resume(actor);
+}
+
+void operation_complete(operation_t *operation)
+{
+    actor_t *actor = operation->peer->origin->actor;
+    if (operation_fetches(operation))
+        actor_charge_packing(actor, operation->bytes, operation->origin_blocks);
+    /* A request completes once a background server has done its work, and a flush must not return before that. */
+    if (operation->has_request && !operation->complete_locally && actor->server_free != &actor->cpu_free)
+        job_schedule(actor->job, MAX(*actor->server_free, actor_now(actor)), finish_and_resume, operation);
+    else
+        finish(operation);
 }
 
 simtime_t operation_reduction_time(const operation_t *operation)

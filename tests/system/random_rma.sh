@@ -29,6 +29,8 @@ for profile in "$SOURCE_DIR"/platforms/profiles/*.ini; do
     try "$name, measured computation" 2 --profile "$profile"
 done
 
+try "a progress thread" 3 --compute none --set progress.mode=thread
+
 choices=('progress.mode nic mpi thread' 'shm.direct none allocated all' 'rma.transfer nic contiguous software'
     'rma.completion ack flush' 'rma.fragment 0 256B 8KiB' 'message.eager-limit 128B 16KiB'
     'accumulate.nic-types all words none' 'accumulate.nic-limit 0 8B' 'accumulate.fallback software origin'

@@ -175,6 +175,10 @@ static bool check_options(const request_t *request, GError **error)
         return refuse(error, "--detach leaves no results yet: give --csv and --html to --gather later");
     if (output_replaces(request->csv, request->html))
         return refuse(error, "--csv and --html name the same file");
+    for (char **word = request->arguments; *word; word++)
+        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) &&
+            (output_replaces(request->csv, *word) || output_replaces(request->html, *word)))
+            return refuse(error, "%s is in the command, so it cannot be an output of the sweep too", *word);
     return (!request->csv || output_check(request->csv, error)) && (!request->html || page_check(request->html, error));
 }
 

@@ -20,7 +20,7 @@ struct sweep_child {
     pid_t pid;
     int listener;
     guint listening; /* its source in the main loop, or 0 */
-    const char *own_folder;
+    const char *own_files;
     json_t *inputs;
     sweep_child_ended_t ended;
     void *context;
@@ -125,7 +125,7 @@ static void note_call(sweep_child_t *child, const struct seccomp_notif *paused)
     g_autofree char *path = read_path(paused, call);
     if (!path && (errno == EPERM || errno == EACCES))
         g_clear_pointer(&child->inputs, json_decref);
-    if (!path || g_str_has_prefix(path, child->own_folder))
+    if (!path || g_str_has_prefix(path, child->own_files))
         return;
     int flags = call->flags == NO_ARGUMENT ? O_RDONLY : (int)paused->data.args[call->flags];
     bool output =
@@ -162,7 +162,7 @@ static void on_end(GPid pid G_GNUC_UNUSED, int status, void *context)
     g_free(child);
 }
 
-sweep_child_t *sweep_child_start(char **argv, const char *log, const char *own_folder, sweep_child_ended_t ended,
+sweep_child_t *sweep_child_start(char **argv, const char *log, const char *own_files, sweep_child_ended_t ended,
                                  void *context, GError **error)
 {
     int output = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, DEFFILEMODE), sockets[2] = {-1, -1};
@@ -181,7 +181,7 @@ sweep_child_t *sweep_child_start(char **argv, const char *log, const char *own_f
 
     sweep_child_t *child = g_new(sweep_child_t, 1);
     *child =
-        (sweep_child_t){.pid = pid, .listener = listener, .own_folder = own_folder, .ended = ended, .context = context};
+        (sweep_child_t){.pid = pid, .listener = listener, .own_files = own_files, .ended = ended, .context = context};
     if (listener >= 0) {
         child->inputs = json_object();
         child->listening = g_unix_fd_add(listener, G_IO_IN | G_IO_HUP, on_call, child);

@@ -13,9 +13,9 @@ typedef struct sweep_child sweep_child_t;
 /* `status` is 128 + n for signal n. `inputs` is NULL if the system did not show them all. The child is freed next. */
 typedef void (*sweep_child_ended_t)(int status, json_t *inputs, void *context);
 
-/* Starts argv[0], which writes to the file `log`, and is killed if this process dies. Files under `own_folder` are no
- * inputs. The default main loop must run. */
-sweep_child_t *sweep_child_start(char **argv, const char *log, const char *own_folder, sweep_child_ended_t ended,
+/* Starts argv[0], which writes to the file `log`, and is killed if this process dies. Paths that begin with
+ * `own_files`, which must last, are no inputs. The default main loop must run. */
+sweep_child_t *sweep_child_start(char **argv, const char *log, const char *own_files, sweep_child_ended_t ended,
                                  void *context, GError **error);
 
 void sweep_child_signal(const sweep_child_t *child, int signal_number);

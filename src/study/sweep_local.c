@@ -21,8 +21,16 @@ typedef struct {
 typedef struct {
     runner_t *runner;
     int run;
+    char *own_files;
     sweep_child_t *child;
 } task_t;
+
+static void task_free(task_t *task)
+{
+    g_free(task->own_files);
+    g_free(task);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(task_t, task_free)
 
 static void show_progress(const runner_t *runner, int run)
 {
@@ -36,7 +44,7 @@ static void show_progress(const runner_t *runner, int run)
 
 static void on_ended(int status, json_t *inputs, void *context)
 {
-    g_autofree task_t *task = context;
+    g_autoptr(task_t) task = context;
     runner_t *runner = task->runner;
     g_queue_remove(&runner->running, task);
     runner->ended++;
@@ -59,9 +67,9 @@ static void start(runner_t *runner, int run)
     memcpy(argv + 1, command, words * sizeof *argv);
 
     unlink(report);
-    g_autofree task_t *task = g_new(task_t, 1);
-    *task = (task_t){.runner = runner, .run = run};
-    task->child = sweep_child_start(argv, log, sweep->real_folder, on_ended, task, &runner->error);
+    g_autoptr(task_t) task = g_new(task_t, 1);
+    *task = (task_t){.runner = runner, .run = run, .own_files = sweep_run_path(sweep, sweep->real_folder, run, "")};
+    task->child = sweep_child_start(argv, log, task->own_files, on_ended, task, &runner->error);
     if (task->child)
         g_queue_push_tail(&runner->running, g_steal_pointer(&task));
 }

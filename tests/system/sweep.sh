@@ -76,5 +76,6 @@ refuses 'seed is already varied' --vary seed=1,2 --repeat 2 "${command[@]}"
 refuses 'ppn is not varied' --vary np=1 --compare ppn "${command[@]}"
 refuses 'more runs than the limit' --vary "np=$(seq -s, 1000)" --vary "ppn=$(seq -s, 1000)" "${command[@]}"
 refuses 'cannot write missing/a.csv' --vary np=1 --csv missing/a.csv "${command[@]}"
+refuses 'naps is in the command' --vary np=1 --csv naps "${command[@]}"
 refuses 'the same --html' --vary np=1 -- run --html a.html ./naps 1
 refuses 'ends with .-- run' --vary np=1 -- ./naps 1

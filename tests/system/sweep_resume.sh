@@ -36,6 +36,9 @@ cp "$STAR" star.xml
 check "a platform takes the place of one that ships" reruns 2 star.xml
 echo node-1 >hosts
 check "the host file changes" reruns 2 hosts
+run "${sweep[@]}" --dir . "${command[@]}" && echo 30 >deck-2
+check "an input may lie in the sweep's own folder" naps_start 1 "${sweep[@]}" --dir . "${command[@]}"
+echo 20 >deck-2
 SSH_TTY=other check "another login changes nothing" naps_start 0 "${sweep[@]}" "${command[@]}"
 export ARMCI_STRIDED_METHOD=IOV
 check "--reuse all overlooks a change" naps_start 0 "${sweep[@]}" --reuse all "${command[@]}"

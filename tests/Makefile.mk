@@ -18,7 +18,7 @@ SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_srcdir)' BUILD_DIR='$(abs_builddir)' MPICC='$(MPICC)' \
 	SANITIZERS='$(SANITIZERS)';
 
-EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/unit/files.h tests/unit/unit.h tests/programs tests/platforms
+EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/unit/files.h tests/unit/unit.h tests/programs
 
 EXTRA_DIST += tests/applications
 check-applications: all

@@ -61,18 +61,18 @@ lib_rmasim_libfold_so_LDFLAGS = -shared
 lib_rmasim_libfold_so_LDADD =
 lib_rmasim_libfold_so_SHORTNAME = fold
 
-binding_tables = $(srcdir)/src/channel/calls.def $(srcdir)/src/mpi/absent.def
+call_table = $(srcdir)/src/channel/calls.def
 write_bindings = $(MKDIR_P) src/mpi && $(CC) -E -P $(MPICH_CPPFLAGS) -include mpi.h -x c /dev/null | \
-	$(AWK) -v part=$$part -f $(srcdir)/src/mpi/bindings.awk $(binding_tables) - >$@.new && mv $@.new $@
+	$(AWK) -v part=$$part -f $(srcdir)/src/mpi/bindings.awk $(call_table) - >$@.new && mv $@.new $@
 
-src/mpi/impl.h: $(srcdir)/src/mpi/bindings.awk $(binding_tables)
+src/mpi/impl.h: $(srcdir)/src/mpi/bindings.awk $(call_table)
 	$(AM_V_GEN)part=header; $(write_bindings)
-src/mpi/bindings.c: $(srcdir)/src/mpi/bindings.awk $(binding_tables)
+src/mpi/bindings.c: $(srcdir)/src/mpi/bindings.awk $(call_table)
 	$(AM_V_GEN)part=source; $(write_bindings)
 
 BUILT_SOURCES += src/mpi/impl.h
 CLEANFILES += src/mpi/impl.h src/mpi/bindings.c
-EXTRA_DIST += src/mpi/absent.def src/mpi/bindings.awk
+EXTRA_DIST += src/mpi/bindings.awk
 
 # The build tree has the installed headers too, for programs that are built against it.
 BUILT_SOURCES += include/rmasim

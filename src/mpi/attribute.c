@@ -48,10 +48,11 @@ static int delete_in_c(MPI_Delete_function *function, int handle, int keyval, va
     return function(handle, keyval, seen_from_c(form, &value), state);
 }
 
-EXPORT int MPIR_Dup_fn(MPI_Comm comm, int keyval, void *state, void *value, void *copy, int *flag)
+EXPORT int MPIR_Dup_fn(MPI_Comm oldcomm, int keyval, void *extra_state, void *attribute_val_in, void *attribute_val_out,
+                       int *flag)
 {
-    (void)comm, (void)keyval, (void)state;
-    *(void **)copy = value;
+    (void)oldcomm, (void)keyval, (void)extra_state;
+    *(void **)attribute_val_out = attribute_val_in;
     *flag = 1;
     return MPI_SUCCESS;
 }

@@ -1,6 +1,6 @@
-# Writes the MPI functions that programs call, from the tables of calls and MPICH's prototypes.
+# Writes the MPI functions that programs call, from the table of calls and MPICH's prototypes.
 #
-#   awk -v part=header|source -f bindings.awk TABLE... - < preprocessed mpi.h
+#   awk -v part=header|source -f bindings.awk calls.def - < preprocessed mpi.h
 #
 # The header declares each impl_X. The source defines PMPI_X, and MPI_X as its weak alias.
 
@@ -17,10 +17,6 @@ function trim(text) {
 
 function read_table_line(    word) {
     split($0, word, /[(), ]+/)
-    if (word[1] == "ABSENT") {
-        absent[++absent_count] = word[2]
-        return
-    }
     if (("MPI_" word[2]) in served_by)
         die(FILENAME ":" FNR ": " word[2] " is listed twice")
     served_by["MPI_" word[2]] = word[1] == "ALIAS" ? word[3] : word[2]
@@ -163,7 +159,7 @@ function define(name) {
 }
 
 FILENAME ~ /\.def$/ {
-    if (/^(CALL|ALIAS|ABSENT)\(/)
+    if (/^(CALL|ALIAS)\(/)
         read_table_line()
     next
 }
@@ -179,8 +175,6 @@ END {
     if (failed)
         exit 1
     match_prototypes()
-    for (a = 1; a <= absent_count; a++)
-        read_prototype("int " absent[a] "(void)")
     print "/* Made by src/mpi/bindings.awk. */"
     if (part == "header") {
         print "#pragma once\n#include <mpi.h>"

@@ -110,6 +110,7 @@ static void shape_basic(datatype_t *type, const description_t *description)
 /* As C lays out a struct of the two. */
 static void shape_pair(datatype_t *type, datatype_t *value, datatype_t *index)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table has both parts of each pair */
     type->alignment = value->size > index->size ? value->size : index->size;
     type->size = value->size + index->size;
     type->extent = 2 * type->alignment;

@@ -44,7 +44,7 @@ static info_t *lookup(MPI_Info handle)
     static info_t environment;
     if (handle != MPI_INFO_ENV)
         return handle_find(HANDLE_INFO, handle);
-    if (!environment.entries)
+    if (environment.count == 0)
         put(&environment, "command", program_invocation_name);
     return &environment;
 }
@@ -171,7 +171,7 @@ int impl_Info_get(MPI_Info handle, const char *key, int max_length, char *value,
 
 int impl_Info_get_string(MPI_Info handle, const char *key, int *size, char *value, int *flag)
 {
-    int length;
+    int length = 0;
     REQUIRE_POINTER(size);
     TRY(impl_Info_get_valuelen(handle, key, &length, flag));
     if (*size != 0)

@@ -104,7 +104,7 @@ int impl_Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_
         integers[i] = recipe.shelves[SHELF_INTEGERS].numbers[i];
     for (int64_t i = 0; i < recipe.shelves[SHELF_ADDRESSES].count; i++)
         addresses[i] = recipe.shelves[SHELF_ADDRESSES].numbers[i];
-    for (int64_t i = 0; i < recipe.shelves[SHELF_LARGE_COUNTS].count; i++)
+    for (int64_t i = 0; large_counts && i < recipe.shelves[SHELF_LARGE_COUNTS].count; i++)
         large_counts[i] = recipe.shelves[SHELF_LARGE_COUNTS].numbers[i];
     for (int64_t i = 0; i < recipe.ingredient_count; i++) {
         datatype_t *type = recipe.ingredients[i].type;

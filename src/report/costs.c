@@ -4,6 +4,7 @@
 
 /* The shares of a cost from which a rank or window is called the cause, and the main cause. */
 static const double NEARLY_ALL = 0.95, MOST = 0.55;
+enum { SMALL_OPERATION_BYTES = 4096 };
 
 /* What follows "is spent": `general`, or `before`, a rank, and `after`. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
 } wording_t;
 
 #define BALANCE "Balance the work that comes before it"
+#define OR_MARK "To leave this out, mark the part that you time with MPI_Pcontrol."
 
 static const wording_t wordings[PART_COUNT] = {
     [PART_COMPUTATION] = {"outside MPI, computing or sleeping"},
@@ -33,9 +35,9 @@ static const wording_t wordings[PART_COUNT] = {
     [PART_WAITS + WAIT_LATE_COMPLETE] = {"waiting for late completes", "waiting for the late complete of", "",
                                          "Call MPI_Win_complete earlier at the origin, or compute before the wait."},
     [PART_WAITS + WAIT_WINDOW_CREATE] = {"waiting for late ranks to create a window", "waiting for",
-                                         " to create a window", "Create windows once, and use them again."},
+                                         " to create a window", "Create windows seldom. " OR_MARK},
     [PART_WAITS + WAIT_WINDOW_FREE] = {"waiting for late ranks to free a window", "waiting for", " to free a window",
-                                       BALANCE "."},
+                                       BALANCE ". " OR_MARK},
     [PART_WAITS + WAIT_LATE_SENDER] = {"waiting for late senders", "waiting for", " to send",
                                        "Send earlier, or compute between MPI_Irecv and its wait."},
     [PART_WAITS + WAIT_LATE_RECEIVER] = {"waiting for late receivers", "waiting for", " to receive",
@@ -47,7 +49,7 @@ static const wording_t wordings[PART_COUNT] = {
                                     "Send less, or spread it over more targets and time."},
     [PART_WAITS + WAIT_POLLING] = {"polling, with nothing to find"},
     [PART_WAITS + WAIT_FINALIZE] = {"waiting for other ranks to finish", "waiting for", " to finish",
-                                    "Balance the work, or mark the part that matters with MPI_Pcontrol."},
+                                    "Balance the work among the ranks. " OR_MARK},
 };
 
 /* The sites of one call at one line differ only in their windows. */
@@ -94,7 +96,7 @@ static culprit_t main_culprit(const candidate_t *candidate)
     return culprits->len ? g_array_index(culprits, culprit_t, 0) : (culprit_t){NO_RANK, 0};
 }
 
-static char *describe(const candidate_t *candidate)
+static char *describe(const candidate_t *candidate, bool computes)
 {
     const cost_t *cost = &candidate->cost;
     const wording_t *wording = &wordings[cost->part];
@@ -102,7 +104,7 @@ static char *describe(const candidate_t *candidate)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s of all time is spent ", costs_percent(cost->share).text);
     if (cost->part == PART_COMPUTATION) {
-        g_string_append(text, wording->general);
+        g_string_append(text, computes ? wording->general : "outside MPI, sleeping");
         if (at_site >= MOST)
             append_call(text, at_site >= NEARLY_ALL ? ", before" : ", mostly before", cost->site);
         return g_string_free(g_string_append_c(text, '.'), FALSE);
@@ -130,7 +132,7 @@ static char *describe(const candidate_t *candidate)
 static const char *remedy_for(const cost_t *cost, const profile_t *profile)
 {
     command_kind_t kind = cost->site->kind;
-    if (cost->part == PART_SOFTWARE && command_is_operation(kind))
+    if (cost->part == PART_SOFTWARE && cost->site->bytes < (double)cost->site->operations * SMALL_OPERATION_BYTES)
         return "Combine small operations into fewer, larger ones.";
     if (cost->part == PART_WAITS + WAIT_LOCK && command_is_operation(kind) && kind >= COMMAND_ACCUMULATE &&
         profile->accumulate_fallback == FALLBACK_ORIGIN)
@@ -195,7 +197,7 @@ GArray *costs_largest(const tally_t *tally, guint most)
     for (guint i = 0; i < MIN(most, candidates->len); i++) {
         candidate_t *candidate = &g_array_index(candidates, candidate_t, i);
         candidate->cost.share = candidate->cost.time / parts_sum(&tally->total, 0);
-        candidate->cost.sentence = describe(candidate);
+        candidate->cost.sentence = describe(candidate, tally->job->setup.computes);
         candidate->cost.remedy = remedy_for(&candidate->cost, tally->job->profile);
         g_array_append_val(costs, candidate->cost);
     }

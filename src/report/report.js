@@ -53,7 +53,7 @@ function addHeader() {
         `platform ${data.platform ?? 'built in'}`,
         `profile ${data.profile}${data.settings.length ? ` with ${data.settings.join(', ')}` : ''}`,
         `${data.profile_values['net.model']} model, ${data.profile_values['net.routing']} routing`,
-        data.compute === 'none' ? 'computation left out' : 'computation included',
+        data.compute === 'none' ? 'of the computation, only sleeps count' : 'computation measured',
     ].join(' · '));
     const region = data.region ? ['This page covers only the region that MPI_Pcontrol marks, on ' +
         `${counted(data.region.ranks, 'rank')}. The whole run takes ${page.time(data.whole_run_seconds, 4)}.`] : [];

@@ -142,7 +142,7 @@ static void add_setup(GString *text, const report_request_t *request, const job_
     add_line(text, "  Platform   %s; %s model, %s routing", request->platform ? request->platform : "the built-in star",
              model, routing);
     add_line(text, "  Profile    %s%s%s%s", request->profile, settings ? " with " : "", settings ? settings : "",
-             job->setup.computes ? "" : "; computation left out");
+             job->setup.computes ? "" : "; of the computation, only sleeps count");
     const GPtrArray *caveats = job->setup.source->caveats;
     for (guint i = 0; caveats && i < caveats->len; i++)
         add_line(text, "  Note       %s", (const char *)caveats->pdata[i]);

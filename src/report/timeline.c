@@ -114,23 +114,22 @@ static void make_room(timeline_t *timeline, simtime_t time)
 }
 
 /* From `time` on, `change` more ranks of the row are in this layer. */
-static void step(const timeline_t *timeline, double *row, simtime_t time, int change)
+static void step(const timeline_t *timeline, double *row, simtime_t time, double change)
 {
     simtime_t slice = (simtime_t)1 << timeline->shift, offset = time - timeline->start, before = offset & (slice - 1);
     row[offset >> timeline->shift] += change * (double)(slice - before);
     row[(offset >> timeline->shift) + 1] += change * (double)before;
 }
 
-/* Returns where the interval ends. */
-static simtime_t paint(timeline_t *timeline, int layer, int row, simtime_t from, simtime_t length)
+/* A rank spends that share of the interval in the layer. */
+static void paint(timeline_t *timeline, int layer, int row, simtime_t from, simtime_t to, double share)
 {
-    if (length <= 0)
-        return from;
+    if (to <= from || share <= 0)
+        return;
     if (!timeline->layers[layer])
         timeline->layers[layer] = g_new0(double, timeline->rows * timeline->columns);
-    step(timeline, timeline->layers[layer] + row * timeline->columns, from, 1);
-    step(timeline, timeline->layers[layer] + row * timeline->columns, from + length, -1);
-    return from + length;
+    step(timeline, timeline->layers[layer] + row * timeline->columns, from, share);
+    step(timeline, timeline->layers[layer] + row * timeline->columns, to, -share);
 }
 
 static void mark(timeline_t *timeline, int row, const site_t *site, simtime_t from, simtime_t to)
@@ -144,7 +143,23 @@ static void mark(timeline_t *timeline, int row, const site_t *site, simtime_t fr
     }
 }
 
-/* The engine knows how long each part of a call took, but not in which order. */
+/* The engine knows how long each part of a call took, but not when. Software is spread over the call, as a rank serves
+ * others all along. The waits come before the transfer. */
+static void draw_call(timeline_t *timeline, int row, const record_t *record)
+{
+    simtime_t length = record->ended - record->began, from = record->began, idle = 0;
+    double software = (double)record->software / (double)length;
+    paint(timeline, PART_SOFTWARE, row, from, record->ended, software);
+    for (int cause = 0; record->waited && cause < WAIT_COUNT; cause++) {
+        idle += record->waits[cause];
+        simtime_t to = record->began + MIN(length, llround((double)idle / (1 - software)));
+        paint(timeline, PART_WAITS + cause, row, from, to, 1 - software);
+        from = to;
+    }
+    if (record->transfer)
+        paint(timeline, PART_TRANSFER, row, from, record->ended, 1 - software);
+}
+
 static void draw(timeline_t *timeline, const record_t *record, const site_t *site)
 {
     int row = record->rank / timeline->ranks_per_row;
@@ -153,18 +168,14 @@ static void draw(timeline_t *timeline, const record_t *record, const site_t *sit
     timeline->length = MAX(timeline->length, record->ended - timeline->start);
     for (int epoch = 0; epoch < EPOCH_COUNT; epoch++)
         if (timeline->epochs[record->rank].open[epoch] > 0)
-            paint(timeline, LAYER_EPOCHS + epoch, row, from, record->ended - from);
-    paint(timeline, PART_COMPUTATION, row, from, entered - from);
+            paint(timeline, LAYER_EPOCHS + epoch, row, from, record->ended, 1);
+    paint(timeline, PART_COMPUTATION, row, from, entered, 1);
     if (record->rank % timeline->ranks_per_row == 0) {
         mark(timeline, row, NULL, from, entered);
         mark(timeline, row, site, entered, record->ended);
     }
-    if (record->outside)
-        return;
-    simtime_t at = paint(timeline, PART_SOFTWARE, row, entered, record->software);
-    for (int cause = 0; record->waited && cause < WAIT_COUNT; cause++)
-        at = paint(timeline, PART_WAITS + cause, row, at, record->waits[cause]);
-    paint(timeline, PART_TRANSFER, row, at, record->transfer);
+    if (record->ended > entered)
+        draw_call(timeline, row, record);
 }
 
 /* An epoch runs from the return of the call that opens it to the return of the one that closes it. */

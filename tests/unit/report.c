@@ -97,8 +97,9 @@ START_TEST(the_timeline_keeps_each_rows_time)
     for (int i = 0; i < 100000; i++) {
         record_t record = {i % ranks, &barrier, .computed = g_rand_int_range(random, 0, 1000000)};
         record.waited = record.waits[WAIT_FENCE] = g_rand_int_range(random, 0, 1000000);
+        record.software = g_rand_int_range(random, 0, 1000000);
         record.began = clocks[record.rank] + record.computed;
-        record.ended = clocks[record.rank] = record.began + record.waited;
+        record.ended = clocks[record.rank] = record.began + record.software + record.waited;
         waited[record.rank / per_row] += record.waited;
         timeline_add(timeline, &record, &site);
     }

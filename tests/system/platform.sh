@@ -197,3 +197,9 @@ check "frequent noise does too" takes 2e6 2 --set noise.rate=10kHz --set noise.d
 check "a seed repeats its noise" takes "$(microseconds "${noise[@]}" --seed 7 work)" 0 "${noise[@]}" --seed 7 work
 check "another seed gives other noise" \
     test "$(microseconds "${noise[@]}" --seed 7 work)" != "$(microseconds "${noise[@]}" --seed 8 work)"
+
+ln -s "$SOURCE_DIR/examples" .
+if command -v dot >/dev/null; then
+    run "$SOURCE_DIR/tools/run-page" "$SOURCE_DIR/docs/platforms.md"
+    check "the commands of the page on platforms succeed" [ "$status" -eq 0 ]
+fi

@@ -8,7 +8,7 @@ rmasim.1: bin/rmasim$(EXEEXT) $(srcdir)/docs/rmasim.1.in $(srcdir)/tools/man-pag
 # The manual keeps its place beside the examples, so that its links hold.
 install-data-hook:
 	$(MKDIR_P) "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(docdir)/examples"
-	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png "$(DESTDIR)$(docdir)/docs"
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png $(srcdir)/docs/*.svg "$(DESTDIR)$(docdir)/docs"
 	$(INSTALL_DATA) $(srcdir)/examples/*.* "$(DESTDIR)$(docdir)/examples"
 
 uninstall-hook:

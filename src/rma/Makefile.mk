@@ -5,3 +5,4 @@ librmasim_a_SOURCES += src/rma/fence.c src/rma/flush.c src/rma/flush.h src/rma/l
 	src/rma/software.c src/rma/window.c src/rma/window.h
 
 system_tests += tests/system/protocols.sh
+system_tests += tests/system/machines.sh

@@ -1,0 +1,49 @@
+#!/bin/bash
+# Profile files, and the manual's table of their keys.
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+gives() {
+    run rmasim profile "$1"
+    [ "$status" -eq 0 ] && cmp -s out "$2"
+}
+
+for file in "$SOURCE_DIR"/platforms/profiles/*.ini; do
+    name=$(basename "$file" .ini)
+    rmasim profile "$name" >printed.ini
+    check "what is printed for $name reads back the same" gives printed.ini printed.ini
+done
+
+printf 'inherit = tcp\nmessage.send = 2us\nlock.protocol = queue\n' >clean.ini
+rmasim profile clean.ini >clean.out
+check 'a key overrides the parent' grep -q '^message.send = 2 us' clean.out
+check 'and the others are inherited' grep -q '^rma.fragment = 8 KiB' clean.out
+mkdir 'dé ep'
+printf '\xef\xbb\xbf# mine\r\n\r\n inherit\t=\ttcp \r\n; old style\r\n[ message ]\r\nsend=2 µs # why\r\n[lock]\r\n\tprotocol = queue' \
+    >'dé ep/saved one.ini'
+check 'with a byte-order mark, CRLF, tabs, comments and sections' gives 'dé ep/saved one.ini' clean.out
+echo 'inherit = saved one.ini' >'dé ep/child.ini'
+check "a parent is found in its child's folder" gives 'dé ep/child.ini' clean.out
+
+# refuses PATTERN CONTENT
+refuses() {
+    printf '%b\n' "$2" >bad.ini
+    check "refused: $1" fails 125 "$1" rmasim profile bad.ini
+}
+refuses "bad.ini:2: unknown key 'lock.colour'" '[lock]\ncolour = red'
+refuses 'bad.ini:1: message.send: .* unknown unit' 'message.send = 2 parsecs'
+refuses 'bad.ini:1: message.send: .* no unit' 'message.send = 2'
+refuses 'bad.ini:1: message.send: .* comma' 'message.send = 2,5us'
+refuses 'bad.ini:1: message.send: .* negative' 'message.send = -1us'
+refuses 'bad.ini:1: message.send: .* limit of an hour' 'message.send = 2h'
+refuses 'bad.ini:1: nic.header: .* past the limit' 'nic.header = 9EB'
+refuses "bad.ini:1: lock.protocol: 'spin' is not one of queue, lazy" 'lock.protocol = spin'
+refuses 'bad.ini:3: lock.cost is already set on line 1' 'lock.cost = 1us\n[lock]\ncost = 2us'
+refuses "bad.ini:1: expected 'key = value'" 'lock.cost 1us'
+refuses "bad.ini:2: 'inherit' must come first" 'lock.cost = 1us\ninherit = tcp'
+refuses 'bad.ini:1: profiles inherit in a circle' 'inherit = bad.ini'
+refuses 'bad.ini:1: .*nowhere' 'inherit = nowhere'
+refuses 'lock.all=leader needs lock.protocol=atomic' 'lock.all = leader'
+
+check 'the manual has every key; tools/update-profile-keys mends it' \
+    diff <(sed -n '/^net.model = /,/^```/p' "$SOURCE_DIR/docs/profiles.md" | sed '$d') <(rmasim profile ideal)

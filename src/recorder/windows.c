@@ -3,7 +3,15 @@
 
 #include <stdlib.h>
 
+/* A set of targets that is emptied at once: one is in it if its stamp is the set's. */
 typedef struct {
+    uint64_t stamp, *stamps;
+    int count;
+} targets_t;
+
+typedef struct {
+    targets_t buffers, writes; /* where operations await local and remote completion */
+    int size;
     int32_t id;
     uint32_t hints;
     MPI_Group group;
@@ -23,6 +31,27 @@ static window_t *window_of(MPI_Win handle)
     return &unknown;
 }
 
+static void add_target(targets_t *targets, int rank, int size)
+{
+    if (!targets->stamps)
+        *targets = (targets_t){1, allocate(size, sizeof *targets->stamps), 0};
+    targets->count += targets->stamps[rank] != targets->stamp;
+    targets->stamps[rank] = targets->stamp;
+}
+
+/* Returns whether the rank, or for ANY_PEER any rank, was in the set. */
+static bool remove_target(targets_t *targets, int rank)
+{
+    if (targets->count == 0 || (rank != ANY_PEER && targets->stamps[rank] != targets->stamp))
+        return false;
+    if (rank == ANY_PEER)
+        targets->stamp++;
+    else
+        targets->stamps[rank] = 0;
+    targets->count = rank == ANY_PEER ? 0 : targets->count - 1;
+    return true;
+}
+
 static entry_t on_window(command_kind_t kind, MPI_Win handle, int rank, uint32_t flags)
 {
     entry_t entry = entry_of(kind);
@@ -35,17 +64,19 @@ static entry_t on_window(command_kind_t kind, MPI_Win handle, int rank, uint32_t
 static uint32_t apply_hints(uint32_t hints, MPI_Info info)
 {
     static const struct {
-        const char *key, *value;
+        const char *key, *usual, *value;
         uint32_t flag;
-    } known[] = {{"accumulate_ops", "same_op", HINT_SAME_OP},
-                 {"alloc_shared_noncontig", "true", HINT_NONCONTIGUOUS},
-                 {"acc_single_intrinsic", "true", HINT_SINGLE_INTRINSIC},
-                 {"disable_shm_accumulate", "true", HINT_NO_SHM_ACCUMULATE}};
+    } known[] = {{"accumulate_ops", "same_op_no_op", "same_op", HINT_SAME_OP},
+                 {"alloc_shared_noncontig", "false", "true", HINT_NONCONTIGUOUS},
+                 {"acc_single_intrinsic", "false", "true", HINT_SINGLE_INTRINSIC},
+                 {"disable_shm_accumulate", "false", "true", HINT_NO_SHM_ACCUMULATE}};
     for (size_t i = 0; info != MPI_INFO_NULL && i < sizeof known / sizeof *known; i++) {
         char value[32];
         int found;
-        if (PMPI_Info_get(info, known[i].key, sizeof value - 1, value, &found) == MPI_SUCCESS && found)
-            hints = (hints & ~known[i].flag) | (strcmp(value, known[i].value) == 0 ? known[i].flag : 0);
+        if (PMPI_Info_get(info, known[i].key, sizeof value - 1, value, &found) != MPI_SUCCESS || !found)
+            continue;
+        hints |= strcmp(value, known[i].value) == 0 ? known[i].flag : 0;
+        hints &= strcmp(value, known[i].usual) == 0 ? ~known[i].flag : ~0U;
     }
     return hints;
 }
@@ -56,6 +87,7 @@ static void note_creation(window_flavor_t flavor, MPI_Aint bytes, MPI_Aint unit,
     window_t *window = allocate(1, sizeof *window);
     *window = (window_t){.id = ids_take(&window_ids), .hints = apply_hints(0, info)};
     PMPI_Comm_group(comm, &window->group);
+    PMPI_Comm_size(comm, &window->size);
     handles_set(&windows, HANDLE_KEY(handle), window);
     entry_t entry = entry_of(COMMAND_WIN_CREATE);
     entry.command.object = comm_of(comm)->id;
@@ -79,6 +111,8 @@ AROUND(Win_free, , (MPI_Win * handle), (handle))
     handles_set(&windows, HANDLE_KEY(old), NULL);
     ids_give(&window_ids, window->id);
     PMPI_Group_free(&window->group);
+    free(window->buffers.stamps);
+    free(window->writes.stamps);
     free(window);
     return result;
 }
@@ -104,10 +138,25 @@ static void note_plain(command_kind_t kind, MPI_Win handle, int rank, uint32_t f
     call_note(&entry);
 }
 
-static void note_at_target(command_kind_t kind, MPI_Win handle, int rank, uint32_t flags)
+static void note_lock(MPI_Win handle, int rank, uint32_t flags)
 {
     if (rank != MPI_PROC_NULL)
-        note_plain(kind, handle, rank, flags);
+        note_plain(COMMAND_LOCK, handle, rank, flags);
+}
+
+/* `rank` is NULL for all targets. As in a simulation, a flush with nothing to complete is a poll. */
+static void note_completion(command_kind_t kind, MPI_Win handle, const int *rank, uint32_t flags)
+{
+    if (rank && *rank == MPI_PROC_NULL)
+        return;
+    window_t *window = window_of(handle);
+    int target = rank ? *rank : ANY_PEER;
+    bool completes = remove_target(&window->buffers, target);
+    completes |= !(flags & FLAG_LOCAL) && remove_target(&window->writes, target);
+    if (completes || kind != COMMAND_FLUSH)
+        note_plain(kind, handle, target, flags);
+    else
+        call_note_poll();
 }
 
 static void note_hints(MPI_Win handle, MPI_Info info)
@@ -154,7 +203,13 @@ static void note_operation(command_kind_t kind, items_t operand, items_t result,
         command->element = target.items.element;
         command->reduction = reduction_of(op);
     }
-    request_note(target.rank == MPI_PROC_NULL || !command->bytes ? NULL : &entry, form, 0);
+    window_t *window = window_of(target.window);
+    bool happens = target.rank != MPI_PROC_NULL && command->bytes && target.rank < window->size;
+    if (happens)
+        add_target(&window->buffers, target.rank, window->size);
+    if (happens && operand.bytes)
+        add_target(&window->writes, target.rank, window->size);
+    request_note(happens ? &entry : NULL, form, 0);
 }
 
 /* clang-format off */
@@ -213,24 +268,26 @@ AFTER(Win_detach, , (MPI_Win win, const void *base), (win, base), note_region(CO
 AFTER(Win_set_name, , (MPI_Win win, const char *name), (win, name), note_name(win, name))
 AFTER(Win_set_info, , (MPI_Win win, MPI_Info info), (win, info), note_hints(win, info))
 
-AFTER(Win_fence, , (int modes, MPI_Win win), (modes, win), note_plain(COMMAND_FENCE, win, 0, assertions_of(modes)))
+AFTER(Win_fence, , (int modes, MPI_Win win), (modes, win),
+      note_completion(COMMAND_FENCE, win, NULL, assertions_of(modes)))
 AFTER(Win_post, , (MPI_Group group, int modes, MPI_Win win), (group, modes, win),
       note_group(COMMAND_POST, group, modes, win))
 AFTER(Win_start, , (MPI_Group group, int modes, MPI_Win win), (group, modes, win),
       note_group(COMMAND_START, group, modes, win))
-AFTER(Win_complete, , (MPI_Win win), (win), note_plain(COMMAND_COMPLETE, win, 0, 0))
+AFTER(Win_complete, , (MPI_Win win), (win), note_completion(COMMAND_COMPLETE, win, NULL, 0))
 AFTER(Win_wait, , (MPI_Win win), (win), note_plain(COMMAND_WIN_WAIT, win, 0, 0))
 AFTER(Win_test, , (MPI_Win win, int *flag), (win, flag),
       *flag ? note_plain(COMMAND_WIN_WAIT, win, 0, 0) : call_note_poll())
 AFTER(Win_lock, , (int type, int rank, int modes, MPI_Win win), (type, rank, modes, win),
-      note_at_target(COMMAND_LOCK, win, rank, assertions_of(modes) | (type == MPI_LOCK_EXCLUSIVE ? FLAG_EXCLUSIVE : 0)))
-AFTER(Win_unlock, , (int rank, MPI_Win win), (rank, win), note_at_target(COMMAND_UNLOCK, win, rank, 0))
+      note_lock(win, rank, assertions_of(modes) | (type == MPI_LOCK_EXCLUSIVE ? FLAG_EXCLUSIVE : 0)))
+AFTER(Win_unlock, , (int rank, MPI_Win win), (rank, win), note_completion(COMMAND_UNLOCK, win, &rank, 0))
 AFTER(Win_lock_all, , (int modes, MPI_Win win), (modes, win),
       note_plain(COMMAND_LOCK_ALL, win, 0, assertions_of(modes)))
-AFTER(Win_unlock_all, , (MPI_Win win), (win), note_plain(COMMAND_UNLOCK_ALL, win, 0, 0))
-AFTER(Win_flush, , (int rank, MPI_Win win), (rank, win), note_at_target(COMMAND_FLUSH, win, rank, 0))
-AFTER(Win_flush_local, , (int rank, MPI_Win win), (rank, win), note_at_target(COMMAND_FLUSH, win, rank, FLAG_LOCAL))
-AFTER(Win_flush_all, , (MPI_Win win), (win), note_plain(COMMAND_FLUSH, win, ANY_PEER, 0))
-AFTER(Win_flush_local_all, , (MPI_Win win), (win), note_plain(COMMAND_FLUSH, win, ANY_PEER, FLAG_LOCAL))
+AFTER(Win_unlock_all, , (MPI_Win win), (win), note_completion(COMMAND_UNLOCK_ALL, win, NULL, 0))
+AFTER(Win_flush, , (int rank, MPI_Win win), (rank, win), note_completion(COMMAND_FLUSH, win, &rank, 0))
+AFTER(Win_flush_local, , (int rank, MPI_Win win), (rank, win),
+      note_completion(COMMAND_FLUSH, win, &rank, FLAG_LOCAL))
+AFTER(Win_flush_all, , (MPI_Win win), (win), note_completion(COMMAND_FLUSH, win, NULL, 0))
+AFTER(Win_flush_local_all, , (MPI_Win win), (win), note_completion(COMMAND_FLUSH, win, NULL, FLAG_LOCAL))
 AFTER(Win_sync, , (MPI_Win win), (win), call_note_poll())
 /* clang-format on */

@@ -4,11 +4,11 @@
 typedef enum { SIGN_NONE, SIGN_ATOMIC, SIGN_REREAD, SIGN_POLLING, SIGN_CHOICE, SIGN_HOSTS } sign_t;
 
 static const char *const explanations[] = {
-    [SIGN_ATOMIC] = "fetches with atomics, as spin locks and work counters do, and loops on such values",
-    [SIGN_REREAD] = "reads one place again and again, and such loops",
-    [SIGN_POLLING] = "polls for something that no call names, and such loops",
-    [SIGN_CHOICE] = "takes whichever message or request comes first, and such choices",
-    [SIGN_HOSTS] = "groups ranks by host, and under any placement those groups",
+    [SIGN_ATOMIC] = "fetching atomics, as in spin locks and work counters",
+    [SIGN_REREAD] = "a loop on a fetched value",
+    [SIGN_POLLING] = "a loop of polls",
+    [SIGN_CHOICE] = "a choice of the first message or request",
+    [SIGN_HOSTS] = "groups of ranks by host",
 };
 
 static bool is_read(const command_t *command)
@@ -31,17 +31,13 @@ static bool rereads(rank_state_t *state, const command_t *command)
     return state->read && state->read == before;
 }
 
-/* Flushes count too, since a real MPI does not say which of them had nothing to do. */
 static bool polls_on(rank_state_t *state, const command_t *command)
 {
     const int64_t least_loop = 16;
-    bool flushes_again = command->kind == COMMAND_FLUSH && command->peer == state->flushed;
-    if (command->kind == COMMAND_FLUSH)
-        state->flushed = command->peer;
     if (command->kind == COMMAND_POLL && command->call != CALL_NONE && command->call != CALL_Wtime)
         state->polls = MIN(state->polls + MAX(command->count, 1), least_loop);
     else if (command->kind > COMMAND_POLL && command->kind < COMMAND_KIND_COUNT)
-        state->polls = flushes_again ? MIN(state->polls + 1, least_loop) : 0;
+        state->polls = 0;
     return state->polls == least_loop;
 }
 
@@ -67,9 +63,15 @@ void control_flow_note(reader_t *reader, const entry_t *entry)
     if (sign == SIGN_NONE || (reader->warned & 1U << sign))
         return;
     reader->warned |= 1U << sign;
-    g_autofree char *path = g_filename_display_name(lines_path(reader->lines));
-    g_ptr_array_add(reader->trace->source.caveats,
-                    g_strdup_printf("The result may differ from a live run: the trace %s replay as recorded (first at "
-                                    "%s:%d).",
-                                    explanations[sign], path, lines_number(reader->lines)));
+    g_autofree char *name = g_filename_display_basename(lines_path(reader->lines));
+    g_string_append_printf(reader->signs, "%s%s (%s:%d)", reader->signs->len ? "; " : "", explanations[sign], name,
+                           lines_number(reader->lines));
+}
+
+void control_flow_warn(const reader_t *reader)
+{
+    if (reader->signs->len)
+        g_ptr_array_add(reader->trace->source.caveats,
+                        g_strdup_printf("The result may differ from a live run, as these replay as recorded: %s.",
+                                        reader->signs->str));
 }

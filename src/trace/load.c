@@ -12,7 +12,7 @@ static bool check_requests(rank_state_t *state, const entry_t *entry, GError **e
     const command_t *command = &entry->command;
     int64_t own = command->request;
     bool uses = command->kind == COMMAND_WAIT || command->kind == COMMAND_CANCEL;
-    if (state->unnamed && state->unnamed->len && state->names_requests)
+    if (state->unnamed && state->names_requests)
         return refuse(error, "the rank has requests both with and without req=: keep to one way");
     if (!uses && own != NO_REQUEST) {
         if (!state->begun)
@@ -272,6 +272,7 @@ static bool read_trace(reader_t *reader, GError **error)
     if (starts_with_word(line, TRACE_MAGIC) ? !read_header(reader, line, error) || !read_body(reader, error)
                                             : !read_simgrid(reader, line, error))
         return false;
+    control_flow_warn(reader);
     return check_ends(reader, error);
 }
 
@@ -288,6 +289,7 @@ static void reader_clear(reader_t *reader)
     g_ptr_array_unref(reader->words);
     g_array_unref(reader->list);
     g_string_free(reader->text, TRUE);
+    g_string_free(reader->signs, TRUE);
 }
 
 trace_t *trace_open(const char *path, GError **error)
@@ -302,7 +304,8 @@ trace_t *trace_open(const char *path, GError **error)
     reader_t reader = {.trace = trace,
                        .words = g_ptr_array_new(),
                        .list = g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                       .text = g_string_new(NULL)};
+                       .text = g_string_new(NULL),
+                       .signs = g_string_new(NULL)};
     parse_prepare(&reader);
     GError *cause = NULL;
     bool done = read_trace(&reader, &cause);

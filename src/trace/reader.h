@@ -49,8 +49,8 @@ typedef struct {
     GArray *unnamed; /* of simgrid.c: its requests that have no req= */
 
     /* Of control_flow.c. */
-    uint64_t read;          /* the place that its last operation read, or 0 */
-    int32_t polls, flushed; /* in a row; the target of its last flush */
+    uint64_t read; /* the place that its last operation read, or 0 */
+    int32_t polls; /* in a row */
 } rank_state_t;
 
 typedef struct {
@@ -60,7 +60,8 @@ typedef struct {
     bool is_simgrid; /* it has no version line */
     GHashTable *actions, *calls;
     rank_state_t *states;
-    unsigned warned;     /* of control_flow.c */
+    unsigned warned; /* of control_flow.c: the signs that it has seen */
+    GString *signs;
     bool counts_doubles; /* of simgrid.c: the default datatype is not the byte */
 
     /* The current line. */
@@ -98,7 +99,8 @@ bool simgrid_name_request(reader_t *reader, entry_t *entry, GError **error);
 /* For a rank's last line. */
 void simgrid_end_rank(reader_t *reader);
 
-/* Adds a caveat if the entry shows that the program's calls may depend on timing. */
+/* Looks for signs that the program's calls depended on timing. At the end, they make one caveat. */
 void control_flow_note(reader_t *reader, const entry_t *entry);
+void control_flow_warn(const reader_t *reader);
 
 #endif

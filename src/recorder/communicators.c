@@ -118,7 +118,7 @@ static void note_split(MPI_Comm parent, MPI_Comm handle)
         PMPI_Group_translate_ranks(group, 1, &(int){0}, world_group, &first);
         PMPI_Group_free(&group);
         entry.command.count = first;
-        entry.command.tag = comm.rank;
+        entry.command.peer = entry.command.tag = comm.rank;
         entry.command.new_object = admit(handle, comm);
     }
     call_note(&entry);

@@ -103,6 +103,8 @@ static entry_t describe(capture_t *capture, const record_t *record)
     }
     if (kind > COMMAND_POLL && command->kind != COMMAND_POLL)
         memset(watch->flushes, 0, sizeof watch->flushes);
+    if (kind == COMMAND_COMM_SPLIT)
+        command->peer = record->reply->comm.rank;
     if (kind == COMMAND_POST)
         command->request = NO_REQUEST;
     if (command_is_operation(kind))

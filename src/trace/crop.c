@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     verdict_t *verdict;
     uint64_t children, signature; /* the latter sums up which of its collective calls were outside */
+    int rank;
     int64_t last_fence, fence_stretch;
 } object_t;
 
@@ -33,6 +34,7 @@ struct crop {
     GHashTable *verdicts;
 
     /* Of the current rank. */
+    int rank;
     GHashTable *objects, *openings; /* by key_of */
     GArray *kept, *kept_requests;   /* bits */
     int64_t stretch;                /* how often it has entered or left the region */
@@ -73,12 +75,12 @@ void crop_free(crop_t *crop)
 }
 
 /* Ranks number their objects differently, but agree on how each was made. Two that look alike share a verdict. */
-static void add_object(crop_t *crop, command_kind_t releaser, int32_t id, uint64_t identity)
+static void add_object(crop_t *crop, command_kind_t releaser, int32_t id, uint64_t identity, int rank)
 {
     verdict_t *verdict = g_hash_table_lookup(crop->verdicts, &identity);
     if (!verdict)
         g_hash_table_add(crop->verdicts, verdict = g_memdup2(&(verdict_t){.identity = identity}, sizeof *verdict));
-    object_t object = {verdict, .signature = 1, .last_fence = NOWHERE, .fence_stretch = NOWHERE};
+    object_t object = {verdict, .signature = 1, .rank = rank, .last_fence = NOWHERE, .fence_stretch = NOWHERE};
     g_hash_table_insert(crop->objects, key_of(releaser, id, 0), g_memdup2(&object, sizeof object));
 }
 
@@ -89,16 +91,17 @@ static void report_signature(void *key G_GNUC_UNUSED, void *value, void *unused 
     object->verdict->signature = object->signature;
 }
 
-void crop_begin_rank(crop_t *crop)
+void crop_begin_rank(crop_t *crop, int rank)
 {
+    crop->rank = rank;
     g_hash_table_remove_all(crop->objects);
     g_hash_table_remove_all(crop->openings);
     g_array_set_size(crop->kept, 0);
     g_array_set_size(crop->kept_requests, 0);
     crop->stretch = 0;
     crop->inside = crop->applies_inside = !crop->opens;
-    add_object(crop, COMMAND_COMM_FREE, COMM_WORLD_ID, COMM_WORLD_ID);
-    add_object(crop, COMMAND_COMM_FREE, COMM_SELF_ID, COMM_SELF_ID);
+    add_object(crop, COMMAND_COMM_FREE, COMM_WORLD_ID, COMM_WORLD_ID, rank);
+    add_object(crop, COMMAND_COMM_FREE, COMM_SELF_ID, COMM_SELF_ID, 0);
 }
 
 void crop_settle(crop_t *crop)
@@ -136,11 +139,14 @@ static void survey_lifetime(crop_t *crop, object_t *parent, const entry_t *entry
         return;
     }
     uint64_t identity = command->kind == COMMAND_COMM_JOIN ? 0 : mix(parent->verdict->identity, ++parent->children);
-    for (int64_t i = 0; i < command->list_count; i++)
+    int rank = command->kind == COMMAND_COMM_SPLIT ? command->peer : parent->rank;
+    for (int i = 0; i < command->list_count; i++) {
         identity = mix(identity, entry->list[i]);
+        rank = entry->list[i] == crop->rank ? i : rank;
+    }
     if (command->kind != COMMAND_COMM_SPLIT || command->count != NO_COLOR)
         add_object(crop, command->kind == COMMAND_WIN_CREATE ? COMMAND_WIN_FREE : COMMAND_COMM_FREE,
-                   command->new_object, mix(identity, command->kind == COMMAND_COMM_SPLIT ? command->count : 0));
+                   command->new_object, mix(identity, command->kind == COMMAND_COMM_SPLIT ? command->count : 0), rank);
 }
 
 static void open_outside(crop_t *crop, void *key, opening_t opening)
@@ -149,10 +155,16 @@ static void open_outside(crop_t *crop, void *key, opening_t opening)
         g_hash_table_insert(crop->openings, key, g_memdup2(&opening, sizeof opening));
 }
 
+/* The two ends of a message, or of a post, weigh the same with opposite signs. */
+static uint64_t weight_of(const object_t *object, int64_t peer, bool sends)
+{
+    return sends ? mix(mix(0, object->rank), peer) : -mix(mix(0, peer), object->rank);
+}
+
 static void weigh(const crop_t *crop, verdict_t *verdict, uint64_t weight)
 {
     if (!crop->settled && !crop->inside)
-        verdict->balance += weight * mix(0, crop->stretch);
+        verdict->balance += weight * (mix(0, crop->stretch) | 1);
 }
 
 /* The functions below return whether the command stays although it is outside. */
@@ -160,7 +172,7 @@ static void weigh(const crop_t *crop, verdict_t *verdict, uint64_t weight)
 static bool survey_communication(crop_t *crop, object_t *comm, const command_t *command, int64_t index)
 {
     if (command->kind == COMMAND_SEND || command->kind == COMMAND_RECEIVE)
-        weigh(crop, comm->verdict, (command->kind == COMMAND_SEND ? 1 : -1));
+        weigh(crop, comm->verdict, weight_of(comm, command->peer, command->kind == COMMAND_SEND));
     else if (command->kind == COMMAND_PROBE)
         comm->verdict->must_stay |= (command->flags & FLAG_MATCHED) != 0;
     else
@@ -190,8 +202,10 @@ static bool close_epoch(crop_t *crop, void *key)
     return bits_has(crop->kept, opening->index);
 }
 
-static bool survey_synchronization(crop_t *crop, object_t *window, const command_t *command, int64_t index)
+static bool survey_synchronization(crop_t *crop, object_t *window, const entry_t *entry, int64_t index)
 {
+    const command_t *command = &entry->command;
+    uint64_t weight = 0;
     command_kind_t kind = command->kind;
     int peer = kind == COMMAND_LOCK || kind == COMMAND_UNLOCK ? command->peer : 0;
     switch (kind) {
@@ -199,8 +213,10 @@ static bool survey_synchronization(crop_t *crop, object_t *window, const command
         return survey_fence(crop, window, index);
     case COMMAND_POST:
     case COMMAND_START:
+        for (int64_t i = 0; i < command->list_count; i++)
+            weight += weight_of(window, entry->list[i], kind == COMMAND_POST);
         open_outside(crop, key_of(kind == COMMAND_POST ? COMMAND_WIN_WAIT : COMMAND_COMPLETE, command->object, 0),
-                     (opening_t){index, (kind == COMMAND_POST ? 1 : -1) * command->list_count, window->verdict, false});
+                     (opening_t){index, weight, window->verdict, false});
         return must_stay(window->verdict);
     case COMMAND_LOCK:
     case COMMAND_LOCK_ALL:
@@ -231,7 +247,7 @@ static bool survey_command(crop_t *crop, const entry_t *entry, int64_t index)
     if (kind <= COMMAND_EXCHANGE)
         return survey_communication(crop, object, command, index);
     if (kind >= COMMAND_FENCE)
-        return survey_synchronization(crop, object, command, index);
+        return survey_synchronization(crop, object, entry, index);
     if (kind <= COMMAND_WIN_FREE)
         survey_lifetime(crop, object, entry);
     return true;

@@ -14,7 +14,7 @@ crop_t *crop_new(bool opens);
 void crop_free(crop_t *crop);
 
 /* Survey every rank, and call crop_settle. Then, for one rank after another, survey it again and apply. */
-void crop_begin_rank(crop_t *crop);
+void crop_begin_rank(crop_t *crop, int rank);
 void crop_survey(crop_t *crop, const entry_t *entry, int64_t index);
 void crop_settle(crop_t *crop);
 

@@ -97,7 +97,7 @@ static bool write_entry(void *context, entry_t *entry, GError **error)
 static bool survey_rank(const recording_t *recording, writer_t *writer, int rank, GError **error)
 {
     if (writer->crop)
-        crop_begin_rank(writer->crop);
+        crop_begin_rank(writer->crop, rank);
     writer->index = 0;
     return spool_visit(recording->spool, rank, survey, writer, error);
 }

@@ -12,7 +12,7 @@ void recording_free(recording_t *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(recording_t, recording_free)
 
 /* Each rank's entries come in order. A test that finds nothing is a COMMAND_POLL, and an ENTRY_COMPLETION follows the
- * receive that it is about. */
+ * receive that it is about. A split's `peer` is the rank's place in the new communicator. */
 bool recording_add(recording_t *recording, int rank, const entry_t *entry, GError **error);
 
 /* Says it once. */

@@ -3,6 +3,7 @@
 
 #include "rma/flush.h"
 #include "rma/lock.h"
+#include "rma/pscw.h"
 
 #include <inttypes.h>
 
@@ -137,8 +138,11 @@ static bool check_range(actor_t *actor, operation_t *operation, const part_t *ta
                       command->bytes, command->displacement, target->bytes, command->peer);
 }
 
-static bool check_epoch(actor_t *actor, operation_t *operation, const part_t *origin, const peer_t *peer)
+static bool check_epoch(actor_t *actor, operation_t *operation, part_t *origin, const peer_t *peer)
 {
+    /* A live rank's library has checked this. */
+    if (origin->started && !job_has_data(actor->job) && !pscw_has_target(origin, actor->order.command.peer))
+        return actor_fail(actor, "rank %d is not among the targets of its start", actor->order.command.peer);
     bool passive_or_started = origin->locked_all || (peer && peer->locked) || origin->started;
     operation->in_fence_epoch = !passive_or_started && actor->job->profile->fence_protocol == FENCE_REDUCE_SCATTER;
     return passive_or_started || origin->fenced ||

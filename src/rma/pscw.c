@@ -152,6 +152,19 @@ static bool open_access(actor_t *actor)
     return true;
 }
 
+/* Programs tend to go through their targets in order. */
+bool pscw_has_target(part_t *origin, int rank)
+{
+    const GArray *targets = origin->targets;
+    for (guint tries = 0; tries < targets->len; tries++, origin->last_target++) {
+        if (origin->last_target >= targets->len)
+            origin->last_target = 0;
+        if (g_array_index(targets, int, origin->last_target) == rank)
+            return true;
+    }
+    return false;
+}
+
 static bool await_posts(actor_t *actor)
 {
     const order_t *order = &actor->order;

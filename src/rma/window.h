@@ -42,6 +42,7 @@ typedef struct {
     bool locked_all, holds_all; /* in a lock_all epoch; and has really taken every lock, or the leader's word */
     bool locks_on_demand;
     GArray *targets;   /* of the access epoch, as ints */
+    guint last_target; /* the index among them that pscw_has_target found last */
     GHashTable *posts; /* target's rank to the number of its posts that no start has used */
     miss_t miss;       /* for the next completing call to report; of no byte if there is none */
 } part_t;

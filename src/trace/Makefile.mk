@@ -11,3 +11,6 @@ else
 librmasim_a_SOURCES += src/trace/export_absent.c
 endif
 librmasim_a_SOURCES += src/trace/merge.c src/trace/merge.h src/trace/part.h
+
+system_tests += tests/system/recorder.sh tests/system/recording.sh tests/system/replay.sh
+EXTRA_DIST += tests/system/trace_lib.sh tests/traces traces

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Shared by the tests of traces, after lib.sh.
+
+# seconds run|replay ARGUMENT...: runs a simulation quietly, and prints its time.
+seconds() {
+    run rmasim "$1" --quiet --json result.json "${@:2}"
+    [ "$status" -eq 0 ] && jq -e .simulated_seconds result.json
+}
+
+# calls TRACE: its lines without what differs between two recordings of one program.
+calls() {
+    grep -Ev '^(#|caveat|[0-9]+ (compute|poll) )' "$1" | sed -E 's/ (req|comm|win)=[0-9,]+//g; s/(comm_split)( [-0-9]+)+/\1/'
+}
+
+# has TRACE LINE...: each pattern matches the start of a line.
+has() {
+    local trace=$1 line
+    shift
+    for line; do
+        grep -Eq -- "^$line" "$trace" || { echo "# $trace has no line $line" && return 1; }
+    done
+}
+
+lacks() {
+    [ -s "$1" ] && ! grep -E -m 3 -- "$2" "$1"
+}
+
+# skip DESCRIPTION REASON
+skip() {
+    check "$1 # SKIP $2" true
+}

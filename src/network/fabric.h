@@ -58,7 +58,7 @@ struct peer {
     int32_t pipe_hop; /* the narrowest FATPIPE, or -1 */
     link_t *outlet;   /* whose port it queues at, or NULL */
     peer_t *next_at_port;
-    int64_t offset;      /* in the first transfer */
+    int64_t offset;      /* in the first transfer; the flow model keeps here what it has counted */
     int64_t window_left; /* bytes */
     /* Where packets may overtake each other: those in flight, in the order in which they left. */
     bool reorders;
@@ -145,5 +145,7 @@ void packet_start(peer_t *peer);
 flow_model_t *flow_new(network_t *network, GError **error);
 void flow_free(flow_model_t *model);
 void flow_start(peer_t *peer);
+/* Brings the links' counts of bytes up to now. */
+void flow_count_bytes(flow_model_t *model);
 
 #endif

@@ -47,13 +47,23 @@ static simtime_t latency_now(const peer_t *peer)
     return latency;
 }
 
+/* Credits the links with what the peer's first transfer has moved since the last call. */
+static void count_bytes(void *owner, double bytes_left)
+{
+    peer_t *peer = owner;
+    int64_t offset = peer->first->bytes - (int64_t)bytes_left;
+    for (int hop = 0; hop < peer->hops; hop++)
+        peer->links[hop]->bytes[peer->is_background] += offset - peer->offset;
+    peer->offset = offset;
+}
+
 /* The last byte of the peer's first transfer has left. True if another may start. */
 static bool finish(peer_t *peer)
 {
     events_t *events = peer->network->events;
     transfer_t *transfer = peer->first;
-    for (int hop = 0; hop < peer->hops; hop++)
-        peer->links[hop]->bytes[peer->is_background] += transfer->bytes;
+    count_bytes(peer, 0);
+    peer->offset = 0;
     if (transfer->on_sent)
         events_schedule(events, events->now, transfer_leave, transfer);
     /* A latency that falls must not let it overtake. */
@@ -105,16 +115,30 @@ static void begin(flow_model_t *model, peer_t *peer)
     model->flows++;
 }
 
+/* The flows that end wait in `ended` for `settle`. */
+static void catch_up(flow_model_t *model)
+{
+    simtime_t now = model->network->events->now;
+    if (model->flows)
+        model->solver->advance(now - model->solver_time, model->ended);
+    model->solver_time = now;
+}
+
+void flow_count_bytes(flow_model_t *model)
+{
+    catch_up(model);
+    model->solver->visit_flows(count_bytes);
+    for (guint i = 0; i < model->ended->len; i++)
+        count_bytes(model->ended->pdata[i], 0);
+}
+
 static void settle(void *argument)
 {
     flow_model_t *model = argument;
     events_t *events = model->network->events;
     if (events->now != model->due)
         return;
-    if (model->flows)
-        model->solver->advance(events->now - model->solver_time, model->ended);
-    model->solver_time = events->now;
-
+    catch_up(model);
     for (guint i = 0; i < model->ended->len; i++) {
         peer_t *peer = model->ended->pdata[i];
         model->flows--;

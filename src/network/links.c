@@ -49,8 +49,17 @@ simtime_t link_sent_at(const link_t *link, simtime_t start, int64_t bytes)
                            (double)bytes * (double)SIMTIME_SECOND / scale);
 }
 
+/* A packet counts once it has booked the link, but a background job is cut off with some still in the queue. */
+static int64_t background_bytes_sent(const link_t *link, simtime_t now)
+{
+    double queued = (double)MAX(link->free_at - now, 0) / link->byte_time;
+    return link->bytes[1] - (int64_t)MIN(queued, (double)link->bytes[1]);
+}
+
 link_usage_t *network_link_usage(const network_t *network, int *count_p)
 {
+    if (network->flow)
+        flow_count_bytes(network->flow);
     link_usage_t *usage = g_new(link_usage_t, network->links->len);
     int count = 0;
     for (guint number = 0; number < network->links->len; number++) {
@@ -60,15 +69,16 @@ link_usage_t *network_link_usage(const network_t *network, int *count_p)
         link_facts_t facts = changes_link(network->changes, number).facts;
         g_autofree char *name = topology_link_name(network->topology, number);
         double byte_time = (double)SIMTIME_SECOND / facts.bandwidth;
+        int64_t background_bytes = background_bytes_sent(link, network->events->now);
         usage[count++] = (link_usage_t){
             .name = g_string_chunk_insert_const(network->names, name),
             .number = (int)number,
             .tier = facts.tier,
             .bandwidth = facts.bandwidth,
             .bytes = link->bytes[0],
-            .background_bytes = link->bytes[1],
+            .background_bytes = background_bytes,
             .busy = time_of((double)link->bytes[0] * byte_time),
-            .background_busy = time_of((double)link->bytes[1] * byte_time),
+            .background_busy = time_of((double)background_bytes * byte_time),
         };
     }
     *count_p = count;

@@ -305,6 +305,12 @@ void advance(simtime_t duration, GPtrArray *ended)
     state->ended.clear();
 }
 
+void visit_flows(void (*visit)(void *owner, double bytes_left))
+{
+    for (auto &[activity, flow] : state->flows)
+        visit(flow.owner, flow.comm->get_remaining());
+}
+
 void cancel_flows()
 {
     for (auto &[activity, flow] : state->flows)
@@ -316,5 +322,5 @@ void cancel_flows()
 
 } // namespace
 
-const simgrid_t rmasim_simgrid = {load,     find_host,     list_links, link_name, link_facts, find_route,
-                                  new_link, set_bandwidth, start_flow, next_end,  advance,    cancel_flows};
+const simgrid_t rmasim_simgrid = {load,          find_host,  list_links, link_name, link_facts,  find_route,  new_link,
+                                  set_bandwidth, start_flow, next_end,   advance,   visit_flows, cancel_flows};

@@ -33,6 +33,7 @@ typedef struct {
     simtime_t (*next_end)(void);
     /* Lets time pass, and appends the owners of the flows that end to `ended`. */
     void (*advance)(simtime_t duration, GPtrArray *ended);
+    void (*visit_flows)(void (*visit)(void *owner, double bytes_left));
     void (*cancel_flows)(void);
 } simgrid_t;
 

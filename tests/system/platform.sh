@@ -143,6 +143,10 @@ for model in packet flow; do
         takes 5369 1 "${on[@]}" --background pair --background-hostfile near pair
     check "$model: one that shares no link changes nothing" \
         takes "$(microseconds "${on[@]}" pair)" 0 "${on[@]}" --background pair --background-hostfile far pair
+    sed 's/1MiB/1GiB/' pair >endless
+    check "$model: a transfer that outlasts the job has its half of the link" \
+        fails 0 'leaf 0 to spine 0: this job 50 % of the time, the background 50 %' \
+        rmasim replay --profile ideal "${on[@]}" --background endless --background-hostfile near pair
 done
 
 beside=(rmasim replay --profile ideal --platform tapered.xml --ppn 1 --hostfile job)

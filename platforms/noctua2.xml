@@ -4,5 +4,5 @@
      The one non-blocking switch, and the hosts' number, cores and speed, are assumptions. -->
 <platform version="4.1">
   <cluster id="noctua2" prefix="node-" suffix="" radical="0-1023" core="1" speed="10Gf"
-           bw="12.3063GBps" lat="0.698us" sharing_policy="SPLITDUPLEX"/>
+           bw="12.3038GBps" lat="0.698us" sharing_policy="SPLITDUPLEX"/>
 </platform>

@@ -34,7 +34,7 @@ static const struct {
     {"accumulate.cost", 50e-9, 1},       {"lock.cost", 50e-9, 0.7},
     {"lock.serve", 100e-9, 1.5},         {"flush.cost", 30e-9, 0.7},
     {"fence.cost", 50e-9, 1.5},          {"pscw.start-cost", 50e-9, 1.5},
-    {"collective.round", 50e-9, 1},      {"window.create-cost", 50e-9, 2},
+    {"collective.round", 50e-9, 3},      {"window.create-cost", 50e-9, 2},
     {"window.dynamic-cost", 50e-9, 2},
 };
 
@@ -296,20 +296,30 @@ static void pose(problem_t *problem, profile_t *profile)
     }
 }
 
-/* Gives a cost its default back unless the tables mind, and else rounds it as its file will. */
-static firmness_t settle(problem_t *problem, solution_t *solution, const profile_t *base, size_t index)
+/* Gives each cost its default back unless the tables mind. True if there was such a cost, which is no unknown now. */
+static bool drop_needless(problem_t *problem, solution_t *solution, const profile_t *base)
 {
-    const profile_key_t *key = problem->unknowns[index].key;
-    profile_t trial = solution->profile;
-    profile_set_number(&trial, key, profile_get_number(base, key));
-    bool firm = solution->spreads[index] < FIRM_SPREAD;
-    if (!firm && data_misfit(problem, &trial) < data_misfit(problem, &solution->profile) + NEGLIGIBLE) {
-        solution->profile = trial;
-        return FIT_DEFAULT;
+    size_t count = problem->unknown_count, kept = 0;
+    for (size_t j = 0; j < count; j++) {
+        const profile_key_t *key = problem->unknowns[j].key;
+        profile_t trial = solution->profile;
+        profile_set_number(&trial, key, profile_get_number(base, key));
+        if (solution->spreads[j] >= FIRM_SPREAD &&
+            data_misfit(problem, &trial) < data_misfit(problem, &solution->profile) + NEGLIGIBLE)
+            solution->profile = trial;
+        else
+            problem->unknowns[kept++] = problem->unknowns[j];
     }
+    problem->unknown_count = kept;
+    return kept < count;
+}
+
+/* Rounds a cost as its file will. */
+static firmness_t settle(solution_t *solution, const profile_key_t *key, double spread)
+{
     g_autofree char *rounded = profile_format(&solution->profile, key);
     profile_set(&solution->profile, key->name, rounded, NULL);
-    return firm ? FIT_FIRM : FIT_LOOSE;
+    return spread < FIRM_SPREAD ? FIT_FIRM : FIT_LOOSE;
 }
 
 static GArray *settle_all(problem_t *problem, solution_t *solution, const profile_t *base)
@@ -318,7 +328,7 @@ static GArray *settle_all(problem_t *problem, solution_t *solution, const profil
     for (size_t i = 0, next = 0; i < COST_COUNT; i++) {
         fitted_key_t fitted = {profile_find_key(costs[i].name, NULL), FIT_DEFAULT};
         if (next < problem->unknown_count && problem->unknowns[next].key == fitted.key)
-            fitted.firmness = settle(problem, solution, base, next++);
+            fitted.firmness = settle(solution, fitted.key, solution->spreads[next++]);
         g_array_append_val(keys, fitted);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(thresholds); i++) {
@@ -340,8 +350,13 @@ bool calibration_fit(const osu_bench_t *bench, const profile_t *base, const GPtr
         while (move_threshold(&problem, &solution, i))
             minimize(&problem, &solution, TRIAL_ITERATIONS);
     minimize(&problem, &solution, FULL_ITERATIONS);
+    /* Before any cost is dropped, so that fits of different protocols compare. */
+    double misfit = solution.misfit;
+    /* The other costs had made up for those that go. */
+    while (drop_needless(&problem, &solution, base) && problem.unknown_count > 0)
+        minimize(&problem, &solution, FULL_ITERATIONS);
     GArray *keys = settle_all(&problem, &solution, base);
-    *calibration_p = (calibration_t){solution.profile, keys, solution.misfit};
+    *calibration_p = (calibration_t){solution.profile, keys, misfit};
     if (problem.error)
         g_propagate_prefixed_error(error, problem.error, "the model cannot follow these tables: ");
     return !problem.error;

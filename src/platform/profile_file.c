@@ -67,9 +67,13 @@ static bool load_file(loader_t loader, const char *path, GError **error)
             return false;
         }
     }
-    if (failure)
+    if (failure) {
         g_propagate_error(error, failure);
-    return !failure;
+        return false;
+    }
+    /* It may be what a failed copy has left, and would predict a library that costs nothing. */
+    return g_hash_table_size(seen) > 0 ||
+           refuse(error, "%s: it sets no key; if you mean the defaults, write 'inherit = ideal'", path);
 }
 
 bool profile_load(profile_t *profile, const char *name, const char *shipped_folder, GError **error)

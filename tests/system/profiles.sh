@@ -43,6 +43,7 @@ refuses "bad.ini:1: expected 'key = value'" 'lock.cost 1us'
 refuses "bad.ini:2: 'inherit' must come first" 'lock.cost = 1us\ninherit = tcp'
 refuses 'bad.ini:1: profiles inherit in a circle' 'inherit = bad.ini'
 refuses 'bad.ini:1: .*nowhere' 'inherit = nowhere'
+refuses 'bad.ini: it sets no key' '# nothing'
 refuses 'lock.all=leader needs lock.protocol=atomic' 'lock.all = leader'
 
 check 'the manual has every key; tools/update-profile-keys mends it' \

@@ -146,15 +146,22 @@ static datatype_t *build(const description_t *description)
     return type;
 }
 
+__attribute__((cold, noinline)) static datatype_t *build_named(MPI_Datatype handle)
+{
+    for (size_t i = 0; i < sizeof descriptions / sizeof *descriptions; i++)
+        if (descriptions[i].handle == handle)
+            return build(&descriptions[i]);
+    return NULL;
+}
+
 datatype_t *datatype_named(MPI_Datatype handle)
 {
     /* By the handle's low byte. The five pairs whose handles look derived have the upper half. */
     static datatype_t *built[256];
     datatype_t **slot = &built[(handle & 0x7f) | (handle < 0 ? 0x80 : 0)];
-    for (size_t i = 0; !*slot && i < sizeof descriptions / sizeof *descriptions; i++)
-        if (descriptions[i].handle == handle)
-            *slot = build(&descriptions[i]);
-    return *slot && (*slot)->object.handle == handle ? *slot : NULL;
+    if (!*slot)
+        return *slot = build_named(handle);
+    return (*slot)->object.handle == handle ? *slot : NULL;
 }
 
 /* Fortran's kinds, narrowest first, with their decimal precision and range. */

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const platform_host_t *host = platform_host(platform, (int)i);
         g_assert(host->host.cores > 0 && host->host.speed > 0);
         if (host->speed)
-            g_assert(series_work_end(host->speed, SIMTIME_US, SIMTIME_SECOND) >= SIMTIME_US);
+            g_assert(series_work_end(host->speed, 1, SIMTIME_US, SIMTIME_SECOND) >= SIMTIME_US);
     }
     platform_free(platform);
     return 0;

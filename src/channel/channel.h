@@ -63,8 +63,15 @@ typedef struct {
 
 typedef enum { TURN_STOPPED, TURN_WAKING, TURN_RUNNING } turn_t;
 
-/* A stopped rank may offer to wake the next one, whose number the engine then puts in place of the offer. */
-enum { RELAY_NONE = -1, RELAY_OFFERED = -2 };
+/* While the engine works, one stopped rank may stand by, awake, so that the next turn need not wait for a process
+ * switch. If that turn is another's, it wakes that one: the engine puts RELAY_TO_RANK plus its number for the offer. */
+enum { RELAY_NONE, RELAY_OFFERED, RELAY_TO_RANK };
+enum { NO_STANDBY = -1 };
+
+typedef struct {
+    _Atomic uint32_t rings; /* a rank sleeps on it */
+    _Atomic int32_t relay;
+} doorbell_t;
 
 enum { CHANNEL_BYTES = 256 << 10, QUEUE_BYTES = CHANNEL_BYTES - 1024, MAIL_BYTES = 64 << 10 };
 enum { MAX_INLINE_BYTES = 64 << 10, HOST_NAME_BYTES = 128 };
@@ -72,14 +79,13 @@ enum { SAMPLES_BYTES = 64 << 10, FOLD_BYTES = 256 << 20 };
 #define NOT_COMPUTING INT64_MIN
 
 typedef struct {
-    _Atomic uint32_t turn; /* while it is TURN_WAKING, the rank takes its mail */
-    _Atomic int32_t relay;
+    _Atomic uint32_t turn;         /* while it is TURN_WAKING, the rank takes its mail */
+    int32_t standby;               /* the rank that is to stand by when this one stops */
     _Atomic int64_t queued;        /* bytes */
     _Atomic uint32_t bell;         /* the engine sleeps on it, as a rank does on its doorbell */
-    _Atomic uint8_t engine_sleeps; /* although it has asked for a relay */
+    _Atomic uint8_t engine_sleeps; /* although it has named a standby */
     uint8_t threaded;              /* when it stopped */
 
-    bool wants_relay;
     bool more_mail; /* the rank must stop again at once */
     int32_t mail_bytes;
     reply_t reply;

@@ -139,7 +139,10 @@ static void leave(transfer_t *transfer)
 static void inject(void *argument)
 {
     message_t *message = argument;
-    network_send(message->from->job->setup.network, &message->transfer);
+    const job_setup_t *setup = &message->from->job->setup;
+    network_send(setup->network, &message->transfer);
+    if (setup->source->expect && message->answers && message->to->blocked)
+        setup->source->expect(setup->source, message->to->rank, message->transfer.queued);
 }
 
 static void arrive_at_sender(void *argument)

@@ -39,6 +39,8 @@ struct source {
     next_t (*next)(source_t *source, int rank, const reply_t *reply, order_t *order_p, GError **error);
     /* The others may be NULL. */
     void (*completed)(source_t *source, int rank, const completion_t *completion);
+    /* A hint: an answer reaches the rank at about that time, and may end the command that it waits in. */
+    void (*expect)(source_t *source, int rank, simtime_t time);
     /* "FILE:LINE" of the rank's current command, for g_free. */
     char *(*locate)(source_t *source, int rank);
     /* What a command's `site` stands for, such as "halo.c:41", or NULL. It lasts as long as the source. */

@@ -2,8 +2,8 @@
  *
  * All ranks keep to one core, because to wake a process on an idle one takes several times as long. The engine shares
  * that core, and then each turn takes two process switches. Or it spins on a spare core, where its caches stay warm,
- * and the rank that has just stopped wakes the next: one switch. That pays only while nothing else wants the two cores.
- */
+ * while the rank that has just stopped wakes the one that is likely to be next: one switch, beside the engine's work.
+ * That pays only while nothing else wants the two cores. */
 #ifndef RMASIM_LIVE_AFFINITY_H
 #define RMASIM_LIVE_AFFINITY_H
 

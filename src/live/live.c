@@ -48,6 +48,11 @@ static void keep_completion(source_t *source, int rank, const completion_t *comp
     g_array_append_val(rank_of(source, rank)->completions, *completion);
 }
 
+static void expect(source_t *source, int rank, simtime_t time)
+{
+    turns_expect(rank_of(source, rank), time);
+}
+
 static const char *name_site(source_t *source, unsigned site)
 {
     return sites_name(((live_t *)source)->sites, site);
@@ -63,14 +68,13 @@ static void seat_ranks(live_t *live, const job_setup_t *setup)
     for (int number = 0; number < setup->ranks; number++) {
         int host = setup->host_of[number];
         rank_t *rank = &live->ranks[number];
-        *rank =
-            (rank_t){.channel = (channel_t *)((char *)live->roster + live->roster->channels_offset +
-                                              (int64_t)number * CHANNEL_BYTES),
-                     .doorbell = (_Atomic uint32_t *)((char *)live->roster + live->roster->doorbells_offset) + number,
-                     .cores = MAX(1, hosts[host].cores / ranks_on[host]),
-                     .alone = ranks_on[host] == 1,
-                     .computing.poll = setup->profile->progress_poll,
-                     .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
+        *rank = (rank_t){.channel = (channel_t *)((char *)live->roster + live->roster->channels_offset +
+                                                  (int64_t)number * CHANNEL_BYTES),
+                         .doorbell = (doorbell_t *)((char *)live->roster + live->roster->doorbells_offset) + number,
+                         .cores = MAX(1, hosts[host].cores / ranks_on[host]),
+                         .alone = ranks_on[host] == 1,
+                         .computing.poll = setup->profile->progress_poll,
+                         .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
         memory_init(rank);
         live->roster->seats[number] = (seat_t){.host = host, .cores = rank->cores, .alone = rank->alone};
         rank->channel->slowness = cores_slowness(setup, number);
@@ -92,7 +96,7 @@ live_t *live_new(const job_setup_t *setup, GError **error)
     if (!arena)
         return NULL;
     int64_t doorbells_offset = whole_channels(offsetof(roster_t, seats[setup->ranks]));
-    int64_t channels_offset = doorbells_offset + whole_channels(setup->ranks * sizeof(uint32_t));
+    int64_t channels_offset = doorbells_offset + whole_channels(setup->ranks * sizeof(doorbell_t));
     block_t *block = arena_allocate(arena, channels_offset + (int64_t)setup->ranks * CHANNEL_BYTES);
     if (!block) {
         arena_free(arena);
@@ -102,6 +106,7 @@ live_t *live_new(const job_setup_t *setup, GError **error)
     live_t *live = g_new(live_t, 1);
     *live = (live_t){.source = {.next = live_next,
                                 .completed = keep_completion,
+                                .expect = setup->computes ? NULL : expect,
                                 .site_name = name_site,
                                 .memory = &memory,
                                 .caveats = g_ptr_array_new_with_free_func(g_free)},

@@ -18,9 +18,16 @@ typedef struct {
     bool has_window, shares_memory, has_spun;
 } computing_t;
 
+/* Of forecast.c. */
+typedef struct {
+    GList link; /* its data is NULL while no turn is expected */
+    simtime_t time;
+    int times_named;
+} expected_t;
+
 typedef struct {
     channel_t *channel;
-    _Atomic uint32_t *doorbell;
+    doorbell_t *doorbell;
     pid_t child;  /* the engine's; 0 once it has been reaped */
     pid_t pid;    /* the one that called MPI_Init; 0 before */
     int status;   /* of the child, as waitpid gives it */
@@ -31,6 +38,7 @@ typedef struct {
     bool finalized;
 
     int64_t taken; /* bytes of its queue */
+    expected_t expected;
     computing_t computing;
     uint16_t last_call;
     uint32_t last_site;

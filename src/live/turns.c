@@ -2,6 +2,7 @@
 
 #include "engine/deadline.h"
 #include "live/affinity.h"
+#include "live/forecast.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -13,7 +14,8 @@ static struct {
     int count, running;
     bool has_threads;
     bool spins;      /* see live/affinity.h */
-    rank_t *relayer; /* the last to stop, which may offer to wake the next */
+    rank_t *standby; /* since the last turn, or NULL */
+    GQueue forecast;
     GHashTable *by_child;
     channel_t *volatile awaited;
     volatile sig_atomic_t has_deaths;
@@ -64,6 +66,20 @@ rank_t *turns_first_failure(void)
     return watch.first_failure;
 }
 
+void turns_expect(rank_t *rank, simtime_t time)
+{
+    if (watch.spins && rank->stopped && rank->taken == rank->channel->queued)
+        forecast_add(&watch.forecast, rank, time);
+}
+
+static void wake(rank_t *rank, rank_t *standby)
+{
+    int32_t offer = RELAY_OFFERED, relay = RELAY_TO_RANK + (int32_t)(rank - watch.ranks);
+    rank->doorbell->rings++;
+    if (!standby || !atomic_compare_exchange_strong(&standby->doorbell->relay, &offer, relay))
+        channel_wake(&rank->doorbell->rings);
+}
+
 void turns_resume(rank_t *rank)
 {
     channel_t *channel = rank->channel;
@@ -72,14 +88,13 @@ void turns_resume(rank_t *rank)
     rank->started = true;
     rank->taken = 0;
     atomic_store_explicit(&channel->queued, 0, memory_order_relaxed);
-    channel->wants_relay = watch.spins = affinity_count_turn();
+    watch.spins = affinity_count_turn();
+    rank_t *standby = watch.standby, *likely = forecast_after(&watch.forecast, rank);
+    watch.standby = !watch.spins ? NULL : likely ? likely : rank;
+    channel->standby = watch.standby ? (int32_t)(watch.standby - watch.ranks) : NO_STANDBY;
     atomic_store_explicit(&channel->engine_sleeps, false, memory_order_relaxed);
     atomic_store_explicit(&channel->turn, TURN_WAKING, memory_order_release);
-    ++*rank->doorbell;
-    rank_t *relayer = g_steal_pointer(&watch.relayer);
-    int32_t offer = RELAY_OFFERED;
-    if (!relayer || !atomic_compare_exchange_strong(&relayer->channel->relay, &offer, (int32_t)(rank - watch.ranks)))
-        channel_wake(rank->doorbell);
+    wake(rank, standby);
 }
 
 static bool spin_until_stopped(channel_t *channel)
@@ -96,7 +111,7 @@ static void sleep_after_spinning(rank_t *rank, uint32_t bell)
     channel_t *channel = rank->channel;
     channel->engine_sleeps = true;
     if (channel->turn == TURN_WAKING)
-        channel_wake(rank->doorbell);
+        channel_wake(&rank->doorbell->rings);
     if (channel->turn != TURN_STOPPED)
         channel_wait(&channel->bell, bell, &timeout);
 }
@@ -117,7 +132,6 @@ awaited_t turns_await(rank_t *rank, long timeout_ns)
             watch.running -= !rank->stopped;
             watch.has_threads |= channel->threaded;
             rank->stopped = true;
-            watch.relayer = rank;
             return AWAITED_STOP;
         }
         if (!deadline_check(NULL))
@@ -139,7 +153,7 @@ bool turns_memory_rests(const rank_t *rank)
 
 bool turns_await_exit(rank_t *rank)
 {
-    channel_wake(rank->doorbell); /* the relayer may have been killed */
+    channel_wake(&rank->doorbell->rings); /* the standby may have been killed */
     int status = 0;
     while (rank->child && deadline_check(NULL))
         if (waitpid(rank->child, &status, 0) >= 0 || errno != EINTR)

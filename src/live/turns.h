@@ -11,6 +11,9 @@ void turns_watch(rank_t *ranks, int count);
 /* Kills those that are left, and waits for them. */
 void turns_end(void);
 
+/* Says that the rank's next turn is likely to come at about that simulated time. */
+void turns_expect(rank_t *rank, simtime_t time);
+
 /* Lets a stopped rank run, or start. */
 void turns_resume(rank_t *rank);
 

@@ -8,7 +8,7 @@
 typedef struct {
     const roster_t *roster;
     channel_t *channel;
-    _Atomic uint32_t *doorbells;
+    doorbell_t *doorbells;
     int rank, ranks;
     bool measures;  /* as in the roster, whose page a call need not touch */
     bool links_mpi; /* since it was loaded */
@@ -21,11 +21,24 @@ void *process_map(void *address, shared_span_t span, bool writable);
 
 bool process_has_open_mpi(void);
 
+static inline void process_stand_by(doorbell_t *doorbell)
+{
+    for (int spin = 0; spin < CHANNEL_SPINS && doorbell->relay == RELAY_OFFERED; spin++)
+        channel_pause();
+    int64_t next = (int64_t)atomic_exchange(&doorbell->relay, RELAY_NONE) - RELAY_TO_RANK;
+    if (next >= 0 && next < process.ranks && next != process.rank)
+        channel_wake(&process.doorbells[next].rings);
+}
+
 static inline void process_await_turn(void)
 {
-    _Atomic uint32_t *doorbell = &process.doorbells[process.rank];
-    for (uint32_t rings; rings = *doorbell, process.channel->turn == TURN_STOPPED;)
-        channel_wait(doorbell, rings, NULL);
+    doorbell_t *doorbell = &process.doorbells[process.rank];
+    for (uint32_t rings; rings = doorbell->rings, process.channel->turn == TURN_STOPPED;) {
+        if (doorbell->relay == RELAY_NONE)
+            channel_wait(&doorbell->rings, rings, NULL);
+        else
+            process_stand_by(doorbell);
+    }
 }
 
 #endif

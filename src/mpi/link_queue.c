@@ -29,33 +29,31 @@ static void take_mail(const channel_t *channel)
     }
 }
 
-static void relay(channel_t *channel)
+static void hand_over(channel_t *channel, int32_t standby)
 {
-    int32_t next = RELAY_OFFERED;
-    for (int spin = 0; spin < CHANNEL_SPINS && (next = channel->relay) == RELAY_OFFERED; spin++)
-        channel_pause();
-    if (next == RELAY_OFFERED && atomic_compare_exchange_strong(&channel->relay, &next, RELAY_NONE))
-        return;
-    if (next >= 0 && next < process.ranks && next != process.rank)
-        channel_wake(&process.doorbells[next]);
+    doorbell_t *doorbell = standby >= 0 && standby < process.ranks ? &process.doorbells[standby] : NULL;
+    if (doorbell)
+        atomic_store_explicit(&doorbell->relay, RELAY_OFFERED, memory_order_relaxed);
+    channel->turn = TURN_STOPPED;
+    if (!doorbell || channel->engine_sleeps) {
+        channel->bell++;
+        channel_wake(&channel->bell);
+    }
+    if (doorbell && standby != process.rank) {
+        doorbell->rings++;
+        channel_wake(&doorbell->rings);
+    }
 }
 
 void queue_stop(void)
 {
-    static bool relays;
+    static int32_t standby = NO_STANDBY;
     channel_t *channel = process.channel;
     channel->threaded = !__libc_single_threaded;
     do {
-        atomic_store_explicit(&channel->relay, relays ? RELAY_OFFERED : RELAY_NONE, memory_order_relaxed);
-        channel->turn = TURN_STOPPED;
-        if (!relays || channel->engine_sleeps) {
-            channel->bell++;
-            channel_wake(&channel->bell);
-        }
-        if (relays)
-            relay(channel);
+        hand_over(channel, standby);
         process_await_turn();
-        relays = channel->wants_relay;
+        standby = channel->standby;
         take_mail(channel);
     } while (channel->more_mail);
     queue.reply = channel->reply;

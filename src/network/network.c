@@ -176,7 +176,6 @@ void network_send(network_t *network, transfer_t *transfer)
     }
     transfer->peer = peer;
     transfer->next = NULL;
-    /* Until it arrives, this is when it would on an idle network. */
     transfer->queued = network->events->now + peer->latency + time_of((double)transfer->bytes * peer->byte_time);
     peer->under_way++;
     if (peer->first) {

@@ -34,7 +34,8 @@ struct transfer {
     /* NULL, or called when the last byte has left the source, and before on_arrival. */
     void (*on_sent)(transfer_t *transfer);
     void (*on_arrival)(transfer_t *transfer);
-    simtime_t queued; /* set for on_arrival: how much longer it took than on an idle network */
+    /* For on_arrival: how much longer it took than on an idle network. Until then: when it would arrive on one. */
+    simtime_t queued;
 
     /* The network's own. */
     transfer_t *next;

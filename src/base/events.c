@@ -7,12 +7,15 @@
 
 #include "base/pool.h"
 
-enum { DIGIT_BITS = 9, DIGIT_VALUES = 1 << DIGIT_BITS, DIGITS = 7, BUCKETS = DIGITS * DIGIT_VALUES, BLOCK_EVENTS = 10 };
+enum { DIGIT_BITS = 9, DIGIT_VALUES = 1 << DIGIT_BITS, DIGITS = 7, BUCKETS = DIGITS * DIGIT_VALUES, BLOCK_EVENTS = 7 };
+
+enum { PREFETCHED_BYTES = 3 * CACHE_LINE_BYTES };
 
 typedef struct {
     simtime_t time;
     event_handler_t handler;
     void *argument;
+    const void *hint;
 } event_t;
 
 typedef struct block {
@@ -87,10 +90,10 @@ static inline void insert(event_store_t *store, simtime_t now, event_t event)
     append(store, bucket, event);
 }
 
-void events_schedule(events_t *events, simtime_t time, event_handler_t handler, void *argument)
+void events_schedule_hinted(events_t *events, simtime_t time, event_handler_t handler, void *argument, const void *hint)
 {
     g_assert(time >= events->now);
-    insert(events->store, events->now, (event_t){time, handler, argument});
+    insert(events->store, events->now, (event_t){time, handler, argument, hint});
 }
 
 static unsigned first_occupied(const event_store_t *store)
@@ -125,10 +128,26 @@ static void advance(events_t *events)
     }
     for (block_t *block = bucket.first, *next; block; block = next) {
         next = block->next;
-        __builtin_prefetch(next);
+        prefetch(next, sizeof *next);
         for (int i = 0; i < block->count; i++)
             insert(store, bucket.earliest, block->events[i]);
         pool_give(&store->blocks, block);
+    }
+}
+
+/* With many messages in flight, waiting for memory is most of the engine's time. */
+static inline void prefetch_after(const event_store_t *store, const block_t *current)
+{
+    const block_t *block = current->next;
+    if (!block && !store->occupied_words)
+        return;
+    if (!block)
+        block = store->buckets[first_occupied(store)].first;
+    if (block->next)
+        prefetch(block->next, sizeof *block);
+    for (int i = 0; i < block->count; i++) {
+        prefetch(block->events[i].argument, PREFETCHED_BYTES);
+        prefetch(block->events[i].hint, PREFETCHED_BYTES);
     }
 }
 
@@ -141,10 +160,11 @@ bool events_fire_next(events_t *events)
         advance(events);
 
     block_t *block = store->due.first;
+    g_assert(block);
+    if (store->fired == 0)
+        prefetch_after(store, block);
     event_t event = block->events[store->fired++];
-    if (store->fired < block->count) {
-        __builtin_prefetch(block->events[store->fired].argument);
-    } else {
+    if (store->fired == block->count) {
         store->fired = 0;
         store->due.first = block->next;
         if (!block->next)

@@ -21,8 +21,15 @@ typedef struct {
 events_t *events_new(void);
 void events_free(events_t *events);
 
-/* `time` is not before now. */
-void events_schedule(events_t *events, simtime_t time, event_handler_t handler, void *argument);
+/* `time` is not before now. Shortly before it, the first bytes at `argument` and at `hint` are fetched into the cache.
+ * The hint is something else that the handler will read, and need not be valid by then. */
+void events_schedule_hinted(events_t *events, simtime_t time, event_handler_t handler, void *argument,
+                            const void *hint);
+
+static inline void events_schedule(events_t *events, simtime_t time, event_handler_t handler, void *argument)
+{
+    events_schedule_hinted(events, time, handler, argument, argument);
+}
 
 /* The time of the earliest event, or SIMTIME_NEVER. */
 simtime_t events_next_time(const events_t *events);

@@ -1,24 +1,28 @@
 #include "base/pool.h"
 
-enum { SLAB_BYTES = 64 * 1024 };
+/* Slabs double up to a huge page, so that a small job stays small. */
+enum { FIRST_SLAB_BYTES = 64 << 10, DOUBLINGS = 5 };
+G_STATIC_ASSERT(FIRST_SLAB_BYTES << DOUBLINGS == HUGE_PAGE_BYTES);
 
 static size_t stride_of(const pool_t *pool)
 {
-    return (pool->object_size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
+    return (pool->object_size + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES;
 }
 
-static size_t objects_per_slab(const pool_t *pool)
+static size_t bytes_of_slab(const pool_t *pool, guint slab)
 {
-    return MAX(SLAB_BYTES / stride_of(pool), 1);
+    return MAX((size_t)FIRST_SLAB_BYTES << MIN(slab, DOUBLINGS), stride_of(pool));
 }
 
 void pool_grow(pool_t *pool)
 {
-    size_t stride = stride_of(pool), count = objects_per_slab(pool);
-    char *slab = g_malloc_n(count, stride);
-    pool->slabs = g_slist_prepend(pool->slabs, slab);
+    if (!pool->slabs)
+        pool->slabs = g_ptr_array_new_with_free_func(free);
+    size_t stride = stride_of(pool), bytes = bytes_of_slab(pool, pool->slabs->len);
+    char *slab = pages_allocate(bytes);
+    g_ptr_array_add(pool->slabs, slab);
     /* Backwards, so that objects are taken in address order. */
-    while (count-- > 0)
+    for (size_t count = bytes / stride; count-- > 0;)
         pool_give(pool, slab + count * stride);
 }
 
@@ -27,9 +31,10 @@ static void abandon_objects(pool_t *pool)
 {
     while (pool->free_list)
         *(void **)pool_take(pool) = pool;
-    for (const GSList *slab = pool->slabs; slab; slab = slab->next) {
-        for (size_t i = 0; i < objects_per_slab(pool); i++) {
-            void *object = (char *)slab->data + i * stride_of(pool);
+    size_t stride = stride_of(pool);
+    for (guint slab = 0; slab < pool->slabs->len; slab++) {
+        for (size_t i = 0; i < bytes_of_slab(pool, slab) / stride; i++) {
+            void *object = (char *)pool->slabs->pdata[slab] + i * stride;
             if (*(void **)object != pool)
                 pool->abandon(object);
         }
@@ -38,8 +43,8 @@ static void abandon_objects(pool_t *pool)
 
 void pool_clear(pool_t *pool)
 {
-    if (pool->abandon)
+    if (pool->slabs && pool->abandon)
         abandon_objects(pool);
-    g_slist_free_full(g_steal_pointer(&pool->slabs), g_free);
+    g_clear_pointer(&pool->slabs, g_ptr_array_unref);
     pool->free_list = NULL;
 }

@@ -2,6 +2,8 @@
 #ifndef RMASIM_BASE_POOL_H
 #define RMASIM_BASE_POOL_H
 
+#include "base/pages.h"
+
 #include <glib.h>
 
 /* AddressSanitizer sees the use of an object that was given back. In other builds its macros do nothing. */
@@ -15,7 +17,7 @@
 typedef struct {
     size_t object_size;
     void *free_list;
-    GSList *slabs;
+    GPtrArray *slabs;
     GDestroyNotify abandon; /* NULL, or frees what an object holds that is still in use when the pool is cleared */
 } pool_t;
 
@@ -32,6 +34,7 @@ static inline void *pool_take(pool_t *pool)
     void *object = pool->free_list;
     ASAN_UNPOISON_MEMORY_REGION(object, pool->object_size);
     pool->free_list = *(void **)object;
+    __builtin_prefetch(pool->free_list, 1);
     return object;
 }
 

@@ -316,7 +316,8 @@ void actor_resume(actor_t *actor)
     while (!events->stopped && actor->state != ACTOR_OUTSIDE && actor->state != ACTOR_ENDED) {
         if (actor->cpu_free > events->now) {
             actor->wake_scheduled = true;
-            job_schedule(actor->job, actor->cpu_free, wake, actor);
+            job_schedule_hinted(actor->job, actor->cpu_free, wake, actor,
+                                actor->inbox ? (void *)actor->inbox : &actor->step);
             break;
         }
         if (actor->state == ACTOR_FETCHING)

@@ -103,10 +103,16 @@ void *job_own(job_t *job, void *object, GDestroyNotify release);
 void job_disown(job_t *job, void *object);
 
 /* Every event of a job goes through this, or job_watch would take its wait for a deadlock. */
-static inline void job_schedule(job_t *job, simtime_t time, event_handler_t handler, void *argument)
+static inline void job_schedule_hinted(job_t *job, simtime_t time, event_handler_t handler, void *argument,
+                                       const void *hint)
 {
     job->horizon = MAX(job->horizon, time);
-    events_schedule(job->events, time, handler, argument);
+    events_schedule_hinted(job->events, time, handler, argument, hint);
+}
+
+static inline void job_schedule(job_t *job, simtime_t time, event_handler_t handler, void *argument)
+{
+    job_schedule_hinted(job, time, handler, argument, argument);
 }
 
 static inline bool job_has_data(const job_t *job)

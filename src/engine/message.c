@@ -8,6 +8,7 @@ void message_init(message_t *message, actor_t *from, actor_t *to)
     message->trail = (trail_t){0};
     message->atomics = 1;
     message->answers = false;
+    message->is_local = job_same_host(to->job, from->rank, to->rank);
 }
 
 note_t *note_new(actor_t *from, actor_t *to, void *subject)
@@ -23,11 +24,6 @@ void note_free(note_t *note)
     pool_give(&note->message.to->job->pools[POOL_MESSAGE], note);
 }
 
-static bool is_local(const message_t *message)
-{
-    return job_same_host(message->to->job, message->from->rank, message->to->rank);
-}
-
 static void handle(void *argument)
 {
     message_t *message = argument;
@@ -40,6 +36,7 @@ void message_serve_next(actor_t *actor)
 {
     const profile_t *profile = actor->job->profile;
     message_t *message = actor->inbox;
+    prefetch(message + 1, 2 * CACHE_LINE_BYTES); /* what it carries */
     actor->inbox = message->next;
     actor->inbox_length--;
 
@@ -50,7 +47,7 @@ void message_serve_next(actor_t *actor)
         if (profile->progress_mode == PROGRESS_MPI)
             message->trail.progress += delay - behind_others;
     }
-    actor_charge(actor, is_local(message) ? profile->shm_receive : profile->message_receive);
+    actor_charge(actor, message->is_local ? profile->shm_receive : profile->message_receive);
     message->handler(message);
     actor->served_until = MAX(*actor->server_free, now);
     actor->served += actor->served_until - now;
@@ -100,14 +97,14 @@ static void queue_for_atomics(message_t *message)
     simtime_t done = network_reserve_atomics(job->setup.network, message->transfer.destination, message->atomics);
     simtime_t own = profile_time_at(job->profile->nic_atomic_rate, message->atomics);
     message->trail.queueing += MAX(0, done - own - job->events->now);
-    job_schedule(job, done + (is_local(message) ? job->profile->shm_atomic_latency : 0), handle, message);
+    job_schedule(job, done + (message->is_local ? job->profile->shm_atomic_latency : 0), handle, message);
 }
 
 static bool passes_atomics_unit(const message_t *message)
 {
     const profile_t *profile = message->to->job->profile;
     return message->handling == BY_ATOMICS &&
-           (is_local(message) ? profile->shm_atomic_latency > 0 : profile->nic_atomic_rate > 0);
+           (message->is_local ? profile->shm_atomic_latency > 0 : profile->nic_atomic_rate > 0);
 }
 
 static void arrive(transfer_t *transfer)
@@ -184,7 +181,7 @@ static void inject_at(message_t *message, int64_t bytes, simtime_t time, simtime
     } else {
         /* An earlier message may still be scheduled for this very time. */
         *latest = MAX(*latest, time);
-        job_schedule(job, time, inject, message);
+        job_schedule_hinted(job, time, inject, message, network_hint(job->setup.network, transfer));
     }
 }
 
@@ -209,7 +206,7 @@ static void dispatch(message_t *message, int64_t bytes, simtime_t time, simtime_
     const profile_t *profile = message->from->job->profile;
     if (message->on_sent && bytes <= profile->nic_inline_limit)
         release_buffer(message);
-    if (is_local(message)) {
+    if (message->is_local) {
         inject_at(message, bytes, time, latest);
         return;
     }
@@ -227,7 +224,7 @@ void message_post(message_t *message, int64_t bytes, handling_t handling, messag
     const profile_t *profile = actor->job->profile;
     message->handling = handling;
     message->handler = handler;
-    simtime_t ready = actor_charge(actor, is_local(message) ? profile->shm_send : profile->message_send);
+    simtime_t ready = actor_charge(actor, message->is_local ? profile->shm_send : profile->message_send);
     dispatch(message, bytes, ready, &actor->last_post);
 }
 
@@ -235,7 +232,7 @@ void message_emit(message_t *message, int64_t bytes, handling_t handling, messag
 {
     const profile_t *profile = message->from->job->profile;
     simtime_t delay = profile->nic_answer_latency + (bytes ? 0 : profile->nic_ack_latency);
-    if (delay && is_local(message))
+    if (delay && message->is_local)
         delay = 0;
     else if (delay && message->handling == BY_ATOMICS)
         delay = MAX(0, delay - profile_time_at(profile->nic_atomic_rate, 1));

@@ -26,6 +26,7 @@ struct message {
     trail_t trail;
     handling_t handling;
     bool answers;    /* so its destination has only itself to blame for serving it late */
+    bool is_local;   /* inside one host */
     int32_t atomics; /* operations for the atomics unit */
 };
 

@@ -35,12 +35,19 @@ typedef struct {
 enum { INLINE_HOPS = 6 };
 
 struct peer {
+    /* An arrival reads only these, which share a cache line. */
     int32_t source, destination;
-    peer_t *next_in_bucket;
+    peer_t *next_in_bucket, **place_in_bucket;
     network_t *network;
-    transfer_t *first, *last; /* those that are not yet wholly on their way */
-    int32_t under_way;        /* transfers that have not arrived */
+    int32_t under_way; /* transfers that have not arrived */
     int32_t hops;
+    int64_t window_left; /* bytes; the packet model's */
+    bool is_stalled;     /* by that window */
+    bool reorders;       /* its packets may overtake each other */
+    bool is_local, is_background;
+    bool varies; /* one of its links does */
+
+    transfer_t *first, *last; /* those that are not yet wholly on their way */
     link_t **links;
     simtime_t latency;  /* of the whole route */
     simtime_t distance; /* the part of it that belongs to no link */
@@ -48,21 +55,15 @@ struct peer {
     /* Nobody contends for a FATPIPE, so the peer itself says when it is free. The flow model keeps the latest
      * arrival here. */
     simtime_t pipe_free_at;
-    bool is_local, is_background;
-    bool varies; /* one of its links does */
 
     /* The packet model's. */
-    bool is_stalled; /* by its window */
     bool has_sent_bulk;
     int16_t turns_to_skip;
     int32_t pipe_hop; /* the narrowest FATPIPE, or -1 */
     link_t *outlet;   /* whose port it queues at, or NULL */
     peer_t *next_at_port;
-    int64_t offset;      /* in the first transfer; the flow model keeps here what it has counted */
-    int64_t window_left; /* bytes */
-    /* Where packets may overtake each other: those in flight, in the order in which they left. */
-    bool reorders;
-    struct packet *oldest, *newest;
+    int64_t offset;                 /* in the first transfer; the flow model keeps here what it has counted */
+    struct packet *oldest, *newest; /* if it reorders: those in flight, in the order in which they left */
 
     link_t *inline_links[INLINE_HOPS];
 };

@@ -40,6 +40,7 @@ struct transfer {
     /* The network's own. */
     transfer_t *next;
     struct peer *peer;
+    int64_t last_packet_bytes;
 };
 
 typedef struct network network_t;
@@ -50,6 +51,9 @@ network_t *network_new(topology_t *topology, const network_config_t *config, eve
 void network_free(network_t *network);
 
 void network_send(network_t *network, transfer_t *transfer);
+
+/* The hint for an event that will send it. */
+const void *network_hint(const network_t *network, const transfer_t *transfer);
 
 /* Flops a second of one core of the host, with the changes. */
 double network_host_speed(const network_t *network, int host);

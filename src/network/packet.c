@@ -21,7 +21,9 @@ enum {
     WINDOW_PACKETS = 4 /* as long as this many fit in the configured window */
 };
 
+/* It has its own copy of all that it needs on its way, since its peer is seldom in the cache. */
 typedef struct packet {
+    network_t *network;
     peer_t *peer;
     transfer_t *transfer; /* in a transfer's last packet; else NULL */
     simtime_t tail;       /* when its last byte reaches the next link */
@@ -29,15 +31,16 @@ typedef struct packet {
     link_t **links;
     int hop, hops;       /* `hop` is past `hops` once it has arrived */
     struct packet *next; /* if its peer reorders */
-    link_t *own_links[]; /* under adaptive routing */
+    bool is_background;
+    bool is_plain; /* its peer keeps order, and all its latency is the links' */
+    link_t *own_links[];
 } packet_t;
 
 void packet_init(network_t *network)
 {
+    int longest = network->adapts ? wiring_longest_links(topology_platform(network->topology)->wiring) : 0;
     network->packet_pool = POOL_OF(packet_t);
-    if (network->adapts)
-        network->packet_pool.object_size +=
-            wiring_longest_links(topology_platform(network->topology)->wiring) * sizeof(link_t *);
+    network->packet_pool.object_size += MAX(longest, INLINE_HOPS) * sizeof(link_t *);
 }
 
 /* Adaptive routing balances less well with large packets. */
@@ -100,20 +103,33 @@ static inline simtime_t sent_at(const link_t *link, const packet_t *packet, simt
 static void deliver(packet_t *packet)
 {
     transfer_t *transfer = packet->transfer;
-    pool_give(&packet->peer->network->packet_pool, packet);
+    pool_give(&packet->network->packet_pool, packet);
     if (transfer)
         transfer_arrive(transfer);
+}
+
+static void free_window(peer_t *peer, int64_t bytes)
+{
+    peer->window_left += bytes;
+    if (peer->is_stalled) {
+        peer->is_stalled = false;
+        packet_start(peer);
+    }
+}
+
+/* In place of `arrive`, for the last packet of a transfer if it is plain. */
+static void arrive_whole(void *argument)
+{
+    transfer_t *transfer = argument;
+    free_window(transfer->peer, transfer->last_packet_bytes);
+    transfer_arrive(transfer);
 }
 
 static void arrive(void *argument)
 {
     packet_t *packet = argument;
     peer_t *peer = packet->peer;
-    peer->window_left += packet->bytes;
-    if (peer->is_stalled) {
-        peer->is_stalled = false;
-        packet_start(peer);
-    }
+    free_window(peer, packet->bytes);
     if (G_LIKELY(!peer->reorders)) {
         deliver(packet);
         return;
@@ -196,7 +212,7 @@ static simtime_t cut_time(const link_t *link, const peer_t *peer)
 /* Books the link for a packet that reaches it now. Returns when it begins, and gives when it ends. */
 static simtime_t occupy(link_t *link, const packet_t *packet, simtime_t *end_p)
 {
-    const network_t *network = packet->peer->network;
+    const network_t *network = packet->network;
     simtime_t start = cut_time(link, packet->peer);
     if (G_UNLIKELY(start != SIMTIME_NEVER)) {
         *end_p = link->cut_free_at = sent_at(link, packet, start);
@@ -219,12 +235,13 @@ static void cross(void *argument)
 {
     packet_t *packet = argument;
     peer_t *peer = packet->peer;
-    events_t *events = peer->network->events;
+    events_t *events = packet->network->events;
     int hop = packet->hop++;
-    if (G_UNLIKELY(peer->network->adapts))
+    if (G_UNLIKELY(packet->network->adapts))
         adapt(packet, hop);
     link_t *link = packet->links[hop];
-    link->bytes[peer->is_background] += packet->bytes;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a route has a link for each hop */
+    link->bytes[packet->is_background] += packet->bytes;
 
     simtime_t head = events->now;
     simtime_t tail = packet->tail;
@@ -240,10 +257,14 @@ static void cross(void *argument)
 
     simtime_t latency = G_UNLIKELY(link->varying) ? link_latency_at(link, head) : link->latency;
     packet->tail = time_after(tail, latency);
-    if (packet->hop < packet->hops)
-        events_schedule(events, time_after(head, latency), cross, packet);
-    else
-        events_schedule(events, time_after(packet->tail, peer->distance), arrive, packet);
+    if (packet->hop < packet->hops) {
+        events_schedule_hinted(events, time_after(head, latency), cross, packet, packet->links[packet->hop]);
+    } else if (packet->is_plain && packet->transfer) {
+        events_schedule_hinted(events, packet->tail, arrive_whole, packet->transfer, peer);
+        pool_give(&packet->network->packet_pool, packet);
+    } else {
+        events_schedule_hinted(events, time_after(packet->tail, peer->distance), arrive, packet, peer);
+    }
 }
 
 static int64_t next_packet_bytes(const peer_t *peer)
@@ -269,9 +290,18 @@ static bool inject(peer_t *peer)
     }
     bool is_last = peer->offset + bytes == peer->first->bytes;
     packet_t *packet = pool_take(&network->packet_pool);
-    *packet = (packet_t){
-        peer, is_last ? peer->first : NULL, network->events->now, peer->offset, bytes, peer->links, 0, peer->hops,
-        NULL};
+    *packet = (packet_t){.network = network,
+                         .peer = peer,
+                         .transfer = is_last ? peer->first : NULL,
+                         .tail = network->events->now,
+                         .offset = peer->offset,
+                         .bytes = bytes,
+                         .links = peer->hops > INLINE_HOPS ? peer->links : packet->own_links,
+                         .hops = peer->hops,
+                         .is_background = peer->is_background,
+                         .is_plain = !peer->reorders && !peer->distance};
+    memcpy(packet->own_links, peer->inline_links, sizeof peer->inline_links);
+    peer->first->last_packet_bytes = bytes;
     if (G_UNLIKELY(peer->reorders)) {
         *(peer->oldest ? &peer->newest->next : &peer->oldest) = packet;
         peer->newest = packet;

@@ -7,25 +7,35 @@ static peer_t **bucket_of(const network_t *network, int source, int destination)
     return &network->buckets[hash >> (__builtin_clzll(network->bucket_count) + 1)];
 }
 
+const void *network_hint(const network_t *network, const transfer_t *transfer)
+{
+    return network->buckets ? bucket_of(network, transfer->source, transfer->destination) : NULL;
+}
+
 static void enter(network_t *network, peer_t *peer)
 {
     peer_t **bucket = bucket_of(network, peer->source, peer->destination);
+    peer->place_in_bucket = bucket;
     peer->next_in_bucket = *bucket;
+    if (*bucket)
+        (*bucket)->place_in_bucket = &peer->next_in_bucket;
     *bucket = peer;
 }
 
 static void grow(network_t *network)
 {
-    g_autofree peer_t **old = network->buckets;
+    peer_t **old = network->buckets;
     size_t old_count = network->bucket_count;
     network->bucket_count = MAX(old_count * 4, 1024);
-    network->buckets = g_new0(peer_t *, network->bucket_count);
+    size_t bytes = network->bucket_count * sizeof(peer_t *);
+    network->buckets = memset(pages_allocate(bytes), 0, bytes);
     for (size_t i = 0; i < old_count; i++) {
         for (peer_t *peer = old[i], *next; peer; peer = next) {
             next = peer->next_in_bucket;
             enter(network, peer);
         }
     }
+    free(old);
 }
 
 /* With the links as they are now. */
@@ -87,7 +97,7 @@ static bool find_path(network_t *network, peer_t *peer, GError **error)
 
 peer_t *peer_find(network_t *network, int source, int destination, GError **error)
 {
-    if (G_UNLIKELY(network->peer_count >= network->bucket_count / 2))
+    if (G_UNLIKELY(network->peer_count >= network->bucket_count / 4))
         grow(network);
     for (peer_t *peer = *bucket_of(network, source, destination); peer; peer = peer->next_in_bucket)
         if (peer->source == source && peer->destination == destination)
@@ -109,10 +119,9 @@ peer_t *peer_find(network_t *network, int source, int destination, GError **erro
 void peer_drop(peer_t *peer)
 {
     network_t *network = peer->network;
-    peer_t **place = bucket_of(network, peer->source, peer->destination);
-    while (*place != peer)
-        place = &(*place)->next_in_bucket;
-    *place = peer->next_in_bucket;
+    *peer->place_in_bucket = peer->next_in_bucket;
+    if (peer->next_in_bucket)
+        peer->next_in_bucket->place_in_bucket = peer->place_in_bucket;
     network->peer_count--;
     if (peer->hops > INLINE_HOPS)
         g_free(peer->links);
@@ -133,7 +142,7 @@ void peers_clear(network_t *network)
     for (size_t i = 0; i < network->bucket_count; i++)
         while (network->buckets[i])
             peer_drop(network->buckets[i]);
-    g_free(network->buckets);
+    free(network->buckets);
     pool_clear(&network->peer_pool);
     pool_clear(&network->link_pool);
 }

@@ -81,7 +81,7 @@ const platform_t *topology_platform(const topology_t *topology)
     return topology->platform;
 }
 
-static route_t route_of_ways(topology_t *topology, int count)
+static inline route_t route_of_ways(topology_t *topology, int count)
 {
     const wiring_t *wiring = topology->wiring;
     if (G_LIKELY(!wiring->is_shared && !wiring->limited_nodes && wiring->backbone.bandwidth == 0))

@@ -98,7 +98,7 @@ void parcel_resume_early(peer_t *peer, const trail_t *trail)
 static void arrives(message_t *message)
 {
     parcel_t *parcel = (parcel_t *)message;
-    if ((parcel->locks || parcel->closing == CLOSE_UNLOCK) && !parts_share_host(parcel->origin, parcel->target))
+    if ((parcel->locks || parcel->closing == CLOSE_UNLOCK) && !message->is_local)
         actor_charge(message->to, message->to->job->profile->lock_serve);
     if (parcel->locks)
         lock_queue_enter(parcel);

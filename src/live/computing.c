@@ -20,9 +20,15 @@ static bool is_single_threaded(rank_t *rank)
     return flag;
 }
 
+/* `since` is one reading of computing_since, which a running rank changes at any time. */
+static bool was_outside_mpi(const rank_t *rank, int64_t since)
+{
+    return rank->pid && since > -(INT64_C(1) << 60) && rank->channel->queued == rank->taken;
+}
+
 static bool is_outside_mpi(const rank_t *rank)
 {
-    return rank->pid && rank->channel->computing_since > -(INT64_C(1) << 60) && rank->channel->queued == rank->taken;
+    return was_outside_mpi(rank, rank->channel->computing_since);
 }
 
 /* What the rank has computed, and neither queued nor been charged for. It is never too much. */
@@ -31,7 +37,7 @@ static simtime_t uncharged(rank_t *rank)
     int64_t since = rank->channel->computing_since;
     clockid_t clock;
     struct timespec now;
-    if (clock_getcpuclockid(rank->pid, &clock) != 0 || clock_gettime(clock, &now) != 0 || !is_outside_mpi(rank) ||
+    if (clock_getcpuclockid(rank->pid, &clock) != 0 || clock_gettime(clock, &now) != 0 || !was_outside_mpi(rank, since) ||
         rank->channel->computing_since != since)
         return 0;
     double seconds = (double)now.tv_sec + ((double)now.tv_nsec - (double)since) / 1e9;

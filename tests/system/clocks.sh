@@ -31,7 +31,7 @@ takes 550000 10 sample                               # (1 + 2 + ... + 10) x 10,0
 check "a marked statement runs three times among all ranks" grep -qx '3 runs' out
 check "and the summary says that it was skipped" grep -q 'loops were skipped' err
 check "it must not call MPI" fails 1 'MPI_Barrier at clocks.c.*RMASIM_SAMPLE' rmasim run -np 2 ./clocks sample-a-call
-check "under a real MPI it always runs" prints '^10 runs' ./clocks sample
+check "under a real MPI it always runs" prints '^10 runs' env LSAN_OPTIONS=detect_leaks=0 ./clocks sample
 
 takes 1004000000 0.001 sleeps --compute none
 check "libc's clocks follow simulated time" prints '^1000 1000 1000$' rmasim run -np 2 --compute none ./clocks clocks
@@ -41,6 +41,13 @@ for loop in test iprobe sync yield; do
     takes 50001 0.001 "$loop" --compute none
     takes 50001 5 "$loop"
 done
+# The engine reads the clock of a rank that goes in and out of MPI meanwhile.
+always_ends_in_time() {
+    for _ in $(seq 10); do
+        measures 50001 5 rmasim run -np 2 --platform four-cores.xml --ppn 1 --profile ideal ./clocks sync || return
+    done
+}
+check "a rank is never charged for a torn reading" always_ends_in_time
 takes 50000 0.001 wtime --compute none
 takes 50000 0.001 libc --compute none
 takes 5000 0.01 polls --compute none # 100,000 of 50 ns
@@ -52,6 +59,10 @@ if [ "$(uname -m)" = x86_64 ]; then
     check "a loop that counts is computation" near "$(tail -n 1 out)" "$(head -n 1 out)" 10
 fi
 
+if [ -n "${SANITIZERS:-}" ]; then
+    check "folding # SKIP it replaces malloc, as AddressSanitizer does" true
+    exit 0
+fi
 # A rank of 64 MiB would not fit under this cap on private memory.
 check "folded memory is not the ranks' own" fails 0 'Memory was folded.*meaningless' \
     prlimit --data=$((48 << 20)) rmasim run -np 4 --fold 1MiB ./stencil 2

@@ -14,7 +14,7 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
 
     size_t n = (size_t)block * size;
-    double *mine, *theirs = malloc(n * sizeof(double));
+    double *mine, *theirs = calloc(n, sizeof(double));
     MPI_Win win;
     MPI_Win_allocate(n * sizeof(double), sizeof(double), MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &win);
     for (size_t i = 0; i < n; i++)
@@ -32,8 +32,10 @@ int main(int argc, char **argv)
     }
     double elapsed = MPI_Wtime() - start;
 
-    for (size_t i = 0; i < n; i++)
-        errors += theirs[i] != (double)(i / block * n + (size_t)rank * block + i % block);
+    for (size_t i = 0; i < n; i++) {
+        size_t expected = i / block * n + (size_t)rank * block + i % block;
+        errors += theirs[i] != (double)expected;
+    }
     MPI_Reduce(&errors, &total, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
 
     int wrong = rank == 0 && total != 0;

@@ -31,7 +31,7 @@ int cli_profile(int argc G_GNUC_UNUSED, char **argv)
     if (names && g_strv_length(names) > 1)
         (void)refuse(&error, "profile takes one name or file");
     profile_t profile;
-    if (error || !options_load_profile(&profile, names[0] ? names[0] : "mpich", NULL, NULL, &error))
+    if (!names || error || !options_load_profile(&profile, names[0] ? names[0] : "mpich", NULL, NULL, &error))
         return cli_fail(error);
     print_profile(&profile);
     return EXIT_SUCCESS;

@@ -80,9 +80,7 @@ int impl_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
     REQUIRE_POINTER(baseptr);
     size_t alignment = alignment_of(info);
     block_t block = size >= PAGE && alignment <= PAGE ? allocate_shared(size) : (block_t){0};
-    if (!block.address)
-        block = (block_t){.address = aligned_alloc(alignment, size ? size : 1)};
-    if (!block.address)
+    if (!block.address && posix_memalign(&block.address, alignment, size ? size : 1) != 0)
         return fail(MPI_ERR_NO_MEM, "cannot allocate %ld bytes", size);
     block_t *record = heap_copy(&block, sizeof block);
     if (!tsearch(record, &blocks, compare_blocks)) {

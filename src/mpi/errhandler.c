@@ -52,7 +52,7 @@ void errhandler_release(errhandler_t *errhandler)
 {
     if (errhandler && errhandler->function && --errhandler->references == 0) {
         handle_free(errhandler->handle);
-        free(errhandler); /* NOLINT(clang-analyzer-unix.Malloc): a predefined one has no function */
+        free(errhandler); /* a predefined one has no function */
     }
 }
 

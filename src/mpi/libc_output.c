@@ -32,6 +32,7 @@ int __fprintf_chk(FILE *stream, int level, const char *format, ...);
 int __vprintf_chk(int level, const char *format, va_list arguments);
 int __vfprintf_chk(FILE *stream, int level, const char *format, va_list arguments);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists and statements */
 #define ORDERED(type, name, parameters, arguments, wait) \
     REPLACEMENT type(name) parameters \
     { \
@@ -71,4 +72,5 @@ VARIADIC(fprintf, (FILE *stream, const char *format, ...), vfprintf(stream, form
 VARIADIC(__printf_chk, (int level, const char *format, ...), __vfprintf_chk(stdout, level, format, list))
 VARIADIC(__fprintf_chk, (FILE *stream, int level, const char *format, ...), __vfprintf_chk(stream, level, format, list))
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */

@@ -40,6 +40,7 @@ static void add_arc(graph_t *graph, int from, int to, double room)
 static bool measure(const graph_t *graph, int *distance, int *queue)
 {
     const arc_t *arcs = (const arc_t *)graph->arcs->data;
+    g_assert(graph->vertices > SINK);
     for (int vertex = 0; vertex < graph->vertices; vertex++)
         distance[vertex] = vertex == SOURCE ? 0 : NONE;
     queue[0] = SOURCE;
@@ -85,7 +86,7 @@ static double fill_path(const graph_t *graph, const int *distance, int *untried,
 
 static double maximum_flow(const graph_t *graph)
 {
-    g_autofree int *distance = g_new(int, graph->vertices);
+    g_autofree int *distance = g_new0(int, graph->vertices);
     g_autofree int *scratch = g_new(int, graph->vertices);
     double total = 0;
     while (isfinite(total) && measure(graph, distance, scratch)) {

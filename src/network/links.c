@@ -25,7 +25,9 @@ link_t *link_new(network_t *network, uint32_t number)
 simtime_t link_latency_at(const link_t *link, simtime_t time)
 {
     const series_t *series = link->varying ? link->varying->facts.latency_series : NULL;
-    double seconds = series ? series_value(series, -1, time, &(simtime_t){0}) : -1;
+    if (!series)
+        return link->latency;
+    double seconds = series_value(series, -1, time, &(simtime_t){0});
     return seconds < 0 ? link->latency : simtime_from_seconds(seconds * link->varying->latency_scale);
 }
 

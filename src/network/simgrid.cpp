@@ -87,7 +87,7 @@ class SolverZone : public routing::NetZoneImpl
     }
 };
 
-struct State {
+struct Loaded {
     s4u::Engine *engine = nullptr;
     simgrid::kernel::resource::Model *network = nullptr;
     SolverZone *solver = nullptr;
@@ -96,7 +96,7 @@ struct State {
 };
 
 /* Never destroyed: taking a large platform apart takes as long as building it. */
-State *state;
+Loaded *state;
 sigjmp_buf rescue;
 
 /* Puts back, at the end of a scope, what a signal did at its start. */
@@ -162,7 +162,7 @@ void start_engine()
 
     /* SimGrid installs handlers that speak of actors. */
     const SavedSignal interrupt(SIGINT), fault(SIGSEGV), bus(SIGBUS);
-    state = new State;
+    state = new Loaded;
     state->engine = new s4u::Engine(&count, arguments.data());
     s4u::Comm::on_completion_cb([](const auto &activity) { state->ended.push_back(&activity); });
 }

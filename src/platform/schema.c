@@ -240,7 +240,7 @@ static bool check_attributes(reader_t *reader, xmlNode *element, const attribute
         text = add_default_unit(reader, element, attribute, text);
         g_autoptr(GError) fault = NULL;
         g_autofree char *spelled = *text ? spell(element, attribute, text, &fault) : g_strdup("");
-        if (!spelled)
+        if (fault)
             return reader_refuse(reader, element, "%s of <%s>: %s", attribute->name, element->name, fault->message);
         if (xmlHasProp(element, BAD_CAST attribute->name))
             xmlSetProp(element, BAD_CAST attribute->name, BAD_CAST spelled);

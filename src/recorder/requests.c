@@ -106,6 +106,7 @@ static MPI_Status *prepare(int count, const MPI_Request *variables, MPI_Status *
     waiting.variables = variables;
     for (int i = 0; variables && i < count; i++)
         waiting.handles[i] = variables[i];
+    /* NOLINTNEXTLINE(misc-redundant-expression): the two differ in some libraries */
     return count > 0 && (statuses == MPI_STATUS_IGNORE || statuses == MPI_STATUSES_IGNORE) ? waiting.statuses
                                                                                            : statuses;
 }

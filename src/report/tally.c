@@ -68,7 +68,7 @@ static void follow_region(tally_t *tally, const record_t *record)
     if (opens && !tally->opened)
         void_the_past(tally);
     if (!tally->regions) {
-        tally->regions = g_new(rank_region_t, tally->job->setup.ranks);
+        tally->regions = g_new0(rank_region_t, tally->job->setup.ranks);
         for (int rank = 0; rank < tally->job->setup.ranks; rank++)
             tally->regions[rank] = (rank_region_t){.inside = true, .entered = true};
     }

@@ -192,7 +192,7 @@ static bool begin_rows(reader_t *reader, GError **error)
 
 static char *after(char *text, const char *prefix)
 {
-    return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
 static bool read_heading(reader_t *reader, char *heading, GError **error)

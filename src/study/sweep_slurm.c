@@ -140,7 +140,7 @@ bool sweep_slurm_wait(const sweep_t *sweep, GError **error)
         g_autoptr(GError) cause = NULL;
         g_autofree char *number = job_number(sweep);
         g_autofree char *answer = call_on_cluster(sweep, "scancel", (const char *[]){number, NULL}, &cause);
-        if (!answer)
+        if (cause)
             fprintf(stderr, "rmasim: the job array %s may still be running: %s\n", number, cause->message);
     }
     return sweep_interrupts_release(error);

@@ -4,12 +4,14 @@
 #include "report/report.h"
 #include "rma/rma.h"
 
+#include <math.h>
+
 static void choose_value(profile_t *profile, const profile_key_t *key, int digit)
 {
     static const double units[] = {[KEY_TIME] = 20e-9, [KEY_SIZE] = 8,    [KEY_COUNT] = 1,     [KEY_BANDWIDTH] = 1e8,
                                    [KEY_RATE] = 1e6,   [KEY_SPEED] = 1e8, [KEY_NUMBER] = 0.25, [KEY_FACTOR] = 0.25};
     if (key->type != KEY_CHOICE) {
-        profile_set_number(profile, key, units[key->type] * (1 << (digit - 1)));
+        profile_set_number(profile, key, units[key->type] * ldexp(1, digit - 1));
         return;
     }
     g_auto(GStrv) words = g_strsplit(key->fallback, "|", 0);
@@ -46,6 +48,8 @@ void fuzz_job(const char *input, int ranks, source_t *(*connect)(void *context, 
                                                             .topology = topology,
                                                             .placement = {.ranks = ranks, .ranks_per_host = per_host}},
                                          NULL);
+    if (!world)
+        return;
     world->setup.computes = true;
     world->setup.source = connect(context, &world->setup);
     job_t *job = job_new(&world->setup);

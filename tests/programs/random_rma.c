@@ -380,8 +380,8 @@ static void access_targets(int origin, unsigned targets, int common_op, bool pas
 static MPI_Group group_of(unsigned members)
 {
     int ranks[MAX_RANKS], count = 0;
-    for (int i = size - 1; i >= 0; i--) {
-        if (members >> i & 1) {
+    for (int i = MAX_RANKS - 1; i >= 0; i--) {
+        if (i < size && members >> i & 1) {
             ranks[count++] = i;
         }
     }
@@ -441,7 +441,7 @@ static void close_epoch(int kind, unsigned targets)
 static void run_epoch(MPI_Comm comm)
 {
     int kind = (int)draw(EPOCH_KINDS), common_op = (int)draw(COMMUTING);
-    unsigned targets[MAX_RANKS], exclusive[MAX_RANKS], origins = 0;
+    unsigned targets[MAX_RANKS] = {0}, exclusive[MAX_RANKS] = {0}, origins = 0;
     for (int origin = 0; origin < size; origin++) {
         targets[origin] = draw(1U << size);
         exclusive[origin] = draw(1U << size);

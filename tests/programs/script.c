@@ -14,6 +14,7 @@
  *   [ and ]                                        start and stop this rank's clock; the longest time is printed
  *
  * Ranks begin 1000 us after MPI_Init, all at once. */
+#include <assert.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,12 +34,14 @@ static double elapsed;
 
 static int number(void)
 {
+    assert(*word);
     const char *name = *word++;
     return IS("next") ? (rank + 1) % size : IS("previous") ? (rank + size - 1) % size : atoi(name);
 }
 
 static MPI_Group group(void)
 {
+    assert(*word);
     int both = strcmp(*word, "both") == 0, ranks[] = {(rank + 1) % size, (rank + size - 1) % size};
     MPI_Group world, members;
     if (both)

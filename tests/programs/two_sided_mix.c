@@ -7,7 +7,7 @@ int main(int argc, char **argv)
 {
     static double out[MOST_RANKS * COUNT], in[MOST_RANKS * COUNT];
     const MPI_Comm world = MPI_COMM_WORLD;
-    int rank, size, done = 0, counts[MOST_RANKS], own[MOST_RANKS], offsets[MOST_RANKS];
+    int rank, size, done = 0, counts[MOST_RANKS] = {0}, own[MOST_RANKS], offsets[MOST_RANKS];
     MPI_Request requests[2];
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(world, &rank);

@@ -1,8 +1,8 @@
 /* Checks what windows do, one topic a run. Usage: windows TOPIC, on an even number of ranks. Prints "ok". */
 #include "topics.h"
 
-#include <ampi.h>
 #include <pthread.h>
+#include <rmasim/ampi.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -448,7 +448,7 @@ static void gaps(void)
 {
     static long values[COLUMN];
     long rounds = 0;
-    pthread_t thread;
+    pthread_t thread = {0};
     MPI_Datatype column;
     MPI_Type_vector(COLUMN, 1, 2, MPI_LONG, &column);
     MPI_Type_commit(&column);

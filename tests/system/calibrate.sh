@@ -52,8 +52,8 @@ check 'which names what it passed over' grep -q 'log.gz:.*no model of MPI Allred
 awk '/^[0-9]/ { $2 = sprintf("%.2f", 5 * $2) } 1' latency >slow
 check 'runs of one experiment count by their median' gives_the_same latency slow put latency
 
-printf '# OSU MPI Latency Test v5.8\n# Size Latency (us)\n1 3.00\n[warning] slow link\n2 3.00\n4\n' >cut
-check 'a warning between rows, and a run that was cut short' prints '^ +2 +3\.00' "${calibrate[@]}" cut
+printf '# OSU MPI Latency Test v5.8\n# Size Latency (us)\n1 3.00\n[warning] slow link\n2 3.00\n4\n' >short
+check 'a warning between rows, and a run that was cut short' prints '^ +2 +3\.00' "${calibrate[@]}" short
 
 # Atomic locks take 2 round trips with a put, and 5 with an accumulate.
 table 'MPI_Put Latency' '12 + n / 2000' "${locked[@]}" >atomic
@@ -64,9 +64,9 @@ check 'without --profile, it finds the protocols' prints 'protocols are those of
 # 16 pairs share a NIC that starts a message each 0.1 us. A turn is 1024 messages, an answer and 2L.
 printf '%s\n' '# OSU MPI Multiple Bandwidth / Message Rate Test v7.0' '# [ pairs: 16 ] [ window size: 64 ]' \
     '# Size MB/s Messages/s' '8 75.57 9446494.46' '' '# OSU MPI Barrier Latency Test v7.0' '# Avg Latency(us)' \
-    '   15.00' >more
+    '   15.00' >rates
 check 'osu_mbw_mr gives the message rate' prints '^  nic.message-rate +(9\.[7-9].*|10(\.[0-3].*)?) MHz' \
-    "${calibrate[@]}" --barrier-ranks 8 latency put more
+    "${calibrate[@]}" --barrier-ranks 8 latency put rates
 check 'and osu_barrier the cost of a round: 15 / 3 - L' grep -Eq '^  collective.round +(1\.[89].*|2(\.[01].*)?) us' out
 
 echo 'lock.protocol = atomic' >own.ini
@@ -89,7 +89,7 @@ refuses 'bad:4: the sizes do not rise' '3p'
 refuses 'bad:6: the size is past the limit' '6s/^[0-9]*/99999999999999999999/'
 refuses 'found no table' 1d
 refuses "bad:3: the table lacks its line '# Synchronization" 3d put
-refuses "bad:2: 'pairs:' needs a number from 1 to 4096" 's/pairs: 16/pairs: 5000/' more
+refuses "bad:2: 'pairs:' needs a number from 1 to 4096" 's/pairs: 16/pairs: 5000/' rates
 { head -n 2 latency; seq -f '%g 1.00' 70; } >long
 check 'too many sizes' fails 125 'long:67: past the limit of 64 sizes' "${calibrate[@]}" long
 check 'a missing file' fails 125 'absent' "${calibrate[@]}" latency absent

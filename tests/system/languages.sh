@@ -8,5 +8,5 @@ for binding in MPIF_H USE_MPI USE_MPI_F08; do
     check "Fortran with $binding" prints '^ok$' rmasim run -np 3 "./$binding"
 done
 
-"${MPICC/mpicc/mpicxx}" "$SOURCE_DIR/tests/programs/cxx.cpp" -o cxx
+"${MPICC/mpicc/mpicxx}" "${as_sanitized[@]}" "$SOURCE_DIR/tests/programs/cxx.cpp" -o cxx
 check "C++ with the MPI namespace" prints '^ok$' rmasim run -np 3 ./cxx

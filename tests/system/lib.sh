@@ -10,6 +10,9 @@ PATH=$BUILD_DIR/bin:$PATH
 # STAR: 1 us one way and 12.5 GB/s between any two hosts. FAT_TREE: 32 leaves of 32 hosts, tapered 2:1.
 export STAR=$SOURCE_DIR/platforms/star.xml FAT_TREE=$SOURCE_DIR/platforms/fat-tree.xml
 
+# Only in a program that links AddressSanitizer does it watch the heap of the rank's library, and follow exceptions.
+as_sanitized=(${SANITIZERS:+'-Wl,--no-as-needed' -lasan})
+
 scratch=$(mktemp -d)
 checks=0
 trap 'rm -rf "$scratch"; echo "1..$checks"' EXIT
@@ -22,8 +25,7 @@ build() {
     [ -f "$source" ] || source=$SOURCE_DIR/examples/$name.c
     if [ ! "$binary" -nt "$source" ]; then
         mkdir -p "$BUILD_DIR/tests/built"
-        # Only in a program that links AddressSanitizer does it watch the heap of the rank's library.
-        "$MPICC" -O2 -g ${SANITIZERS:+-Wl,--no-as-needed -lasan} "$source" -o "$binary.$$" "$@" && mv "$binary.$$" "$binary" || exit 1
+        "$MPICC" -O2 -g "${as_sanitized[@]}" "$source" -o "$binary.$$" "$@" && mv "$binary.$$" "$binary" || exit 1
     fi
     ln -sf "$binary" "$name"
 }

@@ -5,6 +5,7 @@
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
     OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 OMPI_MCA_osc=sm,rdma OMPI_MCA_oob_tcp_if_include=lo UCX_TLS=self,sm
+export LSAN_OPTIONS=detect_leaks=0 # the real libraries have some
 programs=$SOURCE_DIR/tests/programs
 build halo
 build recorded

@@ -4,6 +4,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 # Under these, naps takes just the time that it sleeps.
+# shellcheck disable=SC2034 # for the scripts that source this
 exact=(--profile ideal --compute none)
 
 # column NAME FILE: that column of a CSV file without quotes, on one line.

@@ -4,6 +4,7 @@
 # seconds run|replay ARGUMENT...: runs a simulation quietly, and prints its time.
 seconds() {
     run rmasim "$1" --quiet --json result.json "${@:2}"
+    # shellcheck disable=SC2154 # run sets it
     [ "$status" -eq 0 ] && jq -e .simulated_seconds result.json
 }
 

@@ -18,8 +18,10 @@ line=$(grep -n MPI_LOCK_EXCLUSIVE examples/tasks.c | cut -d: -f1)
 largest=$(grep -m 1 '% of all time is spent' out)
 check "the lock is the largest cost" grep -q 'waiting for the lock on rank 0 of window "pool"' <<<"$largest"
 grep -qs 'undef HAVE_DW' "$BUILD_DIR/config.h" || check "at its line" grep -q " at tasks.c:$line\." <<<"$largest"
+# shellcheck disable=SC2016 # awk's fields
 check "the atomic version scales to 128 ranks, and the other does not" \
     awk '$2 == 128 { efficiency[$1] = $6 } END { exit !(efficiency["atomic"] > 80 && efficiency["lock"] < 50) }' out
+# shellcheck disable=SC2016
 check "wider links gain under 5 %" awk '/^(lock|atomic) +4 / && $5 < 1.05 { rows++ } END { exit rows != 2 }' out
 
 # holds CONDITION: on time[LATENCY_SCALE, VERSION].

@@ -3,7 +3,7 @@
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-build windows -I"$SOURCE_DIR/src/mpi"
+build windows -I"$BUILD_DIR/include"
 for topic in attributes hints shared dynamic overlapping large_counts nothing short_data pairs flushed_request \
     waiting publishing alloc_mem split_get gaps holes; do
     for ppn in 1 4; do
@@ -20,5 +20,5 @@ for word in MPI_ERR_RMA_SYNC 'rank 1' MPI_Win_unlock "window_errors.c:$line" 'no
     check "the message says '$word'" grep -q "$word" err
 done
 
-mpicxx.mpich -O2 "$SOURCE_DIR/tests/programs/scoped_window.cpp" -o scoped_window
+"${MPICC/mpicc/mpicxx}" -O2 "${as_sanitized[@]}" "$SOURCE_DIR/tests/programs/scoped_window.cpp" -o scoped_window
 check "C++ frees windows in destructors" prints '^ok$' rmasim run -np 4 --ppn 2 ./scoped_window

@@ -99,7 +99,7 @@ START_TEST(two_nics_double_injection)
         open_network(2);
         send(0, 2, MIB);
         send(1, 4, MIB);
-        assert_near(run(), US / 2 + 2 * LINE_RATE / nics, 0.01);
+        assert_near(run(), 0.5 * US + 2.0 * LINE_RATE / nics, 0.01);
 
         open_network(2);
         for (int i = 0; i <= 1000; i++)
@@ -193,6 +193,7 @@ START_TEST(change_that_cannot_apply_is_refused)
     config.changes.overrides = (char *[]){(char *)refusals[_i][0], NULL};
     g_autoptr(GError) error = NULL;
     ck_assert_ptr_null(network_new(topology, &config, NULL, NULL, 0, &error));
+    config.changes.overrides = NULL;
     assert_error_has(error, refusals[_i][1]);
 }
 

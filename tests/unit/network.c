@@ -229,7 +229,7 @@ START_TEST(all_to_all_is_bound_by_the_uplinks)
         for (int source = 0; source < 64; source++)
             send(source, (source + step) % 64, 65536);
     /* 32 hosts send to 32 others over 16 links. */
-    assert_near(run(), 32 * 32 / 16 * 65536 * BYTE + 1200 * NS, 2);
+    assert_near(run(), 32.0 * 32 / 16 * 65536 * BYTE + 1200 * NS, 2);
 }
 
 START_TEST(late_transfers_keep_their_precision)

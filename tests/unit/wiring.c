@@ -36,7 +36,7 @@ static int cost_of(const wiring_t *wiring, uint32_t way)
 /* Bellman and Ford. */
 static int *search(const wiring_t *wiring, int source)
 {
-    int *costs = g_new(int, wiring->names->len);
+    int *costs = g_new0(int, wiring->names->len);
     for (int node = 0; node < (int)wiring->names->len; node++)
         costs[node] = node == source ? 0 : G_MAXINT / 2;
     for (bool has_changed = true; has_changed;) {

@@ -100,6 +100,7 @@ typedef struct {
     uint64_t proof_address;
     uint8_t has_open_mpi;
     uint8_t has_skipped, has_folded; /* a marked statement; an allocation */
+    uint8_t has_cold_sample;         /* which paid for pages that a skipped statement may have been meant to touch */
 
     double slowness; /* of its host, against the core that measures */
     char host_name[HOST_NAME_BYTES];

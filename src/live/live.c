@@ -183,11 +183,12 @@ static GError *describe_death(live_t *live, rank_t *rank)
 
 static void add_caveats(live_t *live)
 {
-    bool uses_mpi = false, has_folded = false, has_skipped = false, has_spun = false;
+    bool uses_mpi = false, has_folded = false, has_skipped = false, has_spun = false, has_cold_sample = false;
     for (const rank_t *rank = live->ranks; rank < live->ranks + live->rank_count; rank++) {
         has_spun |= rank->computing.has_spun;
         uses_mpi |= rank->pid != 0;
         has_folded |= rank->channel->has_folded != 0;
+        has_cold_sample |= live->measures && rank->channel->has_cold_sample;
         has_skipped |= rank->channel->has_skipped != 0;
     }
     GPtrArray *caveats = live->source.caveats;
@@ -201,6 +202,10 @@ static void add_caveats(live_t *live)
         g_ptr_array_add(caveats, g_strdup("Memory was folded, so the program's results are meaningless."));
     if (has_skipped)
         g_ptr_array_add(caveats, g_strdup("Marked loops were skipped, so the program's results are meaningless."));
+    if (has_cold_sample)
+        g_ptr_array_add(caveats,
+                        g_strdup("The time may be far too long: a marked loop was measured on new pages, after "
+                                 "another was skipped. Use --fold, or unmark the loop that fills the arrays."));
 }
 
 bool live_finish(live_t *live, GError **error)

@@ -7,6 +7,7 @@
 #include "mpi/link_stopwatch.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 REPLACEMENT void rmasim_charge_v1(double seconds);
 REPLACEMENT int rmasim_sample_v1(const char *file, int line, int times, double work, int has_run);
@@ -19,9 +20,19 @@ typedef struct {
 
 enum { SLOTS = SAMPLES_BYTES / sizeof(sample_t) };
 
+/* A page fault takes a microsecond or so. At this rate they are a few per cent of a sample. */
+enum { NS_PER_HARMLESS_FAULT = 20000, HARMLESS_FAULTS = 64 };
+
 static sample_t *measuring;
 static int nested; /* marked statements inside that one */
 static stopwatch_mark_t began;
+static long faults_before;
+
+static long page_faults(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? usage.ru_minflt : 0;
+}
 
 void rmasim_charge_v1(double seconds)
 {
@@ -71,6 +82,9 @@ static void charge(double nanoseconds)
 static void end_sample(double work)
 {
     double nanoseconds = (double)stopwatch_between(began, stopwatch_mark());
+    if (process.channel->has_skipped &&
+        (double)(page_faults() - faults_before) > HARMLESS_FAULTS + nanoseconds / NS_PER_HARMLESS_FAULT)
+        process.channel->has_cold_sample = true;
     double sum = measuring->nanoseconds;
     while (!atomic_compare_exchange_weak(&measuring->nanoseconds, &sum, sum + nanoseconds / work))
         ;
@@ -101,6 +115,7 @@ int rmasim_sample_v1(const char *file, int line, int times, double work, int has
             fold_touch_all();
         measuring = sample;
         current.is_sample = true;
+        faults_before = page_faults();
         began = stopwatch_mark();
         return true;
     }

@@ -66,5 +66,7 @@ fi
 # A rank of 64 MiB would not fit under this cap on private memory.
 check "folded memory is not the ranks' own" fails 0 'Memory was folded.*meaningless' \
     prlimit --data=$((48 << 20)) rmasim run -np 4 --fold 1MiB ./stencil 2
+check "and its samples pay for no page faults" test "$(grep -c 'new pages' err)" = 0
+check "unfolded, they do where the filling was skipped" fails 0 'measured on new pages' rmasim run -np 8 ./stencil 2 16
 check "smaller allocations stay as they are" fails 0 '4 ranks' rmasim run -np 4 --fold 8MiB ./stencil 2 1
 check "and the summary does not say otherwise" test "$(grep -c folded err)" = 0

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs the commands of the tutorial and of the page on sweeps, and checks what the tutorial concludes from them.
+# Runs the commands of the tutorial and of the pages on sweeps and reports, and checks what the tutorial concludes from them.
 # To try an installation in place of the build:
 #   PREFIX=/opt/rmasim bash tests/system/tutorial.sh
 pages=${PREFIX:+$PREFIX/share/doc/rmasim}
@@ -33,5 +33,7 @@ check "the atomic version hardly notices it" holds 'time[4, "atomic"] < 1.2 * ti
 check "and beats the lock on a faster network" holds 'time[4, "atomic"] < time[0.25, "lock"]'
 check "the pages are written" test -s lock.html -a -s scaling.html -a -s networks.html
 
-run "$SOURCE_DIR/tools/run-page" "$pages/docs/sweeps.md"
-check "the commands of the page on sweeps succeed" [ "$status" -eq 0 ]
+for page in sweeps reports; do
+    run "$SOURCE_DIR/tools/run-page" "$pages/docs/$page.md"
+    check "the commands of the page on $page succeed" [ "$status" -eq 0 ]
+done

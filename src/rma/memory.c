@@ -14,13 +14,21 @@ static bool block_is_attached(void *context, int64_t offset, int64_t length)
     return window_is_attached(check->target, check->address + offset, length);
 }
 
+/* Most lie in one region, which saves a visit to each of perhaps billions of blocks. */
+static bool blocks_are_attached(const operation_t *operation, attachment_check_t *check)
+{
+    layout_extent_t extent = {.high = operation->bytes};
+    if (operation->steps)
+        layout_measure(operation->steps, operation->step_count, &extent);
+    return block_is_attached(check, extent.low, extent.high - extent.low) ||
+           (operation->steps && layout_walk(operation->steps, operation->step_count, block_is_attached, check));
+}
+
 /* Only the target knows what it has attached. Other windows were checked when the operation was issued. */
 static bool is_in_window(operation_t *operation)
 {
     attachment_check_t check = {.target = operation->peer->target, .address = operation->offset};
-    if (check.target->window->flavor != WINDOW_DYNAMIC ||
-        (operation->steps ? layout_walk(operation->steps, operation->step_count, block_is_attached, &check)
-                          : block_is_attached(&check, 0, operation->bytes)))
+    if (check.target->window->flavor != WINDOW_DYNAMIC || blocks_are_attached(operation, &check))
         return true;
     if (operation->has_request && operation_fetches(operation))
         operation->fault = FAULT_RANGE;

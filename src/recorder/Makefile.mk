@@ -14,8 +14,8 @@ recorder_inputs = $(recorder_sources) src/trace/entry.c src/trace/entry.h src/tr
 EXTRA_DIST += $(recorder_sources) src/recorder/Makefile
 CLEANFILES += $(recorders) src/recorder/*/*/*.[od]
 
-# Without CFLAGS: a library with sanitizers cannot be preloaded into users' programs.
-make_recorder = MPICH_CC='$(CC)' OMPI_CC='$(CC)' $(MAKE) -s -f $(srcdir)/src/recorder/Makefile CFLAGS='-O2 -g $(WARNINGS)'
+# Without CFLAGS or make's own flags: a library with sanitizers cannot be preloaded into users' programs.
+make_recorder = MAKEFLAGS= MPICH_CC='$(CC)' OMPI_CC='$(CC)' $(MAKE) -s -f $(srcdir)/src/recorder/Makefile CFLAGS='-O2 -g $(WARNINGS)'
 
 lib/rmasim/librmasim-record-mpich.so: $(recorder_inputs)
 	$(AM_V_GEN)$(make_recorder) OUTPUT=$@ OBJECTS=src/recorder/mpich MPICC='$(MPICC)' && touch $@

@@ -7,12 +7,15 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TURNS_PER_REVIEW = 1024, MAX_PATIENCE = 64, NO_CORE = -1 };
+enum { TURNS_PER_REVIEW = 1024, MAX_PATIENCE = 64, QUICK_TURNS_TO_GATHER = 64, NO_CORE = -1 };
 
 static struct {
     cpu_set_t allowed;
     int home; /* the ranks' */
     int spare;
+    bool takes_turns;  /* one rank runs at a time, throughout */
+    bool has_gathered; /* if not */
+    unsigned quick_turns;
     unsigned turns;
     int patience, reviews_left; /* before the next attempt on a spare core */
     double wall, cpu;           /* at the last review */
@@ -42,20 +45,28 @@ static int find_free_core(int first, bool keeps_lock)
     return NO_CORE;
 }
 
-static void move_to(int core)
+/* Thread 0 is the engine. */
+static void move_to(pid_t thread, int core)
 {
     cpu_set_t chosen;
     CPU_ZERO(&chosen);
     CPU_SET(core, &chosen);
-    sched_setaffinity(0, sizeof chosen, &chosen);
+    sched_setaffinity(thread, sizeof chosen, &chosen);
+}
+
+static bool move_home(void)
+{
+    if (cores.home == NO_CORE && sched_getaffinity(0, sizeof cores.allowed, &cores.allowed) == 0)
+        cores.home = find_free_core(MAX(0, sched_getcpu()), true);
+    if (cores.home != NO_CORE)
+        move_to(0, cores.home);
+    return cores.home != NO_CORE;
 }
 
 void affinity_choose_core(void)
 {
-    if (sched_getaffinity(0, sizeof cores.allowed, &cores.allowed) == 0)
-        cores.home = find_free_core(MAX(0, sched_getcpu()), true);
-    if (cores.home != NO_CORE)
-        move_to(cores.home);
+    cores.takes_turns = true;
+    move_home();
 }
 
 static double seconds_on(clockid_t clock)
@@ -77,13 +88,47 @@ static void review(void)
         cores.reviews_left = cores.patience = has_paid ? 0 : MIN(2 * cores.patience + 1, MAX_PATIENCE);
     int spare = cores.reviews_left-- > 0 ? NO_CORE : find_free_core(cores.home, false);
     if (spare != cores.spare)
-        move_to(spare == NO_CORE ? cores.home : spare);
+        move_to(0, spare == NO_CORE ? cores.home : spare);
     cores.spare = spare;
 }
 
-bool affinity_count_turn(void)
+/* A thread that the rank has created meanwhile has inherited its one core. */
+static void release(rank_t *rank)
 {
-    if (++cores.turns % TURNS_PER_REVIEW == 0 && cores.home != NO_CORE)
+    rank->is_gathered = false;
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", rank->pid);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    for (const char *name; threads && (name = g_dir_read_name(threads));)
+        sched_setaffinity((pid_t)g_ascii_strtoll(name, NULL, 10), sizeof cores.allowed, &cores.allowed);
+}
+
+void affinity_scatter(rank_t *rank)
+{
+    if (cores.has_gathered)
+        sched_setaffinity(0, sizeof cores.allowed, &cores.allowed);
+    cores.has_gathered = false;
+    cores.quick_turns = 0;
+    if (rank->is_gathered)
+        release(rank);
+}
+
+static void place_for_turn(rank_t *rank)
+{
+    if (++cores.quick_turns == QUICK_TURNS_TO_GATHER)
+        cores.has_gathered = move_home();
+    bool gathers = cores.has_gathered && rank->pid && !rank->finalized;
+    if (gathers && !rank->is_gathered)
+        move_to(rank->pid, cores.home);
+    else if (!gathers && rank->is_gathered)
+        release(rank);
+    rank->is_gathered = gathers;
+}
+
+bool affinity_count_turn(rank_t *rank)
+{
+    if (!cores.takes_turns)
+        place_for_turn(rank);
+    else if (++cores.turns % TURNS_PER_REVIEW == 0 && cores.home != NO_CORE)
         review();
     return cores.spare != NO_CORE;
 }

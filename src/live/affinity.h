@@ -3,17 +3,23 @@
  * All ranks keep to one core, because to wake a process on an idle one takes several times as long. The engine shares
  * that core, and then each turn takes two process switches. Or it spins on a spare core, where its caches stay warm,
  * while the rank that has just stopped wakes the one that is likely to be next: one switch, beside the engine's work.
- * That pays only while nothing else wants the two cores. */
+ * That pays only while nothing else wants the two cores.
+ *
+ * Ranks whose computation is measured may use all cores. They gather on one, with the engine, only while none of them
+ * computes for long. */
 #ifndef RMASIM_LIVE_AFFINITY_H
 #define RMASIM_LIVE_AFFINITY_H
 
-#include <stdbool.h>
+#include "live/rank.h"
 
 /* Moves this process, and so the ranks that it will start, to a core that no other simulation has. With none left, the
  * kernel chooses. */
 void affinity_choose_core(void);
 
-/* Call it for each turn. Returns whether the engine is now on a spare core. */
-bool affinity_count_turn(void);
+/* Call it before each turn. Returns whether the engine is now on a spare core. */
+bool affinity_count_turn(rank_t *rank);
+
+/* The rank has been running for long: lets it, and those after it, use all cores. */
+void affinity_scatter(rank_t *rank);
 
 #endif

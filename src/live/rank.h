@@ -36,6 +36,7 @@ typedef struct {
     bool started; /* it has had its first turn */
     bool stopped; /* and has been seen to */
     bool finalized;
+    bool is_gathered; /* see live/affinity.h */
 
     int64_t taken; /* bytes of its queue */
     expected_t expected;

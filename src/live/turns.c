@@ -88,7 +88,7 @@ void turns_resume(rank_t *rank)
     rank->started = true;
     rank->taken = 0;
     atomic_store_explicit(&channel->queued, 0, memory_order_relaxed);
-    watch.spins = affinity_count_turn();
+    watch.spins = affinity_count_turn(rank);
     rank_t *standby = watch.standby, *likely = forecast_after(&watch.forecast, rank);
     watch.standby = !watch.spins ? NULL : likely ? likely : rank;
     channel->standby = watch.standby ? (int32_t)(watch.standby - watch.ranks) : NO_STANDBY;
@@ -137,8 +137,10 @@ awaited_t turns_await(rank_t *rank, long timeout_ns)
         if (!deadline_check(NULL))
             return AWAITED_DEADLINE;
         /* While it takes its mail, the engine must not write to its memory. */
-        if (has_waited && timeout_ns && turn != TURN_WAKING)
+        if (has_waited && timeout_ns && turn != TURN_WAKING) {
+            affinity_scatter(rank);
             return AWAITED_TIMEOUT;
+        }
         if (!watch.spins)
             channel_wait(&channel->bell, bell, timeout_ns ? &(struct timespec){.tv_nsec = timeout_ns} : NULL);
         else if (has_waited || !spin_until_stopped(channel))

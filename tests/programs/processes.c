@@ -1,5 +1,10 @@
 /* Ranks as processes: their output, their input and their ways to end. Usage: processes NAME [ARGUMENT]. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <mpi.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -157,6 +162,31 @@ static void flood(void)
     printf("%d wrong\n", wrong);
 }
 
+static int usable_cores(void)
+{
+    cpu_set_t cores;
+    sched_getaffinity(0, sizeof cores, &cores);
+    return CPU_COUNT(&cores);
+}
+
+static void *compute_until_free(void *cores)
+{
+    while (usable_cores() < *(int *)cores && clock() < 10 * CLOCKS_PER_SEC)
+        ;
+    printf("%d cores\n", usable_cores());
+    return NULL;
+}
+
+/* Quick turns gather the ranks on one core, which a new thread inherits. The argument is how many there are in all. */
+static void gather_and_compute(void)
+{
+    for (int turn = 0; turn < 1000; turn++)
+        MPI_Bcast(&argument, 1, MPI_INT, turn % size, WORLD);
+    pthread_t thread;
+    pthread_create(&thread, NULL, compute_until_free, &argument);
+    pthread_join(thread, NULL);
+}
+
 static void nothing(void)
 {
 }
@@ -170,7 +200,7 @@ int main(int argc, char **argv)
                  {"children", children},  {"crash", crash},       {"exit", leave},
                  {"abort", abort_all},    {"deadlock", deadlock}, {"loop", go_on_for_ever},
                  {"spin", spin_for_ever}, {"scribble", scribble}, {"wild", send_wild_buffer},
-                 {"flood", flood},        {"return", nothing}};
+                 {"flood", flood},        {"return", nothing},    {"cores", gather_and_compute}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);

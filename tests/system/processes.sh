@@ -22,6 +22,9 @@ echo hello | rmasim run -np 2 ./processes surroundings >out 2>err
 check "rank 0 alone gets standard input" test "$(grep -c -e '^rank 0 .*hello' -e '^rank 1 .*nothing' out)" = 2
 check "a rank may fork, and run commands" outputs '7 8 7 8' rmasim run -np 2 ./processes children
 check "a queue and the mail may overflow" outputs '0 wrong 0 wrong' rmasim run -np 2 ./processes flood
+cores=$(env -u OMP_NUM_THREADS nproc)
+check "threads that compute after many quick calls get all of this machine's cores" \
+    outputs "$cores cores $cores cores" rmasim run -np 2 ./processes cores "$cores"
 check "a program without MPI runs, with a warning" fails 0 'No rank called MPI_Init' rmasim run -np 2 true
 
 for compute in measured none; do

@@ -31,18 +31,19 @@ static bool check_size(const draft_t *draft, double hosts, double links)
            refuse(draft->error, "%.0f links are more than the limit of %d", links, PLATFORM_MAX_LINKS);
 }
 
-/* `topology` is NULL for a star. */
+/* `topology` is NULL for a star. SimGrid 4.1 crashes on a cluster that has one, unless a zone is around it. */
 static void write_cluster(const draft_t *draft, const char *id, const char *topology, const char *parameters)
 {
+    g_string_append_printf(draft->xml, "<platform version=\"4.1\">%s\n",
+                           topology ? "<zone id=\"site\" routing=\"Full\">" : "");
     g_string_append_printf(
         draft->xml,
-        "<platform version=\"4.1\">\n"
         "  <cluster id=\"%s\" prefix=\"node-\" suffix=\"\" radical=\"0-%d\" core=\"%d\" speed=\"%s\"\n"
         "           bw=\"%s\" lat=\"%s\" sharing_policy=\"SPLITDUPLEX\"",
         id, draft->plan.hosts - 1, draft->plan.cores, draft->speed, draft->bandwidth, draft->latency);
     if (topology)
         g_string_append_printf(draft->xml, "\n           topology=\"%s\" topo_parameters=\"%s\"", topology, parameters);
-    g_string_append(draft->xml, "/>\n</platform>\n");
+    g_string_append_printf(draft->xml, "/>\n%s</platform>\n", topology ? "</zone>" : "");
 }
 
 static bool write_star(draft_t *draft)

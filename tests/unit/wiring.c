@@ -151,9 +151,11 @@ static const char *const clusters[] = {
     CLUSTER("radical='0-23' lat='1us' topology='DRAGONFLY' topo_parameters='3,4;1,1;4,2;2'"),
 };
 
+/* Without a zone around it, SimGrid 4.1 crashes on a cluster that has a topology. */
 START_TEST(simgrid_takes_the_same_routes_through_a_cluster)
 {
-    load(NETWORK_PACKET, clusters[_i]);
+    g_autofree char *zone = g_strconcat("<zone id='z' routing='Full'>", clusters[_i], "</zone>", NULL);
+    load(NETWORK_PACKET, zone);
     ck_assert_ptr_nonnull(topology_platform(topology)->wiring);
     assert_simgrid_agrees(topology_platform(topology));
 }

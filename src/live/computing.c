@@ -37,8 +37,8 @@ static simtime_t uncharged(rank_t *rank)
     int64_t since = rank->channel->computing_since;
     clockid_t clock;
     struct timespec now;
-    if (clock_getcpuclockid(rank->pid, &clock) != 0 || clock_gettime(clock, &now) != 0 || !was_outside_mpi(rank, since) ||
-        rank->channel->computing_since != since)
+    if (clock_getcpuclockid(rank->pid, &clock) != 0 || clock_gettime(clock, &now) != 0 ||
+        !was_outside_mpi(rank, since) || rank->channel->computing_since != since)
         return 0;
     double seconds = (double)now.tv_sec + ((double)now.tv_nsec - (double)since) / 1e9;
     int cores = rank->cores > 1 && !is_single_threaded(rank) ? rank->cores : 1;

@@ -14,7 +14,7 @@ LDADD = librmasim.a $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DW_L
 	$(GSL_LIBS) $(OTF2_LIBS) $(SANITIZER_LIBS) -ldl -lm
 
 # Sources that are compiled into the rank's library as well.
-channel_sources =
+command_sources =
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -25,8 +25,9 @@ CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy docs examples tools
 
 include src/base/Makefile.mk
-include src/channel/Makefile.mk
-include src/mpi/Makefile.mk
+include src/command/Makefile.mk
+include src/rank/Makefile.mk
+include src/profile/Makefile.mk
 include src/platform/Makefile.mk
 include src/network/Makefile.mk
 include src/engine/Makefile.mk
@@ -35,14 +36,14 @@ include src/live/Makefile.mk
 include src/trace/Makefile.mk
 include src/recorder/Makefile.mk
 include src/report/Makefile.mk
-include src/study/Makefile.mk
-include src/study/calibration.mk
+include src/sweep/Makefile.mk
+include src/calibrate/Makefile.mk
 include src/cli/Makefile.mk
 include platforms/Makefile.mk
 include docs/Makefile.mk
 include tests/Makefile.mk
 
-librmasim_a_SOURCES += $(channel_sources)
+librmasim_a_SOURCES += $(command_sources)
 
 # See docs/performance.md. They measure wall time, so no test depends on them.
 bench bench-scale: all

@@ -1,6 +1,6 @@
 AC_INIT([rmasim], [0.1.0])
 AC_CONFIG_AUX_DIR([build-aux])
-AC_CONFIG_SRCDIR([src/channel/command.h])
+AC_CONFIG_SRCDIR([src/command/command.h])
 AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])

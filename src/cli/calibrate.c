@@ -1,7 +1,7 @@
 #include "base/output.h"
+#include "calibrate/calibration.h"
 #include "cli/options.h"
 #include "platform/platform.h"
-#include "study/calibration.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 #include "platform/placement.h"
-#include "platform/profile.h"
+#include "profile/profile.h"
 
 enum { MAX_RANKS = 1 << 22 };
 

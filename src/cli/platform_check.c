@@ -1,9 +1,9 @@
 #include "base/output.h"
+#include "base/shipped.h"
 #include "cli/options.h"
 #include "cli/platform.h"
 #include "engine/world.h"
 #include "network/describe.h"
-#include "platform/shipped.h"
 
 #include <glib/gstdio.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "base/output.h"
 #include "cli/cli.h"
-#include "trace/merge.h"
-#include "trace/part.h"
+#include "trace/format/part.h"
+#include "trace/record/merge.h"
 
 #include <errno.h>
 #include <fcntl.h>

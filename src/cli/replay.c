@@ -1,6 +1,6 @@
 #include "base/output.h"
 #include "cli/simulation.h"
-#include "trace/trace.h"
+#include "trace/replay/trace.h"
 
 static trace_t *open_trace(options_t *options, GError **error)
 {

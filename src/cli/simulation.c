@@ -1,9 +1,9 @@
 #include "cli/simulation.h"
 
 #include "base/output.h"
-#include "channel/calls.h"
+#include "base/shipped.h"
+#include "command/calls.h"
 #include "engine/deadline.h"
-#include "platform/shipped.h"
 #include "rma/rma.h"
 
 #include <stdio.h>

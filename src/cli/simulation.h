@@ -4,10 +4,10 @@
 
 #include "cli/options.h"
 #include "engine/world.h"
+#include "report/otf2/export.h"
 #include "report/report.h"
-#include "trace/capture.h"
-#include "trace/export.h"
-#include "trace/trace.h"
+#include "trace/record/capture.h"
+#include "trace/replay/trace.h"
 
 typedef struct {
     const options_t *options;

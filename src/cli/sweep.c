@@ -2,8 +2,8 @@
 
 #include "base/output.h"
 #include "base/words.h"
-#include "study/sweep_results.h"
-#include "study/sweep_run.h"
+#include "sweep/results.h"
+#include "sweep/run.h"
 
 #include <stdio.h>
 

@@ -72,12 +72,12 @@ void actor_charge_packing(actor_t *actor, int64_t bytes, int64_t blocks)
                                 profile_time_of(profile->datatype_block, blocks));
 }
 
-void actor_note(actor_t *actor, const trail_t *trail, int rank)
+void actor_note(actor_t *actor, const delays_t *delays, int rank)
 {
-    actor->trail = *trail;
-    actor->trail_rank = rank;
+    actor->delays = *delays;
+    actor->delays_rank = rank;
     if (rank != NO_RANK)
-        actor->trail.late_rank = rank;
+        actor->delays.late_rank = rank;
 }
 
 void actor_serve_waiting(actor_t *actor)
@@ -155,7 +155,7 @@ static void begin_step(actor_t *actor, const step_t *step)
     actor->cursor = 0;
     actor->step_began = MAX(actor_now(actor), actor->cpu_free);
     actor->step_software = actor->record.software;
-    actor->trail = (trail_t){0};
+    actor->delays = (delays_t){0};
 }
 
 /* Moves as much of the delay to the record as the idle time allows. */
@@ -169,28 +169,28 @@ static simtime_t blame(record_t *record, wait_t cause, simtime_t *delay, simtime
     return time;
 }
 
-/* The time for which the step left the CPU idle is split among the causes on the trail. The rest is transfer. */
+/* The time for which the step left the CPU idle is split among the noted delays. The rest is transfer. */
 void actor_account(actor_t *actor)
 {
     record_t *record = &actor->record;
-    trail_t *trail = &actor->trail;
-    simtime_t now = MAX(actor_now(actor), actor->cpu_free), lateness = trail->began - actor->step_began;
+    delays_t *delays = &actor->delays;
+    simtime_t now = MAX(actor_now(actor), actor->cpu_free), lateness = delays->began - actor->step_began;
     simtime_t idle = MAX(0, now - actor->step_began - (record->software - actor->step_software));
     actor->step_began = now;
     actor->step_software = record->software;
 
     /* A command names one rank of each kind: that of a wait that outweighs those before it. */
-    simtime_t before = record->waits[trail->late];
-    if (blame(record, trail->late, &lateness, &idle) > before)
-        record->late_rank = trail->late_rank;
+    simtime_t before = record->waits[delays->late];
+    if (blame(record, delays->late, &lateness, &idle) > before)
+        record->late_rank = delays->late_rank;
     before = record->waits[WAIT_LOCK] + record->waits[WAIT_PROGRESS] + record->waits[WAIT_TARGET_BUSY] +
              record->waits[WAIT_QUEUEING];
-    simtime_t held_up = blame(record, WAIT_LOCK, &trail->lock, &idle);
-    held_up += blame(record, WAIT_PROGRESS, &trail->progress, &idle);
-    held_up += blame(record, WAIT_TARGET_BUSY, &trail->target_busy, &idle);
-    held_up += blame(record, WAIT_QUEUEING, &trail->queueing, &idle);
+    simtime_t held_up = blame(record, WAIT_LOCK, &delays->lock, &idle);
+    held_up += blame(record, WAIT_PROGRESS, &delays->progress, &idle);
+    held_up += blame(record, WAIT_TARGET_BUSY, &delays->target_busy, &idle);
+    held_up += blame(record, WAIT_QUEUEING, &delays->queueing, &idle);
     if (held_up > before)
-        record->slow_rank = actor->trail_rank;
+        record->slow_rank = actor->delays_rank;
 }
 
 static void finish_command(actor_t *actor)

@@ -51,8 +51,8 @@ struct actor {
     void *subject;  /* the command's own */
     const struct membership *last_collective;
     simtime_t step_began, step_software;
-    trail_t trail; /* of what last brought the step nearer to its end */
-    int trail_rank;
+    delays_t delays; /* of what last brought the step nearer to its end */
+    int delays_rank;
     record_t record;
 
     id_table_t memberships, windows;
@@ -84,11 +84,11 @@ void actor_pause(actor_t *actor, simtime_t time);
 /* Spends the time that packing or unpacking takes, if the data is scattered. */
 void actor_charge_packing(actor_t *actor, int64_t bytes, int64_t blocks);
 
-/* Notes the trail of something that the current command may be waiting for, from that world rank or NO_RANK. */
-void actor_note(actor_t *actor, const trail_t *trail, int rank);
+/* Notes the delays of something that the current command may be waiting for, from that world rank or NO_RANK. */
+void actor_note(actor_t *actor, const delays_t *delays, int rank);
 
-/* Blames the step's wait so far on the noted trail, and leaves on the trail the delays that the rank has not felt. The
- * end of a step does this. So must whatever hands a trail on to further messages that the command waits for. */
+/* Blames the step's wait so far on the noted delays, and keeps those that the rank has not felt. The
+ * end of a step does this. So must whatever hands delays on to further messages that the command waits for. */
 void actor_account(actor_t *actor);
 
 /* When it made its current call, or would have to have made it to get this far without waiting. */

@@ -7,7 +7,7 @@ enum { LIBRARY_ELEMENT_BYTES = 8 };
 
 typedef struct {
     actor_t *actor;
-    meeting_t *meeting;
+    instance_t *instance;
     int rank;
     ticket_t ticket;
     schedule_t schedule;
@@ -18,18 +18,18 @@ typedef struct {
     int64_t result_bytes, result_blocks; /* to unpack */
     int64_t pending;
     bool advancing, reduces;
-    trail_t trail; /* `began` is the latest entry that this rank has heard of */
+    delays_t delays; /* `began` is the latest entry that this rank has heard of */
 } collective_t;
 
 static void finish(collective_t *collective)
 {
     actor_t *actor = collective->actor;
     if (collective->delivers)
-        meeting_deliver(collective->meeting, actor, collective->rank, collective->address, collective->counts);
+        instance_deliver(collective->instance, actor, collective->rank, collective->address, collective->counts);
     actor_charge_packing(actor, collective->result_bytes, collective->result_blocks);
-    actor_note(actor, &collective->trail, NO_RANK);
+    actor_note(actor, &collective->delays, NO_RANK);
     request_complete(actor, collective->ticket, NULL);
-    meeting_leave(collective->meeting);
+    instance_leave(collective->instance);
     g_free(collective->counts);
     pool_give(&actor->job->pools[POOL_COLLECTIVE], collective);
 }
@@ -37,18 +37,18 @@ static void finish(collective_t *collective)
 static void advance(collective_t *collective);
 
 /* The queueing is that of the slowest chain of messages. What went before the latest entry delayed nobody. */
-static void hear(collective_t *collective, const trail_t *heard)
+static void hear(collective_t *collective, const delays_t *heard)
 {
-    trail_t *trail = &collective->trail;
-    if (heard->began > trail->began) {
-        trail->queueing -= heard->began - trail->began;
-        trail->began = heard->began;
-        trail->late_rank = heard->late_rank;
+    delays_t *delays = &collective->delays;
+    if (heard->began > delays->began) {
+        delays->queueing -= heard->began - delays->began;
+        delays->began = heard->began;
+        delays->late_rank = heard->late_rank;
     }
-    trail->queueing = MAX(trail->queueing, MAX(0, heard->queueing - (trail->began - heard->began)));
+    delays->queueing = MAX(delays->queueing, MAX(0, heard->queueing - (delays->began - heard->began)));
 }
 
-static void message_done(envelope_t *envelope, const trail_t *trail, const completion_t *outcome)
+static void message_done(envelope_t *envelope, const delays_t *delays, const completion_t *outcome)
 {
     collective_t *collective = envelope->subject;
     actor_t *actor = collective->actor;
@@ -57,21 +57,21 @@ static void message_done(envelope_t *envelope, const trail_t *trail, const compl
     if (outcome && collective->reduces)
         actor_charge(actor,
                      profile_time_of(actor->job->profile->datatype_reduce, outcome->bytes / collective->element_bytes));
-    hear(collective, trail);
+    hear(collective, delays);
     /* A rank that comes back to a non-blocking collective has held it up until now. */
     if (collective->ticket.request != NO_REQUEST && !actor->blocked && !collective->advancing &&
         actor->job->profile->progress_mode == PROGRESS_MPI)
-        hear(collective, &(trail_t){.began = actor_now(actor), .late_rank = actor->rank});
+        hear(collective, &(delays_t){.began = actor_now(actor), .late_rank = actor->rank});
     if (--collective->pending == 0)
         advance(collective);
 }
 
 static envelope_t envelope_for(collective_t *collective, int source, int partner, int64_t bytes)
 {
-    const meeting_t *meeting = collective->meeting;
+    const instance_t *instance = collective->instance;
     collective->pending++;
-    return (envelope_t){.address = {-meeting->comm->context, source, meeting->sequence},
-                        .partner = comm_world_rank(meeting->comm, partner),
+    return (envelope_t){.address = {-instance->comm->context, source, instance->sequence},
+                        .partner = comm_world_rank(instance->comm, partner),
                         .owner = collective->actor,
                         .bytes = bytes,
                         .on_complete = message_done,
@@ -82,13 +82,13 @@ static envelope_t envelope_for(collective_t *collective, int source, int partner
 static void send_piece(collective_t *collective, int peer, int64_t bytes, void *data)
 {
     envelope_t envelope = envelope_for(collective, collective->rank, peer, bytes);
-    matching_send(&envelope, &collective->trail, data, 0);
+    matching_send(&envelope, &collective->delays, data, 0);
 }
 
 static void receive_piece(collective_t *collective, int peer, int64_t capacity, uint64_t address)
 {
     envelope_t envelope = envelope_for(collective, peer, peer, capacity);
-    matching_receive(&envelope, &collective->trail, address, NULL);
+    matching_receive(&envelope, &collective->delays, address, NULL);
 }
 
 /* Starts rounds until one has to be waited for. */
@@ -113,16 +113,16 @@ static void advance(collective_t *collective)
 
 static collective_t *enter(actor_t *actor, membership_t *membership, wait_t late)
 {
-    meeting_t *meeting = meeting_enter(actor, membership);
-    if (!meeting)
+    instance_t *instance = instance_enter(actor, membership);
+    if (!instance)
         return NULL;
     collective_t *collective = job_take(actor->job, POOL_COLLECTIVE, sizeof *collective);
     *collective = (collective_t){.actor = actor,
-                                 .meeting = meeting,
+                                 .instance = instance,
                                  .rank = membership->rank,
                                  .ticket = request_open(actor),
                                  .element_bytes = LIBRARY_ELEMENT_BYTES,
-                                 .trail = {.began = actor_arrival(actor), .late = late, .late_rank = actor->rank}};
+                                 .delays = {.began = actor_arrival(actor), .late = late, .late_rank = actor->rank}};
     actor->last_collective = membership;
     return collective;
 }
@@ -150,7 +150,7 @@ static void charge_packing(collective_t *collective)
 {
     const order_t *order = &collective->actor->order;
     command_kind_t kind = order->command.kind;
-    int64_t all = all_pieces(order, collective->meeting->size);
+    int64_t all = all_pieces(order, collective->instance->size);
     int64_t own = order->command.list_count ? order->list[collective->rank] : order->command.bytes;
     bool gives_all = kind == COMMAND_SCATTER || kind == COMMAND_ALLTOALL || kind == COMMAND_REDUCE_SCATTER;
     bool takes_all = kind == COMMAND_GATHER || kind == COMMAND_ALLTOALL || kind == COMMAND_ALLGATHER;
@@ -174,7 +174,7 @@ static bool start_scheduled(actor_t *actor)
         schedule_make(actor->job->profile, command->kind, membership->rank, comm_size(membership->comm),
                       command_has_root(command->kind) ? command->peer : 0, command->bytes, collective->counts);
     charge_packing(collective);
-    meeting_offer(collective->meeting, actor, membership->rank);
+    instance_contribute(collective->instance, actor, membership->rank);
     advance(collective);
     return true;
 }
@@ -187,7 +187,7 @@ static bool start_exchange(actor_t *actor)
     if (!collective)
         return false;
     collective->advancing = true;
-    int64_t sends = order->command.count, sent = 0;
+    int64_t sends = order->command.send_count, sent = 0;
     uint64_t address = order->command.address;
     for (int64_t i = sends; i < order->command.list_count / 2; i++) {
         receive_piece(collective, (int)order->list[2 * i], order->list[2 * i + 1], address);
@@ -212,7 +212,7 @@ static bool start_exchange(actor_t *actor)
 
 void collective_explain(const actor_t *actor, GString *text)
 {
-    if (!meeting_explain(actor->last_collective, text))
+    if (!instance_explain(actor->last_collective, text))
         g_string_append(text, "for the other members");
 }
 

@@ -2,7 +2,7 @@
 #ifndef RMASIM_ENGINE_COLLECTIVE_H
 #define RMASIM_ENGINE_COLLECTIVE_H
 
-#include "engine/meeting.h"
+#include "engine/instance.h"
 
 void collective_install(job_t *job);
 

@@ -9,8 +9,8 @@ enum { CONTEXT_MASK_BYTES = 256, COLOR_AND_KEY_BYTES = 8 };
 static void free_comm(void *argument)
 {
     comm_t *comm = argument;
-    if (comm->meetings)
-        g_hash_table_unref(comm->meetings);
+    if (comm->instances)
+        g_hash_table_unref(comm->instances);
     g_free(comm);
 }
 
@@ -90,14 +90,14 @@ static void agree_on_context(actor_t *actor, membership_t *membership)
 static bool duplicate(actor_t *actor)
 {
     membership_t *parent = comm_membership(actor);
-    meeting_t *meeting = meeting_enter(actor, parent);
-    if (!meeting)
+    instance_t *instance = instance_enter(actor, parent);
+    if (!instance)
         return false;
-    if (!meeting->product)
-        meeting_hold(meeting, comm_reference(comm_duplicate(parent->comm)), (GDestroyNotify)comm_release);
-    admit(actor, actor->order.command.new_object, meeting->product, parent->rank);
+    if (!instance->product)
+        instance_hold(instance, comm_reference(comm_duplicate(parent->comm)), (GDestroyNotify)comm_release);
+    admit(actor, actor->order.command.new_object, instance->product, parent->rank);
     agree_on_context(actor, parent);
-    meeting_leave(meeting);
+    instance_leave(instance);
     return true;
 }
 
@@ -112,14 +112,14 @@ static bool enter_split(actor_t *actor)
 {
     const command_t *command = &actor->order.command;
     membership_t *parent = comm_membership(actor);
-    meeting_t *meeting = actor->subject = meeting_enter(actor, parent);
-    if (!meeting)
+    instance_t *instance = actor->subject = instance_enter(actor, parent);
+    if (!instance)
         return false;
-    if (!meeting->scratch)
-        meeting->scratch = g_new(candidate_t, comm_size(parent->comm));
+    if (!instance->scratch)
+        instance->scratch = g_new(candidate_t, comm_size(parent->comm));
     int host = command->flags & FLAG_BY_HOST ? actor->job->setup.host_of[actor->rank] : 0;
-    ((candidate_t *)meeting->scratch)[parent->rank] =
-        (candidate_t){.color = command->count, .host = host, .key = command->tag, .old_rank = parent->rank};
+    ((candidate_t *)instance->scratch)[parent->rank] =
+        (candidate_t){.color = command->color, .host = host, .key = command->key, .old_rank = parent->rank};
     collective_time(actor, parent, COMMAND_ALLGATHER, COLOR_AND_KEY_BYTES, WAIT_COLLECTIVE);
     return true;
 }
@@ -163,9 +163,9 @@ static void sort_into_communicators(actor_t *actor, const comm_t *parent, candid
 static bool finish_split(actor_t *actor)
 {
     membership_t *parent = comm_membership(actor);
-    meeting_t *meeting = actor->subject;
-    candidate_t *candidates = meeting->scratch;
-    if (meeting->left == 0)
+    instance_t *instance = actor->subject;
+    candidate_t *candidates = instance->scratch;
+    if (instance->left == 0)
         sort_into_communicators(actor, parent->comm, candidates);
     const candidate_t *own = &candidates[parent->rank];
     if (own->comm) {
@@ -174,7 +174,7 @@ static bool finish_split(actor_t *actor)
         actor->reply.comm.members = own->comm->members;
         comm_release(own->comm);
     }
-    meeting_leave(meeting);
+    instance_leave(instance);
     agree_on_context(actor, parent);
     return true;
 }

@@ -10,7 +10,7 @@ typedef struct {
     members_t members;
     const int32_t *table; /* NULL if the members are a range */
     int references, joined;
-    GHashTable *meetings; /* of collective.c, by sequence number; NULL before the first */
+    GHashTable *instances; /* of collective.c, by sequence number; NULL before the first */
 } comm_t;
 
 typedef struct membership {

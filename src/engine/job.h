@@ -5,7 +5,7 @@
 #include "base/pool.h"
 #include "engine/observer.h"
 #include "network/network.h"
-#include "platform/profile.h"
+#include "profile/profile.h"
 
 typedef struct actor actor_t;
 typedef struct job job_t;
@@ -45,7 +45,7 @@ typedef struct {
 /* Everything that a job allocates and a failure may strand is in one of these. */
 typedef enum {
     POOL_MESSAGE,
-    POOL_LETTER,
+    POOL_SEND,
     POOL_RECEIVE,
     POOL_COLLECTIVE,
     POOL_OPERATION,

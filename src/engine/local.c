@@ -23,7 +23,7 @@ static bool finalize(actor_t *actor)
             actor_resume_at(&job->actors[rank], job->finish);
         return false;
     }
-    actor->trail = (trail_t){.began = job->finish, .late = WAIT_FINALIZE, .late_rank = job->last_rank};
+    actor->delays = (delays_t){.began = job->finish, .late = WAIT_FINALIZE, .late_rank = job->last_rank};
     actor->finalized = job->finalizing == job->setup.ranks;
     return actor->finalized;
 }
@@ -46,7 +46,7 @@ static bool abort_job(actor_t *actor)
     const char *reason = actor->order.data;
     job_add_finding(actor->job, actor, g_utf8_make_valid(reason ? reason : "", reason ? command->data_bytes : 0));
     /* An abort is a failure, whatever its code. */
-    int status = (command->tag & 0xff) ? (command->tag & 0xff) : EXIT_FAILURE;
+    int status = (command->exit_status & 0xff) ? (command->exit_status & 0xff) : EXIT_FAILURE;
     job_fail(actor->job, g_error_new(RMASIM_ERROR, status, "the program was aborted"));
     return false;
 }
@@ -82,12 +82,12 @@ static bool poll_on(actor_t *actor)
     const command_t *command = &actor->order.command;
     simtime_t each = actor->job->profile->progress_poll;
     if (!actor->record.outside)
-        actor->trail = (trail_t){.began = actor_now(actor), .late = WAIT_POLLING, .late_rank = NO_RANK};
+        actor->delays = (delays_t){.began = actor_now(actor), .late = WAIT_POLLING, .late_rank = NO_RANK};
     if ((command->flags & FLAG_UNTIL_NEWS) && actor->news) {
-        actor->reply.unspent = MAX(0, command->count - (actor_now(actor) - actor->record.began) / each);
+        actor->reply.unspent = MAX(0, command->polls - (actor_now(actor) - actor->record.began) / each);
         return true;
     }
-    return pass_time(actor, profile_time_of(each, command->count));
+    return pass_time(actor, profile_time_of(each, command->polls));
 }
 
 static bool await_requests(actor_t *actor)

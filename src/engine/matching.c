@@ -14,71 +14,71 @@ static void set_unmatched(envelope_t *envelope, envelope_t *value)
         slot->unmatched = value;
 }
 
-static void free_letter(letter_t *letter)
+static void free_send(send_t *send)
 {
-    g_clear_pointer(&letter->data, g_free);
-    letter->delivered = true;
-    if (!letter->cancelling)
-        pool_give(&letter->envelope.owner->job->pools[POOL_LETTER], letter);
+    g_clear_pointer(&send->data, g_free);
+    send->delivered = true;
+    if (!send->cancelling)
+        pool_give(&send->envelope.owner->job->pools[POOL_SEND], send);
 }
 
-static void complete_receive(receive_t *receive, const trail_t *trail, const completion_t *outcome)
+static void complete_receive(receive_t *receive, const delays_t *delays, const completion_t *outcome)
 {
-    receive->envelope.on_complete(&receive->envelope, trail, outcome);
+    receive->envelope.on_complete(&receive->envelope, delays, outcome);
     pool_give(&receive->envelope.owner->job->pools[POOL_RECEIVE], receive);
 }
 
 static void take_receipt(message_t *message)
 {
-    letter_t *letter = (letter_t *)message;
-    set_unmatched(&letter->envelope, NULL);
-    letter->envelope.on_complete(&letter->envelope, &message->trail, NULL);
-    free_letter(letter);
+    send_t *send = (send_t *)message;
+    set_unmatched(&send->envelope, NULL);
+    send->envelope.on_complete(&send->envelope, &message->delays, NULL);
+    free_send(send);
 }
 
 /* From here on, it is the sender who waits for the receiver. */
-static trail_t trail_after_match(const letter_t *letter)
+static delays_t delays_after_match(const send_t *send)
 {
-    trail_t trail = letter->message.trail;
-    trail.progress = trail.target_busy = 0;
-    if (letter->receive->posted > trail.began) {
-        trail.began = letter->receive->posted;
-        trail.late_rank = letter->receive->late_rank;
+    delays_t delays = send->message.delays;
+    delays.progress = delays.target_busy = 0;
+    if (send->receive->posted > delays.began) {
+        delays.began = send->receive->posted;
+        delays.late_rank = send->receive->late_rank;
     }
-    trail.late = trail.late == WAIT_LATE_SENDER ? WAIT_LATE_RECEIVER : trail.late;
-    return trail;
+    delays.late = delays.late == WAIT_LATE_SENDER ? WAIT_LATE_RECEIVER : delays.late;
+    return delays;
 }
 
 static void deliver(message_t *message)
 {
-    letter_t *letter = (letter_t *)message;
-    receive_t *receive = letter->receive;
+    send_t *send = (send_t *)message;
+    receive_t *receive = send->receive;
     actor_t *actor = receive->envelope.owner;
-    completion_t outcome = {.source = letter->envelope.address.source,
-                            .tag = letter->envelope.address.tag,
-                            .bytes = MIN(letter->envelope.bytes, receive->envelope.bytes),
-                            .fault = letter->envelope.bytes > receive->envelope.bytes ? FAULT_TRUNCATED : FAULT_NONE};
-    if (!letter->rendezvous)
+    completion_t outcome = {.source = send->envelope.address.source,
+                            .tag = send->envelope.address.tag,
+                            .bytes = MIN(send->envelope.bytes, receive->envelope.bytes),
+                            .fault = send->envelope.bytes > receive->envelope.bytes ? FAULT_TRUNCATED : FAULT_NONE};
+    if (!send->rendezvous)
         message_charge_copy(actor, outcome.bytes);
     actor_charge_packing(actor, outcome.bytes, receive->envelope.blocks);
-    actor_write(actor, (place_t){.address = receive->buffer}, letter->data, outcome.bytes, false);
-    receive->envelope.partner = letter->envelope.owner->rank;
+    actor_write(actor, (place_t){.address = receive->buffer}, send->data, outcome.bytes, false);
+    receive->envelope.partner = send->envelope.owner->rank;
     receive->envelope.bytes = outcome.bytes;
-    trail_t senders_trail = trail_after_match(letter);
-    complete_receive(receive, &message->trail, &outcome);
-    if (!letter->wants_receipt) {
-        free_letter(letter);
+    delays_t senders_delays = delays_after_match(send);
+    complete_receive(receive, &message->delays, &outcome);
+    if (!send->wants_receipt) {
+        free_send(send);
         return;
     }
-    message->trail = senders_trail;
+    message->delays = senders_delays;
     message_answer(message, 0, take_receipt);
 }
 
 static void complete_send(message_t *message)
 {
-    letter_t *letter = (letter_t *)message;
-    trail_t trail = letter->rendezvous ? trail_after_match(letter) : message->trail;
-    letter->envelope.on_complete(&letter->envelope, &trail, NULL);
+    send_t *send = (send_t *)message;
+    delays_t delays = send->rendezvous ? delays_after_match(send) : message->delays;
+    send->envelope.on_complete(&send->envelope, &delays, NULL);
 }
 
 static handling_t rendezvous_handling(const job_t *job)
@@ -88,24 +88,24 @@ static handling_t rendezvous_handling(const job_t *job)
 
 static void send_data(message_t *message)
 {
-    letter_t *letter = (letter_t *)message;
-    set_unmatched(&letter->envelope, NULL);
-    message->on_sent = letter->completes_late ? complete_send : NULL;
-    message_answer(message, letter->envelope.bytes, deliver);
+    send_t *send = (send_t *)message;
+    set_unmatched(&send->envelope, NULL);
+    message->on_sent = send->completes_late ? complete_send : NULL;
+    message_answer(message, send->envelope.bytes, deliver);
 }
 
-static void match(letter_t *letter, receive_t *receive)
+static void match(send_t *send, receive_t *receive)
 {
-    message_t *message = &letter->message;
-    letter->receive = receive;
+    message_t *message = &send->message;
+    send->receive = receive;
     set_unmatched(&receive->envelope, NULL);
     /* While the envelope lay in its inbox, the receiver was late, and did not wait. */
-    if (message->trail.progress && message->trail.began + message->trail.progress > receive->posted) {
-        receive->posted = message->trail.began + message->trail.progress;
+    if (message->delays.progress && message->delays.began + message->delays.progress > receive->posted) {
+        receive->posted = message->delays.began + message->delays.progress;
         receive->late_rank = message->to->rank;
     }
-    message->trail.progress = message->trail.target_busy = 0;
-    if (!letter->rendezvous) {
+    message->delays.progress = message->delays.target_busy = 0;
+    if (!send->rendezvous) {
         deliver(message);
         return;
     }
@@ -118,79 +118,79 @@ static void match(letter_t *letter, receive_t *receive)
 
 static void envelope_arrives(message_t *message)
 {
-    letter_t *letter = (letter_t *)message;
+    send_t *send = (send_t *)message;
     actor_t *actor = message->to;
     for (GList *link = actor->posted.head; link; link = link->next) {
         receive_t *receive = link->data;
-        if (fits(&receive->envelope.address, &letter->envelope.address)) {
+        if (fits(&receive->envelope.address, &send->envelope.address)) {
             g_queue_unlink(&actor->posted, link);
-            match(letter, receive);
+            match(send, receive);
             return;
         }
     }
-    letter->queued = true;
-    letter->envelope.link = (GList){.data = letter};
-    g_queue_push_tail_link(&actor->unexpected, &letter->envelope.link);
-    if (letter->envelope.address.context > 0) {
+    send->queued = true;
+    send->envelope.link = (GList){.data = send};
+    g_queue_push_tail_link(&actor->unexpected, &send->envelope.link);
+    if (send->envelope.address.context > 0) {
         actor->unexpected_count++;
         actor->news = true;
     }
 }
 
-void matching_send(const envelope_t *model, const trail_t *trail, void *data, uint32_t flags)
+void matching_send(const envelope_t *model, const delays_t *delays, void *data, uint32_t flags)
 {
     actor_t *actor = model->owner;
     job_t *job = actor->job;
-    letter_t *letter = job_take(job, POOL_LETTER, sizeof *letter);
-    *letter = (letter_t){.envelope = *model, .data = data, .completes_late = !(flags & FLAG_BUFFERED)};
-    letter->envelope.sends = true;
-    letter->rendezvous = model->bytes > job->profile->message_eager_limit;
-    letter->wants_receipt = (flags & FLAG_SYNCHRONOUS) && !letter->rendezvous && letter->completes_late;
-    message_t *message = &letter->message;
+    send_t *send = job_take(job, POOL_SEND, sizeof *send);
+    *send = (send_t){.envelope = *model, .data = data, .completes_late = !(flags & FLAG_BUFFERED)};
+    send->envelope.sends = true;
+    send->rendezvous = model->bytes > job->profile->message_eager_limit;
+    send->wants_receipt = (flags & FLAG_SYNCHRONOUS) && !send->rendezvous && send->completes_late;
+    message_t *message = &send->message;
     message_init(message, actor, &job->actors[model->partner]);
     actor_charge_packing(actor, model->bytes, model->blocks);
-    message->trail = *trail;
+    message->delays = *delays;
 
-    if (!letter->completes_late)
-        model->on_complete(&letter->envelope, &(trail_t){0}, NULL);
-    if (letter->rendezvous || letter->wants_receipt)
-        set_unmatched(&letter->envelope, &letter->envelope);
-    else if (letter->completes_late)
+    if (!send->completes_late)
+        model->on_complete(&send->envelope, &(delays_t){0}, NULL);
+    if (send->rendezvous || send->wants_receipt)
+        set_unmatched(&send->envelope, &send->envelope);
+    else if (send->completes_late)
         message->on_sent = complete_send;
-    if (!letter->rendezvous)
+    if (!send->rendezvous)
         message_charge_copy(actor, model->bytes);
-    message_post(message, letter->rendezvous ? 0 : model->bytes, BY_SOFTWARE, envelope_arrives);
+    message_post(message, send->rendezvous ? 0 : model->bytes, BY_SOFTWARE, envelope_arrives);
 }
 
-letter_t *matching_find(actor_t *actor, const address_t *address)
+send_t *matching_find(actor_t *actor, const address_t *address)
 {
     for (GList *link = actor->unexpected.head; link; link = link->next) {
-        letter_t *letter = link->data;
-        if (fits(address, &letter->envelope.address))
-            return letter;
+        send_t *send = link->data;
+        if (fits(address, &send->envelope.address))
+            return send;
     }
     return NULL;
 }
 
-void matching_take(letter_t *letter)
+void matching_take(send_t *send)
 {
-    actor_t *actor = letter->message.to;
-    g_queue_unlink(&actor->unexpected, &letter->envelope.link);
-    letter->queued = false;
-    if (letter->envelope.address.context > 0)
+    actor_t *actor = send->message.to;
+    g_queue_unlink(&actor->unexpected, &send->envelope.link);
+    send->queued = false;
+    if (send->envelope.address.context > 0)
         actor->unexpected_count--;
 }
 
-void matching_receive(const envelope_t *model, const trail_t *trail, uint64_t buffer, letter_t *letter)
+void matching_receive(const envelope_t *model, const delays_t *delays, uint64_t buffer, send_t *send)
 {
     actor_t *actor = model->owner;
     receive_t *receive = job_take(actor->job, POOL_RECEIVE, sizeof *receive);
-    *receive =
-        (receive_t){*model, buffer, trail ? trail->began : actor_now(actor), trail ? trail->late_rank : actor->rank};
-    if (!letter && (letter = matching_find(actor, &model->address)))
-        matching_take(letter);
-    if (letter) {
-        match(letter, receive);
+    *receive = (receive_t){*model, buffer, delays ? delays->began : actor_now(actor),
+                           delays ? delays->late_rank : actor->rank};
+    if (!send && (send = matching_find(actor, &model->address)))
+        matching_take(send);
+    if (send) {
+        match(send, receive);
         return;
     }
     receive->envelope.link = (GList){.data = receive};
@@ -202,23 +202,23 @@ static const completion_t cancelled = {.source = ANY_PEER, .tag = ANY_TAG, .canc
 
 static void end_cancel(message_t *message)
 {
-    letter_t *letter = ((note_t *)message)->subject;
-    letter->cancelling = false;
-    if (!letter->receive && !letter->set_aside) {
-        letter->envelope.on_complete(&letter->envelope, &message->trail, &cancelled);
-        letter->delivered = true;
+    send_t *send = ((note_t *)message)->subject;
+    send->cancelling = false;
+    if (!send->receive && !send->set_aside) {
+        send->envelope.on_complete(&send->envelope, &message->delays, &cancelled);
+        send->delivered = true;
     }
-    if (letter->delivered)
-        free_letter(letter);
+    if (send->delivered)
+        free_send(send);
     note_free((note_t *)message);
 }
 
 /* It follows the envelope, so that one is queued by now unless it was matched. */
 static void withdraw(message_t *message)
 {
-    letter_t *letter = ((note_t *)message)->subject;
-    if (letter->queued)
-        matching_take(letter);
+    send_t *send = ((note_t *)message)->subject;
+    if (send->queued)
+        matching_take(send);
     message_answer(message, 0, end_cancel);
 }
 
@@ -228,12 +228,12 @@ void matching_cancel(envelope_t *envelope)
     set_unmatched(envelope, NULL);
     if (!envelope->sends) {
         g_queue_unlink(&actor->posted, &envelope->link);
-        complete_receive((receive_t *)envelope, &(trail_t){0}, &cancelled);
+        complete_receive((receive_t *)envelope, &(delays_t){0}, &cancelled);
         return;
     }
-    letter_t *letter = (letter_t *)((char *)envelope - offsetof(letter_t, envelope));
-    letter->cancelling = true;
-    message_post(&note_new(actor, &actor->job->actors[envelope->partner], letter)->message, 0, BY_SOFTWARE, withdraw);
+    send_t *send = (send_t *)((char *)envelope - offsetof(send_t, envelope));
+    send->cancelling = true;
+    message_post(&note_new(actor, &actor->job->actors[envelope->partner], send)->message, 0, BY_SOFTWARE, withdraw);
 }
 
 void matching_explain(const envelope_t *envelope, GString *text)

@@ -2,7 +2,7 @@
  *
  *   eager                eager and synchronous        rendezvous
  *   S --- data ---> R    S ---- data ----> R          S --- envelope ---> R
- *                        S <-- receipt --- R          S <---- leave ----- R   once a receive matches
+ *                        S <-- receipt --- R          S <- clear-to-send  R   once a receive matches
  *                                                     S ----- data -----> R
  *
  * A send is complete when its data has left or its receipt is back, a receive when the data is in place. */
@@ -30,7 +30,7 @@ struct envelope {
     actor_t *owner;
     int64_t bytes, blocks;
     /* Called at the owner on completion. `outcome` is NULL for a send that was not cancelled. */
-    void (*on_complete)(envelope_t *envelope, const trail_t *trail, const completion_t *outcome);
+    void (*on_complete)(envelope_t *envelope, const delays_t *delays, const completion_t *outcome);
     ticket_t ticket; /* these two are for on_complete */
     void *subject;
 };
@@ -44,7 +44,7 @@ typedef struct {
     bool queued, set_aside; /* as unexpected; by a matched probe */
     bool cancelling;        /* a request to withdraw it is under way, and owns it */
     bool delivered;
-} letter_t;
+} send_t;
 
 typedef struct receive {
     envelope_t envelope;
@@ -54,14 +54,14 @@ typedef struct receive {
 } receive_t;
 
 /* Both take the envelope's contents from `model`. A send takes `data`, and knows FLAG_SYNCHRONOUS and FLAG_BUFFERED. */
-void matching_send(const envelope_t *model, const trail_t *trail, void *data, uint32_t flags);
-/* `letter` is NULL, or one that matching_take gave. `trail` is NULL, or says who kept the receive from being posted. */
-void matching_receive(const envelope_t *model, const trail_t *trail, uint64_t buffer, letter_t *letter);
+void matching_send(const envelope_t *model, const delays_t *delays, void *data, uint32_t flags);
+/* `send` is NULL, or one that matching_take gave. `delays` is NULL, or says who kept the receive from being posted. */
+void matching_receive(const envelope_t *model, const delays_t *delays, uint64_t buffer, send_t *send);
 
 /* The first unexpected message that fits, or NULL. */
-letter_t *matching_find(actor_t *actor, const address_t *address);
+send_t *matching_find(actor_t *actor, const address_t *address);
 /* Hides it from other receives. */
-void matching_take(letter_t *letter);
+void matching_take(send_t *send);
 
 /* Completes an unmatched send or receive as cancelled, if it can still be withdrawn. */
 void matching_cancel(envelope_t *envelope);

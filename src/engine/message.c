@@ -5,7 +5,7 @@ void message_init(message_t *message, actor_t *from, actor_t *to)
     message->from = from;
     message->to = to;
     message->on_sent = NULL;
-    message->trail = (trail_t){0};
+    message->delays = (delays_t){0};
     message->atomics = 1;
     message->answers = false;
     message->is_local = job_same_host(to->job, from->rank, to->rank);
@@ -43,9 +43,9 @@ void message_serve_next(actor_t *actor)
     simtime_t now = actor_now(actor), delay = MAX(0, now - message->arrived);
     if (!message->answers) {
         simtime_t behind_others = MIN(actor->served - message->served_before, delay);
-        message->trail.target_busy += behind_others;
+        message->delays.target_busy += behind_others;
         if (profile->progress_mode == PROGRESS_MPI)
-            message->trail.progress += delay - behind_others;
+            message->delays.progress += delay - behind_others;
     }
     actor_charge(actor, message->is_local ? profile->shm_receive : profile->message_receive);
     message->handler(message);
@@ -96,7 +96,7 @@ static void queue_for_atomics(message_t *message)
     job_t *job = message->to->job;
     simtime_t done = network_reserve_atomics(job->setup.network, message->transfer.destination, message->atomics);
     simtime_t own = profile_time_at(job->profile->nic_atomic_rate, message->atomics);
-    message->trail.queueing += MAX(0, done - own - job->events->now);
+    message->delays.queueing += MAX(0, done - own - job->events->now);
     job_schedule(job, done + (message->is_local ? job->profile->shm_atomic_latency : 0), handle, message);
 }
 
@@ -110,7 +110,7 @@ static bool passes_atomics_unit(const message_t *message)
 static void arrive(transfer_t *transfer)
 {
     message_t *message = (message_t *)transfer;
-    message->trail.queueing += transfer->queued;
+    message->delays.queueing += transfer->queued;
     if (message->handling == BY_SOFTWARE)
         queue_for_software(message);
     else if (passes_atomics_unit(message))

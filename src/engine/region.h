@@ -9,17 +9,17 @@
 #ifndef RMASIM_ENGINE_REGION_H
 #define RMASIM_ENGINE_REGION_H
 
-#include "channel/command.h"
+#include "command/command.h"
 
 /* A command's `compute` went before it: that of an opening is outside, and that of a closing inside. */
 static inline bool region_opens(const command_t *command)
 {
-    return command->kind == COMMAND_REGION && command->tag == 1;
+    return command->kind == COMMAND_REGION && command->level == 1;
 }
 
 static inline bool region_closes(const command_t *command)
 {
-    return command->kind == COMMAND_REGION && (command->tag == 0 || command->tag == -1);
+    return command->kind == COMMAND_REGION && (command->level == 0 || command->level == -1);
 }
 
 #endif

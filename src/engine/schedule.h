@@ -2,8 +2,8 @@
 #ifndef RMASIM_ENGINE_SCHEDULE_H
 #define RMASIM_ENGINE_SCHEDULE_H
 
-#include "channel/command.h"
-#include "platform/profile.h"
+#include "command/command.h"
+#include "profile/profile.h"
 
 enum { NOBODY = -1, SCHEDULE_MAX_PHASES = 3 };
 

@@ -3,8 +3,8 @@
 #define RMASIM_ENGINE_SOURCE_H
 
 #include "base/error.h"
-#include "channel/command.h"
-#include "channel/layout.h"
+#include "command/command.h"
+#include "command/layout.h"
 
 /* A command with what it carries. The engine frees `list` and `data` with g_free. */
 typedef struct {

@@ -3,9 +3,9 @@
 #include "engine/communicator.h"
 #include "engine/matching.h"
 
-static void complete(envelope_t *envelope, const trail_t *trail, const completion_t *outcome)
+static void complete(envelope_t *envelope, const delays_t *delays, const completion_t *outcome)
 {
-    actor_note(envelope->owner, trail, envelope->partner);
+    actor_note(envelope->owner, delays, envelope->partner);
     request_complete(envelope->owner, envelope->ticket, outcome);
 }
 
@@ -31,25 +31,25 @@ static bool start_send(actor_t *actor)
     envelope_t envelope = describe(actor);
     envelope.ticket = request_open(actor);
     actor->record.peer = envelope.partner;
-    trail_t trail = {.began = actor_now(actor), .late = WAIT_LATE_SENDER};
-    matching_send(&envelope, &trail, g_steal_pointer(&actor->order.data), actor->order.command.flags);
+    delays_t delays = {.began = actor_now(actor), .late = WAIT_LATE_SENDER};
+    matching_send(&envelope, &delays, g_steal_pointer(&actor->order.data), actor->order.command.flags);
     return true;
 }
 
 static bool start_receive(actor_t *actor)
 {
     const command_t *command = &actor->order.command;
-    letter_t *letter = NULL;
+    send_t *send = NULL;
     envelope_t envelope = {.owner = actor, .bytes = command->bytes, .blocks = command->blocks, .on_complete = complete};
     if (command->flags & FLAG_MATCHED) {
-        if (!(letter = id_table_get(&actor->set_aside, command->count)))
+        if (!(send = id_table_get(&actor->set_aside, command->message)))
             return actor_fail(actor, "receives a message that no probe has matched");
-        id_table_set(&actor->set_aside, (int32_t)command->count, NULL);
+        id_table_set(&actor->set_aside, (int32_t)command->message, NULL);
     } else {
         envelope = describe(actor);
     }
     envelope.ticket = request_open(actor);
-    matching_receive(&envelope, NULL, command->address, letter);
+    matching_receive(&envelope, NULL, command->address, send);
     return true;
 }
 
@@ -65,22 +65,22 @@ static bool probe(actor_t *actor)
 {
     uint32_t flags = actor->order.command.flags;
     envelope_t wanted = describe(actor);
-    letter_t *letter = matching_find(actor, &wanted.address);
-    if (!letter) {
+    send_t *send = matching_find(actor, &wanted.address);
+    if (!send) {
         actor->reply.status.source = ANY_PEER;
         return flags & FLAG_IMMEDIATE;
     }
-    const envelope_t *found = &letter->envelope;
-    actor_note(actor, &letter->message.trail, found->owner->rank);
+    const envelope_t *found = &send->envelope;
+    actor_note(actor, &send->message.delays, found->owner->rank);
     actor->reply.status = (completion_t){
         .request = NO_REQUEST, .source = found->address.source, .tag = found->address.tag, .bytes = found->bytes};
     if (flags & FLAG_MATCHED) {
         int32_t number = 0;
         while (id_table_get(&actor->set_aside, number))
             number++;
-        id_table_set(&actor->set_aside, number, letter);
-        matching_take(letter);
-        letter->set_aside = true;
+        id_table_set(&actor->set_aside, number, send);
+        matching_take(send);
+        send->set_aside = true;
         actor->reply.message = number;
     }
     return true;
@@ -104,9 +104,9 @@ static void explain(const actor_t *actor, GString *text)
     matching_explain(&envelope, text);
 }
 
-static void abandon_letter(void *letter)
+static void abandon_send(void *send)
 {
-    g_free(((letter_t *)letter)->data);
+    g_free(((send_t *)send)->data);
 }
 
 void two_sided_install(job_t *job)
@@ -118,5 +118,5 @@ void two_sided_install(job_t *job)
     job->plans[COMMAND_RECEIVE] = (plan_t){receiving, false, explain};
     job->plans[COMMAND_PROBE] = (plan_t){probing, true, explain};
     job->plans[COMMAND_CANCEL] = (plan_t){.steps = cancelling};
-    job->pools[POOL_LETTER].abandon = abandon_letter;
+    job->pools[POOL_SEND].abandon = abandon_send;
 }

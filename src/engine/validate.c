@@ -1,6 +1,6 @@
 #include "engine/validate.h"
 
-#include "channel/calls.h"
+#include "command/calls.h"
 #include "engine/communicator.h"
 
 #include <inttypes.h>
@@ -49,7 +49,7 @@ static bool check_exchange(actor_t *actor, int size)
     return check_data(actor, sent);
 }
 
-/* The meeting checks the data's size, where it knows what the others need. */
+/* The instance checks the data's size, where it knows what the others need. */
 static bool check_collective(actor_t *actor, int size)
 {
     const order_t *order = &actor->order;

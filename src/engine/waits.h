@@ -31,7 +31,7 @@ static inline const char *wait_name(wait_t wait)
     return names[wait];
 }
 
-/* What delayed a chain of messages. A reply inherits its request's trail, so the message that ends a wait explains it.
+/* What delayed a chain of messages. A reply inherits its request's delays, so the message that ends a wait explains it.
  */
 typedef struct {
     simtime_t began;       /* when another rank made the call that started the chain; 0 if this rank did */
@@ -41,6 +41,6 @@ typedef struct {
     simtime_t queueing;    /* at NICs and links */
     wait_t late;           /* the name of the wait until `began` */
     int32_t late_rank;     /* who made that call, if that need not be the sender */
-} trail_t;
+} delays_t;
 
 #endif

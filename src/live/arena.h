@@ -3,7 +3,7 @@
 #define RMASIM_LIVE_ARENA_H
 
 #include "base/error.h"
-#include "channel/command.h"
+#include "command/command.h"
 
 typedef struct arena arena_t;
 

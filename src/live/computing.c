@@ -66,7 +66,7 @@ static command_t wait_for_news(rank_t *rank)
     computing->has_spun = true;
     return (command_t){.kind = COMMAND_POLL,
                        .request = NO_REQUEST,
-                       .count = polls,
+                       .polls = polls,
                        .flags = FLAG_AWAITED | FLAG_UNTIL_NEWS | FLAG_OUTSIDE_MPI};
 }
 
@@ -102,7 +102,7 @@ void computing_settle(rank_t *rank, command_t *command)
 {
     computing_t *computing = &rank->computing;
     computing->has_window |= command->kind == COMMAND_WIN_CREATE;
-    computing->shares_memory |= command->kind == COMMAND_WIN_CREATE && command->tag == WINDOW_SHARED;
+    computing->shares_memory |= command->kind == COMMAND_WIN_CREATE && command->flavor == WINDOW_SHARED;
     simtime_t charged = MIN(computing->advance, MAX(0, command->compute));
     command->compute -= charged;
     /* All computation is queued by the time that it waits, so what is left was sampled in error. */

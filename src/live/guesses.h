@@ -1,4 +1,4 @@
-/* The commands of a loop in which the rank has guessed that its fetches bring nothing new: see mpi/spin.h.
+/* The commands of a loop in which the rank has guessed that its fetches bring nothing new: see rank/mpi/rma/spin.h.
  *
  * They run as they are until a guess is wrong. The rest wait, and what the rank does next decides their fate:
  *

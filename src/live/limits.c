@@ -1,6 +1,6 @@
 #include "live/limits.h"
 
-#include "channel/channel.h"
+#include "command/channel.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>

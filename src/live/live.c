@@ -1,4 +1,4 @@
-#include "channel/calls.h"
+#include "command/calls.h"
 #include "engine/cores.h"
 #include "engine/deadline.h"
 #include "live/launch.h"

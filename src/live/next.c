@@ -66,7 +66,7 @@ static bool learn_site(live_t *live, rank_t *rank, const order_t *order)
     g_autofree char *path = g_strndup(order->data, command->data_bytes);
     if (rank->sites->len <= (guint)command->new_object)
         g_array_set_size(rank->sites, command->new_object + 1);
-    g_array_index(rank->sites, uint32_t, command->new_object) = sites_number(live->sites, path, command->displacement);
+    g_array_index(rank->sites, uint32_t, command->new_object) = sites_number(live->sites, path, command->offset);
     return true;
 }
 
@@ -93,7 +93,7 @@ static bool keep_house(live_t *live, rank_t *rank, const order_t *order, reply_t
     if (command->kind == COMMAND_SITE)
         return learn_site(live, rank, order);
     if (command->kind == COMMAND_MAP)
-        return memory_map(rank, live->arena, command->address, (shared_span_t){command->displacement, command->bytes});
+        return memory_map(rank, live->arena, command->address, (shared_span_t){command->offset, command->bytes});
     if (command->kind == COMMAND_UNMAP)
         return memory_unmap(rank, live->arena, command->address);
     allocate(live, command->bytes, reply);

@@ -2,7 +2,7 @@
 #ifndef RMASIM_LIVE_QUEUE_H
 #define RMASIM_LIVE_QUEUE_H
 
-#include "channel/channel.h"
+#include "command/channel.h"
 #include "engine/source.h"
 
 /* Decodes the record at `*position` among the first `queued` bytes, and moves past it. A list or data that the rank has

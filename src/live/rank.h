@@ -2,7 +2,7 @@
 #ifndef RMASIM_LIVE_RANK_H
 #define RMASIM_LIVE_RANK_H
 
-#include "channel/channel.h"
+#include "command/channel.h"
 #include "live/guesses.h"
 #include "live/stepping.h"
 

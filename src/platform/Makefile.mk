@@ -1,10 +1,8 @@
-librmasim_a_SOURCES += src/platform/clusters.c src/platform/placement.c src/platform/placement.h \
-	src/platform/platform.c src/platform/platform.h src/platform/reader.h src/platform/routes.c src/platform/schema.c \
-	src/platform/series.c src/platform/series.h src/platform/traces.c src/platform/zones.c
-librmasim_a_SOURCES += src/platform/dragonfly.c src/platform/fat_tree.c src/platform/groups.c src/platform/torus.c \
-	src/platform/generate.c src/platform/generate.h src/platform/wiring.c src/platform/wiring.h
-librmasim_a_SOURCES += src/platform/profile.c src/platform/profile.h src/platform/profile_file.c \
-	src/platform/profile_keys.def src/platform/shipped.c src/platform/shipped.h
+librmasim_a_SOURCES += src/platform/clusters.c src/platform/dragonfly.c src/platform/fat_tree.c \
+	src/platform/generate.c src/platform/generate.h src/platform/groups.c src/platform/placement.c \
+	src/platform/placement.h src/platform/platform.c src/platform/platform.h src/platform/reader.h \
+	src/platform/routes.c src/platform/schema.c src/platform/series.c src/platform/series.h src/platform/torus.c \
+	src/platform/traces.c src/platform/wiring.c src/platform/wiring.h src/platform/zones.c
 
 unit_tests += tests/unit/placement tests/unit/platform
 tests_unit_placement_LDADD = $(UNIT_LIBS)

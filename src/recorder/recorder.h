@@ -3,7 +3,7 @@
 #ifndef RMASIM_RECORDER_RECORDER_H
 #define RMASIM_RECORDER_RECORDER_H
 
-#include "trace/part.h"
+#include "trace/format/part.h"
 
 #include <mpi.h>
 #include <string.h>

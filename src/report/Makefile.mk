@@ -4,6 +4,13 @@ librmasim_a_SOURCES += src/report/costs.c src/report/costs.h src/report/document
 	src/report/ledger.h src/report/summary.c src/report/summary.h src/report/tally.c src/report/tally.h \
 	src/report/timeline.c src/report/timeline.h src/report/usage.c src/report/usage.h
 
+librmasim_a_SOURCES += src/report/otf2/export.h
+if HAVE_OTF2
+librmasim_a_SOURCES += src/report/otf2/archive.c src/report/otf2/events.c src/report/otf2/export.c src/report/otf2/otf2.h
+else
+librmasim_a_SOURCES += src/report/otf2/export_absent.c
+endif
+
 unit_tests += tests/unit/report
 tests_unit_report_LDADD = $(UNIT_LIBS)
 system_tests += tests/system/page.sh tests/system/reports.sh tests/system/waits.sh

@@ -1,6 +1,6 @@
 #include "report/costs.h"
 
-#include "channel/calls.h"
+#include "command/calls.h"
 
 /* The shares of a cost from which a rank or window is called the cause, and the main cause. */
 static const double NEARLY_ALL = 0.95, MOST = 0.55;

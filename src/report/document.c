@@ -1,6 +1,6 @@
 #include "report/document.h"
 
-#include "channel/calls.h"
+#include "command/calls.h"
 #include "config.h"
 #include "report/costs.h"
 

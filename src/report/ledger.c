@@ -1,6 +1,6 @@
 #include "report/ledger.h"
 
-#include "channel/calls.h"
+#include "command/calls.h"
 
 /* A prime, so that the first ranks of all hosts do not share a slot. */
 enum { CULPRIT_SLOTS = 257 };

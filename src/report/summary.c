@@ -1,6 +1,6 @@
 #include "report/summary.h"
 
-#include "channel/calls.h"
+#include "command/calls.h"
 #include "report/costs.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "report/tally.h"
 
-#include "channel/calls.h"
+#include "command/calls.h"
 #include "engine/region.h"
 
 enum { MAX_GROUPS = 256 };

@@ -35,7 +35,7 @@ void flush_peer(peer_t *peer, closing_t closing)
         peer->unflushed = false;
     }
     if (closing == CLOSE_COMPLETE)
-        parcel->message.trail = (trail_t){.began = actor_now(peer->origin->actor), .late = WAIT_LATE_COMPLETE};
+        parcel->message.delays = (delays_t){.began = actor_now(peer->origin->actor), .late = WAIT_LATE_COMPLETE};
     peer->origin->actor->due += closing == CLOSE_UNLOCK;
     int64_t bytes = peer->fragment_bytes;
     peer->fragment = (operation_list_t){0};

@@ -47,7 +47,7 @@ void lock_peer(peer_t *peer, bool exclusive)
         request(peer->origin, peer->target, exclusive);
 }
 
-void lock_granted(part_t *origin, part_t *target, const trail_t *trail)
+void lock_granted(part_t *origin, part_t *target, const delays_t *delays)
 {
     actor_t *actor = origin->actor;
     const record_t *record = &actor->record;
@@ -56,13 +56,13 @@ void lock_granted(part_t *origin, part_t *target, const trail_t *trail)
     /* What the rank has waited for the grant must not be blamed again on the operations that follow it. */
     if (actor->blocked && on_window) {
         actor_account(actor);
-        trail = &actor->trail;
+        delays = &actor->delays;
     }
     if (origin->holds_all) {
         actor->due--;
         return;
     }
-    operation_launch_held(peer_lookup(origin, target), trail);
+    operation_launch_held(peer_lookup(origin, target), delays);
 }
 
 void lock_report_queue(const part_t *target, int length)

@@ -8,7 +8,7 @@
 void lock_peer(peer_t *peer, bool exclusive);
 
 /* At the origin, for every lock that is granted. `target` is NULL for the leader's word. */
-void lock_granted(part_t *origin, part_t *target, const trail_t *trail);
+void lock_granted(part_t *origin, part_t *target, const delays_t *delays);
 
 /* Says who holds that part's lock. */
 void lock_explain_wait(const part_t *target, GString *text);

@@ -29,9 +29,9 @@ static void send_to_word(parcel_t *parcel, message_handler_t handler)
 {
     window_t *window = parcel->origin->window;
     const part_t *home = parcel->word == &window->leader ? leader_of(parcel->origin) : parcel->target;
-    trail_t trail = parcel->message.trail;
+    delays_t delays = parcel->message.delays;
     message_init(&parcel->message, parcel->origin->actor, home->actor);
-    parcel->message.trail = trail;
+    parcel->message.delays = delays;
     message_post(&parcel->message, WORD_BYTES, BY_ATOMICS, handler);
 }
 
@@ -109,7 +109,7 @@ static void start_over(parcel_t *parcel, simtime_t backoff)
         parcel->word = &parcel->origin->window->leader;
         parcel->claim = CLAIM_INTENT;
     }
-    parcel->message.trail = (trail_t){.lock = actor_now(parcel->origin->actor) + backoff - parcel->since};
+    parcel->message.delays = (delays_t){.lock = actor_now(parcel->origin->actor) + backoff - parcel->since};
     attempt(parcel);
 }
 
@@ -148,8 +148,8 @@ static void outcome_arrives(message_t *message)
         parcel_end_due(message);
     } else {
         count_as_waiting(parcel, false);
-        actor_note(message->to, &message->trail, message->from->rank);
-        lock_granted(parcel->origin, parcel->locks ? parcel->target : NULL, &message->trail);
+        actor_note(message->to, &message->delays, message->from->rank);
+        lock_granted(parcel->origin, parcel->locks ? parcel->target : NULL, &message->delays);
         parcel_free(parcel);
     }
 }

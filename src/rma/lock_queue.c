@@ -45,7 +45,7 @@ void lock_queue_release(part_t *target, bool exclusive)
     lock->granting = true;
     for (parcel_t *head; (head = g_queue_peek_head(&lock->waiting)) && can_grant(lock, head->exclusive);) {
         g_queue_pop_head_link(&lock->waiting);
-        head->message.trail.lock += actor_now(target->actor) - head->since;
+        head->message.delays.lock += actor_now(target->actor) - head->since;
         lock_report_queue(target, (int)lock->waiting.length);
         grant(head);
     }

@@ -23,7 +23,7 @@ void operation_complete_locally(operation_t *operation)
     actor_t *actor = operation->peer->origin->actor;
     operation->complete_locally = true;
     peer_add_pending(operation->peer, 0, -1);
-    actor_note(actor, &operation->message.trail, operation->peer->target->actor->rank);
+    actor_note(actor, &operation->message.delays, operation->peer->target->actor->rank);
     if (operation->has_request)
         request_complete(actor, operation->ticket,
                          &(completion_t){.source = ANY_PEER, .tag = ANY_TAG, .fault = operation->fault});
@@ -34,7 +34,7 @@ static void finish(operation_t *operation)
     peer_t *peer = operation->peer;
     actor_t *actor = peer->origin->actor;
     operation_complete_locally(operation);
-    actor_note(actor, &operation->message.trail, peer->target->actor->rank);
+    actor_note(actor, &operation->message.delays, peer->target->actor->rank);
     operation_free(operation);
     peer_add_pending(peer, -1, 0);
     peer_settle(peer);
@@ -70,20 +70,20 @@ simtime_t operation_reduction_time(const operation_t *operation)
            profile_time_of(profile->datatype_reduce, elements - cached);
 }
 
-void operation_count_applied(peer_t *peer, bool in_fence_epoch, const trail_t *trail)
+void operation_count_applied(peer_t *peer, bool in_fence_epoch, const delays_t *delays)
 {
     peer->applied++;
     peer->target->incoming -= in_fence_epoch;
     if (in_fence_epoch)
-        actor_note(peer->target->actor, trail, peer->origin->actor->rank);
+        actor_note(peer->target->actor, delays, peer->origin->actor->rank);
     if (peer->early)
-        parcel_resume_early(peer, trail);
+        parcel_resume_early(peer, delays);
 }
 
 void operation_land(operation_t *operation)
 {
     operation_apply(operation);
-    operation_count_applied(operation->peer, operation->in_fence_epoch, &operation->message.trail);
+    operation_count_applied(operation->peer, operation->in_fence_epoch, &operation->message.delays);
 }
 
 void operation_launch(operation_t *operation)
@@ -106,11 +106,11 @@ void operation_launch(operation_t *operation)
         software_launch(operation, profile->rma_fragment);
 }
 
-void operation_launch_held(peer_t *peer, const trail_t *trail)
+void operation_launch_held(peer_t *peer, const delays_t *delays)
 {
     peer_set_access(peer, ACCESS_OPEN);
     for (operation_t *operation; (operation = operation_list_take(&peer->held));) {
-        operation->message.trail = *trail;
+        operation->message.delays = *delays;
         operation_launch(operation);
     }
 }

@@ -106,10 +106,10 @@ void operation_free(operation_t *operation);
 simtime_t operation_reduction_time(const operation_t *operation);
 /* Sends it by the NIC's or a software path, or holds it while its peer's access is under way. */
 void operation_launch(operation_t *operation);
-/* Opens that access, and launches what was held, with the trail of the message that opened it. */
-void operation_launch_held(peer_t *peer, const trail_t *trail);
+/* Opens that access, and launches what was held, with the delays of the message that opened it. */
+void operation_launch_held(peer_t *peer, const delays_t *delays);
 /* At the target: counts one launched operation as applied, and tells those that wait there for it. */
-void operation_count_applied(peer_t *peer, bool in_fence_epoch, const trail_t *trail);
+void operation_count_applied(peer_t *peer, bool in_fence_epoch, const delays_t *delays);
 /* Applies and counts it. */
 void operation_land(operation_t *operation);
 

@@ -27,16 +27,16 @@ void parcel_free(parcel_t *parcel)
 void parcel_end_due(message_t *message)
 {
     message->to->due--;
-    actor_note(message->to, &message->trail, message->from->rank);
+    actor_note(message->to, &message->delays, message->from->rank);
     parcel_free((parcel_t *)message);
 }
 
 static void answer_arrives(message_t *message)
 {
     parcel_t *parcel = (parcel_t *)message;
-    actor_note(message->to, &message->trail, message->from->rank);
+    actor_note(message->to, &message->delays, message->from->rank);
     if (parcel->locks)
-        lock_granted(parcel->origin, parcel->target, &message->trail);
+        lock_granted(parcel->origin, parcel->target, &message->delays);
     if (parcel->confirms)
         peer_add_pending(parcel->peer, -parcel->confirms, 0);
     message->to->due -= parcel->closing == CLOSE_UNLOCK;
@@ -70,7 +70,7 @@ static bool is_early(const parcel_t *parcel)
 void parcel_open(parcel_t *parcel)
 {
     for (operation_t *operation; (operation = operation_list_take(&parcel->operations));) {
-        operation->message.trail = parcel->message.trail;
+        operation->message.delays = parcel->message.delays;
         software_unpack(operation);
     }
     if (!is_early(parcel)) {
@@ -81,15 +81,15 @@ void parcel_open(parcel_t *parcel)
     parcel->peer->early = parcel;
 }
 
-void parcel_resume_early(peer_t *peer, const trail_t *trail)
+void parcel_resume_early(peer_t *peer, const delays_t *delays)
 {
     parcel_t *parcel = g_steal_pointer(&peer->early);
     while (parcel) {
         parcel_t *next = (parcel_t *)parcel->message.next;
-        trail_t *own = &parcel->message.trail;
-        own->progress = trail->progress;
-        own->target_busy = trail->target_busy;
-        own->queueing = trail->queueing;
+        delays_t *own = &parcel->message.delays;
+        own->progress = delays->progress;
+        own->target_busy = delays->target_busy;
+        own->queueing = delays->queueing;
         parcel_open(parcel);
         parcel = next;
     }

@@ -48,8 +48,8 @@ void parcel_send(parcel_t *parcel, int64_t bytes);
 /* At the target, once it has the lock that it asks for: applies its operations, and closes. */
 void parcel_open(parcel_t *parcel);
 
-/* Closes the parcels that came before operations which have now been applied. The last of those has `trail`. */
-void parcel_resume_early(peer_t *peer, const trail_t *trail);
+/* Closes the parcels that came before operations which have now been applied. The last of those has `delays`. */
+void parcel_resume_early(peer_t *peer, const delays_t *delays);
 
 /* A handler for an answer that the command waits for. */
 void parcel_end_due(message_t *message);

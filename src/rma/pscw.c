@@ -47,7 +47,7 @@ static void keep_list(const actor_t *actor, GArray **list_p)
 
 static void end_signal(parcel_t *parcel)
 {
-    parcel->message.trail.began = 0;
+    parcel->message.delays.began = 0;
     if (protocol_of(parcel->target->actor) == PSCW_SLOTS)
         message_answer(&parcel->message, WORD_BYTES, parcel_end_due);
     else
@@ -58,7 +58,7 @@ static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t h
 {
     part_t *part = window_part(actor);
     parcel_t *parcel = parcel_new(part, &part->window->parts[to]);
-    parcel->message.trail = (trail_t){.began = actor_arrival(actor), .late = late};
+    parcel->message.delays = (delays_t){.began = actor_arrival(actor), .late = late};
     actor->due += protocol_of(actor) == PSCW_SLOTS;
     if (protocol_of(actor) == PSCW_MESSAGE)
         message_post(&parcel->message, actor->job->profile->rma_header, BY_SOFTWARE, handler);
@@ -71,9 +71,9 @@ static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t h
 /* A signal is no wait for progress to the rank that was slow to serve it. */
 static void note_signal(const message_t *message)
 {
-    trail_t trail = message->trail;
-    trail.progress = trail.target_busy = 0;
-    actor_note(message->to, &trail, message->from->rank);
+    delays_t delays = message->delays;
+    delays.progress = delays.target_busy = 0;
+    actor_note(message->to, &delays, message->from->rank);
 }
 
 static void post_arrives(message_t *message)
@@ -82,7 +82,7 @@ static void post_arrives(message_t *message)
     peer_t *peer = peer_lookup(parcel->target, parcel->origin);
     note_signal(message);
     if (peer && peer->access == ACCESS_REQUESTED && !peer->holds) {
-        operation_launch_held(peer, &message->to->trail);
+        operation_launch_held(peer, &message->to->delays);
         peer_settle(peer);
     } else {
         add_posts(parcel->target, parcel->origin->membership.rank, 1);

@@ -34,7 +34,7 @@ static void nic_serves(message_t *message)
     bool origin_drains = operation_profile(operation)->rma_completion == COMPLETION_ACK && !operation->in_fence_epoch;
     bool streams = operation->kind == COMMAND_GET && operation->bytes > STREAMED_GET_BYTES && origin_drains;
     if (streams)
-        operation_count_applied(operation->peer, false, &message->trail);
+        operation_count_applied(operation->peer, false, &message->delays);
     else
         operation_land(operation);
     message_answer(message, operation_result_bytes(operation), streams ? stream_arrives : result_arrives);

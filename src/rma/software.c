@@ -36,13 +36,13 @@ static void conclude(message_t *message)
     operation_t *operation = (operation_t *)message;
     peer_t *peer = operation->peer;
     bool in_fence_epoch = operation->in_fence_epoch;
-    trail_t trail = message->trail;
+    delays_t delays = message->delays;
     if (!operation_fetches(operation) && operation_profile(operation)->rma_completion == COMPLETION_FLUSH)
         operation_free(operation);
     else
         message_answer(message, operation_result_bytes(operation), result_arrives);
     peer->users++;
-    operation_count_applied(peer, in_fence_epoch, &trail);
+    operation_count_applied(peer, in_fence_epoch, &delays);
     peer->users--;
     peer_settle(peer);
 }
@@ -94,7 +94,7 @@ static void exchanged_operand_arrives(message_t *message)
 {
     parcel_t *parcel = (parcel_t *)message;
     actor_charge(message->to, parcel->reduction_time);
-    operation_count_applied(parcel->peer, parcel->in_fence_epoch, &message->trail);
+    operation_count_applied(parcel->peer, parcel->in_fence_epoch, &message->delays);
     parcel_free(parcel);
 }
 
@@ -113,7 +113,7 @@ static void exchange(operation_t *operation)
     parcel->reduction_time = operation_reduction_time(operation);
     parcel->in_fence_epoch = operation->in_fence_epoch;
     parcel->message.handling = BY_SOFTWARE;
-    parcel->message.trail = operation->message.trail;
+    parcel->message.delays = operation->message.delays;
     peer->users++;
     give_leave(&parcel->message, send_exchanged_operand);
     serve(&operation->message);

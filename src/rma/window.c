@@ -57,17 +57,17 @@ static bool open_part(actor_t *actor)
     const command_t *command = &actor->order.command;
     const profile_t *profile = actor->job->profile;
     membership_t *parent = comm_membership(actor);
-    if (command->tag < 0 || command->tag >= WINDOW_FLAVOR_COUNT)
+    if (command->flavor < 0 || command->flavor >= WINDOW_FLAVOR_COUNT)
         return actor_fail(actor, "there is no such kind of window");
     if (id_table_get(&actor->windows, command->new_object))
         return actor_fail(actor, "window %d is already in use", command->new_object);
-    meeting_t *meeting = meeting_enter(actor, parent);
-    if (!meeting)
+    instance_t *instance = instance_enter(actor, parent);
+    if (!instance)
         return false;
-    if (!meeting->product)
-        meeting_hold(meeting, new_window(actor->job, parent->comm, command->tag), (GDestroyNotify)window_release);
+    if (!instance->product)
+        instance_hold(instance, new_window(actor->job, parent->comm, command->flavor), (GDestroyNotify)window_release);
 
-    window_t *window = meeting->product;
+    window_t *window = instance->product;
     part_t *part = &window->parts[parent->rank];
     *part = (part_t){.window = window,
                      .actor = actor,
@@ -75,13 +75,13 @@ static bool open_part(actor_t *actor)
                      .hints = command->flags,
                      .base = window->flavor == WINDOW_CREATE ? command->address : 0,
                      .bytes = command->bytes,
-                     .unit = window->flavor == WINDOW_DYNAMIC ? 1 : MAX(command->count, 1)};
+                     .unit = window->flavor == WINDOW_DYNAMIC ? 1 : MAX(command->unit, 1)};
     window->references++;
     window->lone_ranks &= actor->alone_on_host;
     id_table_set(&actor->windows, command->new_object, part);
     actor->record.window = window->number;
     actor->subject = part;
-    meeting_leave(meeting);
+    instance_leave(instance);
 
     actor_charge(actor, profile->window_open);
     collective_time(actor, parent, profile->window_exchange ? COMMAND_ALLGATHER : COMMAND_BARRIER,

@@ -53,7 +53,7 @@ struct window {
     int number, size;
     window_flavor_t flavor;
     part_t *parts;
-    int references; /* by parts, parcels and the meeting that made it */
+    int references; /* by parts, parcels and the instance that made it */
     bool laid_out, lone_ranks, out_of_memory;
     char *memory;
     shared_span_t memory_span, parts_span;

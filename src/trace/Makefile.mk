@@ -1,16 +1,12 @@
-librmasim_a_SOURCES += src/trace/actions.c src/trace/actions.h src/trace/bits.h src/trace/control_flow.c src/trace/entry.c \
-	src/trace/entry.h src/trace/load.c src/trace/parse.c src/trace/player.c src/trace/polls.h src/trace/reader.h src/trace/simgrid.c \
-	src/trace/names.c src/trace/names.h src/trace/spool.c src/trace/spool.h src/trace/trace.h
-
-librmasim_a_SOURCES += src/trace/capture.c src/trace/capture.h src/trace/crop.c src/trace/crop.h src/trace/fold.c \
-	src/trace/fold.h src/trace/print.c src/trace/print.h src/trace/recording.c src/trace/recording.h
-librmasim_a_SOURCES += src/trace/export.h
-if HAVE_OTF2
-librmasim_a_SOURCES += src/trace/export.c src/trace/otf2.h src/trace/otf2_archive.c src/trace/otf2_events.c
-else
-librmasim_a_SOURCES += src/trace/export_absent.c
-endif
-librmasim_a_SOURCES += src/trace/merge.c src/trace/merge.h src/trace/part.h
+librmasim_a_SOURCES += src/trace/format/actions.c src/trace/format/actions.h src/trace/format/bits.h \
+	src/trace/format/entry.c src/trace/format/entry.h src/trace/format/names.c src/trace/format/names.h \
+	src/trace/format/part.h src/trace/format/polls.h src/trace/format/print.c src/trace/format/print.h \
+	src/trace/format/spool.c src/trace/format/spool.h
+librmasim_a_SOURCES += src/trace/replay/control_flow.c src/trace/replay/load.c src/trace/replay/parse.c \
+	src/trace/replay/player.c src/trace/replay/reader.h src/trace/replay/simgrid.c src/trace/replay/trace.h
+librmasim_a_SOURCES += src/trace/record/capture.c src/trace/record/capture.h src/trace/record/condenser.c \
+	src/trace/record/condenser.h src/trace/record/crop.c src/trace/record/crop.h src/trace/record/merge.c \
+	src/trace/record/merge.h src/trace/record/recording.c src/trace/record/recording.h
 
 system_tests += tests/system/recorder.sh tests/system/recording.sh tests/system/replay.sh
 EXTRA_DIST += tests/system/trace_lib.sh tests/traces traces

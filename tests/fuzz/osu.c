@@ -1,7 +1,7 @@
 /* The output of OSU's benchmarks. */
 #include "fuzz.h"
 
-#include "study/osu.h"
+#include "calibrate/osu.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* A profile file. Each value that it sets must be printed in a form that is read again. */
 #include "fuzz.h"
 
-#include "platform/profile.h"
+#include "profile/profile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

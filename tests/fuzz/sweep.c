@@ -2,7 +2,7 @@
  * records of the first runs. */
 #include "fuzz.h"
 
-#include "study/sweep_results.h"
+#include "sweep/results.h"
 
 #include <glib/gstdio.h>
 

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 #include "job.h"
 
-#include "trace/trace.h"
+#include "trace/replay/trace.h"
 
 enum { COPIES = 3, MOST_RANKS = 16 };
 

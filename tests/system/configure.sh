@@ -4,9 +4,9 @@
 . "$(dirname "$0")/lib.sh"
 
 # configure refuses to run beside a build that was made in the source folder.
-mkdir -p source/src/channel
+mkdir -p source/src/command
 cp -r "$SOURCE_DIR"/{configure,build-aux,Makefile.in,config.h.in} source
-touch source/src/channel/command.h
+touch source/src/command/command.h
 cat >hiding-pkg-config <<'END'
 #!/bin/sh
 ! echo "$*" | grep -Eq "$HIDDEN" && exec pkg-config "$@"

@@ -1,5 +1,5 @@
-#include "mpi/rank_set.h"
-#include "mpi/heap.h"
+#include "rank/mpi/rma/rank_set.h"
+#include "rank/runtime/heap.h"
 #include "unit.h"
 
 #include <string.h>

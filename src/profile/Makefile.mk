@@ -1,0 +1,1 @@
+librmasim_a_SOURCES += src/profile/file.c src/profile/keys.def src/profile/profile.c src/profile/profile.h

@@ -1,0 +1,13 @@
+/* Info objects. To build one, use impl_Info_create, impl_Info_set and impl_Info_dup. */
+#ifndef RMASIM_RANK_MPI_CORE_INFO_H
+#define RMASIM_RANK_MPI_CORE_INFO_H
+
+#include <mpi.h>
+
+/* For a parameter that carries hints: MPI_INFO_NULL passes. */
+int info_check(MPI_Info info);
+
+/* The key's value, or NULL, as it is for MPI_INFO_NULL. It lasts until the object changes. */
+const char *info_value(MPI_Info info, const char *key);
+
+#endif

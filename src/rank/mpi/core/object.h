@@ -1,0 +1,32 @@
+/* What communicators, windows and datatypes have in common. It is the first member of each, so that the calls on names,
+ * attributes and error handlers need to know nothing more of them. */
+#ifndef RMASIM_RANK_MPI_CORE_OBJECT_H
+#define RMASIM_RANK_MPI_CORE_OBJECT_H
+
+#include "rank/mpi/core/handle.h"
+
+#include <stdbool.h>
+
+typedef struct attribute attribute_t;
+typedef struct errhandler errhandler_t;
+
+/* All but the handle starts as 0. */
+typedef struct {
+    int handle;
+    bool freed; /* by the program: it lives on for pending operations, and object_get refuses it */
+    char *name;
+    attribute_t *attributes;
+    errhandler_t *errhandler;
+} object_t;
+
+/* Fails with MPI_ERR_COMM, MPI_ERR_WIN or MPI_ERR_TYPE. */
+int object_get(handle_kind_t kind, int handle, object_t **object_p);
+
+/* Frees the handle, the name and the error handler, but not the object's own memory. It runs no callback: call
+ * attributes_delete_all when the program frees the object. */
+void object_destroy(object_t *object);
+
+/* Keeps a copy, cut to MPI_MAX_OBJECT_NAME. */
+int object_set_name(object_t *object, const char *name);
+
+#endif

@@ -1,0 +1,148 @@
+/* Probes, and the receives of messages that a matched probe has set aside. */
+#include "rank/mpi/core/binding.h"
+#include "rank/mpi/core/errhandler.h"
+#include "rank/mpi/p2p/transfer.h"
+#include "rank/runtime/heap.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    comm_t *comm;
+    int64_t number;
+} message_t;
+
+/* Probes that have found nothing since the rank last caught up with the engine, and so would find nothing again. */
+enum { MAX_FAILURES = 16 };
+static struct {
+    uint64_t catch_ups;
+    int count;
+    struct {
+        int object, peer, tag;
+    } probes[MAX_FAILURES];
+} failures;
+
+static bool failed_before(const command_t *probe)
+{
+    if (failures.catch_ups != runtime_catch_ups())
+        failures.count = 0;
+    for (int i = 0; i < failures.count; i++)
+        if (failures.probes[i].object == probe->object && failures.probes[i].peer == probe->peer &&
+            failures.probes[i].tag == probe->tag)
+            return true;
+    return false;
+}
+
+static void note_failure(const command_t *probe)
+{
+    failures.catch_ups = runtime_catch_ups();
+    if (failures.count == MAX_FAILURES)
+        return;
+    failures.probes[failures.count].object = probe->object;
+    failures.probes[failures.count].peer = probe->peer;
+    failures.probes[failures.count++].tag = probe->tag;
+}
+
+/* Returns NULL if an immediate probe finds nothing. */
+static const reply_t *ask(const command_t *probe)
+{
+    if (probe->flags & FLAG_IMMEDIATE) {
+        runtime_poll();
+        if (!runtime_has_unmatched() || failed_before(probe))
+            return NULL;
+    }
+    const reply_t *reply = runtime_ask(probe, NULL, NULL);
+    if (reply->status.source != ANY_PEER)
+        return reply;
+    note_failure(probe);
+    return NULL;
+}
+
+/* `message` is NULL unless the flags have FLAG_MATCHED. */
+static int probe(int source, int tag, MPI_Comm comm, uint32_t flags, int *flag, MPI_Message *message,
+                 MPI_Status *status)
+{
+    transfer_t transfer;
+    TRY(transfer_address(COMMAND_PROBE, source, tag, comm, &transfer));
+    REQUIRE_POINTER(flag);
+    REQUIRE_POINTER(status);
+    if (flags & FLAG_MATCHED)
+        REQUIRE_POINTER(message);
+    transfer.command.flags = flags;
+    const reply_t *reply = transfer.with_nobody ? NULL : ask(&transfer.command);
+    *flag = reply || transfer.with_nobody;
+    if (*flag)
+        transfer_fill_status(transfer.comm, reply ? &reply->status : NULL, status);
+    if (message && reply) {
+        message_t found = {comm_retain(transfer.comm), reply->message};
+        *message = handle_new(HANDLE_MESSAGE, heap_copy(&found, sizeof found));
+    } else if (message) {
+        *message = *flag ? MPI_MESSAGE_NO_PROC : MPI_MESSAGE_NULL;
+    }
+    return MPI_SUCCESS;
+}
+
+int impl_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
+{
+    int flag;
+    return probe(source, tag, comm, 0, &flag, NULL, status);
+}
+
+int impl_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
+{
+    return probe(source, tag, comm, FLAG_IMMEDIATE, flag, NULL, status);
+}
+
+int impl_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
+{
+    int flag;
+    return probe(source, tag, comm, FLAG_MATCHED, &flag, message, status);
+}
+
+int impl_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
+{
+    return probe(source, tag, comm, FLAG_MATCHED | FLAG_IMMEDIATE, flag, message, status);
+}
+
+static int describe_matched(MPI_Message handle, transfer_t *receive_p)
+{
+    if (handle == MPI_MESSAGE_NO_PROC)
+        return transfer_address(COMMAND_RECEIVE, MPI_PROC_NULL, MPI_ANY_TAG, MPI_COMM_SELF, receive_p);
+    const message_t *message = handle_find(HANDLE_MESSAGE, handle);
+    if (!message)
+        return fail(MPI_ERR_REQUEST, "%#x is not a message, or was received", (unsigned)handle);
+    *receive_p = (transfer_t){.comm = message->comm, .command = comm_command(message->comm, COMMAND_RECEIVE)};
+    receive_p->command.flags = FLAG_MATCHED;
+    receive_p->command.message = message->number;
+    return MPI_SUCCESS;
+}
+
+int impl_Imrecv(void *buffer, MPI_Count count, MPI_Datatype datatype, MPI_Message *handle, MPI_Request *request)
+{
+    transfer_t receive;
+    request_t *started;
+    REQUIRE_POINTER(handle);
+    REQUIRE_POINTER(request);
+    TRY(describe_matched(*handle, &receive));
+    int error = transfer_set_items(&receive, buffer, count, datatype);
+    if (error) {
+        errhandler_blame(&receive.comm->object);
+        return error;
+    }
+    TRY(transfer_start(&receive, &started));
+    if (!receive.with_nobody) {
+        free(handle_find(HANDLE_MESSAGE, *handle));
+        handle_free(*handle);
+        comm_release(receive.comm);
+    }
+    *handle = MPI_MESSAGE_NULL;
+    *request = started->handle;
+    return MPI_SUCCESS;
+}
+
+int impl_Mrecv(void *buffer, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
+{
+    MPI_Request request;
+    REQUIRE_POINTER(status);
+    TRY(impl_Imrecv(buffer, count, datatype, message, &request));
+    return impl_Wait(&request, status);
+}

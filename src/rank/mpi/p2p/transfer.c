@@ -1,0 +1,200 @@
+#include "rank/mpi/p2p/transfer.h"
+
+#include "rank/mpi/core/attribute.h"
+#include "rank/mpi/core/binding.h"
+#include "rank/mpi/p2p/send_buffer.h"
+
+typedef struct {
+    request_t request;
+    transfer_t transfer;
+    packed_t landing;
+} transfer_request_t;
+
+int transfer_address(command_kind_t kind, int rank, int tag, MPI_Comm handle, transfer_t *transfer_p)
+{
+    comm_t *comm;
+    TRY(comm_get(handle, &comm));
+    bool any_source = kind != COMMAND_SEND && rank == MPI_ANY_SOURCE;
+    bool any_tag = kind != COMMAND_SEND && tag == MPI_ANY_TAG;
+    if (!any_source && rank != MPI_PROC_NULL)
+        TRY(comm_check_rank(comm, rank));
+    if (!any_tag && (tag < 0 || tag > MAX_TAG))
+        return fail(MPI_ERR_TAG, "tag %d is not between 0 and %d", tag, MAX_TAG);
+    *transfer_p = (transfer_t){.comm = comm, .with_nobody = rank == MPI_PROC_NULL, .command = comm_command(comm, kind)};
+    transfer_p->command.peer = any_source ? ANY_PEER : comm->remote_start + rank;
+    transfer_p->command.tag = any_tag ? ANY_TAG : tag;
+    return MPI_SUCCESS;
+}
+
+int transfer_set_items(transfer_t *transfer, const void *buffer, MPI_Count count, MPI_Datatype datatype)
+{
+    if (transfer->with_nobody)
+        return items_describe(count, datatype, &transfer->items);
+    TRY(items_check(buffer, count, datatype, &transfer->items));
+    transfer->command.bytes = transfer->items.bytes;
+    transfer->command.blocks = transfer->items.blocks;
+    return MPI_SUCCESS;
+}
+
+void transfer_fill_status(const comm_t *comm, const completion_t *completion, MPI_Status *status)
+{
+    if (!completion)
+        request_fill_status(status, MPI_PROC_NULL, MPI_ANY_TAG, 0, false);
+    else if (completion->cancelled)
+        request_fill_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, true);
+    else
+        request_fill_status(status, completion->source - comm->remote_start, completion->tag, completion->bytes, false);
+}
+
+static void land(const transfer_t *receive, packed_t *landing, completion_t completion, MPI_Status *status)
+{
+    if (completion.bytes > receive->items.bytes)
+        completion.bytes = receive->items.bytes;
+    packed_deliver(landing, completion.cancelled ? 0 : completion.bytes);
+    transfer_fill_status(receive->comm, &completion, status);
+}
+
+static bool is_send(const transfer_t *transfer)
+{
+    return transfer->command.kind == COMMAND_SEND;
+}
+
+/* Whether a send completes whatever its receiver does. */
+static bool is_eager(const command_t *send)
+{
+    return !(send->flags & FLAG_SYNCHRONOUS) && send->bytes <= comm_world_facts()->eager_limit;
+}
+
+static void send_items(transfer_t *send)
+{
+    packed_t packed = packed_from(&send->items);
+    send->command.data_bytes = send->items.bytes;
+    if (send->command.request != NO_REQUEST || is_eager(&send->command))
+        runtime_post(&send->command, NULL, packed.data);
+    else
+        runtime_ask(&send->command, NULL, packed.data);
+    packed_release(&packed);
+}
+
+static request_t *wrap(const transfer_t *transfer);
+
+static void start_send(transfer_request_t *own)
+{
+    own->transfer.command.request = request_begin(&own->request);
+    own->request.tells_nothing = is_eager(&own->transfer.command);
+    send_items(&own->transfer);
+}
+
+/* It is a standard send, for which only MPI_Buffer_detach waits. */
+static int send_buffered(transfer_t send)
+{
+    TRY(send_buffer_check(send.items.bytes));
+    send.command.flags = 0;
+    request_t *request = wrap(&send);
+    start_send((transfer_request_t *)request);
+    send_buffer_hold(request);
+    return MPI_SUCCESS;
+}
+
+int transfer_run(transfer_t *transfer, MPI_Status *status)
+{
+    if (transfer->with_nobody) {
+        transfer_fill_status(NULL, NULL, status);
+        return MPI_SUCCESS;
+    }
+    if (transfer->command.flags & FLAG_BUFFERED)
+        return send_buffered(*transfer);
+    if (is_send(transfer)) {
+        send_items(transfer);
+        return MPI_SUCCESS;
+    }
+    packed_t landing = packed_for(&transfer->items);
+    transfer->command.address = (uintptr_t)landing.data;
+    completion_t completion = runtime_ask(&transfer->command, NULL, NULL)->status;
+    land(transfer, &landing, completion, status);
+    return request_fault_error(completion.fault);
+}
+
+static int start(request_t *request)
+{
+    transfer_request_t *own = (transfer_request_t *)request;
+    transfer_t *transfer = &own->transfer;
+    if (transfer->with_nobody) {
+        transfer_fill_status(NULL, NULL, &request->status);
+        request_complete_here(request);
+    } else if (transfer->command.flags & FLAG_BUFFERED) {
+        TRY(send_buffered(*transfer));
+        request_complete_here(request);
+    } else if (is_send(transfer)) {
+        start_send(own);
+    } else {
+        transfer->command.request = request_begin(request);
+        own->landing = packed_for(&transfer->items);
+        transfer->command.address = (uintptr_t)own->landing.data;
+        runtime_post(&transfer->command, NULL, NULL);
+    }
+    return MPI_SUCCESS;
+}
+
+static void complete(request_t *request, const completion_t *completion)
+{
+    transfer_request_t *own = (transfer_request_t *)request;
+    if (!is_send(&own->transfer))
+        land(&own->transfer, &own->landing, *completion, &request->status);
+}
+
+static int cancel(request_t *request)
+{
+    if (request->state == REQUEST_PENDING) {
+        command_t command = runtime_command(COMMAND_CANCEL);
+        command.request = handle_index(request->handle);
+        request->tells_nothing = false;
+        runtime_post(&command, NULL, NULL);
+    }
+    return MPI_SUCCESS;
+}
+
+static int retire(request_t *request)
+{
+    if (request->persistent)
+        comm_drop_starter(((transfer_request_t *)request)->transfer.comm);
+    return MPI_SUCCESS;
+}
+
+static void destroy(request_t *request)
+{
+    transfer_t *transfer = &((transfer_request_t *)request)->transfer;
+    if (request->persistent)
+        datatype_release(transfer->items.type);
+    comm_release(transfer->comm);
+}
+
+static request_t *wrap(const transfer_t *transfer)
+{
+    static const request_ops_t ops = {
+        .start = start, .complete = complete, .cancel = cancel, .retire = retire, .destroy = destroy};
+    transfer_request_t *own = (transfer_request_t *)request_new(sizeof *own, &ops, comm_handle(transfer->comm));
+    own->transfer = *transfer;
+    comm_retain(transfer->comm);
+    return &own->request;
+}
+
+int transfer_start(const transfer_t *transfer, request_t **request_p)
+{
+    request_t *request = wrap(transfer);
+    int error = start(request);
+    if (error)
+        request_free(request);
+    else
+        *request_p = request;
+    return error;
+}
+
+request_t *transfer_prepare(const transfer_t *transfer)
+{
+    request_t *request = wrap(transfer);
+    request->persistent = true;
+    comm_add_starter(transfer->comm);
+    datatype_retain(transfer->items.type);
+    return request;
+}

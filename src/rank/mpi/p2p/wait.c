@@ -1,0 +1,279 @@
+/* Waits and tests. Whatever the form, the engine hears one COMMAND_WAIT for the requests that a call returns. */
+#include "rank/mpi/core/binding.h"
+#include "rank/mpi/p2p/request.h"
+#include "rank/runtime/heap.h"
+#include "rank/runtime/runtime.h"
+
+/* The list of the next COMMAND_WAIT. */
+static struct {
+    int64_t *ids;
+    int64_t count, capacity;
+} listed;
+
+static void list_part(const request_t *part)
+{
+    if (!part || !part->in_engine)
+        return;
+    if (listed.count == listed.capacity) {
+        listed.capacity = 2 * listed.capacity + 16;
+        listed.ids = heap_resize(listed.ids, listed.capacity, sizeof *listed.ids);
+    }
+    listed.ids[listed.count++] = handle_index(part->handle);
+}
+
+static void send_wait(uint32_t flags, bool awaited)
+{
+    command_t command = runtime_command(COMMAND_WAIT);
+    command.flags = flags;
+    command.list_count = listed.count;
+    listed.count = 0;
+    if (command.list_count == 0)
+        return;
+    if (awaited)
+        runtime_ask(&command, listed.ids, NULL);
+    else
+        runtime_post(&command, listed.ids, NULL);
+}
+
+/* NULL for a handle that is null or inactive. */
+static request_t *active(MPI_Request handle)
+{
+    request_t *request = handle_find(HANDLE_REQUEST, handle);
+    return request && !request->abandoned && request->state != REQUEST_INACTIVE ? request : NULL;
+}
+
+static int check_requests(int count, const MPI_Request requests[])
+{
+    request_t *request;
+    if (count < 0)
+        return fail(MPI_ERR_COUNT, "the count, %d, is negative", count);
+    if (count > 0)
+        REQUIRE_POINTER(requests);
+    for (int i = 0; i < count; i++)
+        if (requests[i] != MPI_REQUEST_NULL)
+            TRY(request_get(requests[i], &request));
+    return MPI_SUCCESS;
+}
+
+static bool needs_answer(const request_t *part)
+{
+    /* A persistent request needs its number back before it starts again. */
+    return part && part->in_engine && part->state == REQUEST_PENDING && (!part->tells_nothing || part->persistent);
+}
+
+/* Only the program can complete a generalized request. */
+static bool awaits_program(const request_t *request)
+{
+    return request && !request->in_engine && request->state == REQUEST_PENDING;
+}
+
+static void wait_for_all(int count, const MPI_Request handles[])
+{
+    bool awaited = false;
+    for (int i = 0; i < count; i++) {
+        const request_t *request = active(handles[i]);
+        if (!request)
+            continue;
+        list_part(request);
+        list_part(request->partner);
+        awaited = awaited || needs_answer(request) || needs_answer(request->partner);
+    }
+    send_wait(0, awaited);
+    for (int i = 0; i < count; i++)
+        while (awaits_program(active(handles[i])))
+            runtime_poll();
+}
+
+static bool all_complete(int count, const MPI_Request handles[])
+{
+    for (int i = 0; i < count; i++) {
+        const request_t *request = active(handles[i]);
+        if (request && !request_is_complete(request))
+            return false;
+    }
+    return true;
+}
+
+static bool test_all(int count, const MPI_Request handles[])
+{
+    return all_complete(count, handles) || (runtime_poll() && all_complete(count, handles));
+}
+
+/* Writes the indices of up to `limit` complete requests. Returns how many, or MPI_UNDEFINED if none is active. */
+static int find_complete(int count, const MPI_Request handles[], int limit, int indices[])
+{
+    int found = 0;
+    bool any_active = false;
+    for (int i = 0; i < count && found < limit; i++) {
+        const request_t *request = active(handles[i]);
+        any_active = any_active || request;
+        if (request && request_is_complete(request))
+            indices[found++] = i;
+    }
+    return any_active ? found : MPI_UNDEFINED;
+}
+
+static void wait_for_news(int count, const MPI_Request handles[])
+{
+    for (int i = 0; i < count; i++) {
+        const request_t *request = active(handles[i]);
+        if (awaits_program(request)) {
+            listed.count = 0;
+            runtime_poll();
+            return;
+        }
+        if (request)
+            list_part(request->state == REQUEST_PENDING ? request : request->partner);
+    }
+    send_wait(FLAG_ANY, true);
+}
+
+/* As find_complete, after a poll or a wait if there is nothing to find. */
+static int choose(int count, const MPI_Request handles[], bool blocking, int limit, int indices[])
+{
+    int found = find_complete(count, handles, limit, indices);
+    if (!blocking && found == 0 && runtime_poll())
+        found = find_complete(count, handles, limit, indices);
+    while (blocking && found == 0) {
+        wait_for_news(count, handles);
+        found = find_complete(count, handles, limit, indices);
+    }
+    for (int i = 0; i < found; i++) {
+        const request_t *request = active(handles[indices[i]]);
+        list_part(request);
+        list_part(request->partner);
+    }
+    send_wait(0, false);
+    return found;
+}
+
+static int empty_status(MPI_Status *status)
+{
+    request_fill_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, false);
+    if (status != MPI_STATUS_IGNORE)
+        status->MPI_ERROR = MPI_SUCCESS;
+    return MPI_SUCCESS;
+}
+
+static int collect(MPI_Request *handle, MPI_Status *status)
+{
+    request_t *request = active(*handle);
+    return request ? request_collect(request, handle, status) : empty_status(status);
+}
+
+/* Collects the requests with those indices, or the first `count` if there are no indices. */
+static int collect_several(int count, MPI_Request handles[], const int indices[], MPI_Status statuses[])
+{
+    int outcome = MPI_SUCCESS;
+    for (int i = 0; i < count; i++) {
+        int index = indices ? indices[i] : i;
+        MPI_Status *status = statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i];
+        int error = collect(&handles[index], status);
+        if (status != MPI_STATUS_IGNORE)
+            status->MPI_ERROR = error;
+        if (error && !outcome) {
+            char text[MPI_MAX_ERROR_STRING];
+            error_describe(error, text);
+            outcome = fail(MPI_ERR_IN_STATUS, "request %d failed with %s", index, text);
+        }
+    }
+    return outcome;
+}
+
+int request_wait(request_t *request, MPI_Status *status)
+{
+    MPI_Request handle = request->handle;
+    wait_for_all(1, &handle);
+    return request_collect(request, &handle, status);
+}
+
+int impl_Wait(MPI_Request *request, MPI_Status *status)
+{
+    TRY(check_requests(1, request));
+    REQUIRE_POINTER(status);
+    wait_for_all(1, request);
+    return collect(request, status);
+}
+
+int impl_Test(MPI_Request *request, int *flag, MPI_Status *status)
+{
+    int index;
+    return impl_Testany(1, request, &index, flag, status);
+}
+
+int impl_Request_get_status(MPI_Request handle, int *flag, MPI_Status *status)
+{
+    TRY(check_requests(1, &handle));
+    REQUIRE_POINTER(flag);
+    REQUIRE_POINTER(status);
+    *flag = test_all(1, &handle);
+    if (!*flag)
+        return MPI_SUCCESS;
+    request_t *request = active(handle);
+    return request ? request_report(request, status) : empty_status(status);
+}
+
+int impl_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
+{
+    TRY(check_requests(count, requests));
+    if (count > 0)
+        REQUIRE_POINTER(statuses);
+    wait_for_all(count, requests);
+    return collect_several(count, requests, NULL, statuses);
+}
+
+int impl_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[])
+{
+    TRY(check_requests(count, requests));
+    REQUIRE_POINTER(flag);
+    *flag = test_all(count, requests);
+    return *flag ? impl_Waitall(count, requests, statuses) : MPI_SUCCESS;
+}
+
+static int complete_any(int count, MPI_Request requests[], bool blocking, int *index, int *flag, MPI_Status *status)
+{
+    TRY(check_requests(count, requests));
+    REQUIRE_POINTER(index);
+    REQUIRE_POINTER(flag);
+    REQUIRE_POINTER(status);
+    *index = MPI_UNDEFINED;
+    int found = choose(count, requests, blocking, 1, index);
+    *flag = found != 0;
+    if (found == MPI_UNDEFINED)
+        return empty_status(status);
+    return found ? collect(&requests[*index], status) : MPI_SUCCESS;
+}
+
+int impl_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
+{
+    int flag;
+    return complete_any(count, requests, true, index, &flag, status);
+}
+
+int impl_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
+{
+    return complete_any(count, requests, false, index, flag, status);
+}
+
+static int complete_some(int count, MPI_Request requests[], bool blocking, int *outcount, int indices[],
+                         MPI_Status statuses[])
+{
+    TRY(check_requests(count, requests));
+    REQUIRE_POINTER(outcount);
+    if (count > 0) {
+        REQUIRE_POINTER(indices);
+        REQUIRE_POINTER(statuses);
+    }
+    *outcount = choose(count, requests, blocking, count, indices);
+    return *outcount > 0 ? collect_several(*outcount, requests, indices, statuses) : MPI_SUCCESS;
+}
+
+int impl_Waitsome(int count, MPI_Request requests[], int *outcount, int indices[], MPI_Status statuses[])
+{
+    return complete_some(count, requests, true, outcount, indices, statuses);
+}
+
+int impl_Testsome(int count, MPI_Request requests[], int *outcount, int indices[], MPI_Status statuses[])
+{
+    return complete_some(count, requests, false, outcount, indices, statuses);
+}

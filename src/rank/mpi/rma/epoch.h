@@ -1,0 +1,31 @@
+/* The rules of epochs, which active and passive synchronization share.
+ *
+ * To stop for the engine costs a process switch. So a call that completes operations lets the rank run ahead, unless
+ * the program could then see something too early: a result that has not come, memory on its own host, or an error. */
+#ifndef RMASIM_RANK_MPI_RMA_EPOCH_H
+#define RMASIM_RANK_MPI_RMA_EPOCH_H
+
+#include "rank/mpi/rma/window.h"
+
+/* Turns MPI_MODE_ bits into ASSERT_ flags. Fails with MPI_ERR_ASSERT for any that is not in `allowed`. */
+int epoch_read_assertions(int modes, int allowed, uint32_t *flags_p);
+
+/* These fail with MPI_ERR_RMA_SYNC, and say which epoch the rank is in. */
+int epoch_check_no_access(const window_t *window);
+int epoch_check_no_exposure(const window_t *window);
+int epoch_check_passive(const window_t *window);
+int epoch_check_target(const window_t *window, int target);
+int epoch_refuse(const window_t *window, const char *complaint);
+
+static inline bool epoch_is_passive(const window_t *window)
+{
+    return window->access == EPOCH_LOCK || window->access == EPOCH_LOCK_ALL;
+}
+
+/* MPI_SUCCESS, or the error of an operation that the command has completed. */
+int epoch_reply_error(const reply_t *reply);
+
+/* Sends a command that completes the operations at `target`, or at ANY_PEER. `owed` is from pending_settle. */
+int epoch_complete(window_t *window, const command_t *command, int target, unsigned owed, bool must_stop);
+
+#endif

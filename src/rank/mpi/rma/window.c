@@ -1,0 +1,227 @@
+/* Creating and freeing windows, and asking about them. */
+#include "rank/mpi/rma/window.h"
+
+#include "rank/mpi/core/attribute.h"
+#include "rank/mpi/core/binding.h"
+#include "rank/mpi/core/comm.h"
+#include "rank/mpi/core/errhandler.h"
+#include "rank/mpi/core/info.h"
+#include "rank/mpi/rma/epoch.h"
+#include "rank/runtime/heap.h"
+
+#include <limits.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    int attribute;
+    const char *constructor;
+} flavors[] = {[WINDOW_CREATE] = {MPI_WIN_FLAVOR_CREATE, "MPI_Win_create"},
+               [WINDOW_ALLOCATE] = {MPI_WIN_FLAVOR_ALLOCATE, "MPI_Win_allocate"},
+               [WINDOW_SHARED] = {MPI_WIN_FLAVOR_SHARED, "MPI_Win_allocate_shared"},
+               [WINDOW_DYNAMIC] = {MPI_WIN_FLAVOR_DYNAMIC, "MPI_Win_create_dynamic"}};
+
+int window_check_rank(const window_t *window, int rank)
+{
+    if ((rank >= 0 && rank < window->group->size) || rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_RANK, "there is no rank %d in a window of %d ranks", rank, window->group->size);
+}
+
+int window_check_flavor(const window_t *window, window_flavor_t flavor)
+{
+    if (window->flavor == flavor)
+        return MPI_SUCCESS;
+    return fail(MPI_ERR_RMA_FLAVOR, "the window is from %s, not from %s", flavors[window->flavor].constructor,
+                flavors[flavor].constructor);
+}
+
+static int check_one_host(const group_t *group)
+{
+    for (int rank = 0; rank < group->size; rank++) {
+        if (!runtime_shares_host(group_world_rank(group, rank)))
+            return fail(MPI_ERR_RMA_SHARED,
+                        "rank %d of the communicator is on another host; split it with MPI_Comm_split_type first",
+                        rank);
+    }
+    return MPI_SUCCESS;
+}
+
+static void destroy(window_t *window)
+{
+    if (window->memory)
+        runtime_unmap(window->memory, window->memory_span, true);
+    if (window->parts)
+        runtime_unmap((void *)window->parts, window->parts_span, false);
+    tdestroy(window->attached, free);
+    rank_set_destroy(&window->targets);
+    pending_destroy(&window->pending);
+    group_release(window->group);
+    object_destroy(&window->object);
+    free(window);
+}
+
+/* The other ranks have their window by now, so a failure cannot be undone. */
+static void *map_or_abort(shared_span_t span, bool writable)
+{
+    if (!span.bytes)
+        return NULL;
+    void *address = runtime_map(span, writable);
+    if (!address)
+        runtime_abort(MPI_ERR_NO_MEM, "MPI_ERR_NO_MEM: cannot map the window's memory");
+    return address;
+}
+
+static void *shared_base(const window_t *window, int rank)
+{
+    return window->memory ? window->memory + window_part(window, rank).offset : NULL;
+}
+
+/* `base_p` gives the base under WINDOW_CREATE, and gets it when the engine allocates. */
+static int create(window_flavor_t flavor, void **base_p, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm handle,
+                  MPI_Win *win)
+{
+    comm_t *comm;
+    TRY(comm_get_intra(handle, &comm));
+    TRY(info_check(info));
+    REQUIRE_POINTER(win);
+    if (size < 0)
+        return fail(MPI_ERR_SIZE, "the size is negative: %ld", size);
+    if (unit <= 0)
+        return fail(MPI_ERR_DISP, "the displacement unit is not positive: %ld", unit);
+    if (flavor == WINDOW_CREATE && size > 0 && !*base_p)
+        return fail(MPI_ERR_BASE, "the base of %ld bytes is a null pointer", size);
+    if (flavor == WINDOW_SHARED)
+        TRY(check_one_host(comm->group));
+
+    window_t *window = heap_zeroed(1, sizeof *window);
+    window->object.handle = handle_new(HANDLE_WINDOW, window);
+    window->group = group_retain(comm->group);
+    window->flavor = flavor;
+    window->own = (window_part_t){.bytes = size, .unit = unit};
+    window_hints_apply(&window->hints, info);
+
+    command_t command = comm_command(comm, COMMAND_WIN_CREATE);
+    command.new_object = handle_index(window->object.handle);
+    command.flavor = flavor;
+    command.bytes = size;
+    command.unit = unit;
+    command.address = flavor == WINDOW_CREATE ? (uintptr_t)*base_p : 0;
+    command.flags = window_hints_flags(&window->hints);
+    reply_t reply = *runtime_ask(&command, NULL, NULL);
+    if (reply.fault) {
+        destroy(window);
+        return fail(MPI_ERR_NO_MEM, "there is no memory for the window, of which this rank's part is %ld bytes", size);
+    }
+    window->stride = reply.window.stride;
+    window->memory_span = reply.window.memory;
+    window->parts_span = reply.window.parts;
+    window->memory = map_or_abort(window->memory_span, true);
+    window->parts = map_or_abort(window->parts_span, false);
+    if (flavor != WINDOW_CREATE)
+        *base_p = flavor == WINDOW_SHARED ? shared_base(window, comm->rank) : window->memory;
+    window->base = (uintptr_t)*base_p;
+    attributes_describe_window(&window->object, *base_p, size, unit, flavors[flavor].attribute);
+    *win = window->object.handle;
+    /* A window does not inherit its communicator's handler. */
+    return impl_Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
+}
+
+int impl_Win_create(void *base, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, MPI_Win *win)
+{
+    return create(WINDOW_CREATE, &base, size, unit, info, comm, win);
+}
+
+int impl_Win_allocate(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+{
+    REQUIRE_POINTER(baseptr);
+    return create(WINDOW_ALLOCATE, baseptr, size, unit, info, comm, win);
+}
+
+int impl_Win_allocate_shared(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+{
+    REQUIRE_POINTER(baseptr);
+    return create(WINDOW_SHARED, baseptr, size, unit, info, comm, win);
+}
+
+int impl_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
+{
+    void *base;
+    return create(WINDOW_DYNAMIC, &base, 0, 1, info, comm, win);
+}
+
+int impl_Win_free(MPI_Win *win)
+{
+    window_t *window;
+    REQUIRE_POINTER(win);
+    TRY(window_get(*win, &window));
+    TRY(epoch_check_no_access(window));
+    TRY(epoch_check_no_exposure(window));
+    TRY(attributes_delete_all(&window->object));
+    command_t command = window_command(window, COMMAND_WIN_FREE);
+    int error = epoch_reply_error(runtime_ask(&command, NULL, NULL));
+    if (error)
+        errhandler_blame(&window->object);
+    destroy(window);
+    *win = MPI_WIN_NULL;
+    return error;
+}
+
+/* What MPI_PROC_NULL stands for in a query. */
+static int first_rank_with_memory(const window_t *window)
+{
+    for (int rank = 0; rank < window->group->size; rank++) {
+        if (window_part(window, rank).bytes)
+            return rank;
+    }
+    return 0;
+}
+
+int impl_Win_shared_query_c(MPI_Win handle, int rank, MPI_Aint *size, MPI_Aint *disp_unit, void *baseptr)
+{
+    window_t *window;
+    TRY(window_get(handle, &window));
+    TRY(window_check_flavor(window, WINDOW_SHARED));
+    TRY(window_check_rank(window, rank));
+    REQUIRE_POINTER(size);
+    REQUIRE_POINTER(disp_unit);
+    REQUIRE_POINTER(baseptr);
+    if (rank == MPI_PROC_NULL)
+        rank = first_rank_with_memory(window);
+    *size = window_part(window, rank).bytes;
+    *disp_unit = window_part(window, rank).unit;
+    *(void **)baseptr = *size ? shared_base(window, rank) : NULL;
+    return MPI_SUCCESS;
+}
+
+int impl_Win_shared_query(MPI_Win handle, int rank, MPI_Aint *size, int *disp_unit, void *baseptr)
+{
+    MPI_Aint unit;
+    REQUIRE_POINTER(disp_unit);
+    TRY(impl_Win_shared_query_c(handle, rank, size, &unit, baseptr));
+    if (unit > INT_MAX)
+        return fail(MPI_ERR_VALUE_TOO_LARGE, "a displacement unit of %ld needs MPI_Win_shared_query_c", unit);
+    *disp_unit = (int)unit;
+    return MPI_SUCCESS;
+}
+
+int impl_Win_get_group(MPI_Win handle, MPI_Group *group)
+{
+    window_t *window;
+    TRY(window_get(handle, &window));
+    REQUIRE_POINTER(group);
+    *group = group_publish(group_retain(window->group));
+    return MPI_SUCCESS;
+}
+
+int impl_Win_set_name(MPI_Win handle, const char *name)
+{
+    window_t *window;
+    TRY(window_get(handle, &window));
+    TRY(object_set_name(&window->object, name));
+    command_t command = window_command(window, COMMAND_WIN_NAME);
+    command.data_bytes = (int64_t)strlen(window->object.name);
+    runtime_post(&command, NULL, window->object.name);
+    return MPI_SUCCESS;
+}

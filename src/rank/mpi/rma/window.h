@@ -1,0 +1,89 @@
+/* Windows, as one rank knows them. The engine runs the protocols; the rank keeps what it needs to refuse misuse, and to
+ * know which calls it may run ahead of. */
+#ifndef RMASIM_RANK_MPI_RMA_WINDOW_H
+#define RMASIM_RANK_MPI_RMA_WINDOW_H
+
+#include "rank/mpi/core/group.h"
+#include "rank/mpi/core/object.h"
+#include "rank/mpi/p2p/request.h"
+#include "rank/mpi/rma/pending.h"
+#include "rank/runtime/runtime.h"
+
+typedef enum {
+    EPOCH_NONE,
+    EPOCH_AFTER_FENCE, /* a fence opens an epoch only if an operation follows it */
+    EPOCH_FENCE,
+    EPOCH_START,
+    EPOCH_LOCK,
+    EPOCH_LOCK_ALL
+} epoch_t;
+
+typedef struct {
+    unsigned switches;  /* a bit for each hint of two values that is not at its default */
+    unsigned unordered; /* a bit for each of rar, raw, war and waw that accumulate_ordering gives up */
+} window_hints_t;
+
+typedef struct {
+    object_t object;
+    group_t *group;
+    window_flavor_t flavor;
+    window_hints_t hints;
+
+    window_part_t own;
+    uintptr_t base;             /* of that part */
+    const window_part_t *parts; /* NULL if all are like `own`, `stride` bytes apart */
+    int64_t stride;
+    char *memory; /* what the engine allocated, if anything */
+    shared_span_t memory_span, parts_span;
+    void *attached; /* a tsearch tree of regions */
+
+    epoch_t access;
+    rank_set_t targets;   /* of EPOCH_START or EPOCH_LOCK */
+    bool has_near_target; /* of EPOCH_START */
+    request_t *exposure;  /* from MPI_Win_post until its epoch ends */
+    pending_t pending;
+} window_t;
+
+/* Fails with MPI_ERR_WIN. */
+static inline int window_get(MPI_Win handle, window_t **window_p)
+{
+    object_t *object = NULL;
+    int error = object_get(HANDLE_WINDOW, handle, &object);
+    *window_p = (window_t *)object;
+    return error;
+}
+
+static inline command_t window_command(const window_t *window, command_kind_t kind)
+{
+    command_t command = runtime_command(kind);
+    command.object = handle_index(window->object.handle);
+    return command;
+}
+
+static inline window_part_t window_part(const window_t *window, int rank)
+{
+    return window->parts ? window->parts[rank]
+                         : (window_part_t){window->own.bytes, window->own.unit, rank * window->stride};
+}
+
+/* Whether that rank of the window is on this rank's host. */
+static inline bool window_is_near(const window_t *window, int rank)
+{
+    return runtime_shares_host(group_world_rank(window->group, rank));
+}
+
+/* Fails with MPI_ERR_RANK. MPI_PROC_NULL passes. */
+int window_check_rank(const window_t *window, int rank);
+
+/* Fails with MPI_ERR_RMA_FLAVOR. */
+int window_check_flavor(const window_t *window, window_flavor_t flavor);
+
+/* Takes note of the hints that it knows. The info object has been checked. */
+void window_hints_apply(window_hints_t *hints, MPI_Info info);
+
+/* The HINT_ flags for a command. */
+uint32_t window_hints_flags(const window_hints_t *hints);
+
+bool window_hints_forbid_locks(const window_hints_t *hints);
+
+#endif

@@ -1,0 +1,221 @@
+#include "rank/runtime/runtime.h"
+
+#include "command/calls.h"
+#include "rank/libc/clocks.h"
+#include "rank/runtime/call.h"
+#include "rank/runtime/fold.h"
+#include "rank/runtime/polls.h"
+#include "rank/runtime/process.h"
+#include "rank/runtime/queue.h"
+#include "rank/runtime/sites.h"
+#include "rank/runtime/stopwatch.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/single_threaded.h>
+
+current_call_t current;
+static bool opened;
+
+/* Another thread may be in one of libc's functions when this one calls MPI. */
+static atomic_flag busy = ATOMIC_FLAG_INIT;
+static _Thread_local __attribute__((tls_model("initial-exec"))) int depth;
+static int *_Atomic last_caller; /* its `depth` */
+
+bool runtime_is_open(void)
+{
+    return opened && process.channel;
+}
+
+bool runtime_is_inside(void)
+{
+    return depth > 0;
+}
+
+static void begin_call(unsigned call, void *return_address)
+{
+    current.call = call;
+    current.return_address = return_address;
+    current.has_sent = false;
+    current.gap = opened && process.measures ? stopwatch_stop(return_address) : 0;
+    current.unqueued += current.gap;
+}
+
+void runtime_enter(unsigned call, void *return_address)
+{
+    if (current.is_sample) {
+        current = (current_call_t){.call = call, .return_address = return_address};
+        runtime_abort(EXIT_FAILURE, "a statement under RMASIM_SAMPLE has called MPI, or was left by a jump");
+    }
+    if (depth++ > 0)
+        return;
+    while (!__libc_single_threaded && atomic_flag_test_and_set(&busy))
+        sched_yield();
+    atomic_store_explicit(&last_caller, &depth, memory_order_relaxed);
+    begin_call(call, return_address);
+}
+
+bool runtime_enter_from_libc(void *return_address)
+{
+    if (!runtime_is_open() || depth > 0 || last_caller != &depth ||
+        (!__libc_single_threaded && atomic_flag_test_and_set(&busy)))
+        return false;
+    depth = 1;
+    begin_call(CALL_NONE, return_address);
+    return true;
+}
+
+void runtime_leave(void)
+{
+    if (depth == 1) {
+        if (opened && process.measures)
+            stopwatch_start(current.unqueued);
+        atomic_flag_clear_explicit(&busy, memory_order_release);
+    }
+    depth--;
+}
+
+/* Those that the engine does not time. */
+static bool is_housekeeping(command_kind_t kind)
+{
+    return kind == COMMAND_ALLOCATE || kind == COMMAND_MAP || kind == COMMAND_UNMAP;
+}
+
+void runtime_send(command_t command, const int64_t *list, const void *data)
+{
+    if (!current.has_sent)
+        current.site = sites_number(current.return_address);
+    command.call = current.call;
+    command.site = current.site;
+    command.flags |= current.has_sent ? FLAG_CONTINUED : 0;
+    command.compute = current.unqueued;
+    current.unqueued = 0;
+    current.has_sent = true;
+    queue_send(&command, list, data);
+}
+
+void runtime_post(const command_t *command, const int64_t *list, const void *data)
+{
+    if (!process.channel)
+        runtime_abort(EXIT_FAILURE, "a process that a rank has forked cannot call MPI");
+    if (is_housekeeping(command->kind)) {
+        polls_queue_pending();
+        queue_send(command, list, data);
+    } else {
+        polls_end_row();
+        runtime_send(*command, list, data);
+    }
+}
+
+const reply_t *runtime_ask(const command_t *command, const int64_t *list, const void *data)
+{
+    command_t awaited = *command;
+    awaited.flags |= FLAG_AWAITED;
+    if (command->kind == COMMAND_PROBE && (command->flags & FLAG_IMMEDIATE)) {
+        polls_queue_pending();
+        runtime_send(awaited, list, data);
+        if (queue.reply.status.source != ANY_PEER)
+            polls_end_row();
+    } else {
+        runtime_post(&awaited, list, data);
+        if (!is_housekeeping(command->kind) && command->kind != COMMAND_FINALIZE)
+            polls_keep_time_moving();
+    }
+    return &queue.reply;
+}
+
+const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *completion))
+{
+    static runtime_world_t world;
+    static int32_t pid;
+    channel_t *channel = process.channel;
+    if (!channel)
+        runtime_abort(EXIT_FAILURE, "this MPI library works only in a program that `rmasim run` has started");
+    int32_t nobody = 0;
+    pid = getpid();
+    if (!atomic_compare_exchange_strong(&channel->pid, &nobody, pid))
+        runtime_abort(EXIT_FAILURE, "this rank has called MPI_Init before; it can run only one MPI program");
+    channel->proof_address = (uintptr_t)&pid;
+    channel->single_threaded_address = (uintptr_t)&__libc_single_threaded;
+    channel->has_open_mpi = process_has_open_mpi();
+    queue.on_completion = on_completion;
+    if (process.roster->measures)
+        stopwatch_calibrate();
+    clocks_open();
+    opened = true;
+
+    command_t command = runtime_command(COMMAND_INIT);
+    runtime_ask(&command, NULL, NULL);
+    world = (runtime_world_t){process.rank, process.roster->ranks, process.roster->eager_limit, channel->host_name};
+    return &world;
+}
+
+void runtime_close(void)
+{
+    command_t command = runtime_command(COMMAND_FINALIZE);
+    runtime_ask(&command, NULL, NULL);
+    opened = false;
+}
+
+bool runtime_shares_host(int world_rank)
+{
+    return process.roster->seats[world_rank].host == process.roster->seats[process.rank].host;
+}
+
+bool runtime_is_alone(void)
+{
+    return process.roster->seats[process.rank].alone;
+}
+
+bool runtime_has_unmatched(void)
+{
+    return queue.reply.has_unmatched;
+}
+
+uint64_t runtime_catch_ups(void)
+{
+    return queue.resumes;
+}
+
+void *runtime_map(shared_span_t span, bool writable)
+{
+    void *address = writable && fold_takes(span.bytes) ? fold_map(span.bytes) : process_map(NULL, span, writable);
+    if (address && writable) {
+        command_t command = runtime_command(COMMAND_MAP);
+        command.address = (uintptr_t)address;
+        command.bytes = span.bytes;
+        command.offset = span.offset;
+        runtime_post(&command, NULL, NULL);
+    }
+    return address;
+}
+
+void runtime_unmap(void *address, shared_span_t span, bool writable)
+{
+    if (!fold_unmap(address))
+        munmap(address, span.bytes);
+    if (writable && runtime_is_open()) {
+        command_t command = runtime_command(COMMAND_UNMAP);
+        command.address = (uintptr_t)address;
+        runtime_post(&command, NULL, NULL);
+    }
+}
+
+void runtime_abort(int status, const char *reason)
+{
+    fflush(NULL);
+    if (runtime_is_open()) {
+        command_t command = runtime_command(COMMAND_ABORT);
+        command.exit_status = status;
+        command.data_bytes = (int64_t)strlen(reason);
+        runtime_ask(&command, NULL, reason);
+    } else if (process.channel) {
+        fprintf(stderr, "rmasim: rank %d: %s\n", process.rank, reason);
+    } else {
+        fprintf(stderr, "rmasim: %s\n", reason);
+    }
+    _exit((status & 0xff) ? status : EXIT_FAILURE);
+}

@@ -1,0 +1,77 @@
+/* The rank's end of the channel: all that the MPI functions know of the engine. */
+#ifndef RMASIM_RANK_RUNTIME_RUNTIME_H
+#define RMASIM_RANK_RUNTIME_RUNTIME_H
+
+#include "command/command.h"
+
+typedef struct {
+    int rank, size;
+    int64_t eager_limit; /* a standard send of up to this many bytes does not wait for its receive */
+    const char *host_name;
+} runtime_world_t;
+
+/* Makes this process the rank, for MPI_Init; outside rmasim it exits with a message. Whenever the rank resumes,
+ * `on_completion` gets each request that has completed, with its data already in place. It must not send commands. */
+const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *completion));
+
+/* For MPI_Finalize. Returns when every rank has called it. */
+void runtime_close(void);
+
+bool runtime_shares_host(int world_rank);
+
+/* Whether no other rank is on its host. */
+bool runtime_is_alone(void);
+
+/* Bracket each MPI function that may send commands: the time between them is not the program's computation. They nest,
+ * and the outermost names the call. */
+void runtime_enter(unsigned call, void *return_address);
+void runtime_leave(void);
+
+/* A command of that kind with NO_REQUEST and all else 0. The runtime fills in call, site and compute. */
+static inline command_t runtime_command(command_kind_t kind)
+{
+    return (command_t){.kind = kind, .request = NO_REQUEST};
+}
+
+/* Queues the command, and lets the rank run ahead. The list and the data are copied before it returns. */
+void runtime_post(const command_t *command, const int64_t *list, const void *data);
+
+/* Sends the command, and stops the rank until the engine has done it. The reply lasts until the next command. */
+const reply_t *runtime_ask(const command_t *command, const int64_t *list, const void *data);
+
+/* For a call that has found nothing to do or report: a test, an empty flush, MPI_Win_sync. It serves messages and costs
+ * time. Returns whether the rank has caught up with the engine, so that the caller should look again; most polls in a
+ * row do not. Any command that follows ends the row, except a PROBE that finds nothing. */
+bool runtime_poll(void);
+
+/* What the rank has done since runtime_mark. */
+typedef struct {
+    bool has_only_polls; /* no command, no clock read, and no function that polled twice */
+    int polls;
+    simtime_t work;
+    bool has_room; /* for one more turn of the loop, with no stop to empty the queue */
+} runtime_gap_t;
+
+/* Marks a place in a loop. If the rank `guesses`, the polls that follow have FLAG_GUESSED, and do not catch up. */
+void runtime_mark(bool guesses);
+runtime_gap_t runtime_since_mark(void);
+
+/* Whether a message had arrived without a receive when the rank last caught up. */
+bool runtime_has_unmatched(void);
+
+/* How many replies the rank has had. While it stays the same, the rank has learnt nothing new. */
+uint64_t runtime_catch_ups(void);
+
+/* Simulated seconds since MPI_Init, for MPI_Wtime. Call it between runtime_enter and runtime_leave. */
+double runtime_seconds(void);
+
+/* Maps memory that a reply named, or returns NULL. The engine is told of a writable mapping, and then reaches it
+ * without a system call. */
+void *runtime_map(shared_span_t span, bool writable);
+void runtime_unmap(void *address, shared_span_t span, bool writable);
+
+/* Ends the run with that exit status. The engine prints the reason after the rank, call and source line. It also works
+ * before runtime_open and after runtime_close. */
+_Noreturn void runtime_abort(int status, const char *reason);
+
+#endif

@@ -1,0 +1,139 @@
+/* A CPU clock takes a system call, which is far longer than many a gap between two MPI calls. But a gap too short for
+ * the process to have lost its core is the same on the monotonic clock, which is cheap. So the CPU clocks are read only
+ * after long gaps and long calls, as an anchor from which the process has had its core throughout.
+ *
+ * A process that has been switched to is slow on every page that it first touches, which a rank on its own core would
+ * not be. The stopwatch times one such touch, and leaves a few times that out of the computation that follows.
+ *
+ * This machine's timer tick counts as the process's time too. It is rare, but among many ranks that wait for each other
+ * every tick would delay all. So a short gap with a tick in it counts no more than the last gap before the same call.
+ */
+#include "rank/runtime/stopwatch.h"
+
+#include "rank/runtime/process.h"
+#include "rank/runtime/replacement.h"
+
+#include <sys/single_threaded.h>
+
+enum { SHORT_NS = 10000, MAX_ANCHOR_AGE_NS = 500000 };
+enum { MAX_TICK_NS = 150000, REMEMBERED_CALLS = 31 };
+/* The least that a program touches: its code, its linkage table, its data, and the next function of this library. */
+enum { COLD_PAGES = 5, MAX_TOUCH_NS = 1000 };
+
+static stopwatch_mark_t anchor;
+static bool anchor_holds;
+static int64_t started, stopped, overhead_ns, tick_at_start;
+static int64_t touch_ns, cold_ns; /* the usual time of that touch; what is yet to be left out */
+
+int64_t stopwatch_read(clockid_t clock)
+{
+    struct timespec now;
+    LIBC(clock_gettime)(clock, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+stopwatch_mark_t stopwatch_mark(void)
+{
+    stopwatch_mark_t mark = {.thread = pthread_self()};
+    mark.thread_cpu = __libc_single_threaded ? 0 : stopwatch_read(CLOCK_THREAD_CPUTIME_ID);
+    mark.process_cpu = stopwatch_read(CLOCK_PROCESS_CPUTIME_ID);
+    mark.monotonic = stopwatch_read(CLOCK_MONOTONIC);
+    return mark;
+}
+
+int64_t stopwatch_between(stopwatch_mark_t first, stopwatch_mark_t second)
+{
+    int64_t all = second.process_cpu - first.process_cpu;
+    if (!second.thread_cpu)
+        return all;
+    /* Until it had a second thread, the process's time was this thread's. */
+    int64_t own_before = first.thread_cpu ? first.thread_cpu : first.process_cpu;
+    int64_t own = pthread_equal(first.thread, second.thread) ? second.thread_cpu - own_before : 0;
+    int64_t spread = all / process.roster->seats[process.rank].cores;
+    return own > spread ? own : spread;
+}
+
+static void drop_anchor(void)
+{
+    anchor = stopwatch_mark();
+    anchor_holds = true;
+}
+
+void stopwatch_note_stop(void)
+{
+    anchor_holds = false;
+}
+
+static void allow_for_cold_pages(void)
+{
+    static _Alignas(4096) volatile char own_page[4096];
+    stopwatch_read(CLOCK_MONOTONIC);
+    int64_t before = stopwatch_read(CLOCK_MONOTONIC);
+    own_page[0]++;
+    int64_t ns = stopwatch_read(CLOCK_MONOTONIC) - before - overhead_ns;
+    touch_ns += ((ns < 0 ? 0 : ns < MAX_TOUCH_NS ? ns : MAX_TOUCH_NS) - touch_ns) / 4;
+    cold_ns = COLD_PAGES * touch_ns;
+}
+
+void stopwatch_start(simtime_t unqueued)
+{
+    if (!anchor_holds)
+        allow_for_cold_pages();
+    tick_at_start = stopwatch_read(CLOCK_MONOTONIC_COARSE);
+    started = stopwatch_read(CLOCK_MONOTONIC);
+    if (!anchor_holds || started - stopped > SHORT_NS || started - anchor.monotonic > MAX_ANCHOR_AGE_NS) {
+        drop_anchor();
+        started = anchor.monotonic;
+    }
+    int64_t cpu = anchor.process_cpu + started - anchor.monotonic;
+    atomic_store_explicit(&process.channel->computing_since, cpu - unqueued / SIMTIME_NS, memory_order_release);
+}
+
+static int64_t long_gap_ns(void)
+{
+    stopwatch_mark_t before = anchor;
+    drop_anchor();
+    int64_t gap = stopwatch_between(before, anchor) - (started - before.monotonic);
+    /* Reading the CPU clock is no computation, and one thread cannot have computed for longer than the gap. */
+    return anchor.thread_cpu || gap < stopped - started ? gap : stopped - started;
+}
+
+static int64_t without_tick(int64_t gap, const void *caller)
+{
+    static struct {
+        const void *caller;
+        int64_t gap;
+    } remembered[REMEMBERED_CALLS];
+    __auto_type last = &remembered[(uintptr_t)caller % REMEMBERED_CALLS];
+    if (last->caller == caller && gap > last->gap + MAX_TOUCH_NS && gap < MAX_TICK_NS &&
+        stopwatch_read(CLOCK_MONOTONIC_COARSE) != tick_at_start)
+        return last->gap;
+    last->caller = caller;
+    return last->gap = gap;
+}
+
+simtime_t stopwatch_stop(const void *caller)
+{
+    stopped = stopwatch_read(CLOCK_MONOTONIC);
+    atomic_store_explicit(&process.channel->computing_since, NOT_COMPUTING, memory_order_relaxed);
+    int64_t gap = (stopped - started < SHORT_NS ? stopped - started : long_gap_ns()) - overhead_ns;
+    gap = without_tick(gap, caller);
+    if (stopped < anchor.monotonic)
+        stopped = anchor.monotonic;
+    int64_t left_out = gap < cold_ns ? gap : cold_ns;
+    cold_ns -= left_out > 0 ? left_out : 0;
+    return (gap - left_out) * SIMTIME_NS;
+}
+
+void stopwatch_calibrate(void)
+{
+    int64_t least = SHORT_NS;
+    for (int trial = 0; trial < 16; trial++) {
+        stopwatch_start(0);
+        cold_ns = 0;
+        int64_t gap = stopwatch_stop(NULL) / SIMTIME_NS;
+        least = gap < least ? gap : least;
+    }
+    overhead_ns = least;
+    touch_ns = 0;
+}

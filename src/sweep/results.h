@@ -1,0 +1,42 @@
+/* A sweep's numbers, a row for each point, and the forms in which the user gets them. */
+#ifndef RMASIM_SWEEP_RESULTS_H
+#define RMASIM_SWEEP_RESULTS_H
+
+#include "engine/waits.h"
+#include "sweep/sweep.h"
+
+/* Over the runs that succeeded. A number that is not known is NAN. */
+typedef struct {
+    int run; /* the point's first */
+    int succeeded, failed;
+    int ranks;
+    double seconds, deviation, least, most; /* the mean, and the sample's standard deviation */
+    double speedup, efficiency;
+    double waits[WAIT_COUNT]; /* means of the seconds summed over ranks */
+} sweep_row_t;
+
+typedef struct {
+    const sweep_plan_t *plan;
+    sweep_row_t *rows;
+    int row_count;
+    bool has_numbers;
+    bool scales;      /* the compared points differ in their ranks, so efficiency has a meaning */
+    GPtrArray *notes; /* sentences that the reader must see: failures and caveats */
+    int status;       /* of the first run that failed; 1 if runs are only missing */
+} sweep_results_t;
+
+sweep_results_t *sweep_results_gather(const sweep_t *sweep, GError **error);
+void sweep_results_free(sweep_results_t *results);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sweep_results_t, sweep_results_free)
+
+/* "ok", "failed" or "unfinished" */
+const char *sweep_row_status(const sweep_results_t *results, const sweep_row_t *row);
+
+/* What speed-up and efficiency mean here, for g_free, or NULL. */
+char *sweep_results_explain(const sweep_results_t *results);
+
+GString *sweep_results_table(const sweep_results_t *results);
+GString *sweep_results_csv(const sweep_results_t *results);
+bool sweep_results_write_page(const sweep_results_t *results, const char *path, GError **error);
+
+#endif

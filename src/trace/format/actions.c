@@ -1,0 +1,182 @@
+#include "trace/format/actions.h"
+
+#define HAS(field) FIELD_BIT(FIELD_##field)
+#define MESSAGE_KEYS (HAS(COMM) | HAS(BLOCKS))
+#define MOVING (MESSAGE_KEYS | HAS(RESULT_BLOCKS))
+#define REDUCING (MOVING | HAS(OP) | HAS(TYPE))
+#define OPERATION_KEYS (HAS(WIN) | HAS(BLOCKS) | HAS(TARGET_BLOCKS))
+#define WINDOW_KEYS (HAS(NEW_WIN) | HAS(COMM))
+#define HINTS (HINT_NONCONTIGUOUS | HINT_SAME_OP | HINT_SINGLE_INTRINSIC | HINT_NO_SHM_ACCUMULATE)
+#define SENT FIELD_TARGET, FIELD_TAG, FIELD_BYTES
+#define WANTED FIELD_SOURCE, FIELD_WANTED_TAG
+#define PLACE FIELD_TARGET, FIELD_DISPLACEMENT
+
+/* clang-format off */
+#define ROW(name, kind, call, keys, flags, implied, simgrid, ...) \
+    {name, kind, CALL_##call, {__VA_ARGS__}, keys, flags, implied, simgrid}
+#define PLAIN(name, kind, call, keys, flags, ...) ROW(name, COMMAND_##kind, call, keys, flags, 0, NULL, __VA_ARGS__)
+/* An action, and its twin with a request. */
+#define TWINS(name, prefix, kind, call, twin, keys, flags, implied, simgrid, ...) \
+    ROW(name, COMMAND_##kind, call, keys, flags, implied, simgrid, __VA_ARGS__), \
+    ROW(prefix name, COMMAND_##kind, twin, (keys) | HAS(REQUEST), flags, implied, simgrid, __VA_ARGS__)
+#define COLLECTIVE(name, kind, call, twin, keys, simgrid, ...) \
+    TWINS(name, "i", kind, call, twin, keys, 0, 0, simgrid, __VA_ARGS__)
+#define OPERATION(name, kind, call, twin, ...) \
+    TWINS(name, "r", kind, call, twin, OPERATION_KEYS, 0, 0, NULL, __VA_ARGS__)
+
+const action_t trace_actions[] = {
+    PLAIN("init", INIT, Init, 0, 0, FIELD_NONE),
+    PLAIN("finalize", FINALIZE, Finalize, 0, 0, FIELD_NONE),
+    PLAIN("compute", COMPUTE, NONE, 0, FLAG_STATED, FIELD_WORK),
+    PLAIN("sleep", SLEEP, NONE, 0, 0, FIELD_DURATION),
+    PLAIN("clock", CLOCK, Wtime, 0, 0, FIELD_NONE),
+    ROW("spin", ENTRY_SPIN, Wtime, 0, 0, 0, NULL, FIELD_DURATION),
+    PLAIN("poll", POLL, Win_sync, 0, 0, FIELD_POLLS),
+    PLAIN("pcontrol", REGION, Pcontrol, 0, 0, FIELD_LEVEL),
+
+    TWINS("send", "i", SEND, Send, Isend, MESSAGE_KEYS, 0, 0, "d", SENT),
+    TWINS("ssend", "i", SEND, Ssend, Issend, MESSAGE_KEYS, 0, FLAG_SYNCHRONOUS, "d", SENT),
+    TWINS("bsend", "i", SEND, Bsend, Ibsend, MESSAGE_KEYS, 0, FLAG_BUFFERED, "d", SENT),
+    TWINS("recv", "i", RECEIVE, Recv, Irecv, MESSAGE_KEYS, FLAG_WILDCARD, 0, "d", WANTED, FIELD_BYTES),
+    TWINS("mrecv", "i", RECEIVE, Mrecv, Imrecv, HAS(BLOCKS), 0, FLAG_MATCHED, NULL, FIELD_MESSAGE, FIELD_BYTES),
+    PLAIN("probe", PROBE, Probe, HAS(COMM), FLAG_WILDCARD, WANTED),
+    ROW("mprobe", COMMAND_PROBE, Mprobe, HAS(COMM), FLAG_WILDCARD, FLAG_MATCHED, NULL, WANTED),
+    PLAIN("wait", WAIT, Wait, HAS(REQUESTS), 0, FIELD_NONE),
+    PLAIN("waitall", WAIT, Waitall, HAS(REQUESTS), 0, FIELD_NONE),
+    PLAIN("cancel", CANCEL, Cancel, HAS(REQUEST), 0, FIELD_NONE),
+
+    COLLECTIVE("barrier", BARRIER, Barrier, Ibarrier, HAS(COMM), NULL, FIELD_NONE),
+    COLLECTIVE("bcast", BCAST, Bcast, Ibcast, MOVING | HAS(ROOT), "rd", FIELD_BYTES),
+    COLLECTIVE("reduce", REDUCE, Reduce, Ireduce, REDUCING | HAS(ROOT), "frd", FIELD_BYTES),
+    COLLECTIVE("allreduce", ALLREDUCE, Allreduce, Iallreduce, REDUCING, "fd", FIELD_BYTES),
+    COLLECTIVE("scan", SCAN, Scan, Iscan, REDUCING, "fd", FIELD_BYTES),
+    COLLECTIVE("exscan", EXSCAN, Exscan, Iexscan, REDUCING, "fd", FIELD_BYTES),
+    COLLECTIVE("gather", GATHER, Gather, Igather, MOVING | HAS(ROOT), "crdo", FIELD_BYTES),
+    COLLECTIVE("scatter", SCATTER, Scatter, Iscatter, MOVING | HAS(ROOT), "crdo", FIELD_BYTES),
+    COLLECTIVE("alltoall", ALLTOALL, Alltoall, Ialltoall, MOVING, "cdo", FIELD_BYTES),
+    COLLECTIVE("allgather", ALLGATHER, Allgather, Iallgather, MOVING, "cdo", FIELD_SIZES),
+    COLLECTIVE("reduce_scatter", REDUCE_SCATTER, Reduce_scatter, Ireduce_scatter, REDUCING, NULL, FIELD_SIZES),
+    COLLECTIVE("exchange", EXCHANGE, Alltoallv, Ialltoallv, MOVING | HAS(TO) | HAS(FROM), NULL, FIELD_NONE),
+
+    PLAIN("comm_dup", COMM_DUP, Comm_dup, HAS(COMM), 0, FIELD_NEW),
+    PLAIN("comm_idup", COMM_DUP, Comm_idup, HAS(COMM) | HAS(REQUEST), 0, FIELD_NEW),
+    PLAIN("comm_split", COMM_SPLIT, Comm_split, HAS(COMM), FLAG_BY_HOST, FIELD_NEW, FIELD_COLOR, FIELD_KEY),
+    PLAIN("comm_join", COMM_JOIN, Comm_create_group, 0, 0, FIELD_NEW, FIELD_RANKS),
+    PLAIN("comm_free", COMM_FREE, Comm_free, HAS(COMM), 0, FIELD_NONE),
+
+    /* In the order of window_flavor_t. */
+    PLAIN("win_create", WIN_CREATE, Win_create, WINDOW_KEYS | HAS(UNIT), HINTS, FIELD_BYTES),
+    PLAIN("win_allocate", WIN_CREATE, Win_allocate, WINDOW_KEYS | HAS(UNIT), HINTS, FIELD_BYTES),
+    PLAIN("win_allocate_shared", WIN_CREATE, Win_allocate_shared, WINDOW_KEYS | HAS(UNIT), HINTS, FIELD_BYTES),
+    PLAIN("win_create_dynamic", WIN_CREATE, Win_create_dynamic, WINDOW_KEYS, HINTS, FIELD_NONE),
+    PLAIN("win_free", WIN_FREE, Win_free, HAS(WIN), 0, FIELD_NONE),
+    PLAIN("win_attach", WIN_ATTACH, Win_attach, HAS(WIN), 0, FIELD_ADDRESS, FIELD_BYTES),
+    PLAIN("win_detach", WIN_DETACH, Win_detach, HAS(WIN), 0, FIELD_ADDRESS),
+    PLAIN("win_set_name", WIN_NAME, Win_set_name, HAS(WIN), 0, FIELD_NAME),
+    PLAIN("win_set_info", WIN_HINTS, Win_set_info, HAS(WIN), HINTS, FIELD_NONE),
+
+    OPERATION("put", PUT, Put, Rput, PLACE, FIELD_BYTES),
+    OPERATION("get", GET, Get, Rget, PLACE, FIELD_BYTES),
+    OPERATION("accumulate", ACCUMULATE, Accumulate, Raccumulate, PLACE, FIELD_BYTES, FIELD_OP, FIELD_TYPE),
+    OPERATION("get_accumulate", GET_ACCUMULATE, Get_accumulate, Rget_accumulate, PLACE, FIELD_BYTES, FIELD_OP,
+              FIELD_TYPE),
+    PLAIN("fetch_and_op", FETCH_AND_OP, Fetch_and_op, OPERATION_KEYS, 0, PLACE, FIELD_OP, FIELD_TYPE),
+    PLAIN("compare_and_swap", COMPARE_AND_SWAP, Compare_and_swap, HAS(WIN), 0, PLACE, FIELD_TYPE),
+
+    PLAIN("win_fence", FENCE, Win_fence, HAS(WIN), ASSERT_NOSTORE | ASSERT_NOPUT | ASSERT_NOPRECEDE | ASSERT_NOSUCCEED,
+          FIELD_NONE),
+    PLAIN("win_post", POST, Win_post, HAS(WIN), ASSERT_NOCHECK | ASSERT_NOSTORE | ASSERT_NOPUT, FIELD_RANKS),
+    PLAIN("win_start", START, Win_start, HAS(WIN), ASSERT_NOCHECK, FIELD_RANKS),
+    PLAIN("win_complete", COMPLETE, Win_complete, HAS(WIN), 0, FIELD_NONE),
+    PLAIN("win_wait", WIN_WAIT, Win_wait, HAS(WIN), 0, FIELD_NONE),
+    PLAIN("win_lock", LOCK, Win_lock, HAS(WIN), FLAG_EXCLUSIVE | ASSERT_NOCHECK, FIELD_TARGET),
+    PLAIN("win_unlock", UNLOCK, Win_unlock, HAS(WIN), 0, FIELD_TARGET),
+    PLAIN("win_lock_all", LOCK_ALL, Win_lock_all, HAS(WIN), ASSERT_NOCHECK, FIELD_NONE),
+    PLAIN("win_unlock_all", UNLOCK_ALL, Win_unlock_all, HAS(WIN), 0, FIELD_NONE),
+    PLAIN("win_flush", FLUSH, Win_flush, HAS(WIN), 0, FIELD_TARGET),
+    PLAIN("win_flush_all", FLUSH, Win_flush_all, HAS(WIN), 0, FIELD_NONE),
+    ROW("win_flush_local", COMMAND_FLUSH, Win_flush_local, HAS(WIN), 0, FLAG_LOCAL, NULL, FIELD_TARGET),
+    ROW("win_flush_local_all", COMMAND_FLUSH, Win_flush_local_all, HAS(WIN), 0, FLAG_LOCAL, NULL, FIELD_NONE),
+    {0}};
+/* clang-format on */
+
+const flag_word_t trace_flag_words[] = {{"exclusive", FLAG_EXCLUSIVE},
+                                        {"nocheck", ASSERT_NOCHECK},
+                                        {"nostore", ASSERT_NOSTORE},
+                                        {"noput", ASSERT_NOPUT},
+                                        {"noprecede", ASSERT_NOPRECEDE},
+                                        {"nosucceed", ASSERT_NOSUCCEED},
+                                        {"alloc_shared_noncontig", HINT_NONCONTIGUOUS},
+                                        {"same_op", HINT_SAME_OP},
+                                        {"acc_single_intrinsic", HINT_SINGLE_INTRINSIC},
+                                        {"disable_shm_accumulate", HINT_NO_SHM_ACCUMULATE},
+                                        {"by_host", FLAG_BY_HOST},
+                                        {"stated", FLAG_STATED},
+                                        {"wildcard", FLAG_WILDCARD},
+                                        {"continued", FLAG_CONTINUED},
+                                        {0}};
+
+#define FIELD_WORDS(constant, name, key) {name, key},
+static const char *const field_words[FIELD_END][2] = {{0}, TRACE_FIELDS(FIELD_WORDS)};
+
+const char *field_name(field_t field)
+{
+    return field_words[field][0];
+}
+
+const char *field_key(field_t field)
+{
+    return field_words[field][1];
+}
+
+entry_t action_defaults(const action_t *action)
+{
+    entry_t entry = entry_of(action->kind);
+    command_t *command = &entry.command;
+    command->flags = action->implied;
+    command->call = action->call;
+    if (action->keys & HAS(OP))
+        command->reduction = REDUCE_SUM;
+    if (action->kind == COMMAND_COMPARE_AND_SWAP)
+        command->reduction = REDUCE_REPLACE;
+    if (action->kind == COMMAND_FLUSH)
+        command->peer = ANY_PEER;
+    if (action->kind == COMMAND_WIN_CREATE) {
+        command->count = 1;
+        while (action[-command->tag - 1].kind == COMMAND_WIN_CREATE)
+            command->tag++;
+    }
+    return entry;
+}
+
+static bool fits(const action_t *action, const command_t *command)
+{
+    const uint32_t implying = FLAG_SYNCHRONOUS | FLAG_BUFFERED | FLAG_MATCHED | FLAG_LOCAL;
+    return action->kind == command->kind && action->implied == (command->flags & implying) &&
+           !(action->keys & HAS(REQUEST)) == (command->request == NO_REQUEST) &&
+           (action->kind != COMMAND_FLUSH || !action->arguments[0] == (command->peer == ANY_PEER)) &&
+           (action->kind != COMMAND_WIN_CREATE || action_defaults(action).command.tag == command->tag);
+}
+
+const action_t *action_for(const command_t *command)
+{
+    const action_t *found = NULL;
+    for (const action_t *action = trace_actions; action->name && (!found || action->kind == found->kind); action++)
+        if (fits(action, command) && (!found || action->call == command->call))
+            found = action;
+    return found;
+}
+
+char *action_usage(const action_t *action)
+{
+    GString *usage = g_string_new(action->name);
+    for (const uint8_t *field = action->arguments; *field; field++)
+        g_string_append_printf(usage, " %s", field_name(*field));
+    for (field_t field = FIELD_NONE; field < FIELD_END; field++)
+        if (action->keys & FIELD_BIT(field))
+            g_string_append_printf(usage, " [%s=]", field_key(field));
+    for (const flag_word_t *word = trace_flag_words; word->name; word++)
+        if (action->flags & word->flag)
+            g_string_append_printf(usage, " [%s]", word->name);
+    return g_string_free(usage, FALSE);
+}

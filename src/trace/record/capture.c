@@ -1,0 +1,167 @@
+#include "trace/record/capture.h"
+
+#include "base/output.h"
+#include "command/calls.h"
+#include "engine/actor.h"
+#include "trace/format/polls.h"
+#include "trace/record/recording.h"
+
+/* So many clock reads in a row wait for a time, however long each of them takes. */
+enum { LEAST_SPIN_POLLS = 32 };
+
+typedef struct {
+    int32_t early_request, early_source; /* of a receive that completed before its own command was done */
+    bool has_early;
+    call_t flushes[4]; /* that its current row of polls has had */
+} watch_t;
+
+struct capture {
+    observer_t observer;
+    job_t *job;
+    const char *path;
+    recording_t *recording;
+    watch_t *watches;
+    bool has_computed;
+};
+
+static void add(capture_t *capture, int rank, const entry_t *entry)
+{
+    GError *error = NULL;
+    if (!capture->job->error && !recording_add(capture->recording, rank, entry, &error))
+        job_fail(capture->job, error);
+}
+
+static void add_completion(capture_t *capture, int rank, int32_t request, int32_t source)
+{
+    entry_t entry = entry_of(ENTRY_COMPLETION);
+    entry.command.request = request;
+    entry.command.peer = source;
+    add(capture, rank, &entry);
+}
+
+static void request_done(observer_t *observer, int rank, const completion_t *completion)
+{
+    capture_t *capture = (capture_t *)observer;
+    const actor_t *actor = &capture->job->actors[rank];
+    watch_t *watch = &capture->watches[rank];
+    if (completion->source == ANY_PEER)
+        return;
+    if (actor->state != ACTOR_STEPPING || actor->order.command.request != completion->request) {
+        add_completion(capture, rank, completion->request, completion->source);
+        return;
+    }
+    watch->has_early = true;
+    watch->early_request = completion->request;
+    watch->early_source = completion->source;
+}
+
+static bool is_first_in_row(watch_t *watch, call_t flush)
+{
+    size_t i = 0;
+    while (watch->flushes[i] && watch->flushes[i] != flush)
+        i++;
+    bool is_first = !watch->flushes[i];
+    watch->flushes[i] = flush;
+    return is_first;
+}
+
+static void count_calls(const profile_t *profile, watch_t *watch, const record_t *record, command_t *command)
+{
+    command->count -= command->flags & FLAG_UNTIL_NEWS ? record->reply->unspent : 0;
+    if (call_is_flush(command->call)) {
+        int64_t each = MAX(polls_per_flush(profile), 1);
+        bool is_first = is_first_in_row(watch, command->call) && command->count == polls_per_flush(profile);
+        command->count = is_first ? 0 : MAX(1, (command->count + each / 2) / each);
+    } else if ((command->call == CALL_NONE || command->call == CALL_Wtime) && command->count >= LEAST_SPIN_POLLS) {
+        command->kind = ENTRY_SPIN;
+        command->duration = profile_time_of(profile->progress_poll, command->count);
+    }
+}
+
+/* Keeps what the program asked for and what it got, without its data and addresses. */
+static entry_t describe(capture_t *capture, const record_t *record)
+{
+    entry_t entry = {.command = record->order->command, .list = record->order->list, .text = record->order->data};
+    command_t *command = &entry.command;
+    command_kind_t kind = command->kind;
+    watch_t *watch = &capture->watches[record->rank];
+    bool is_answered = kind == COMMAND_PROBE || (kind == COMMAND_RECEIVE && command->request == NO_REQUEST);
+    int32_t source = record->reply->status.source;
+    if ((kind == COMMAND_WAIT && (command->flags & FLAG_ANY)) || (kind == COMMAND_PROBE && source == ANY_PEER)) {
+        *command = (command_t){COMMAND_POLL, .call = command->call, .site = command->site, .compute = command->compute,
+                               .request = NO_REQUEST};
+    } else if (is_answered && command->peer == ANY_PEER) {
+        command->peer = source;
+        command->flags |= FLAG_WILDCARD;
+    } else if (kind == COMMAND_COMM_SPLIT && (command->flags & FLAG_BY_HOST) && record->reply->comm.members.size) {
+        /* The calls that follow name ranks of this very group. */
+        command->flags &= ~FLAG_BY_HOST;
+        command->count = record->reply->comm.members.first;
+        command->tag = record->reply->comm.rank;
+    } else if (kind == COMMAND_POLL) {
+        count_calls(capture->job->profile, watch, record, command);
+    }
+    if (kind > COMMAND_POLL && command->kind != COMMAND_POLL)
+        memset(watch->flushes, 0, sizeof watch->flushes);
+    if (kind == COMMAND_COMM_SPLIT)
+        command->peer = record->reply->comm.rank;
+    if (kind == COMMAND_POST)
+        command->request = NO_REQUEST;
+    if (command_is_operation(kind))
+        command->list_count = 0;
+    if (kind != COMMAND_WIN_NAME || !entry.text)
+        command->data_bytes = 0;
+    if (kind != COMMAND_WIN_ATTACH && kind != COMMAND_WIN_DETACH)
+        command->address = 0;
+    return entry;
+}
+
+static void command_done(observer_t *observer, const record_t *record)
+{
+    capture_t *capture = (capture_t *)observer;
+    const actor_t *actor = &capture->job->actors[record->rank];
+    watch_t *watch = &capture->watches[record->rank];
+    if (actor->finalized && record->order->command.kind != COMMAND_FINALIZE)
+        return;
+    entry_t entry = describe(capture, record);
+    capture->has_computed |= entry.command.compute > 0;
+    add(capture, record->rank, &entry);
+    if (watch->has_early)
+        add_completion(capture, record->rank, watch->early_request, watch->early_source);
+    watch->has_early = false;
+}
+
+capture_t *capture_new(job_t *job, const char *path, GError **error)
+{
+    recording_t *recording = output_check(path, error) ? recording_new(job->setup.ranks, error) : NULL;
+    if (!recording)
+        return NULL;
+    capture_t *capture = g_new(capture_t, 1);
+    *capture = (capture_t){.observer = {.command_done = command_done, .request_done = request_done},
+                           .job = job,
+                           .path = path,
+                           .recording = recording,
+                           .watches = g_new0(watch_t, job->setup.ranks)};
+    job_observe(job, &capture->observer);
+    return capture;
+}
+
+void capture_free(capture_t *capture)
+{
+    recording_free(capture->recording);
+    g_free(capture->watches);
+    g_free(capture);
+}
+
+bool capture_finish(capture_t *capture, GError **error)
+{
+    const job_t *job = capture->job;
+    source_t *source = job->setup.source;
+    if (job->started < job->setup.ranks)
+        return refuse(error, "%s is not written, as not every rank called MPI_Init", capture->path);
+    for (guint i = 0; source->caveats && i < source->caveats->len; i++)
+        recording_add_caveat(capture->recording, source->caveats->pdata[i]);
+    if (!job->setup.computes && !capture->has_computed)
+        recording_add_caveat(capture->recording, "The trace was recorded with --compute none: it has no computation.");
+    return recording_write(capture->recording, capture->path, source, error);
+}

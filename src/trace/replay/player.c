@@ -1,0 +1,145 @@
+/* Gives the engine each rank's commands from the spool. */
+#include "engine/cores.h"
+#include "trace/format/polls.h"
+#include "trace/replay/reader.h"
+
+/* Of a rank in a trace that loops. */
+typedef struct lap {
+    simtime_t began;
+    bool again;
+    bool closing;     /* it has reached its finalize */
+    GArray *releases; /* of command_t: what frees each window and communicator that it holds */
+} lap_t;
+
+static char *locate(source_t *source, int rank)
+{
+    const trace_t *trace = (trace_t *)source;
+    const track_t *track = &trace->tracks[rank];
+    return g_strdup_printf("%s:%d", (char *)trace->paths->pdata[track->file], track->line);
+}
+
+static const char *site_name(source_t *source, unsigned site)
+{
+    return names_text(((trace_t *)source)->sites, site);
+}
+
+static next_t fail(trace_t *trace, int rank, const char *cause, GError **error)
+{
+    g_autofree char *location = locate(&trace->source, rank);
+    (void)refuse(error, "%s: rank %d: %s", location, rank, cause);
+    return NEXT_FAILED;
+}
+
+static void completed(source_t *source, int rank, const completion_t *completion)
+{
+    ((trace_t *)source)->tracks[rank].truncated |= completion->fault == FAULT_TRUNCATED;
+}
+
+static void to_order(const trace_t *trace, int rank, const entry_t *entry, order_t *order)
+{
+    const profile_t *profile = trace->profile;
+    command_t *command = &order->command;
+    *order = (order_t){.command = entry->command, .list = (int64_t *)entry->list};
+    if (command->data_bytes)
+        order->data = g_strndup(entry->text, command->data_bytes);
+    if (command->kind == ENTRY_FLOPS) {
+        command->kind = COMMAND_COMPUTE;
+        command->compute = simtime_from_seconds((double)command->count / 1000 / trace->flops_per_second);
+    } else if (command->kind == ENTRY_SPIN) {
+        command->kind = COMMAND_POLL;
+        command->count = (command->duration + profile->progress_poll - 1) / profile->progress_poll;
+    } else if (command->kind == COMMAND_POLL && call_is_flush(command->call)) {
+        int64_t each = polls_per_flush(profile);
+        command->count = command->count ? profile_time_of(MAX(each, 1), command->count) : each;
+    } else if (command->kind == ENTRY_TEST) {
+        bool succeeded = g_hash_table_contains(trace->last_tests, trace_place(rank, entry->line));
+        command->kind = succeeded ? COMMAND_WAIT : COMMAND_POLL;
+        command->list_count = succeeded;
+        order->list = succeeded ? g_memdup2(&(int64_t){command->request}, sizeof(int64_t)) : NULL;
+        command->request = NO_REQUEST;
+    }
+    if ((command->kind == COMMAND_POLL || command->kind == COMMAND_CLOCK) &&
+        (command->call == CALL_NONE || (command->call == CALL_Wtime && profile->progress_wtime == WTIME_IGNORES)))
+        command->flags |= FLAG_OUTSIDE_MPI;
+}
+
+static next_t next(source_t *source, int rank, const reply_t *reply, order_t *order_p, GError **error)
+{
+    trace_t *trace = (trace_t *)source;
+    entry_t entry;
+    if (reply->fault == FAULT_TRUNCATED || trace->tracks[rank].truncated)
+        return fail(trace, rank, "a message is longer than the receive that it matches", error);
+    if (!spool_next(trace->spool, rank, &entry, error))
+        return *error ? NEXT_FAILED : NEXT_END;
+    trace->tracks[rank].line = (int32_t)entry.line;
+    to_order(trace, rank, &entry, order_p);
+    return NEXT_ORDER;
+}
+
+static void keep_account(lap_t *lap, const command_t *command)
+{
+    command_kind_t kind = command->kind;
+    if (kind == COMMAND_WIN_FREE || kind == COMMAND_COMM_FREE) {
+        for (guint i = lap->releases->len; i-- > 0;)
+            if (g_array_index(lap->releases, command_t, i).kind == kind &&
+                g_array_index(lap->releases, command_t, i).object == command->object)
+                g_array_remove_index(lap->releases, i);
+    } else if (kind >= COMMAND_COMM_DUP && kind <= COMMAND_WIN_CREATE &&
+               (kind != COMMAND_COMM_SPLIT || command->count != NO_COLOR)) {
+        command_t release = entry_of(kind == COMMAND_WIN_CREATE ? COMMAND_WIN_FREE : COMMAND_COMM_FREE).command;
+        release.object = command->new_object;
+        g_array_append_val(lap->releases, release);
+    }
+}
+
+/* The barrier keeps a rank that waits for nobody from running laps ahead of the others. */
+static next_t next_in_loop(source_t *source, int rank, const reply_t *reply, order_t *order_p, GError **error)
+{
+    trace_t *trace = (trace_t *)source;
+    lap_t *lap = &trace->laps[rank];
+    if (lap->closing && lap->releases->len) {
+        *order_p = (order_t){.command = g_array_index(lap->releases, command_t, lap->releases->len - 1)};
+        g_array_set_size(lap->releases, lap->releases->len - 1);
+        return NEXT_ORDER;
+    }
+    if (lap->closing) {
+        if (reply->time == lap->began)
+            return fail(trace, rank, "the trace takes no time, so it cannot loop", error);
+        lap->began = reply->time;
+        lap->closing = false;
+        lap->again = true;
+        if (!spool_rewind(trace->spool, rank, error))
+            return NEXT_FAILED;
+    }
+    next_t outcome = next(source, rank, reply, order_p, error);
+    if (outcome != NEXT_ORDER)
+        return outcome;
+    if (lap->again && order_p->command.kind == COMMAND_INIT)
+        order_p->command = entry_of(COMMAND_COMPUTE).command;
+    keep_account(lap, &order_p->command);
+    lap->closing = order_p->command.kind == COMMAND_FINALIZE;
+    if (lap->closing)
+        order_p->command.kind = COMMAND_BARRIER;
+    return NEXT_ORDER;
+}
+
+source_t *trace_source(trace_t *trace, const job_setup_t *setup, bool loops)
+{
+    trace->source.next = loops ? next_in_loop : next;
+    trace->source.completed = completed;
+    trace->source.locate = locate;
+    trace->source.site_name = site_name;
+    trace->flops_per_second = cores_local_speed(setup);
+    trace->profile = setup->profile;
+    trace->laps = loops ? g_new0(lap_t, trace->ranks) : NULL;
+    for (int rank = 0; loops && rank < trace->ranks; rank++)
+        trace->laps[rank].releases = g_array_new(FALSE, FALSE, sizeof(command_t));
+    return &trace->source;
+}
+
+void player_clear(trace_t *trace)
+{
+    for (int rank = 0; trace->laps && rank < trace->ranks; rank++)
+        g_array_unref(trace->laps[rank].releases);
+    g_free(trace->laps);
+}

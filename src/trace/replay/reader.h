@@ -1,0 +1,106 @@
+/* What the files that read and play a trace share. */
+#ifndef RMASIM_TRACE_REPLAY_READER_H
+#define RMASIM_TRACE_REPLAY_READER_H
+
+#include "base/lines.h"
+#include "trace/format/actions.h"
+#include "trace/format/names.h"
+#include "trace/format/spool.h"
+#include "trace/replay/trace.h"
+
+/* How much of a word an error quotes. */
+#define QUOTED "\"%.60s\""
+
+typedef struct {
+    int32_t file, line; /* of its current command */
+    bool truncated;     /* one of its receives was too short */
+} track_t;
+
+struct trace {
+    source_t source;
+    int ranks;
+    GPtrArray *paths;
+    spool_t *spool;
+    names_t *sites;
+    track_t *tracks;        /* by rank */
+    GHashTable *last_tests; /* trace_place of each ENTRY_TEST that succeeded */
+
+    double flops_per_second;
+    const profile_t *profile;
+    struct lap *laps; /* by rank; NULL unless it loops */
+};
+
+static inline void *trace_place(int rank, int64_t line)
+{
+    return GSIZE_TO_POINTER((gsize)line * TRACE_MAX_RANKS + rank);
+}
+
+void player_clear(trace_t *trace);
+
+typedef enum { RANK_BEFORE_INIT, RANK_RUNNING, RANK_FINALIZED } rank_phase_t;
+
+/* What the lines so far say of a rank. */
+typedef struct {
+    rank_phase_t phase;
+    uint32_t site;     /* of its last `location` */
+    simtime_t compute; /* that goes with its next command */
+    bool names_requests;
+    GArray *begun;   /* a bit for each request that it has started */
+    GArray *unnamed; /* of simgrid.c: its requests that have no req= */
+
+    /* Of control_flow.c. */
+    uint64_t read; /* the place that its last operation read, or 0 */
+    int32_t polls; /* in a row */
+} rank_state_t;
+
+typedef struct {
+    trace_t *trace;
+    lines_t *lines;
+    int file;        /* among the paths */
+    bool is_simgrid; /* it has no version line */
+    GHashTable *actions, *calls;
+    rank_state_t *states;
+    unsigned warned; /* of control_flow.c: the signs that it has seen */
+    GString *signs;
+    bool counts_doubles; /* of simgrid.c: the default datatype is not the byte */
+
+    /* The current line. */
+    int rank;
+    GPtrArray *words; /* the action, and what follows it */
+    GArray *list;     /* of int64_t */
+    GString *text;
+} reader_t;
+
+/* The functions below leave the file and line of an error to their caller. */
+
+/* Turns the current line into entries, for reader_emit. */
+bool parse_line(reader_t *reader, GError **error);
+void parse_prepare(reader_t *reader);
+
+/* `what` names the word in an error. */
+bool parse_integer(const char *word, const char *what, int64_t least, int64_t most, int64_t *value_p, GError **error);
+bool parse_flops(const char *word, int64_t *thousandths_p, GError **error);
+bool parse_field(reader_t *reader, field_t field, char *word, entry_t *entry, GError **error);
+
+/* Takes the entry's list from reader->list, if it has a list_count. */
+bool reader_emit(reader_t *reader, entry_t *entry, GError **error);
+
+/* Whether the line is in a form that only simgrid_parse_line reads. */
+bool simgrid_owns_line(const reader_t *reader, const action_t *action);
+bool simgrid_parse_line(reader_t *reader, GError **error);
+
+/* Reads the arguments that action->simgrid describes. The flops are computed after the command. */
+bool simgrid_parse_rest(reader_t *reader, const action_t *action, char **words, int count, entry_t *entry,
+                        int64_t *flops_p, GError **error);
+
+/* Gives a number to the request of a line without req=. */
+bool simgrid_name_request(reader_t *reader, entry_t *entry, GError **error);
+
+/* For a rank's last line. */
+void simgrid_end_rank(reader_t *reader);
+
+/* Looks for signs that the program's calls depended on timing. At the end, they make one caveat. */
+void control_flow_note(reader_t *reader, const entry_t *entry);
+void control_flow_warn(const reader_t *reader);
+
+#endif

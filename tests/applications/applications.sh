@@ -7,15 +7,15 @@ here=$SOURCE_DIR/tests/applications
 mpif90.mpich -O2 -fcoarray=lib "$here/coarrays.f90" -o coarrays -lcaf_mpich || exit 1
 "$MPICC" -O2 "$here/armci.c" -o armci -larmci-mpich -lm || exit 1
 for ppn in 1 4; do
-    check "coarrays, $ppn a host" prints '^ok 8$' rmasim run -np 8 --ppn "$ppn" ./coarrays
-    check "ARMCI, $ppn a host" prints '^ok 8$' rmasim run -np 8 --ppn "$ppn" ./armci
+    check "Fortran coarrays give right results, $ppn a host" prints '^ok 8$' rmasim run -np 8 --ppn "$ppn" ./coarrays
+    check "ARMCI gives right results, $ppn a host" prints '^ok 8$' rmasim run -np 8 --ppn "$ppn" ./armci
 done
 
 environment=$BUILD_DIR/tests/mpi4py
 if [ -x "$environment/bin/python" ] || command -v micromamba >/dev/null; then
     [ -x "$environment/bin/python" ] || micromamba create -q -y -p "$environment" -c conda-forge mpi4py mpich >&2 || exit 1
     for ppn in 1 4; do
-        check "mpi4py, $ppn a host" prints '^ok 8$' \
+        check "mpi4py gives right results, $ppn a host" prints '^ok 8$' \
             rmasim run -np 8 --ppn "$ppn" "$environment/bin/python" "$here/windows.py"
     done
 else

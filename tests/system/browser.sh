@@ -23,9 +23,10 @@ browse() {
         --window-size=1280,2000 --dump-dom "file://$PWD/$1"
     grep -E '^(pass|fail|done): ' out >verdicts
     : >out
-    check "no script fails, and nothing is fetched" test "$(grep ':CONSOLE' err | grep -vc willReadFrequently)" = 0
+    check "no script of the page fails, and the page fetches nothing" \
+        test "$(grep ':CONSOLE' err | grep -vc willReadFrequently)" = 0
     while IFS=: read -r verdict description; do
         check "${description# }" test "$verdict" != fail
     done <verdicts
-    check "the browser came to the end" grep -q '^done' verdicts
+    check "the browser comes to the end of the script that uses the page" grep -q '^done' verdicts
 }

@@ -26,20 +26,25 @@ predicts() {
 run "${calibrate[@]}" latency put --check fence
 cp out clean.out
 cp fit/profile.ini clean.ini
-check 'it shows measured against predicted' grep -Eq '^ +32768 +19\.38 +19\.[0-9]+ +[-+][01]\.[0-9] %' out
-check 'the tables are met' grep -Eq '^osu_put_latency -w allocate -s lock, fitted: median error [01]\.' out
+check 'calibrate shows each measurement beside its prediction' \
+    grep -Eq '^ +32768 +19\.38 +19\.[0-9]+ +[-+][01]\.[0-9] %' out
+check 'a calibration meets the table that it was fitted to' \
+    grep -Eq '^osu_put_latency -w allocate -s lock, fitted: median error [01]\.' out
 # Of three fences and two gets, each get takes 2L and its fence L more.
-check 'and another is predicted: 3L' grep -Eq '^osu_get_latency -w allocate -s fence, not fitted: median error [0-4]\.' out
-check 'it finds the bandwidth' grep -Eq '^  bandwidth of a link +(2|2\.0[0-3].?|1\.9[7-9].?) GBps' out
-check 'it says what the tables left alone' grep -q 'datatype.reduce' <(sed -n '/^Left at their defaults/,$p' out)
-check 'its files predict a get: 2L + 100000 bytes' predicts 56 'nocheck shared 1 [ get 1 100000 flush 1 ] unlock 1' ''
+check 'a calibration predicts a table that it was not fitted to: 3L' \
+    grep -Eq '^osu_get_latency -w allocate -s fence, not fitted: median error [0-4]\.' out
+check 'calibrate finds the bandwidth of a link' grep -Eq '^  bandwidth of a link +(2|2\.0[0-3].?|1\.9[7-9].?) GBps' out
+check 'calibrate lists the keys that it left at their defaults' \
+    grep -q 'datatype.reduce' <(sed -n '/^Left at their defaults/,$p' out)
+check 'a calibrated platform and profile predict a get: 2L + 100000 bytes' \
+    predicts 56 'nocheck shared 1 [ get 1 100000 flush 1 ] unlock 1' ''
 
 gives_the_same() {
     run "${calibrate[@]}" --check fence "$@"
     [ "$status" -eq 0 ] && cmp -s clean.ini fit/profile.ini && diff <(sed 's/, median of . runs//' out) clean.out
 }
 { printf '\xef\xbb\xbf'; cat latency put | sed 's/  */\t/g; s/^/ /; s/$/ \r\n\r/'; } >'wé ird.txt'
-check 'with a byte-order mark, CRLF, tabs and blank lines' gives_the_same 'wé ird.txt'
+check 'tables with a byte-order mark, CRLF, tabs and blank lines give the same fit' gives_the_same 'wé ird.txt'
 {
     printf 'Job 123 starts\n2 nodes\n'
     sed 's/^/0: /; 4i# a comment' latency
@@ -47,18 +52,19 @@ check 'with a byte-order mark, CRLF, tabs and blank lines' gives_the_same 'wé i
     sed 's/^/[1,0]<stdout>:/; s/[0-9]$/& Pass/' put | sed 's/v7.0 Pass/v5.3.2/'
     echo 'Job 123 used 64 cores'
 } | gzip >log.gz
-check 'inside a gzipped batch log, with rank labels' gives_the_same log.gz
-check 'which names what it passed over' grep -q 'log.gz:.*no model of MPI Allreduce Latency Test' err
+check 'tables inside a gzipped batch log, with rank labels, give the same fit' gives_the_same log.gz
+check 'calibrate names a table for which it has no model' grep -q 'log.gz:.*no model of MPI Allreduce Latency Test' err
 awk '/^[0-9]/ { $2 = sprintf("%.2f", 5 * $2) } 1' latency >slow
 check 'runs of one experiment count by their median' gives_the_same latency slow put latency
 
 printf '# OSU MPI Latency Test v5.8\n# Size Latency (us)\n1 3.00\n[warning] slow link\n2 3.00\n4\n' >short
-check 'a warning between rows, and a run that was cut short' prints '^ +2 +3\.00' "${calibrate[@]}" short
+check 'a table is read past a warning between its rows, though it was cut short' \
+    prints '^ +2 +3\.00' "${calibrate[@]}" short
 
 # Atomic locks take 2 round trips with a put, and 5 with an accumulate.
 table 'MPI_Put Latency' '12 + n / 2000' "${locked[@]}" >atomic
 table 'MPI_Accumulate latency' '30 + 2.5 * n / 2000' "${locked[@]}" >>atomic
-check 'without --profile, it finds the protocols' prints 'protocols are those of openmpi' \
+check 'without --profile, calibrate finds the protocols' prints 'protocols are those of openmpi' \
     rmasim calibrate -o found latency atomic
 
 # 16 pairs share a NIC that starts a message each 0.1 us. A turn is 1024 messages, an answer and 2L.
@@ -67,14 +73,17 @@ printf '%s\n' '# OSU MPI Multiple Bandwidth / Message Rate Test v7.0' '# [ pairs
     '   15.00' >rates
 check 'osu_mbw_mr gives the message rate' prints '^  nic.message-rate +(9\.[7-9].*|10(\.[0-3].*)?) MHz' \
     "${calibrate[@]}" --barrier-ranks 8 latency put rates
-check 'and osu_barrier the cost of a round: 15 / 3 - L' grep -Eq '^  collective.round +(1\.[89].*|2(\.[01].*)?) us' out
+check 'osu_barrier gives the cost of a round: 15 / 3 - L' \
+    grep -Eq '^  collective.round +(1\.[89].*|2(\.[01].*)?) us' out
 
 echo 'lock.protocol = atomic' >own.ini
 run rmasim calibrate --profile own.ini --set lock.backoff=7us --hosts 4 --cores 2 -o 'new/deep folder' latency
 rm own.ini
-check "a profile from the user's own stands alone" prints '^lock.protocol = atomic' rmasim profile 'new/deep folder/profile.ini'
-check 'and has what was set' grep -q '^lock.backoff = 7 us' out
-check 'the platform has the size asked for' grep -q 'radical="0-3" core="2"' 'new/deep folder/platform.xml'
+check "a profile fitted from the user's own loads without its parent" \
+    prints '^lock.protocol = atomic' rmasim profile 'new/deep folder/profile.ini'
+check 'a fitted profile has the values of --set' grep -q '^lock.backoff = 7 us' out
+check 'a fitted platform has the hosts and cores asked for' \
+    grep -q 'radical="0-3" core="2"' 'new/deep folder/platform.xml'
 
 # refuses PATTERN SED_SCRIPT [FILE]
 refuses() {
@@ -91,9 +100,10 @@ refuses 'found no table' 1d
 refuses "bad:3: the table lacks its line '# Synchronization" 3d put
 refuses "bad:2: 'pairs:' needs a number from 1 to 4096" 's/pairs: 16/pairs: 5000/' rates
 { head -n 2 latency; seq -f '%g 1.00' 70; } >long
-check 'too many sizes' fails 125 'long:67: past the limit of 64 sizes' "${calibrate[@]}" long
-check 'a missing file' fails 125 'absent' "${calibrate[@]}" latency absent
-check 'no folder' fails 125 'needs -o DIR' rmasim calibrate latency
-check 'a file in place of the folder' fails 125 'put' rmasim calibrate -o put latency
-check 'an input is not replaced' fails 125 'would be replaced' "${calibrate[@]}" latency fit/profile.ini
-check 'and the earlier output is as it was' cmp before.ini fit/profile.ini
+check 'refused: a table with too many sizes' fails 125 'long:67: past the limit of 64 sizes' "${calibrate[@]}" long
+check 'refused: a missing file of tables' fails 125 'absent' "${calibrate[@]}" latency absent
+check 'refused: calibrate without an output folder' fails 125 'needs -o DIR' rmasim calibrate latency
+check 'refused: a file in place of the output folder' fails 125 'put' rmasim calibrate -o put latency
+check 'refused: a calibration that would replace its input' \
+    fails 125 'would be replaced' "${calibrate[@]}" latency fit/profile.ini
+check 'refused calibrations leave the earlier output as it was' cmp before.ini fit/profile.ini

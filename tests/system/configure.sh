@@ -14,10 +14,12 @@ END
 chmod +x hiding-pkg-config
 configure=(source/configure --quiet --no-create PKG_CONFIG="$PWD/hiding-pkg-config")
 
-HIDDEN=jansson check "a library that is needed" fails 1 'install the package libjansson-dev' "${configure[@]}"
-HIDDEN=nothing check "a C++ compiler" fails 1 'install the package g\+\+' "${configure[@]}" CXX=false
+HIDDEN=jansson check "configure names the package of a missing library" \
+    fails 1 'install the package libjansson-dev' "${configure[@]}"
+HIDDEN=nothing check "configure names the package of a missing C++ compiler" \
+    fails 1 'install the package g\+\+' "${configure[@]}" CXX=false
 HIDDEN='libdw|otf2|check' run "${configure[@]}" --with-d3=absent
-check "it goes on without what is optional" [ "$status" -eq 0 ]
+check "configure succeeds without the optional packages" [ "$status" -eq 0 ]
 for package in libdw-dev libotf2-trace-dev check libjs-d3; do
-    check "and names $package" grep -q "install the package $package$" err
+    check "configure names the missing optional package $package" grep -q "install the package $package$" err
 done

@@ -14,15 +14,16 @@ XML
 
 # fompi MICROSECONDS DESCRIPTION RANKS CALLS...
 fompi() {
-    check "foMPI: $2" measures "$1" 10 rmasim run -np "$3" --platform torus.xml --profile fompi --compute none --quiet \
+    check "foMPI: $2 takes $1 us" \
+        measures "$1" 10 rmasim run -np "$3" --platform torus.xml --profile fompi --compute none --quiet \
         ./script "${@:4}"
 }
 
 # Rank 1 is the origin, as rank 0 has the leader's word.
 fompi 5.4 'exclusive lock' 2 '' '[ exclusive 0 ] unlock 0'
-fompi 4.0 'its unlock' 2 '' 'exclusive 0 [ unlock 0 ]'
+fompi 4.0 'unlock of an exclusive lock' 2 '' 'exclusive 0 [ unlock 0 ]'
 fompi 2.7 'shared lock' 2 '' '[ shared 0 ] unlock 0'
-fompi 0.4 'its unlock' 2 '' 'shared 0 [ unlock 0 ]'
+fompi 0.4 'unlock of a shared lock' 2 '' 'shared 0 [ unlock 0 ]'
 fompi 2.7 'lock_all' 2 '' '[ lock-all ] unlock-all'
 fompi 0.4 'unlock_all' 2 '' 'lock-all [ unlock-all ]'
 fompi 5.4 "the leader's own exclusive lock" 2 '[ exclusive 1 ] unlock 1' ''
@@ -39,18 +40,19 @@ done
 
 # coolmuc2 NANOSECONDS PERCENT DESCRIPTION RANKS RANKS_ON_A_HOST ARGUMENT...
 coolmuc2() {
-    check "CoolMUC-2: $3" measures "$1" "$2" rmasim run -np "$4" --ppn "$5" --platform coolmuc2 --profile coolmuc2 \
+    check "CoolMUC-2: a lock and its unlock take $1 ns for $3" \
+        measures "$1" "$2" rmasim run -np "$4" --ppn "$5" --platform coolmuc2 --profile coolmuc2 \
         --compute none --quiet ./lock_rate "${@:6}"
 }
 coolmuc2 1116 2 "the lock's home alone" 2 2 300 0
 coolmuc2 2264 2 'a rank of its host alone' 2 2 600 1
 coolmuc2 16108 2 'a rank of another host alone' 2 1 4000 1
-coolmuc2 5879 20 '15 ranks on each of two hosts contend' 30 15 3000
+coolmuc2 5879 20 '15 contending ranks on each of two hosts' 30 15 3000
 
 # Noctua 2 and GKE, at 8 bytes: a put and an accumulate under a lock, and a put with a flush.
 machine() {
-    check "$1: $3" measures "$2" 5 rmasim run -np 2 --platform "$1" --profile "$1" --compute none --quiet ./script \
-        "${@:4}" ''
+    check "$1: $3 takes $2 us" \
+        measures "$2" 5 rmasim run -np 2 --platform "$1" --profile "$1" --compute none --quiet ./script "${@:4}" ''
 }
 machine noctua2 7.32 'a locked put' create 'sleep 50 shared 1 unlock 1 [ shared 1 put 1 8 unlock 1 ]'
 machine noctua2 17.24 'a locked accumulate' create 'sleep 50 shared 1 unlock 1 [ shared 1 sum 1 8 unlock 1 ]'

@@ -16,10 +16,10 @@ has() {
 
 for subcommand in $(rmasim --help | awk '/^Subcommands:/, /^$/ { if (/^  /) print $1 }'); do
     if [ "$subcommand" = platform ]; then
-        check "platform new" has platform new
-        check "platform check" has platform check
+        check "the man page has the options and examples of platform new" has platform new
+        check "the man page has the options and examples of platform check" has platform check
     else
-        check "$subcommand" has "$subcommand"
+        check "the man page has the options and examples of $subcommand" has "$subcommand"
     fi
 done
-check "the version" grep -qF "\"$(rmasim --version)\"" page
+check "the man page has the version" grep -qF "\"$(rmasim --version)\"" page

@@ -29,10 +29,10 @@ for ranks in 1 2 7 8; do
 done
 passes 7 collectives inter operations errors
 
-check "ranks split by host" prints '^ok$' "${simulate[@]}" -np 6 --ppn 2 ./communicators hosts
+check "MPI_Comm_split_type groups the ranks by host" prints '^ok$' "${simulate[@]}" -np 6 --ppn 2 ./communicators hosts
 for algorithm in barrier={doubling,tree,linear} bcast={scatter-allgather,linear} \
     allreduce={rabenseifner,ring,reduce-bcast} reduce-large=0; do
-    check "results do not depend on $algorithm" prints '^ok$' \
+    check "the results of collectives do not depend on $algorithm" prints '^ok$' \
         "${simulate[@]}" -np 11 --set "collective.$algorithm" ./collectives intra
 done
 

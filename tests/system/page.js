@@ -28,11 +28,11 @@
     }
     const rows = x => [1, 2, 3, 4].map(row => tip('#timeline', x, (row + 0.4) / 5)).join('\n');
 
-    check('it leads with the predicted time', textOf('h1') === 'Predicted time: 418 µs');
+    check('the page leads with the predicted time', textOf('h1') === 'Predicted time: 418 µs');
     check('a hostile name stays text', !document.querySelector('img') && document.title.startsWith('./reported') &&
         textOf('#sites td').includes('\x3c/script><img src=x onerror="document.title=1">\x3c!--\x3cscript> &amp;'));
     check('3, 2, 1 and 0 ranks wait in the four turns', `${[0.12, 0.37, 0.62, 0.87].map(waiting)}` === '3,2,1,0');
-    check('the queue is as long', [3, 2, 1, 0].every((length, turn) =>
+    check('the lock queue has 3, 2, 1 and 0 ranks in the four turns', [3, 2, 1, 0].every((length, turn) =>
         tip('#locks', 0.12 + turn / 4, 0.5).endsWith(`In the longest queue: ${length}`)));
     check('pointing at a wait shows its call and line', /Lock contention: 100 %\n.* MPI_Win_lock at reported.c:\d+/.test(rows(0.12)));
     check('pointing at the holder shows its epoch', /Computation: 100 %\nEpoch: Lock/.test(rows(0.12)));
@@ -45,18 +45,18 @@
     // d3 doubles the scale for each 500, which leaves the first 104.5 us.
     send('#timeline', 'wheel', 0, 0.5, {deltaY: -1000, ctrlKey: true});
     check('Ctrl and the wheel zoom in on the first turn', ticks('#timeline').pop() === 100 && waiting(0.87) === 3);
-    check('the lock queue follows', ticks('#locks').pop() === 100);
+    check('the plot of the lock queue follows the zoom of the timeline', ticks('#locks').pop() === 100);
     send('#timeline', 'mousedown', 0.9, 0.5);
     send('#timeline', 'mousemove', 0.4, 0.5);
     send('#timeline', 'mouseup', 0.4, 0.5);
-    check('a drag moves on by half a turn', ticks('#timeline').pop() === 150 && waiting(0.87) === 2);
+    check('a drag moves the timeline on by half a turn', ticks('#timeline').pop() === 150 && waiting(0.87) === 2);
 
     // d3 swallows the click that follows a drag, until the next turn of the event loop.
     document.body.click();
     press('Whole run');
     check('a button shows the whole run again', ticks('#timeline').pop() === 400 && waiting(0.87) === 0);
     press('Zoom in');
-    check('another zooms in on the middle', ticks('#timeline')[0] === 160 && ticks('#timeline').pop() === 260);
+    check('a button zooms in on the middle of the run', ticks('#timeline')[0] === 160 && ticks('#timeline').pop() === 260);
 
     const menu = document.querySelector('#timeline select');
     menu.selectedIndex = 1;

@@ -41,29 +41,31 @@ has() {
 
 for platform in "$SOURCE_DIR"/platforms/*.xml; do
     platform=$(basename "$platform" .xml)
-    [ "$platform" = star ] || check "the shipped $platform is valid" prints '^farthest' rmasim platform check "$platform"
+    [ "$platform" = star ] || check "the shipped platform $platform is valid" \
+        prints '^farthest' rmasim platform check "$platform"
 done
 
 rmasim platform new fat-tree --hosts 16 --radix 6 --taper 2:1 --cores 8 --latency 0.25us -o tapered.xml
 run rmasim platform check tapered.xml --route node-1,node-14 --links
-check "check counts hosts and cores" has '^cores +128: 8 a host, at 10 Gf$'
-check "check counts links by tier" has '^tier 2 +8 links, leaf to spine: 12.5 GBps, 250 ns$'
-check "check gives the bisection: 16 / 2 / 2 links" has '^bisection +50 GBps'
-check "check gives the nearest pair" has '^nearest +500 ns over 2 links'
-check "check gives the farthest pair" has '^farthest +1 us over 4 links'
-check "check gives a route, by names for people" has 'tier 2 .* spine 0 to leaf 3$'
-check "check shows what --set does" prints '^bisection +25 GBps' \
+check "platform check counts hosts and cores" has '^cores +128: 8 a host, at 10 Gf$'
+check "platform check counts links by tier" has '^tier 2 +8 links, leaf to spine: 12.5 GBps, 250 ns$'
+check "platform check gives the bisection: 16 / 2 / 2 links" has '^bisection +50 GBps'
+check "platform check gives the nearest pair" has '^nearest +500 ns over 2 links'
+check "platform check gives the farthest pair" has '^farthest +1 us over 4 links'
+check "platform check gives a route, by names for people" has 'tier 2 .* spine 0 to leaf 3$'
+check "platform check shows what --set does" prints '^bisection +25 GBps' \
     rmasim platform check tapered.xml --set tier.2.bandwidth-scale=0.5
-check "new says when it rounds up" fails 0 'has 16 hosts' rmasim platform new fat-tree --hosts 13 --radix 6 --taper 2
-check "new refuses too few ports" fails 125 'hold at most 32 hosts' \
+check "platform new says when it rounds up" \
+    fails 0 'has 16 hosts' rmasim platform new fat-tree --hosts 13 --radix 6 --taper 2
+check "platform new refuses too few ports" fails 125 'hold at most 32 hosts' \
     rmasim platform new fat-tree --hosts 33 --radix 8 --levels 2
-check "new refuses another shape's option" fails 125 'taper: a torus has no such option' \
+check "platform new refuses another shape's option" fails 125 'taper: a torus has no such option' \
     rmasim platform new torus --hosts 8 --taper 2
-check "new refuses a number without a unit" fails 125 "bandwidth: '100' has no unit" \
+check "platform new refuses a number without a unit" fails 125 "bandwidth: '100' has no unit" \
     rmasim platform new star --hosts 8 --bandwidth 100
-check "new refuses a dragonfly that no file could hold" fails 125 'a file of 64 MiB' \
+check "platform new refuses a dragonfly that no file could hold" fails 125 'a file of 64 MiB' \
     rmasim platform new dragonfly --hosts 1000000
-check "new reports a full disk" fails 125 'cannot write' sh -c 'rmasim platform new star --hosts 8 >/dev/full'
+check "platform new reports a full disk" fails 125 'cannot write' sh -c 'rmasim platform new star --hosts 8 >/dev/full'
 
 cat >crash.xml <<'EOF'
 <platform version="4.1">
@@ -75,7 +77,7 @@ check "a dragonfly that would crash SimGrid is refused" fails 125 '^rmasim: cras
     rmasim platform check crash.xml
 read -ra remedy < <(sed 's/.*with: //' err)
 "${remedy[@]}" -o good.xml
-check "the command in that refusal makes a good one" prints 'a dragonfly of 9 groups of 4 routers' \
+check "the command that a refusal suggests makes a valid dragonfly" prints 'a dragonfly of 9 groups of 4 routers' \
     rmasim platform check good.xml
 
 cat >odd.xml <<'EOF'
@@ -90,10 +92,11 @@ cat >odd.xml <<'EOF'
   </zone>
 </platform>
 EOF
-check "check refuses a missing route" fails 125 "^rmasim: odd.xml:3: the zone 'z' has no route" \
+check "platform check refuses a missing route" fails 125 "^rmasim: odd.xml:3: the zone 'z' has no route" \
     rmasim platform check odd.xml --draw odd.dot
 for ignored in '2: <config>' '4: <disk>' "5: <prop>"; do
-    check "line $ignored is warned of" grep -q "^rmasim: warning: odd.xml:$ignored is ignored" err
+    check "platform check warns that it ignores line $ignored" \
+        grep -q "^rmasim: warning: odd.xml:$ignored is ignored" err
 done
 check "a name stays text in a drawing" grep -qF 'label="a\"\\N&amp;lt;"' odd.dot
 if command -v dot >/dev/null; then
@@ -109,7 +112,7 @@ capped=(bash -c 'ulimit -v 300000 && exec "$@"' -)
 sed 's/0-71/0-2000000000/' crash.xml >many.xml
 awk 'BEGIN { for (i = 0; i <= 2097152; i++) printf "<a/>" }' >tags.xml
 for limited in many.xml:hosts tags.xml:tags /dev/zero:larger; do
-    check "the limit refuses ${limited%:*} in little memory" fails 125 "${limited#*:} than the limit" \
+    check "the oversized platform ${limited%:*} is refused in little memory" fails 125 "${limited#*:} than the limit" \
         "${capped[@]}" rmasim platform check "${limited%:*}"
 done
 
@@ -117,7 +120,8 @@ build probes
 for model in packet flow; do
     on=(--set "net.model=$model")
     # 2L + 4M
-    check "$model: a get from a host at a quarter of its speed" measures 337.5 1 rmasim run -np 2 "${IDEAL[@]}" \
+    check "$model: a get from a host at a quarter of its bandwidth takes 2L + 4M" \
+        measures 337.5 1 rmasim run -np 2 "${IDEAL[@]}" \
         "${on[@]}" --compute none --set host.node-1.bandwidth-scale=0.25 ./probes get-large
 
     # The 4 hosts of a leaf put 32 MiB each: 64M over 2 links up, or 32M inside the leaf.
@@ -125,12 +129,14 @@ for model in packet flow; do
     flows inside 4 32 0:1 1:2 2:3 3:0
     on+=(--platform tapered.xml --ppn 1)
     check "$model: traffic is bound by a tier" takes 5369 1 "${on[@]}" across
-    check "$model: halving the tier doubles it" takes 10737 1 "${on[@]}" --set tier.2.bandwidth-scale=0.5 across
-    check "$model: and leaves a leaf alone" takes 2684 1 "${on[@]}" --set tier.2.bandwidth-scale=0.5 inside
+    check "$model: halving a tier's bandwidth doubles the time of traffic across it" \
+        takes 10737 1 "${on[@]}" --set tier.2.bandwidth-scale=0.5 across
+    check "$model: halving the upper tier's bandwidth leaves traffic inside a leaf alone" \
+        takes 2684 1 "${on[@]}" --set tier.2.bandwidth-scale=0.5 inside
 
     # One host puts 32 MiB to each of two: 64M, or 32M with two NICs.
     flows fan 3 32 0:1 0:2
-    check "$model: one NIC" takes 5369 1 "${on[@]}" fan
+    check "$model: one NIC injects at the rate of one link" takes 5369 1 "${on[@]}" fan
     check "$model: two NICs inject twice as fast" takes 2684 1 "${on[@]}" --set nic.count=2 fan
 
     # Even hosts are reached through spine 0. Alone a job takes 32M, and 64M beside its like.
@@ -141,10 +147,10 @@ for model in packet flow; do
     on+=(--hostfile job)
     check "$model: an equal job across the bottleneck halves the bandwidth" \
         takes 5369 1 "${on[@]}" --background pair --background-hostfile near pair
-    check "$model: one that shares no link changes nothing" \
+    check "$model: a background job that shares no link changes nothing" \
         takes "$(microseconds "${on[@]}" pair)" 0 "${on[@]}" --background pair --background-hostfile far pair
     sed 's/1MiB/1GiB/' pair >endless
-    check "$model: a transfer that outlasts the job has its half of the link" \
+    check "$model: a background transfer that outlasts the job has its half of the link" \
         fails 0 'leaf 0 to spine 0: this job 50 % of the time, the background 50 %' \
         rmasim replay --profile ideal "${on[@]}" --background endless --background-hostfile near pair
 done
@@ -153,11 +159,11 @@ beside=(rmasim replay --profile ideal --platform tapered.xml --ppn 1 --hostfile 
 flows short 2 4 0:1
 # A lap of 4 MiB pauses for a few round trips.
 check "a short background job loops" takes 5369 3 "${beside[@]:2}" --background short --background-hostfile near pair
-check "the summary names a shared link" fails 0 'leaf 0 to spine 0: this job' \
+check "the summary names a link that the background job shares" fails 0 'leaf 0 to spine 0: this job' \
     "${beside[@]}" --background pair --background-hostfile near pair
-check "the summary says when none is shared" fails 0 'no link shared' \
+check "the summary says when the background job shares no link" fails 0 'no link shared' \
     "${beside[@]}" --background pair --background-hostfile far pair
-check "the jobs cannot share a host" fails 125 "job: both jobs would run on 'node-0'" \
+check "a job and its background job cannot share a host" fails 125 "job: both jobs would run on 'node-0'" \
     "${beside[@]}" --background pair --background-hostfile job pair
 check "a live run has a background job, on hosts that are left" measures 85.9 1 \
     rmasim run -np 2 "${IDEAL[@]}" --compute none --background pair ./probes get-large
@@ -166,7 +172,7 @@ printf '%s\n' 'rmasim-trace 1' 'ranks 2' '0 init' '0 barrier' '0 finalize' '1 in
 sed 's/0 barrier/0 sleep 3ms/' stuck >sleeper
 sed -i 's/0 barrier/0 recv 1 0 8/' stuck
 check "a deadlock is found beside a background job" fails 124 '^rmasim: deadlock' rmasim replay --background pair stuck
-check "a sleep is no deadlock" takes 3000 0.1 --background pair sleeper
+check "a sleep beside a background job is no deadlock" takes 3000 0.1 --background pair sleeper
 check "a background job that sticks is an error" fails 124 '^rmasim: the background job: deadlock' \
     rmasim replay --background stuck pair
 
@@ -174,7 +180,8 @@ check "a background job that sticks is an error" fails 124 '^rmasim: the backgro
 rmasim platform new fat-tree --hosts 32 --radix 8 -o full.xml
 flows collide 32 8 0:4 1:8 2:12 3:16
 check "a permutation collides under static routing" takes 2684 2 --platform full.xml collide
-check "and runs at line rate under adaptive routing" takes 671 15 --platform full.xml --set net.routing=adaptive collide
+check "a colliding permutation runs at line rate under adaptive routing" \
+    takes 671 15 --platform full.xml --set net.routing=adaptive collide
 check "the summary names the routing" fails 0 'adaptive' \
     rmasim replay --platform full.xml --set net.routing=adaptive collide
 
@@ -191,13 +198,15 @@ cat >varying.xml <<'EOF'
 EOF
 check "a named host computes at half its speed" takes 2e6 0.001 --set host.node-0.speed-scale=0.5 work
 check "a host's speed varies: 0.5 s + 0.5 s / 0.25" takes 2.5e6 0.001 --platform varying.xml work
-check "two ranks share such a core: 0.5 s + 1.5 s / 0.25" takes 6.5e6 0.001 --platform varying.xml both-work
+check "two ranks share a core whose speed varies: 0.5 s + 1.5 s / 0.25" \
+    takes 6.5e6 0.001 --platform varying.xml both-work
 
 # n interruptions of 1 s / n double the time, with a deviation of 1 s / sqrt(n): 1.7 % and 0.5 % of it.
 noise=(--set noise.rate=900Hz --set noise.duration=1.111ms)
 check "noise is off by default" takes 1e6 0.001 work
-check "noise adds its share" takes 2e6 6 "${noise[@]}" work
-check "frequent noise does too" takes 2e6 2 --set noise.rate=10kHz --set noise.duration=100us work
+check "noise adds its rate times its duration to computation" takes 2e6 6 "${noise[@]}" work
+check "frequent noise adds its rate times its duration to computation" \
+    takes 2e6 2 --set noise.rate=10kHz --set noise.duration=100us work
 check "a seed repeats its noise" takes "$(microseconds "${noise[@]}" --seed 7 work)" 0 "${noise[@]}" --seed 7 work
 check "another seed gives other noise" \
     test "$(microseconds "${noise[@]}" --seed 7 work)" != "$(microseconds "${noise[@]}" --seed 8 work)"

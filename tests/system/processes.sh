@@ -36,20 +36,22 @@ for compute in measured none; do
             fails 139 "rank 1 .*MPI_Barrier at processes.c:$line_of_barrier" "${simulate[@]}" crash 11
     done
     simulate=(rmasim run -np 3 --compute "$compute" ./processes)
-    check "so does SIGKILL ($compute)" fails 137 'rank 1 was killed by signal 9' "${simulate[@]}" crash 9
+    check "a rank's death by SIGKILL names the rank ($compute)" \
+        fails 137 'rank 1 was killed by signal 9' "${simulate[@]}" crash 9
     check "an early exit gives its status ($compute)" \
         fails 5 'rank 1 exited with status 5 without MPI_Finalize' "${simulate[@]}" exit 5
-    check "and is a failure with status 0 too ($compute)" fails 1 'rank 1.*without MPI_Finalize' "${simulate[@]}" exit 0
+    check "an early exit with status 0 is a failure ($compute)" \
+        fails 1 'rank 1.*without MPI_Finalize' "${simulate[@]}" exit 0
     check "MPI_Abort gives its code ($compute)" fails 42 'rank 1, MPI_Abort at processes.c' "${simulate[@]}" abort 42
     check "a failure after MPI_Finalize is passed on ($compute)" \
         fails 3 'rank 1 exited with status 3$' "${simulate[@]}" return 3
-    check "and the prediction stands ($compute)" grep -q '3 ranks' err
+    check "the prediction stands despite a failure after MPI_Finalize ($compute)" grep -q '3 ranks' err
     check "a deadlock says who waits for whom ($compute)" \
         fails 124 'rank 2, MPI_Recv at processes.c:[0-9]+: waits .*rank 0' "${simulate[@]}" deadlock
     check "a wild buffer ends the run ($compute)" fails 1 'rank 0 .*buffer.*MPI_Bcast' "${simulate[@]}" wild
-    check "simulated time has a limit ($compute)" fails 124 'limit of 0.001 simulated' \
+    check "--time-limit ends a run ($compute)" fails 124 'limit of 0.001 simulated' \
         rmasim run -np 2 --compute "$compute" --time-limit 1ms ./processes loop
-    check "so has wall time ($compute)" fails 124 'limit of 0.3 seconds of wall time' \
+    check "--wall-limit ends a run ($compute)" fails 124 'limit of 0.3 seconds of wall time' \
         rmasim run -np 2 --compute "$compute" --wall-limit 0.3 ./processes spin
 done
 check "a rank can run only one MPI program" fails 1 'only one MPI program' \
@@ -66,7 +68,7 @@ survives_scribbles() {
     [ "$refusals" -gt 0 ]
 }
 check "a rank that scribbles over its queue ends the run with a message" survives_scribbles none
-check "also while ranks run side by side" survives_scribbles measured
+check "a scribble over a queue ends the run with a message while ranks run side by side" survives_scribbles measured
 
 # await CONDITION...: the limit only catches a hang.
 await() {
@@ -98,8 +100,8 @@ leaves_nothing() {
     [ $? -eq "$3" ] && await ranks_are_gone && [ "$(cat kept.json*)" = good ]
 }
 check "no rank outlives Ctrl-C" leaves_nothing INT rmasim 130
-check "nor SIGKILL" leaves_nothing KILL rmasim 137
-check "nor under a script" leaves_nothing KILL rmasim 137 ./wrapper
+check "no rank outlives a SIGKILL to rmasim" leaves_nothing KILL rmasim 137
+check "no rank that a script started outlives a SIGKILL to rmasim" leaves_nothing KILL rmasim 137 ./wrapper
 check "a rank that is killed from outside ends the run" leaves_nothing KILL rank 137
 
 closed_pipe() {
@@ -120,4 +122,4 @@ check "simulations run side by side" side_by_side
 
 check "one rank can run under a tool" prints '^rank 1 is 1 of 2 .* with 77 threads' \
     rmasim run -np 2 --debug 1 --debugger 'env OMP_NUM_THREADS=77' ./processes surroundings
-check "and the others do not" test "$(grep -c 77\ threads out)" = 1
+check "the ranks that --debug does not name run without the tool" test "$(grep -c 77\ threads out)" = 1

@@ -11,19 +11,20 @@ gives() {
 for file in "$SOURCE_DIR"/platforms/profiles/*.ini; do
     name=$(basename "$file" .ini)
     rmasim profile "$name" >printed.ini
-    check "what is printed for $name reads back the same" gives printed.ini printed.ini
+    check "the printed profile $name reads back the same" gives printed.ini printed.ini
 done
 
 printf 'inherit = tcp\nmessage.send = 2us\nlock.protocol = queue\n' >clean.ini
 rmasim profile clean.ini >clean.out
-check 'a key overrides the parent' grep -q '^message.send = 2 us' clean.out
-check 'and the others are inherited' grep -q '^rma.fragment = 8 KiB' clean.out
+check "a profile's key overrides its parent's" grep -q '^message.send = 2 us' clean.out
+check 'a profile inherits the keys that it does not set' grep -q '^rma.fragment = 8 KiB' clean.out
 mkdir 'dé ep'
 printf '\xef\xbb\xbf# mine\r\n\r\n inherit\t=\ttcp \r\n; old style\r\n[ message ]\r\nsend=2 µs # why\r\n[lock]\r\n\tprotocol = queue' \
     >'dé ep/saved one.ini'
-check 'with a byte-order mark, CRLF, tabs, comments and sections' gives 'dé ep/saved one.ini' clean.out
+check 'a profile with a byte-order mark, CRLF, tabs, comments and sections loads the same' \
+    gives 'dé ep/saved one.ini' clean.out
 echo 'inherit = saved one.ini' >'dé ep/child.ini'
-check "a parent is found in its child's folder" gives 'dé ep/child.ini' clean.out
+check "an inherited profile is found in its child's folder" gives 'dé ep/child.ini' clean.out
 
 # refuses PATTERN CONTENT
 refuses() {

@@ -16,7 +16,8 @@ try() {
     for ((rank = 0; rank < ranks; rank++)); do
         echo "node-$((RANDOM % hosts))"
     done >hosts
-    check "$description, $ranks ranks on up to $hosts hosts, from seed $seed" prints '^ok [1-9]' \
+    check "random programs agree with the model: $description, $ranks ranks on up to $hosts hosts, from seed $seed" \
+        prints '^ok [1-9]' \
         rmasim run -np "$ranks" --platform "$STAR" --hostfile hosts "$@" ./random_rma "$seed" "$programs"
     seed=$((seed + programs))
 }

@@ -37,9 +37,10 @@ if [ -f "$BUILD_DIR/lib/rmasim/librmasim-record-openmpi.so" ]; then
         check "Open MPI: $run is recorded as in a simulation" records_alike "${words[@]}"
     done
     check "Open MPI: Fortran is recorded" records_fortran USE_MPI_F08
-    check "the wrong recorder is named" fails 125 'another MPI library' rmasim record --mpi mpich -o real open/halo
+    check "a recorder for the wrong MPI library is refused" \
+        fails 125 'another MPI library' rmasim record --mpi mpich -o real open/halo
 else
-    skip "Open MPI" "it is not installed"
+    skip "recording under Open MPI" "it is not installed"
 fi
 
 compiler=$MPICC launcher=${MPICC/mpicc/mpirun} prefix=.
@@ -51,9 +52,10 @@ for binding in MPIF_H USE_MPI USE_MPI_F08; do
     check "MPICH: Fortran with $binding is recorded" records_fortran $binding
 done
 run rmasim record -o real -- "$launcher" -np 2 ./recorded loops
-check "loops of tests become waits" has real '0 irecv 1 0 4 wildcard' '0 wait req=0 call=MPI_Test' \
+check "loops of tests in a real run are recorded as waits" \
+    has real '0 irecv 1 0 4 wildcard' '0 wait req=0 call=MPI_Test' \
     '0 probe 1 1 call=MPI_Iprobe' '0 win_wait call=MPI_Win_test' '1 sleep 100us'
-check "computation is recorded" has real '0 compute [0-9.]+[nu]s'
+check "the computation of a real run is recorded" has real '0 compute [0-9.]+[nu]s'
 
 recorder=$BUILD_DIR/lib/rmasim/librmasim-record-mpich.so
 readelf -d "$recorder" | grep NEEDED >needed
@@ -62,7 +64,7 @@ mkdir 'a place' && cp "$recorder" 'a place/own.so'
 check "a recorder of one's own may have a blank in its path" fails 0 wrote rmasim record --mpi 'a place/own.so' -o own ./halo 1
 run env LD_PRELOAD="$recorder" RMASIM_PARTS="$PWD/parts" "$launcher" -np 2 ./halo 1
 check "parts are merged by a later command" fails 0 'a trace of 2 ranks' rmasim record -o later.gz --merge parts
-check "and replay" fails 0 'predicted time' rmasim replay later.gz
+check "a trace that was merged later replays" fails 0 'predicted time' rmasim replay later.gz
 
 mkdir outputs && echo good >outputs/t
 # refused STATUS PATTERN ARGUMENT...: and the old trace is all that is there.
@@ -74,9 +76,9 @@ check "a cut part is refused" refused 125 '1.part: rank 1 did not reach MPI_Fina
 rm parts/1.part
 check "a missing part is refused" refused 125 '1.part is missing' --merge parts
 check "a command that is no MPI program leaves no trace" refused 125 '0.part is missing' true
-check "nor does one that fails, whose status is kept" refused 7 'missing' sh -c 'exit 7'
-check "nor one that is not there" refused 125 'cannot run ./absent' ./absent
-check "nor two runs" refused 125 'more than one MPI run' sh -c './halo 1 && ./halo 1'
+check "a command that fails leaves no trace, and its status is kept" refused 7 'missing' sh -c 'exit 7'
+check "a command that does not exist leaves no trace" refused 125 'cannot run ./absent' ./absent
+check "a command with two MPI runs leaves no trace" refused 125 'more than one MPI run' sh -c './halo 1 && ./halo 1'
 check "a call that cannot be recorded is named" refused 125 'inter-communicator' "$launcher" -np 2 ./recorded inter
 
 rmasim record -o outputs/t ./recorded lingering 2>err &
@@ -84,4 +86,4 @@ while [ ! -e started ] && kill -0 $!; do sleep 0.05; done
 kill $!
 wait $!
 check "an interrupted recording says so" test $? -eq 143 -a "$(grep -c interrupted err)" -eq 1
-check "and leaves only the old trace" test "$(ls -A outputs) $(cat outputs/t)" = 't good'
+check "an interrupted recording leaves only the old trace" test "$(ls -A outputs) $(cat outputs/t)" = 't good'

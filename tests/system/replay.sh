@@ -61,9 +61,9 @@ gzip <crlf >zipped
 for file in crlf marked 'blanks é.trace' unended zipped sorted; do
     check "a trace saved as $file gives the same time" saved_as "$file"
 done
-check "so does one through a pipe" saved_as <(cat "$example")
+check "a trace that comes through a pipe gives the same time" saved_as <(cat "$example")
 iconv -t UTF-16 "$example" >wide
-check "UTF-16 is named" fails 125 'wide:1: .*UTF-16' rmasim replay wide
+check "a trace in UTF-16 is refused as such" fails 125 'wide:1: .*UTF-16' rmasim replay wide
 
 # refuses LINE PATTERN TRACE_LINE...: of two ranks, whose lines begin at 5.
 refuses() {
@@ -104,9 +104,11 @@ refuses 8 'inside an epoch' "${window[@]}" '0 win_free'
 refuses 9 'not among the targets' '* win_allocate 64' '1 win_post 0' '0 win_start 1' '0 put 0 0 8'
 
 trace 2 '0 recv 1 5 8 at=ring.c:12'
-check "a deadlock gets its report" fails 124 'rank 0, MPI_Recv at ring.c:12.*from rank 1 with tag 5' rmasim replay t
+check "a deadlock in a trace gets its report" \
+    fails 124 'rank 0, MPI_Recv at ring.c:12.*from rank 1 with tag 5' rmasim replay t
 trace 2 '0 recv 1 5 8'
-check "which names the trace's line if there is no site" fails 124 'rank 0, MPI_Recv at t:5' rmasim replay t
+check "a deadlock's report names the trace's line if there is no site" \
+    fails 124 'rank 0, MPI_Recv at t:5' rmasim replay t
 
 every_cut_is_refused() {
     for ((size = 0; size < $(wc -c <t) - 1; size += 3)); do
@@ -117,13 +119,13 @@ every_cut_is_refused() {
 trace 2 '* barrier'
 check "a trace cut anywhere is refused" every_cut_is_refused
 gzip <t | head -c -6 >short
-check "so is a cut gzip file" fails 125 'short.*damaged' rmasim replay short
+check "a gzipped trace that was cut is refused" fails 125 'short.*damaged' rmasim replay short
 sed -i '1s/1/2/' t
-check "a later version is named" fails 125 't:1: .*version 2' rmasim replay t
-check "-np must fit" fails 125 'has 3 ranks' rmasim replay -np 4 "$example"
+check "a trace of a later version is refused as such" fails 125 't:1: .*version 2' rmasim replay t
+check "an -np that differs from the trace's ranks is refused" fails 125 'has 3 ranks' rmasim replay -np 4 "$example"
 cp "$example" own
-check "the trace is no output" fails 125 'own' rmasim replay --record own own
-check "and stays as it was" cmp own "$example"
+check "a replay refuses to record over its own trace" fails 125 'own' rmasim replay --record own own
+check "a trace that was named as the output too stays as it was" cmp own "$example"
 
 # The sanitizers need more address space than any cap leaves.
 cap='ulimit -v 500000'
@@ -147,11 +149,12 @@ warns() {
     trace 2 '* win_allocate 64' '0 win_lock_all' "${@:2}" '0 win_unlock_all'
     fails 0 "$1" rmasim replay t
 }
-check "a work counter is noted" warns 'may differ from a live run' '0 fetch_and_op 1 0 sum int64'
-check "so is a loop on a value" warns 'fetched value' '0 get 1 0 8' '0 win_flush 1' '0 get 1 0 8'
-check "and one on memory" warns 'loop of polls' '0 poll 1000'
-check "but not plain gets" warns 'predicted' '0 get 1 0 8' '0 get 1 8 8' '0 put 1 8 8' '0 get 1 8 8'
-check "which have no note" lacks err 'may differ'
+check "a work counter in a trace gets a caveat" warns 'may differ from a live run' '0 fetch_and_op 1 0 sum int64'
+check "a loop on a fetched value in a trace gets a caveat" \
+    warns 'fetched value' '0 get 1 0 8' '0 win_flush 1' '0 get 1 0 8'
+check "a loop on window memory in a trace gets a caveat" warns 'loop of polls' '0 poll 1000'
+check "a trace of plain gets and puts replays" warns 'predicted' '0 get 1 0 8' '0 get 1 8 8' '0 put 1 8 8' '0 get 1 8 8'
+check "plain gets and puts in a trace get no caveat" lacks err 'may differ'
 
 # peak TRACE: kilobytes of memory, with few open files.
 peak() {
@@ -167,7 +170,7 @@ fi
 mkdir temporary
 check "a full temporary folder is named" fails 125 'temporary file in temporary' \
     bash -c "trap '' XFSZ; ulimit -f 16; TMPDIR=temporary rmasim replay long"
-check "and nothing is left in it" rmdir temporary
+check "nothing is left in a temporary folder that was full" rmdir temporary
 
 # With 4 puts of 125,000 bytes (10 us each) through one link, a step is a post L, the data 40 us + 2L, and a complete L.
 "$generate" halo 16 steps=1 bytes=125000 >one
@@ -187,7 +190,8 @@ check "SimGrid's format replays, and its last test is a wait" takes 16.64 simgri
 sed -i 's/send 1 3 1000 0/Win_fence/' simgrid
 check "SMPI's window calls are explained" fails 125 "simgrid:3: SMPI's traces leave out" rmasim replay simgrid
 sed -i 's/Win_fence/send 1 3 1 77/' simgrid
-check "and its derived datatypes" fails 125 'simgrid:3: .*predefined datatype' rmasim replay simgrid
+check "SMPI's derived datatypes are refused with an explanation" \
+    fails 125 'simgrid:3: .*predefined datatype' rmasim replay simgrid
 
 if type -P smpirun >/dev/null && smpicc -w "$SOURCE_DIR/tests/programs/two_sided_mix.c" -o for_smpi; then
     build two_sided_mix -w
@@ -195,7 +199,8 @@ if type -P smpirun >/dev/null && smpicc -w "$SOURCE_DIR/tests/programs/two_sided
     check "a trace from smpirun takes as long as the program" near "$(seconds replay --compute none smpi/list)" \
         "$(seconds run -np 3 --compute none ./two_sided_mix)" 0.0001
     rm "smpi/$(tail -1 smpi/list)"
-    check "a missing file of its list is named" fails 125 'list:3: there is no file' rmasim replay smpi/list
+    check "a missing file in smpirun's list of traces is named" \
+        fails 125 'list:3: there is no file' rmasim replay smpi/list
 else
-    skip "a trace from smpirun" "SMPI is not installed"
+    skip "a trace from smpirun takes as long as the program" "SMPI is not installed"
 fi

@@ -11,18 +11,18 @@
         select.dispatchEvent(new Event('change'));
     };
 
-    expect('there are three plots', texts('h3') === 'Simulated time (log scale)|Speed-up|Efficiency');
+    expect('the page of a sweep has three plots', texts('h3') === 'Simulated time (log scale)|Speed-up|Efficiency');
     const [one, two, eight] = middles(all('svg')[0]);
-    expect('a quarter lies twice as far down as a half', two > one && Math.abs((eight - two) / (two - one) - 2) < 0.05);
-    expect('the table has the numbers', texts('tbody tr:last-child td').startsWith('4000|plain|8|500 µs|8|100 %|0|'));
-    expect('values stay text', texts('.legend').includes('word = <\/script><img src=x>') && !all('img').length);
+    expect('on the log scale, a quarter lies twice as far down as a half', two > one && Math.abs((eight - two) / (two - one) - 2) < 0.05);
+    expect('the table on the page has the numbers of a point', texts('tbody tr:last-child td').startsWith('4000|plain|8|500 µs|8|100 %|0|'));
+    expect('varied values stay text in the legend', texts('.legend').includes('word = <\/script><img src=x>') && !all('img').length);
     all('.mark')[1].dispatchEvent(new MouseEvent('mousemove'));
     expect('a point tells its values', /np = 2\nSimulated time: 20 µs\nSpeed-up: 2\n/.test(texts('.tip')));
 
     const [across, panels] = all('select');
     choose(across, 0);
-    expect('another key can go across', texts('.legend > span') === 'np = 1|np = 2|np = 8');
+    expect('another key can be chosen for the x axis', texts('.legend > span') === 'np = 1|np = 2|np = 8');
     choose(panels, 2);
-    expect('and plots can be separated', all('svg').length === 9 && all('.mark').length === 18);
+    expect('plots can be separated by a key', all('svg').length === 9 && all('.mark').length === 18);
     document.body.appendChild(document.createElement('pre')).textContent = `\n${verdicts.join('\n')}\ndone: all was tried\n`;
 }

@@ -9,5 +9,5 @@ build naps
 run rmasim sweep --vary us=40,4000 --with 'word=</script><img src=x>,plain' --vary np=1,2,8 --repeat 2 -j 2 \
     --html page.html -- run "${exact[@]}" ./naps '{us}' '{word}'
 skip_without_d3
-check "the page is written" test "$status" = 0
+check "--html writes the page of a sweep" test "$status" = 0
 browse page.html sweep_page.js

@@ -33,11 +33,12 @@ mungekey --create --keyfile slurm/munge.key &&
     munged --force --key-file "$PWD/slurm/munge.key" --socket "$PWD/slurm/munge.socket" --pid-file "$PWD/slurm/munged.pid" \
         --log-file "$PWD/slurm/munged.log" --seed-file "$PWD/slurm/munged.seed" 2>err &&
     slurmctld && slurmd
-check "the node comes up" eventually prints '^idle$' sinfo --noheader --format=%T
+check "Slurm's node comes up" eventually prints '^idle$' sinfo --noheader --format=%T
 [ -s out ] || exit 1
 
 check "3 x 3 points give the numbers of nine single runs" nine_points_agree --slurm --dir 'nine 100%'
-check "in nine tasks of one array" same "$(scontrol --oneliner show jobs | grep -c 'ArrayJobId=1 .*JobState=COMPLETED')" 9
+check "nine points run as nine tasks of one array" \
+    same "$(scontrol --oneliner show jobs | grep -c 'ArrayJobId=1 .*JobState=COMPLETED')" 9
 
 queue_is_empty() {
     run squeue --noheader && [ "$status" -eq 0 ] && [ ! -s out ]
@@ -50,8 +51,8 @@ eventually grep -qs '^2 ' started
 kill $!
 wait $!
 check "an interrupt ends the sweep" same $? 143
-check "and cancels its array" eventually queue_is_empty
-check "whose processes end" eventually naps_ended
+check "an interrupted sweep cancels its array" eventually queue_is_empty
+check "the processes of a cancelled array end" eventually naps_ended
 
 rm deck-2 started
 run "${sweep[@]}" --detach --sbatch=--hold "${command[@]}"

@@ -16,22 +16,24 @@ skip_without_d3
 check "the tutorial's commands succeed" [ "$status" -eq 0 ]
 line=$(grep -n MPI_LOCK_EXCLUSIVE examples/tasks.c | cut -d: -f1)
 largest=$(grep -m 1 '% of all time is spent' out)
-check "the lock is the largest cost" grep -q 'waiting for the lock on rank 0 of window "pool"' <<<"$largest"
-grep -qs 'undef HAVE_DW' "$BUILD_DIR/config.h" || check "at its line" grep -q " at tasks.c:$line\." <<<"$largest"
+check "tutorial: the lock is the largest cost" grep -q 'waiting for the lock on rank 0 of window "pool"' <<<"$largest"
+grep -qs 'undef HAVE_DW' "$BUILD_DIR/config.h" || check "tutorial: the largest cost has the lock's source line" \
+    grep -q " at tasks.c:$line\." <<<"$largest"
 # shellcheck disable=SC2016 # awk's fields
-check "the atomic version scales to 128 ranks, and the other does not" \
+check "tutorial: the atomic version scales to 128 ranks, and the other does not" \
     awk '$2 == 128 { efficiency[$1] = $6 } END { exit !(efficiency["atomic"] > 80 && efficiency["lock"] < 50) }' out
 # shellcheck disable=SC2016
-check "wider links gain under 5 %" awk '/^(lock|atomic) +4 / && $5 < 1.05 { rows++ } END { exit rows != 2 }' out
+check "tutorial: wider links gain under 5 %" \
+    awk '/^(lock|atomic) +4 / && $5 < 1.05 { rows++ } END { exit rows != 2 }' out
 
 # holds CONDITION: on time[LATENCY_SCALE, VERSION].
 holds() {
     awk -F, "{ time[\$1, \$2] = \$3 } END { exit !($1) }" networks.csv
 }
-check "the lock's time follows the latency" holds 'time[16, "lock"] > 3 * time[4, "lock"]'
-check "the atomic version hardly notices it" holds 'time[4, "atomic"] < 1.2 * time[0.25, "atomic"]'
-check "and beats the lock on a faster network" holds 'time[4, "atomic"] < time[0.25, "lock"]'
-check "the pages are written" test -s lock.html -a -s scaling.html -a -s networks.html
+check "tutorial: the lock's time follows the latency" holds 'time[16, "lock"] > 3 * time[4, "lock"]'
+check "tutorial: the atomic version hardly notices the latency" holds 'time[4, "atomic"] < 1.2 * time[0.25, "atomic"]'
+check "tutorial: atomics on a slow network beat the lock on a fast one" holds 'time[4, "atomic"] < time[0.25, "lock"]'
+check "tutorial: the three HTML pages are written" test -s lock.html -a -s scaling.html -a -s networks.html
 
 for page in sweeps reports; do
     run "$SOURCE_DIR/tools/run-page" "$pages/docs/$page.md"

@@ -6,7 +6,7 @@
 build window_deadlocks
 for profile in "$SOURCE_DIR"/platforms/profiles/*.ini; do
     while IFS='|' read -r kind finding; do
-        check "$kind, under $(basename "$profile" .ini)" fails 124 "$finding" \
+        check "the deadlock $kind is explained under $(basename "$profile" .ini)" fails 124 "$finding" \
             rmasim run -np 3 --ppn 1 --profile "$profile" --compute none ./window_deadlocks "$kind"
     done <<'EOF'
 crossed|rank 0, MPI_Win_.* at window_deadlocks.c:[0-9]+: waits for the lock on rank 1 of window .*, held by rank 1$

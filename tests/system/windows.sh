@@ -7,17 +7,18 @@ build windows -I"$BUILD_DIR/include"
 for topic in attributes hints shared dynamic overlapping large_counts nothing short_data pairs flushed_request \
     waiting publishing alloc_mem split_get gaps holes; do
     for ppn in 1 4; do
-        check "$topic, $ppn a host" prints '^ok$' rmasim run -np 4 --ppn "$ppn" --compute none ./windows "$topic"
+        check "windows: $topic, with $ppn ranks a host" \
+            prints '^ok$' rmasim run -np 4 --ppn "$ppn" --compute none ./windows "$topic"
     done
 done
 
 build window_errors
-check "each misuse gets its class and detail" prints '^ok$' rmasim run -np 2 --ppn 1 ./window_errors
+check "each misuse of a window gets its error class and detail" prints '^ok$' rmasim run -np 2 --ppn 1 ./window_errors
 line=$(grep -n '/\* fatal \*/' "$SOURCE_DIR/tests/programs/window_errors.c" | cut -d: -f1)
 run rmasim run -np 2 --ppn 1 ./window_errors fatal
 check "a window's errors are fatal, though its communicator's are not" test "$status" -ne 0
 for word in MPI_ERR_RMA_SYNC 'rank 1' MPI_Win_unlock "window_errors.c:$line" 'no access epoch'; do
-    check "the message says '$word'" grep -q "$word" err
+    check "the message of a fatal window error says '$word'" grep -q "$word" err
 done
 
 "${MPICC/mpicc/mpicxx}" -O2 "${as_sanitized[@]}" "$SOURCE_DIR/tests/programs/scoped_window.cpp" -o scoped_window

@@ -32,6 +32,6 @@ for workload in "${workloads[@]}"; do
 done
 
 build processes
-check "so does a run in which every rank prints" repeats -np 16 ./processes print
-check "and one in which ranks race for shared memory" repeats -np 8 --ppn 8 ./processes race
-check "and addresses and libc's clocks" repeats -np 2 ./processes surroundings
+check "a run in which every rank prints repeats bit for bit" repeats -np 16 ./processes print
+check "a run in which ranks race for shared memory repeats bit for bit" repeats -np 8 --ppn 8 ./processes race
+check "addresses and libc's clocks repeat bit for bit" repeats -np 2 ./processes surroundings

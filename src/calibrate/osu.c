@@ -148,7 +148,7 @@ static void begin_table(reader_t *reader, char *title)
     *reader = (reader_t){reader->lines, reader->tables, reader->notes, .last_bytes = -1, .rows = reader->rows};
     for (size_t i = 0; i < G_N_ELEMENTS(benchmarks); i++) {
         if (g_ascii_strcasecmp(title, benchmarks[i].title) == 0) {
-            element_t element = benchmarks[i].kind >= COMMAND_FETCH_AND_OP ? ELEMENT_INT64 : ELEMENT_INT8;
+            element_t element = command_has(benchmarks[i].kind, TRAIT_ONE_ELEMENT) ? ELEMENT_INT64 : ELEMENT_INT8;
             reader->experiment =
                 (osu_experiment_t){&benchmarks[i], .element = element, .pairs = 1, .window = DEFAULT_WINDOW};
             return;
@@ -206,7 +206,7 @@ static bool read_heading(reader_t *reader, char *heading, GError **error)
     } else if (sync) {
         experiment->sync = read_term(reader, syncs, sync);
         reader->has_sync = true;
-    } else if (element && experiment->benchmark->kind >= COMMAND_ACCUMULATE) {
+    } else if (element && command_has(experiment->benchmark->kind, TRAIT_ACCUMULATES)) {
         experiment->element = read_term(reader, elements, element);
     } else if (strstr(heading, "window size: varied")) {
         pass_over(reader, "a varied window size");

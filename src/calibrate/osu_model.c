@@ -9,7 +9,7 @@ typedef struct {
     const osu_experiment_t *experiment;
     int64_t bytes;
     int rank;
-    GArray *commands; /* a list, if one has any, counts up from its `displacement` */
+    GArray *commands; /* a list, if one has any, counts up from its `list_start` */
     guint clock_starts, clock_stops;
 } script_t;
 
@@ -30,7 +30,7 @@ static command_t *add(script_t *script, command_kind_t kind)
 static void add_listing(script_t *script, command_kind_t kind, int first, int count)
 {
     command_t *command = add(script, kind);
-    command->displacement = first;
+    command->list_start = first;
     command->list_count = count;
 }
 
@@ -77,7 +77,8 @@ static void add_operations(script_t *script, bool issues)
     int64_t element_bytes = (int64_t)element_size(experiment->element);
     for (int i = 0; issues && i < operations_in_epoch(experiment); i++) {
         command_t *command = add(script, kind);
-        command->bytes = kind >= COMMAND_FETCH_AND_OP ? element_bytes : script->bytes - script->bytes % element_bytes;
+        command->bytes =
+            command_has(kind, TRAIT_ONE_ELEMENT) ? element_bytes : script->bytes - script->bytes % element_bytes;
         command->element = experiment->element;
         command->reduction = REDUCE_SUM;
     }
@@ -121,8 +122,8 @@ static void add_pscw_turn(script_t *script)
 static void add_lock(script_t *script)
 {
     command_kind_t kind = script->experiment->benchmark->kind;
-    bool exclusive =
-        kind == COMMAND_GET_ACCUMULATE || (kind > COMMAND_GET_ACCUMULATE && script->experiment->sync == OSU_LOCK);
+    bool exclusive = kind == COMMAND_GET_ACCUMULATE ||
+                     (command_has(kind, TRAIT_ONE_ELEMENT) && script->experiment->sync == OSU_LOCK);
     add(script, COMMAND_LOCK)->flags |= exclusive ? FLAG_EXCLUSIVE : 0;
 }
 
@@ -170,7 +171,7 @@ static script_t write_script(const osu_experiment_t *experiment, int64_t bytes, 
     add(&script, COMMAND_INIT);
     if (one_sided) {
         command_t *command = add(&script, COMMAND_WIN_CREATE);
-        command->tag = experiment->flavor;
+        command->flavor = experiment->flavor;
         command->bytes = MAX(bytes, (int64_t)element_size(experiment->element));
     }
     if (holds_lock)
@@ -200,7 +201,7 @@ static next_t next_command(source_t *source, int rank, const reply_t *reply, ord
     command_t command = g_array_index(script->commands, command_t, index);
     *order_p = (order_t){.command = command, .list = g_new(int64_t, command.list_count)};
     for (int64_t i = 0; i < command.list_count; i++)
-        order_p->list[i] = command.displacement + i;
+        order_p->list[i] = command.list_start + i;
     return NEXT_ORDER;
 }
 

@@ -3,148 +3,22 @@
  * A command is a fixed record, a `list` of 64-bit integers and packed `data`. It says what the program called, never
  * which messages that takes. Communicators, windows and requests are small numbers that each rank chooses for itself
  * and may use again once they are free. A `peer` is a rank in the command's communicator or window, never
- * MPI_PROC_NULL. To the engine an inter-communicator is an ordinary one over both groups. */
+ * MPI_PROC_NULL. To the engine an inter-communicator is an ordinary one over both groups.
+ *
+ * commands.def lists the kinds, and the fields and flags of each. */
 #ifndef RMASIM_COMMAND_COMMAND_H
 #define RMASIM_COMMAND_COMMAND_H
 
 #include "base/simtime.h"
 #include "command/element.h"
+#include "command/kinds.h"
 
 enum { COMM_WORLD_ID = 0, COMM_SELF_ID = 1 };
 enum { NO_REQUEST = -1, ANY_PEER = -2, ANY_TAG = -1, NO_COLOR = -1 };
 /* Each kind of number that a rank chooses stays below this. */
 enum { MAX_OBJECT_ID = 1 << 22 };
 
-/* Each kind names the fields that it uses. One that has a `request` returns at once and completes later; with
- * NO_REQUEST, two-sided and collective kinds take until they are complete. */
-typedef enum {
-    COMMAND_INIT,
-    COMMAND_FINALIZE,
-    COMMAND_ABORT,   /* tag: exit status; data: the reason, as text */
-    COMMAND_COMPUTE, /* nothing but the `compute` that every command has */
-    COMMAND_SLEEP,   /* duration, outside MPI */
-    COMMAND_CLOCK,   /* reads the clock */
-    COMMAND_POLL,    /* count of fruitless polls; FLAG_UNTIL_NEWS, FLAG_OUTSIDE_MPI */
-    COMMAND_SITE,    /* new_object: a number for `site`; displacement: address in a file; data: that file's path */
-    COMMAND_REGION,  /* tag: the level given to MPI_Pcontrol */
-
-    COMMAND_ALLOCATE, /* bytes of memory that the engine maps too; reply.memory */
-    COMMAND_MAP,      /* address, bytes; displacement: the offset that a reply gave */
-    COMMAND_UNMAP,    /* address */
-
-    COMMAND_SEND,    /* object, peer, tag, bytes, blocks, data, request; FLAG_SYNCHRONOUS, FLAG_BUFFERED */
-    COMMAND_RECEIVE, /* object, peer, tag, bytes: the capacity, blocks, address, request; reply.status; FLAG_MATCHED */
-    COMMAND_PROBE,   /* object, peer, tag; reply.status; FLAG_IMMEDIATE, FLAG_MATCHED */
-    COMMAND_WAIT,    /* list: requests; FLAG_ANY */
-    COMMAND_CANCEL,  /* request */
-
-    /* object, request, blocks; data: what this rank gives; address: where its packed result goes; peer: the root.
-     * Reductions add element and reduction. Under REDUCE_USER the result is every operand that the rank needs, in rank
-     * order, and it combines them itself. */
-    COMMAND_BARRIER,
-    COMMAND_BCAST,          /* bytes */
-    COMMAND_REDUCE,         /* bytes */
-    COMMAND_ALLREDUCE,      /* bytes */
-    COMMAND_SCAN,           /* bytes */
-    COMMAND_EXSCAN,         /* bytes; rank 0 gets no result */
-    COMMAND_GATHER,         /* bytes of each rank */
-    COMMAND_SCATTER,        /* bytes of each rank */
-    COMMAND_ALLTOALL,       /* bytes for each pair */
-    COMMAND_ALLGATHER,      /* bytes of each rank, or list: each rank's bytes */
-    COMMAND_REDUCE_SCATTER, /* bytes of each rank's result, or list: each rank's bytes */
-    /* Any other collective, as direct messages. list: (peer, bytes) pairs, first `count` sends and then the receives.
-     * Data and result are the pieces one after another. Pieces between two ranks match in order. */
-    COMMAND_EXCHANGE,
-
-    COMMAND_COMM_DUP,   /* object, new_object, request */
-    COMMAND_COMM_SPLIT, /* object, new_object; count: the color or NO_COLOR; tag: the key; FLAG_BY_HOST; reply.comm */
-    COMMAND_COMM_JOIN,  /* new_object; list: its members' world ranks, in order. Collective over them alone */
-    COMMAND_COMM_FREE,  /* object. Operations that were started on it go on */
-
-    /* object: a communicator; new_object; tag: window_flavor_t; bytes; count: displacement unit; address: the base,
-     * for WINDOW_CREATE; flags: hints; reply.window */
-    COMMAND_WIN_CREATE,
-    COMMAND_WIN_FREE,   /* object: a window, as in all that follow */
-    COMMAND_WIN_ATTACH, /* address, bytes */
-    COMMAND_WIN_DETACH, /* address */
-    COMMAND_WIN_NAME,   /* data: text */
-    COMMAND_WIN_HINTS,  /* flags: hints */
-
-    /* peer; displacement, in the target's units; bytes; blocks at the origin; target_blocks; request.
-     * list: the target's layout from the displacement, or nothing for `bytes` contiguous ones.
-     * data: the operand. address: where the packed result goes. From ACCUMULATE on: element, reduction. */
-    COMMAND_PUT,
-    COMMAND_GET,
-    COMMAND_ACCUMULATE,
-    COMMAND_GET_ACCUMULATE,   /* no data under REDUCE_NO_OP */
-    COMMAND_FETCH_AND_OP,     /* likewise */
-    COMMAND_COMPARE_AND_SWAP, /* data: the new value, then the one to compare with */
-
-    COMMAND_FENCE,      /* flags: assertions, here and in post, start and the locks */
-    COMMAND_POST,       /* list: origins; request, if any, completes when all of them have */
-    COMMAND_START,      /* list: targets */
-    COMMAND_COMPLETE,   /* ends what START began */
-    COMMAND_WIN_WAIT,   /* ends what POST began */
-    COMMAND_LOCK,       /* peer; FLAG_EXCLUSIVE */
-    COMMAND_UNLOCK,     /* peer */
-    COMMAND_LOCK_ALL,   /* shared, at every rank */
-    COMMAND_UNLOCK_ALL, /* ends what LOCK_ALL began */
-    COMMAND_FLUSH,      /* peer, or ANY_PEER for all; FLAG_LOCAL */
-
-    COMMAND_KIND_COUNT
-} command_kind_t;
-
-static inline bool command_has_root(command_kind_t kind)
-{
-    return kind == COMMAND_BCAST || kind == COMMAND_REDUCE || kind == COMMAND_GATHER || kind == COMMAND_SCATTER;
-}
-
-static inline bool command_reduces(command_kind_t kind)
-{
-    return (kind >= COMMAND_REDUCE && kind <= COMMAND_EXSCAN) || kind == COMMAND_REDUCE_SCATTER;
-}
-
-static inline bool command_is_operation(command_kind_t kind)
-{
-    return kind >= COMMAND_PUT && kind <= COMMAND_COMPARE_AND_SWAP;
-}
-
 typedef enum { WINDOW_CREATE, WINDOW_ALLOCATE, WINDOW_SHARED, WINDOW_DYNAMIC, WINDOW_FLAVOR_COUNT } window_flavor_t;
-
-enum {
-    FLAG_AWAITED = 1 << 0,   /* the rank is stopped until the reply; without it, it has run ahead */
-    FLAG_CONTINUED = 1 << 1, /* not the first command of its MPI call */
-
-    FLAG_SYNCHRONOUS = 1 << 2,
-    FLAG_BUFFERED = 1 << 3,  /* complete at once, whatever its size */
-    FLAG_IMMEDIATE = 1 << 4, /* answers at once, found or not */
-    /* A probe sets the message aside, and gives its number in reply.message. A receive takes the message whose number
-     * is in `count`, and ignores object, peer and tag. */
-    FLAG_MATCHED = 1 << 5,
-    FLAG_ANY = 1 << 6,        /* until one is complete; a WAIT for those that the call returns follows */
-    FLAG_UNTIL_NEWS = 1 << 7, /* ends early when a completion, a message or a write reaches the rank; reply.unspent */
-    FLAG_OUTSIDE_MPI = 1 << 8,
-    FLAG_BY_HOST = 1 << 9, /* ranks of one color split further, by host */
-    FLAG_EXCLUSIVE = 1 << 10,
-    FLAG_LOCAL = 1 << 11,
-
-    FLAG_STATED = 1 << 28, /* the program has stated its `compute`, which is charged even if no other is */
-
-    ASSERT_NOCHECK = 1 << 12,
-    ASSERT_NOSTORE = 1 << 13,
-    ASSERT_NOPUT = 1 << 14,
-    ASSERT_NOPRECEDE = 1 << 15,
-    ASSERT_NOSUCCEED = 1 << 16,
-
-    HINT_NONCONTIGUOUS = 1 << 17,     /* alloc_shared_noncontig */
-    HINT_SAME_OP = 1 << 18,           /* accumulate_ops=same_op */
-    HINT_SINGLE_INTRINSIC = 1 << 19,  /* acc_single_intrinsic */
-    HINT_NO_SHM_ACCUMULATE = 1 << 20, /* disable_shm_accumulate */
-
-    /* A fetch, flush or poll of a loop that may turn out to have ended: see live/guesses.h. The engine never sees it.
-     */
-    FLAG_GUESSED = 1 << 30
-};
 
 enum { MAX_GUESSED_BYTES = 16 };
 
@@ -156,9 +30,18 @@ typedef struct {
     uint32_t site;     /* where the program called it; 0 if unknown */
     simtime_t compute; /* CPU time since the previous command, on a core of the platform's first host */
 
-    int32_t object, new_object, request;
-    int32_t peer;
     /* A kind uses at most one member of each union. */
+    int32_t object;
+    union {
+        int32_t new_object;
+        int32_t new_site; /* the number that later commands have as their `site` */
+    };
+    int32_t request;
+    union {
+        int32_t peer;
+        int32_t root;
+        int32_t new_rank; /* in a recording: what a split made of this rank */
+    };
     union {
         int32_t tag;
         int32_t key;         /* of a split */
@@ -167,24 +50,33 @@ typedef struct {
         int32_t flavor;      /* window_flavor_t */
     };
     int64_t bytes;
-    int64_t blocks, target_blocks; /* contiguous pieces; 0 or 1 needs no packing */
+    int64_t blocks; /* of the rank's own buffer: see blocks.h */
     union {
-        int64_t count;
-        int64_t polls;
+        int64_t target_blocks;
+        int64_t result_blocks; /* of a collective */
+    };
+    union {
+        int64_t polls;      /* units of progress.poll */
+        int64_t poll_calls; /* in a trace: see polls.h */
         simtime_t duration;
         int64_t message;    /* the number that a matched probe gave */
         int64_t send_count; /* of an exchange's pieces */
         int64_t color;      /* of a split, or NO_COLOR */
         int64_t unit;       /* of a window's displacements */
+        int64_t milliflops; /* in a trace: a computation, in thousandths of a flop */
+        int64_t group;      /* in the OTF2 export: the number of a post's or a start's group */
     };
     union {
         int64_t displacement;
-        int64_t offset; /* in a file */
+        int64_t offset;     /* in a file */
+        int64_t list_start; /* in calibration: the list counts up from it */
     };
     uint64_t address;
 
     int64_t list_count, data_bytes;
 } command_t;
+
+_Static_assert(sizeof(command_t) == 112, "every call copies a command, so a new meaning joins a union");
 
 typedef enum {
     FAULT_NONE,

@@ -152,11 +152,9 @@ static void charge_packing(collective_t *collective)
     command_kind_t kind = order->command.kind;
     int64_t all = all_pieces(order, collective->instance->size);
     int64_t own = order->command.list_count ? order->list[collective->rank] : order->command.bytes;
-    bool gives_all = kind == COMMAND_SCATTER || kind == COMMAND_ALLTOALL || kind == COMMAND_REDUCE_SCATTER;
-    bool takes_all = kind == COMMAND_GATHER || kind == COMMAND_ALLTOALL || kind == COMMAND_ALLGATHER;
-    actor_charge_packing(collective->actor, gives_all ? all : own, order->command.blocks);
-    collective->result_bytes = takes_all ? all : own;
-    collective->result_blocks = order->command.target_blocks;
+    actor_charge_packing(collective->actor, command_has(kind, TRAIT_GIVES_ALL) ? all : own, order->command.blocks);
+    collective->result_bytes = command_has(kind, TRAIT_TAKES_ALL) ? all : own;
+    collective->result_blocks = order->command.result_blocks;
 }
 
 static bool start_scheduled(actor_t *actor)
@@ -172,7 +170,7 @@ static bool start_scheduled(actor_t *actor)
     collective->element_bytes = (int64_t)element_size(command->element);
     collective->schedule =
         schedule_make(actor->job->profile, command->kind, membership->rank, comm_size(membership->comm),
-                      command_has_root(command->kind) ? command->peer : 0, command->bytes, collective->counts);
+                      command_has_root(command->kind) ? command->root : 0, command->bytes, collective->counts);
     charge_packing(collective);
     instance_contribute(collective->instance, actor, membership->rank);
     advance(collective);
@@ -194,7 +192,7 @@ static bool start_exchange(actor_t *actor)
         address += order->list[2 * i + 1];
     }
     collective->result_bytes = (int64_t)(address - order->command.address);
-    collective->result_blocks = order->command.target_blocks;
+    collective->result_blocks = order->command.result_blocks;
     int64_t given = 0;
     for (int64_t i = 0; i < sends; i++)
         given += order->list[2 * i + 1];
@@ -226,6 +224,7 @@ void collective_install(job_t *job)
     job->pools[POOL_COLLECTIVE].abandon = abandon;
     static const step_t scheduled[] = {start_scheduled, actor_await_due, NULL},
                         exchanging[] = {start_exchange, actor_await_due, NULL};
-    for (int kind = COMMAND_BARRIER; kind <= COMMAND_EXCHANGE; kind++)
-        job->plans[kind] = (plan_t){kind == COMMAND_EXCHANGE ? exchanging : scheduled, true, collective_explain};
+    for (int kind = 0; kind < COMMAND_KIND_COUNT; kind++)
+        if (command_family(kind) == FAMILY_COLLECTIVE)
+            job->plans[kind] = (plan_t){kind == COMMAND_EXCHANGE ? exchanging : scheduled, true, collective_explain};
 }

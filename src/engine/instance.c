@@ -22,13 +22,13 @@ static bool agrees(actor_t *actor, const instance_t *instance)
     if (own->kind != first->kind)
         return actor_fail(actor, "meets rank %d in %s: all members must make the same collective calls in order",
                           instance->first_rank, call);
-    if (own->kind == COMMAND_WIN_CREATE && own->tag != first->tag)
+    if (own->kind == COMMAND_WIN_CREATE && own->flavor != first->flavor)
         return actor_fail(actor, "meets rank %d in %s, which makes another kind of window", instance->first_rank, call);
-    if (own->kind <= COMMAND_BARRIER || own->kind >= COMMAND_EXCHANGE)
+    if (command_family(own->kind) != FAMILY_COLLECTIVE || own->kind == COMMAND_BARRIER || own->kind == COMMAND_EXCHANGE)
         return true;
-    if (command_has_root(own->kind) && own->peer != first->peer)
-        return actor_fail(actor, "names the root %d, where rank %d names %d", own->peer, instance->first_rank,
-                          first->peer);
+    if (command_has_root(own->kind) && own->root != first->root)
+        return actor_fail(actor, "names the root %d, where rank %d names %d", own->root, instance->first_rank,
+                          first->root);
     if (own->list_count != first->list_count || (!own->list_count && own->bytes != first->bytes))
         return actor_fail(actor, "MPI_ERR_TRUNCATE: it has %" PRId64 " bytes, where rank %d has %" PRId64, own->bytes,
                           instance->first_rank, first->bytes);

@@ -37,12 +37,12 @@ static bool check_exchange(actor_t *actor, int size)
 {
     const order_t *order = &actor->order;
     int64_t pieces = order->command.list_count / 2, sent = 0;
-    if (order->command.list_count % 2 || order->command.count < 0 || order->command.count > pieces)
+    if (order->command.list_count % 2 || order->command.send_count < 0 || order->command.send_count > pieces)
         return actor_fail(actor, "its list of pieces is incomplete");
     for (int64_t i = 0; i < pieces; i++) {
         if (!check_member(actor, order->list[2 * i], size))
             return false;
-        sent += i < order->command.count && is_size(order->list[2 * i + 1]) ? order->list[2 * i + 1] : 0;
+        sent += i < order->command.send_count && is_size(order->list[2 * i + 1]) ? order->list[2 * i + 1] : 0;
         if (!is_size(order->list[2 * i + 1]) || !is_size(sent))
             return actor_fail(actor, "a piece's size is out of range");
     }
@@ -54,19 +54,18 @@ static bool check_collective(actor_t *actor, int size)
 {
     const order_t *order = &actor->order;
     command_kind_t kind = order->command.kind;
-    bool takes_counts = kind == COMMAND_ALLGATHER || kind == COMMAND_REDUCE_SCATTER;
-    if (order->command.list_count && (!takes_counts || order->command.list_count != size))
+    if (order->command.list_count && (!command_uses(kind, USES_LIST) || order->command.list_count != size))
         return actor_fail(actor, "it lists %" PRId64 " sizes for %d ranks", order->command.list_count, size);
     for (int64_t i = 0; i < order->command.list_count; i++)
         if (!is_size(order->list[i]))
             return actor_fail(actor, "a piece's size is out of range");
-    return !command_has_root(kind) || check_member(actor, order->command.peer, size);
+    return !command_has_root(kind) || check_member(actor, order->command.root, size);
 }
 
 static bool check_new_communicator(actor_t *actor)
 {
     const command_t *command = &actor->order.command;
-    if (command->kind == COMMAND_COMM_SPLIT && command->count == NO_COLOR)
+    if (command->kind == COMMAND_COMM_SPLIT && command->color == NO_COLOR)
         return true;
     return !id_table_get(&actor->memberships, command->new_object) ||
            actor_fail(actor, "communicator %d is already in use", command->new_object);
@@ -93,28 +92,22 @@ static bool check_on_communicator(actor_t *actor)
     if (!membership)
         return actor_fail(actor, "there is no communicator %d", command->object);
     int size = comm_size(membership->comm);
-    if (command->kind <= COMMAND_PROBE)
+    if (command_family(command->kind) == FAMILY_MESSAGE)
         return check_two_sided(actor, size);
     if (command->kind == COMMAND_EXCHANGE)
         return check_exchange(actor, size);
-    if (command->kind < COMMAND_EXCHANGE)
+    if (command_family(command->kind) == FAMILY_COLLECTIVE)
         return check_collective(actor, size);
-    return command->kind > COMMAND_COMM_SPLIT || check_new_communicator(actor);
-}
-
-static bool may_have_request(command_kind_t kind)
-{
-    return kind == COMMAND_SEND || kind == COMMAND_RECEIVE || kind == COMMAND_CANCEL || kind == COMMAND_POST ||
-           (kind >= COMMAND_BARRIER && kind <= COMMAND_COMM_DUP) || command_is_operation(kind);
+    return !command_has(command->kind, TRAIT_CREATES_COMM) || check_new_communicator(actor);
 }
 
 static bool is_well_formed(const job_t *job, const command_t *command)
 {
-    return command->kind < COMMAND_KIND_COUNT && job->plans[command->kind].steps && command->call < CALL_COUNT &&
+    return command_is_known(command->kind) && job->plans[command->kind].steps && command->call < CALL_COUNT &&
            command->element < ELEMENT_COUNT && command->reduction < REDUCE_COUNT && command->compute >= 0 &&
            command->compute <= SIMTIME_LIMIT && command->blocks >= 0 && command->target_blocks >= 0 &&
            (command->request == NO_REQUEST ||
-            (may_have_request(command->kind) && command->request >= 0 && command->request < MAX_OBJECT_ID)) &&
+            (command_uses(command->kind, USES_REQUEST) && command->request >= 0 && command->request < MAX_OBJECT_ID)) &&
            command->new_object >= 0 && command->new_object < MAX_OBJECT_ID;
 }
 
@@ -129,16 +122,13 @@ bool validate_order(actor_t *actor)
     /* A window may span all addresses, and one that cannot be allocated is an error for the program to handle. */
     if (kind == COMMAND_WIN_CREATE || kind == COMMAND_WIN_ATTACH ? command->bytes < 0 : !is_size(command->bytes))
         return actor_fail(actor, "%" PRId64 " bytes are past the limit of 1 TiB", command->bytes);
-    if (kind == COMMAND_SLEEP || kind == COMMAND_POLL)
-        return (command->count >= 0 && command->count <= SIMTIME_LIMIT) ||
-               actor_fail(actor, "its length is out of range");
-    if (kind != COMMAND_INIT && kind != COMMAND_ABORT && kind != COMMAND_COMPUTE &&
-        (!actor->initialized || actor->finalized))
+    int64_t length = kind == COMMAND_SLEEP ? command->duration : kind == COMMAND_POLL ? command->polls : 0;
+    if (length < 0 || length > SIMTIME_LIMIT)
+        return actor_fail(actor, "its length is out of range");
+    if (!command_has(kind, TRAIT_ANY_TIME) && (!actor->initialized || actor->finalized))
         return actor_fail(actor, "it is not between MPI_Init and MPI_Finalize");
     if (kind == COMMAND_COMM_JOIN)
         return check_join(actor);
-    bool on_communicator = kind == COMMAND_SEND || kind == COMMAND_PROBE ||
-                           (kind == COMMAND_RECEIVE && !(command->flags & FLAG_MATCHED)) ||
-                           (kind >= COMMAND_BARRIER && kind <= COMMAND_WIN_CREATE);
-    return !on_communicator || check_on_communicator(actor);
+    bool names_message = kind == COMMAND_RECEIVE && (command->flags & FLAG_MATCHED);
+    return !command_has(kind, TRAIT_ON_COMM) || names_message || check_on_communicator(actor);
 }

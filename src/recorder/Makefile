@@ -7,7 +7,7 @@ OBJECTS = objects
 
 source := $(dir $(lastword $(MAKEFILE_LIST)))..
 names := $(addprefix recorder/,call collectives communicators datatypes handles messages part requests sleeps \
-	unsupported windows) command/calls trace/format/entry
+	unsupported windows) $(addprefix command/,calls hints outstanding peer_set polls) trace/format/entry
 objects := $(names:%=$(OBJECTS)/%.o)
 
 $(OUTPUT): $(objects)

@@ -1,4 +1,5 @@
 /* The start and the end of a run and of each call. */
+#include "command/polls.h"
 #include "recorder/wrap.h"
 
 #include <execinfo.h>
@@ -10,12 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
-/* As in a simulation, this much between two polls is the loop's own. */
-#define LOOP_GAP (250 * SIMTIME_NS)
 /* CPU time takes a system call to read, so a gap up to this counts as computation in full. */
 #define SHORT_GAP (50 * SIMTIME_US)
 
-enum { MAX_ROW_CALLS = 8, LEAST_SPIN_READS = 32, IN_BINDING = -1 };
+enum { IN_BINDING = -1 };
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
     bool is_inside;
@@ -34,10 +33,9 @@ static struct {
     time_t epoch;
 } now;
 
-/* Polls with no other call between them. The first of each function is noted at once, and further ones are counted. */
+/* The current row of polls. The first of each function is noted at once, and further ones are counted. */
 static struct {
-    call_t calls[MAX_ROW_CALLS];
-    int call_count;
+    poll_row_t functions;
     entry_t counted;
     simtime_t began;
 } row;
@@ -84,8 +82,8 @@ static intptr_t announce_site(void *return_address)
     entry_t entry = entry_of(COMMAND_SITE);
     entry.text = *object->l_name ? object->l_name : program;
     entry.command.data_bytes = (int64_t)strlen(entry.text);
-    entry.command.displacement = (int64_t)((uintptr_t)address - object->l_addr);
-    entry.command.new_object = (int32_t)++count;
+    entry.command.offset = (int64_t)((uintptr_t)address - object->l_addr);
+    entry.command.new_site = (int32_t)++count;
     part_write(&entry);
     return count;
 }
@@ -148,13 +146,13 @@ void call_leave(void)
 static void write_counted(void)
 {
     command_t *command = &row.counted.command;
-    if (command->call == CALL_Wtime && command->count >= LEAST_SPIN_READS) {
+    if (poll_is_spin(command->call, command->poll_calls)) {
         command->kind = ENTRY_SPIN;
         command->duration = now.left - row.began;
     }
-    if (command->count)
+    if (command->poll_calls)
         part_write(&row.counted);
-    command->count = 0;
+    command->poll_calls = 0;
 }
 
 static void write_own(entry_t *entry)
@@ -169,40 +167,30 @@ static void write_own(entry_t *entry)
     now.has_noted = true;
 }
 
-static bool is_in_row(void)
-{
-    for (int i = 0; i < row.call_count; i++)
-        if (row.calls[i] == now.call)
-            return true;
-    return row.call_count == MAX_ROW_CALLS;
-}
-
 void call_note(entry_t *entry)
 {
-    if (now.compute <= LOOP_GAP && is_in_row())
+    if (now.compute <= POLL_LOOP_GAP && poll_row_find(&row.functions, now.call) != POLL_IS_FIRST)
         now.compute = 0;
-    row.call_count = 0;
+    row.functions.count = 0;
     write_own(entry);
 }
 
 void call_note_poll(void)
 {
-    bool is_first = !is_in_row();
-    if (is_first || now.compute > LOOP_GAP) {
+    bool is_first = poll_row_add(&row.functions, now.call);
+    if (is_first || now.compute > POLL_LOOP_GAP) {
         entry_t entry = entry_of(is_first && now.call == CALL_Wtime ? COMMAND_CLOCK : COMMAND_POLL);
-        entry.command.count = !is_first;
-        if (is_first)
-            row.calls[row.call_count++] = now.call;
+        entry.command.poll_calls = !is_first;
         write_own(&entry);
         return;
     }
     command_t *command = &row.counted.command;
-    if (!command->count)
+    if (!command->poll_calls)
         row.began = now.left;
-    if (!command->count || now.call != CALL_Wtime)
+    if (!command->poll_calls || now.call != CALL_Wtime)
         *command = (command_t){COMMAND_POLL, .call = now.call, .site = now.site, .request = NO_REQUEST,
-                               .count = command->count};
-    command->count++;
+                               .poll_calls = command->poll_calls};
+    command->poll_calls++;
     now.compute = 0;
 }
 
@@ -301,7 +289,7 @@ EXPORT int PMPI_Pcontrol(const int level, ...)
 {
     if (call_enter(CALL_Pcontrol, __builtin_return_address(0))) {
         entry_t entry = entry_of(COMMAND_REGION);
-        entry.command.tag = level;
+        entry.command.level = level;
         call_note(&entry);
         call_leave();
     }

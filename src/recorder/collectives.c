@@ -1,4 +1,5 @@
 /* Collectives. Those whose sizes every rank knows have a kind of their own, and the others are lists of messages. */
+#include "command/blocks.h"
 #include "recorder/wrap.h"
 
 #include <stdlib.h>
@@ -23,7 +24,7 @@ static items_t piece_of(const side_t *side, int index)
 
 static int64_t scattered(items_t items)
 {
-    return items.blocks > 1 ? items.blocks : 0;
+    return blocks_to_pack(items.blocks);
 }
 
 static items_t whole_of(const side_t *side, int pieces)
@@ -42,7 +43,7 @@ static bool begin(collective_t *collective, command_kind_t kind, MPI_Comm comm, 
 {
     *collective = (collective_t){comm_of(comm), entry_of(kind), NULL};
     collective->entry.command.object = collective->comm->id;
-    collective->entry.command.peer = root;
+    collective->entry.command.root = root;
     if (kind == COMMAND_BARRIER || !collective->comm->is_inter)
         return true;
     part_give_up("of the collectives on an inter-communicator, the recorder knows only MPI_Barrier");
@@ -54,7 +55,7 @@ static void set_sizes(collective_t *collective, items_t piece, items_t given, it
     command_t *command = &collective->entry.command;
     command->bytes = piece.bytes;
     command->blocks = scattered(given);
-    command->target_blocks = scattered(taken);
+    command->result_blocks = scattered(taken);
 }
 
 static void end(collective_t *collective, form_t form)
@@ -84,8 +85,8 @@ static void add_piece(collective_t *collective, bool sends, int peer, items_t it
     command_t *command = &collective->entry.command;
     collective->list[command->list_count++] = peer;
     collective->list[command->list_count++] = items.bytes;
-    command->count += sends;
-    *(sends ? &command->blocks : &command->target_blocks) += scattered(items);
+    command->send_count += sends;
+    *(sends ? &command->blocks : &command->result_blocks) += scattered(items);
 }
 
 /* As in a simulation: each rank begins with its neighbour, and an empty piece is no message. */
@@ -148,7 +149,7 @@ static void note_allgather(side_t out, side_t in, MPI_Comm comm, form_t form)
     if (in.count_size)
         list_sizes(&collective, &in);
     for (int rank = 0; in.count_size && rank < collective.comm->size; rank++)
-        collective.entry.command.target_blocks += scattered(piece_of(&in, rank));
+        collective.entry.command.result_blocks += scattered(piece_of(&in, rank));
     end(&collective, form);
 }
 

@@ -109,7 +109,7 @@ static void note_split(MPI_Comm parent, MPI_Comm handle)
     }
     entry_t entry = entry_of(COMMAND_COMM_SPLIT);
     entry.command.object = comm_of(parent)->id;
-    entry.command.count = NO_COLOR;
+    entry.command.color = NO_COLOR;
     if (handle != MPI_COMM_NULL) {
         comm_t comm = describe(handle);
         MPI_Group group;
@@ -117,8 +117,8 @@ static void note_split(MPI_Comm parent, MPI_Comm handle)
         PMPI_Comm_group(handle, &group);
         PMPI_Group_translate_ranks(group, 1, &(int){0}, world_group, &first);
         PMPI_Group_free(&group);
-        entry.command.count = first;
-        entry.command.peer = entry.command.tag = comm.rank;
+        entry.command.color = first;
+        entry.command.new_rank = entry.command.key = comm.rank;
         entry.command.new_object = admit(handle, comm);
     }
     call_note(&entry);

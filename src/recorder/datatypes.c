@@ -1,4 +1,5 @@
 /* A datatype's size, element and number of contiguous blocks. Each is worked out once, and kept as its attribute. */
+#include "command/blocks.h"
 #include "recorder/recorder.h"
 
 #include <limits.h>
@@ -62,7 +63,7 @@ static shape_t repeat(shape_t shape, MPI_Count count, MPI_Count stride)
 {
     if (count == 0 || shape.blocks == 0)
         return (shape_t){0};
-    return (shape_t){count * shape.blocks - (shape.end == shape.start + stride ? count - 1 : 0), shape.start,
+    return (shape_t){blocks_of_items(count, shape.blocks, shape.end == shape.start + stride), shape.start,
                      shape.end + (count - 1) * stride};
 }
 

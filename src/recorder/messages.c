@@ -92,10 +92,10 @@ static int note_matched(int result, MPI_Message message, MPI_Count count, MPI_Da
         return result;
     entry_t entry = with_items(entry_of(COMMAND_RECEIVE), count, type);
     entry.command.flags = FLAG_MATCHED;
-    entry.command.count = (intptr_t)handles_get(&messages, HANDLE_KEY(message)) - 1;
+    entry.command.message = (intptr_t)handles_get(&messages, HANDLE_KEY(message)) - 1;
     handles_set(&messages, HANDLE_KEY(message), NULL);
-    handles_set(&taken_numbers, entry.command.count, NULL);
-    request_note(entry.command.count < 0 ? NULL : &entry, form, 0);
+    handles_set(&taken_numbers, entry.command.message, NULL);
+    request_note(entry.command.message < 0 ? NULL : &entry, form, 0);
     return result;
 }
 

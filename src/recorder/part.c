@@ -18,13 +18,17 @@ static struct {
     size_t used, capacity;
 } part = {.file = -1};
 
+void out_of_memory(void)
+{
+    fputs("rmasim: the recorder is out of memory\n", stderr);
+    abort();
+}
+
 void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size);
-    if (!memory) {
-        fputs("rmasim: the recorder is out of memory\n", stderr);
-        abort();
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 
@@ -110,8 +114,7 @@ void part_give_up(const char *cause)
 {
     if (!part_is_open())
         return;
-    entry_t entry = entry_of(ENTRY_CAVEAT);
-    entry.command.flags = FLAG_CANCELLED;
+    entry_t entry = entry_of(ENTRY_GAVE_UP);
     entry.command.data_bytes = (int64_t)strlen(entry.text = cause);
     part_write(&entry);
     part_close();

@@ -17,6 +17,9 @@ bool part_is_open(void);
 /* Ends this rank's recording, in a way that the merge will refuse. The program goes on. */
 void part_give_up(const char *cause);
 
+/* Ends the process. */
+_Noreturn void out_of_memory(void);
+
 /* Zeroed. It ends the process if memory is short. */
 void *allocate(size_t count, size_t size);
 

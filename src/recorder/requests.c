@@ -46,7 +46,8 @@ void request_note(entry_t *entry, form_t form, int remote_start)
         return;
     }
     /* Ranks may start their persistent collectives in different orders, so each has a communicator to itself. */
-    request->entry.command.object = comm_keep(entry->command.object, entry->command.kind >= COMMAND_BARRIER);
+    request->entry.command.object =
+        comm_keep(entry->command.object, command_family(entry->command.kind) == FAMILY_COLLECTIVE);
     size_t list_bytes = entry->command.list_count * sizeof(int64_t);
     request->entry.list = list_bytes ? memcpy(allocate(list_bytes, 1), entry->list, list_bytes) : NULL;
 }

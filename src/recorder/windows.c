@@ -1,19 +1,17 @@
 /* Windows, their epochs and their operations. */
+#include "command/assertions.h"
+#include "command/blocks.h"
+#include "command/hints.h"
+#include "command/outstanding.h"
 #include "recorder/wrap.h"
 
 #include <stdlib.h>
 
-/* A set of targets that is emptied at once: one is in it if its stamp is the set's. */
 typedef struct {
-    uint64_t stamp, *stamps;
-    int count;
-} targets_t;
-
-typedef struct {
-    targets_t buffers, writes; /* where operations await local and remote completion */
+    outstanding_t outstanding;
     int size;
     int32_t id;
-    uint32_t hints;
+    hints_t hints;
     MPI_Group group;
 } window_t;
 
@@ -31,27 +29,6 @@ static window_t *window_of(MPI_Win handle)
     return &unknown;
 }
 
-static void add_target(targets_t *targets, int rank, int size)
-{
-    if (!targets->stamps)
-        *targets = (targets_t){1, allocate(size, sizeof *targets->stamps), 0};
-    targets->count += targets->stamps[rank] != targets->stamp;
-    targets->stamps[rank] = targets->stamp;
-}
-
-/* Returns whether the rank, or for ANY_PEER any rank, was in the set. */
-static bool remove_target(targets_t *targets, int rank)
-{
-    if (targets->count == 0 || (rank != ANY_PEER && targets->stamps[rank] != targets->stamp))
-        return false;
-    if (rank == ANY_PEER)
-        targets->stamp++;
-    else
-        targets->stamps[rank] = 0;
-    targets->count = rank == ANY_PEER ? 0 : targets->count - 1;
-    return true;
-}
-
 static entry_t on_window(command_kind_t kind, MPI_Win handle, int rank, uint32_t flags)
 {
     entry_t entry = entry_of(kind);
@@ -61,41 +38,32 @@ static entry_t on_window(command_kind_t kind, MPI_Win handle, int rank, uint32_t
     return entry;
 }
 
-static uint32_t apply_hints(uint32_t hints, MPI_Info info)
+static void apply_hints(hints_t *hints, MPI_Info info)
 {
-    static const struct {
-        const char *key, *usual, *value;
-        uint32_t flag;
-    } known[] = {{"accumulate_ops", "same_op_no_op", "same_op", HINT_SAME_OP},
-                 {"alloc_shared_noncontig", "false", "true", HINT_NONCONTIGUOUS},
-                 {"acc_single_intrinsic", "false", "true", HINT_SINGLE_INTRINSIC},
-                 {"disable_shm_accumulate", "false", "true", HINT_NO_SHM_ACCUMULATE}};
-    for (size_t i = 0; info != MPI_INFO_NULL && i < sizeof known / sizeof *known; i++) {
-        char value[32];
+    for (int key = 0; info != MPI_INFO_NULL && key < HINT_KEY_COUNT; key++) {
+        char value[HINT_VALUE_BYTES];
         int found;
-        if (PMPI_Info_get(info, known[i].key, sizeof value - 1, value, &found) != MPI_SUCCESS || !found)
-            continue;
-        hints |= strcmp(value, known[i].value) == 0 ? known[i].flag : 0;
-        hints &= strcmp(value, known[i].usual) == 0 ? ~known[i].flag : ~0U;
+        if (PMPI_Info_get(info, hints_key(key), sizeof value - 1, value, &found) == MPI_SUCCESS && found)
+            hints_set(hints, key, value);
     }
-    return hints;
 }
 
 static void note_creation(window_flavor_t flavor, MPI_Aint bytes, MPI_Aint unit, MPI_Info info, MPI_Comm comm,
                           MPI_Win handle)
 {
     window_t *window = allocate(1, sizeof *window);
-    *window = (window_t){.id = ids_take(&window_ids), .hints = apply_hints(0, info)};
+    *window = (window_t){.id = ids_take(&window_ids)};
+    apply_hints(&window->hints, info);
     PMPI_Comm_group(comm, &window->group);
     PMPI_Comm_size(comm, &window->size);
     handles_set(&windows, HANDLE_KEY(handle), window);
     entry_t entry = entry_of(COMMAND_WIN_CREATE);
     entry.command.object = comm_of(comm)->id;
     entry.command.new_object = window->id;
-    entry.command.tag = flavor;
+    entry.command.flavor = flavor;
     entry.command.bytes = bytes;
-    entry.command.count = unit;
-    entry.command.flags = window->hints;
+    entry.command.unit = unit;
+    entry.command.flags = hints_flags(&window->hints);
     call_note(&entry);
 }
 
@@ -111,8 +79,7 @@ AROUND(Win_free, , (MPI_Win * handle), (handle))
     handles_set(&windows, HANDLE_KEY(old), NULL);
     ids_give(&window_ids, window->id);
     PMPI_Group_free(&window->group);
-    free(window->buffers.stamps);
-    free(window->writes.stamps);
+    outstanding_destroy(&window->outstanding);
     free(window);
     return result;
 }
@@ -151,9 +118,7 @@ static void note_completion(command_kind_t kind, MPI_Win handle, const int *rank
         return;
     window_t *window = window_of(handle);
     int target = rank ? *rank : ANY_PEER;
-    bool completes = remove_target(&window->buffers, target);
-    completes |= !(flags & FLAG_LOCAL) && remove_target(&window->writes, target);
-    if (completes || kind != COMMAND_FLUSH)
+    if (outstanding_settle(&window->outstanding, target, flags & FLAG_LOCAL) || kind != COMMAND_FLUSH)
         note_plain(kind, handle, target, flags);
     else
         call_note_poll();
@@ -162,15 +127,13 @@ static void note_completion(command_kind_t kind, MPI_Win handle, const int *rank
 static void note_hints(MPI_Win handle, MPI_Info info)
 {
     window_t *window = window_of(handle);
-    window->hints = apply_hints(window->hints, info);
-    note_plain(COMMAND_WIN_HINTS, handle, 0, window->hints);
+    apply_hints(&window->hints, info);
+    note_plain(COMMAND_WIN_HINTS, handle, 0, hints_flags(&window->hints));
 }
 
 static uint32_t assertions_of(int modes)
 {
-    return (modes & MPI_MODE_NOCHECK ? ASSERT_NOCHECK : 0) | (modes & MPI_MODE_NOSTORE ? ASSERT_NOSTORE : 0) |
-           (modes & MPI_MODE_NOPUT ? ASSERT_NOPUT : 0) | (modes & MPI_MODE_NOPRECEDE ? ASSERT_NOPRECEDE : 0) |
-           (modes & MPI_MODE_NOSUCCEED ? ASSERT_NOSUCCEED : 0);
+    return assertions_from_modes(ASSERTION_MODES(MPI_MODE_), modes);
 }
 
 static void note_group(command_kind_t kind, MPI_Group group, int modes, MPI_Win handle)
@@ -197,18 +160,18 @@ static void note_operation(command_kind_t kind, items_t operand, items_t result,
     command_t *command = &entry.command;
     command->displacement = target.displacement;
     command->bytes = kind == COMMAND_GET || op == MPI_NO_OP ? target.items.bytes : operand.bytes;
-    command->blocks = operand.blocks > result.blocks ? operand.blocks : result.blocks;
+    command->blocks = blocks_at_origin(operand.blocks, result.blocks);
     command->target_blocks = target.items.blocks;
-    if (kind >= COMMAND_ACCUMULATE) {
+    if (command_has(kind, TRAIT_ACCUMULATES)) {
         command->element = target.items.element;
         command->reduction = reduction_of(op);
     }
     window_t *window = window_of(target.window);
     bool happens = target.rank != MPI_PROC_NULL && command->bytes && target.rank < window->size;
-    if (happens)
-        add_target(&window->buffers, target.rank, window->size);
-    if (happens && operand.bytes)
-        add_target(&window->writes, target.rank, window->size);
+    /* Results and near targets matter only to a simulated rank, which must stop for them. */
+    unsigned owed = outstanding_owed_by(operand.bytes != 0, false, false);
+    if (happens && !outstanding_add(&window->outstanding, target.rank, owed))
+        out_of_memory();
     request_note(happens ? &entry : NULL, form, 0);
 }
 

@@ -134,7 +134,7 @@ static const char *remedy_for(const cost_t *cost, const profile_t *profile)
     command_kind_t kind = cost->site->kind;
     if (cost->part == PART_SOFTWARE && cost->site->bytes < (double)cost->site->operations * SMALL_OPERATION_BYTES)
         return "Combine small operations into fewer, larger ones.";
-    if (cost->part == PART_WAITS + WAIT_LOCK && command_is_operation(kind) && kind >= COMMAND_ACCUMULATE &&
+    if (cost->part == PART_WAITS + WAIT_LOCK && command_has(kind, TRAIT_ACCUMULATES) &&
         profile->accumulate_fallback == FALLBACK_ORIGIN)
         return profile->accumulate_nic_needs == NIC_NEEDS_HINT
                    ? "This library locks the target for each atomic: try the window hint acc_single_intrinsic."

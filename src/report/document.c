@@ -87,10 +87,10 @@ static json_t *list_costs(const tally_t *tally)
 static json_t *list_operations(const tally_t *tally)
 {
     json_t *object = json_object();
-    for (int kind = 0; kind < OPERATION_KINDS; kind++)
-        set(object, tally_operation_name(kind),
-            json_pack("{sI so}", "count", (json_int_t)tally->operations[kind].count, "bytes",
-                      whole(tally->operations[kind].bytes)));
+    for (const operation_name_t *named = tally_operation_names; named->name; named++)
+        set(object, named->name,
+            json_pack("{sI so}", "count", (json_int_t)tally->operations[named->kind].count, "bytes",
+                      whole(tally->operations[named->kind].bytes)));
     return object;
 }
 

@@ -196,7 +196,7 @@ site_t *ledger_find(ledger_t *ledger, const record_t *record)
 {
     const command_t *command = &record->order->command;
     cached_t *cached = &ledger->cache[(command->site * 61 + command->call + record->window * 401U) % CACHE_SLOTS];
-    bool changes_window = command->kind >= COMMAND_WIN_CREATE && command->kind <= COMMAND_WIN_NAME;
+    bool changes_window = command_family(command->kind) == FAMILY_WINDOW && command->kind != COMMAND_WIN_HINTS;
     if (changes_window || !cached->site || cached->source != command->site || cached->window != record->window ||
         cached->site->call != command->call) {
         site_t *site = look_up(ledger, record);

@@ -96,11 +96,10 @@ static void add_operations(GString *text, const tally_t *tally)
 {
     g_autoptr(GString) kinds = g_string_new(NULL);
     volume_t all = {0};
-    for (int kind = 0; kind < OPERATION_KINDS; kind++) {
-        const volume_t *volume = &tally->operations[kind];
+    for (const operation_name_t *named = tally_operation_names; named->name; named++) {
+        const volume_t *volume = &tally->operations[named->kind];
         if (volume->count)
-            g_string_append_printf(kinds, "%s %" PRId64 " %s", all.count ? "," : ":", volume->count,
-                                   tally_operation_name(kind));
+            g_string_append_printf(kinds, "%s %" PRId64 " %s", all.count ? "," : ":", volume->count, named->name);
         all.count += volume->count;
         all.bytes += volume->bytes;
     }

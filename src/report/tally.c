@@ -25,8 +25,8 @@ static void count(tally_t *tally, site_t *site, const record_t *record)
     const command_t *command = &record->order->command;
     ledger_count(tally->ledger, site, record);
     if (command_is_operation(command->kind)) {
-        tally->operations[command->kind - COMMAND_PUT].count++;
-        tally->operations[command->kind - COMMAND_PUT].bytes += (double)command->bytes;
+        tally->operations[command->kind].count++;
+        tally->operations[command->kind].bytes += (double)command->bytes;
     }
     if (tally->ranks)
         count_details(tally, record);
@@ -187,9 +187,10 @@ GArray *tally_calls(const tally_t *tally)
     return calls;
 }
 
-const char *tally_operation_name(int kind)
-{
-    static const char *const names[OPERATION_KINDS] = {
-        "put", "get", "accumulate", "get_accumulate", "fetch_and_op", "compare_and_swap"};
-    return names[kind];
-}
+const operation_name_t tally_operation_names[] = {{COMMAND_PUT, "put"},
+                                                  {COMMAND_GET, "get"},
+                                                  {COMMAND_ACCUMULATE, "accumulate"},
+                                                  {COMMAND_GET_ACCUMULATE, "get_accumulate"},
+                                                  {COMMAND_FETCH_AND_OP, "fetch_and_op"},
+                                                  {COMMAND_COMPARE_AND_SWAP, "compare_and_swap"},
+                                                  {0}};

@@ -10,8 +10,6 @@
 /* Each level adds to the one before, and costs more. */
 typedef enum { DETAIL_SUMMARY, DETAIL_JSON, DETAIL_PAGE } detail_t;
 
-enum { OPERATION_KINDS = COMMAND_COMPARE_AND_SWAP - COMMAND_PUT + 1 };
-
 typedef struct {
     int64_t count;
     double bytes;
@@ -32,7 +30,7 @@ typedef struct {
     job_t *job;
     ledger_t *ledger;
     usage_t *usage;
-    volume_t operations[OPERATION_KINDS];
+    volume_t operations[COMMAND_KIND_COUNT]; /* by kind; only those of FAMILY_OPERATION are counted */
 
     rank_region_t *regions; /* by rank; NULL until a rank calls MPI_Pcontrol */
     int inside;             /* how many ranks are */
@@ -70,7 +68,12 @@ typedef struct {
 /* Of call_tally_t, by falling time. */
 GArray *tally_calls(const tally_t *tally);
 
-/* "put" for 0, and so on. */
-const char *tally_operation_name(int kind);
+typedef struct {
+    command_kind_t kind;
+    const char *name;
+} operation_name_t;
+
+/* In the order in which reports list them. It ends with a NULL name. */
+extern const operation_name_t tally_operation_names[];
 
 #endif

@@ -1,7 +1,8 @@
 /* The ranks' command queues, decoded as those of processes are, and given to a job.
  *
  * Random bytes would seldom pass for a command, so the input is text, from which the queues are filled. A line is
- * "RANKS KIND FIELD...", where RANKS is a bit mask. A field is a letter and a number, and "^N" is 2 to the power of N.
+ * "RANKS KIND FIELD...", where RANKS is a bit mask and KIND a name or a number. A field is a letter and a number, and
+ * "^N" is 2 to the power of N. One member of each union stands for all.
  * Any field may have any value, and "!OFFSET" scribbles on a byte of the record. */
 #include "fuzz.h"
 #include "job.h"
@@ -30,7 +31,7 @@ static const struct {
 } fields[] = {FIELD('e', element),       FIELD('x', reduction), FIELD('m', call),         FIELD('f', flags),
               FIELD('u', compute),       FIELD('o', object),    FIELD('n', new_object),   FIELD('r', request),
               FIELD('p', peer),          FIELD('t', tag),       FIELD('b', bytes),        FIELD('k', blocks),
-              FIELD('K', target_blocks), FIELD('c', count),     FIELD('d', displacement), FIELD('a', address),
+              FIELD('K', target_blocks), FIELD('c', polls),     FIELD('d', displacement), FIELD('a', address),
               FIELD('L', list_count),    FIELD('D', data_bytes)};
 
 /* "12", "-12", "^40" or "^40-1" */
@@ -55,11 +56,19 @@ static void set_field(queue_record_t *record, GByteArray *list, const char *word
         ((guint8 *)record)[number % sizeof *record] ^= 1 + number / sizeof *record;
 }
 
+static uint8_t read_kind(const char *word)
+{
+    for (int kind = 0; word && kind < COMMAND_KIND_COUNT; kind++)
+        if (strcmp(word, command_name(kind)) == 0)
+            return kind;
+    return word ? read_number(word) : 0;
+}
+
 static void enqueue(ranks_t *ranks, char *line)
 {
     char *rest;
     uint64_t mask = strtoull(line, &rest, 10);
-    queue_record_t record = {.command = {.kind = strtoull(rest, &rest, 10), .request = NO_REQUEST}};
+    queue_record_t record = {.command = {.kind = read_kind(strtok_r(rest, " ", &rest)), .request = NO_REQUEST}};
     g_autoptr(GByteArray) tail = g_byte_array_new();
     for (char *word; (word = strtok_r(rest, " ", &rest)) && *word != '#';)
         set_field(&record, tail, word);
@@ -152,7 +161,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memset(memories, 0, sizeof memories);
 
     g_autofree char *input = g_strndup((const char *)data, size);
-    g_autofree char *program = g_strdup_printf("15 %d\n%s\n15 %d", COMMAND_INIT, input ? input : "", COMMAND_FINALIZE);
+    g_autofree char *program = g_strdup_printf("15 INIT\n%s\n15 FINALIZE", input ? input : "");
     for (char *line, *rest = program; (line = strtok_r(rest, "\n", &rest));)
         enqueue(&ranks, line);
     fuzz_job(input ? input : "", RANKS, connect_ranks, &ranks);

@@ -134,7 +134,7 @@ static void write_operation(track_t *track, const command_t *command)
     else
         AT_START(RmaAtomic, command->object, command->peer, atomic_type(command),
                  command->bytes * (writes + (command->kind == COMMAND_COMPARE_AND_SWAP)),
-                 command->kind == COMMAND_ACCUMULATE ? 0 : command->bytes, access.id);
+                 command_has(command->kind, TRAIT_FETCHES) ? command->bytes : 0, access.id);
     backlog_t *backlog = state_of(window_of(track, command->object)->backlogs, command->peer, sizeof *backlog);
     if (!backlog->accesses)
         backlog->accesses = g_array_new(FALSE, FALSE, sizeof access);
@@ -159,20 +159,21 @@ static void end_operation(track_t *track, const request_state_t *request)
 
 static OTF2_CollectiveOp collective_of(const command_t *command)
 {
-    static const OTF2_CollectiveOp operations[] = {[COMMAND_BARRIER] = OTF2_COLLECTIVE_OP_BARRIER,
-                                                   [COMMAND_BCAST] = OTF2_COLLECTIVE_OP_BCAST,
-                                                   [COMMAND_REDUCE] = OTF2_COLLECTIVE_OP_REDUCE,
-                                                   [COMMAND_ALLREDUCE] = OTF2_COLLECTIVE_OP_ALLREDUCE,
-                                                   [COMMAND_SCAN] = OTF2_COLLECTIVE_OP_SCAN,
-                                                   [COMMAND_EXSCAN] = OTF2_COLLECTIVE_OP_EXSCAN,
-                                                   [COMMAND_GATHER] = OTF2_COLLECTIVE_OP_GATHER,
-                                                   [COMMAND_SCATTER] = OTF2_COLLECTIVE_OP_SCATTER,
-                                                   [COMMAND_ALLTOALL] = OTF2_COLLECTIVE_OP_ALLTOALL,
-                                                   [COMMAND_ALLGATHER] = OTF2_COLLECTIVE_OP_ALLGATHER,
-                                                   [COMMAND_REDUCE_SCATTER] = OTF2_COLLECTIVE_OP_REDUCE_SCATTER,
-                                                   [COMMAND_EXCHANGE] = OTF2_COLLECTIVE_OP_ALLTOALLV,
-                                                   [COMMAND_COMM_DUP] = OTF2_COLLECTIVE_OP_CREATE_HANDLE,
-                                                   [COMMAND_COMM_SPLIT] = OTF2_COLLECTIVE_OP_CREATE_HANDLE};
+    static const OTF2_CollectiveOp operations[COMMAND_KIND_COUNT] = {
+        [COMMAND_BARRIER] = OTF2_COLLECTIVE_OP_BARRIER,
+        [COMMAND_BCAST] = OTF2_COLLECTIVE_OP_BCAST,
+        [COMMAND_REDUCE] = OTF2_COLLECTIVE_OP_REDUCE,
+        [COMMAND_ALLREDUCE] = OTF2_COLLECTIVE_OP_ALLREDUCE,
+        [COMMAND_SCAN] = OTF2_COLLECTIVE_OP_SCAN,
+        [COMMAND_EXSCAN] = OTF2_COLLECTIVE_OP_EXSCAN,
+        [COMMAND_GATHER] = OTF2_COLLECTIVE_OP_GATHER,
+        [COMMAND_SCATTER] = OTF2_COLLECTIVE_OP_SCATTER,
+        [COMMAND_ALLTOALL] = OTF2_COLLECTIVE_OP_ALLTOALL,
+        [COMMAND_ALLGATHER] = OTF2_COLLECTIVE_OP_ALLGATHER,
+        [COMMAND_REDUCE_SCATTER] = OTF2_COLLECTIVE_OP_REDUCE_SCATTER,
+        [COMMAND_EXCHANGE] = OTF2_COLLECTIVE_OP_ALLTOALLV,
+        [COMMAND_COMM_DUP] = OTF2_COLLECTIVE_OP_CREATE_HANDLE,
+        [COMMAND_COMM_SPLIT] = OTF2_COLLECTIVE_OP_CREATE_HANDLE};
     return operations[command->kind];
 }
 
@@ -182,12 +183,12 @@ static void measure_collective(const track_t *track, const entry_t *entry, reque
     const command_t *command = &entry->command;
     size_t size, own = 0;
     const uint64_t *members = export_members(track->exporter, command->object, &size);
-    bool is_root = command_has_root(command->kind) && members[command->peer] == (uint64_t)track->rank;
+    bool is_root = command_has_root(command->kind) && members[command->root] == (uint64_t)track->rank;
     bool is_exchange = command->kind == COMMAND_EXCHANGE;
     uint64_t one = command->bytes, all = command->list_count ? 0 : one * size, given = 0;
     for (int64_t i = is_exchange; i < command->list_count; i += 1 + is_exchange) {
         all += entry->list[i];
-        given += is_exchange && i / 2 < command->count ? entry->list[i] : 0;
+        given += is_exchange && i / 2 < command->send_count ? entry->list[i] : 0;
         own = !is_exchange && members[i] == (uint64_t)track->rank ? (size_t)i : own;
     }
     one = command->list_count ? (uint64_t)entry->list[own] : one;
@@ -208,7 +209,7 @@ static void measure_collective(const track_t *track, const entry_t *entry, reque
 
 static uint32_t root_of(const command_t *command)
 {
-    return command_has_root(command->kind) ? (uint32_t)command->peer : OTF2_COLLECTIVE_ROOT_NONE;
+    return command_has_root(command->kind) ? (uint32_t)command->root : OTF2_COLLECTIVE_ROOT_NONE;
 }
 
 static void write_collective(track_t *track, const entry_t *entry)
@@ -228,7 +229,7 @@ static void write_collective(track_t *track, const entry_t *entry)
 
 static void write_message(track_t *track, command_t *command)
 {
-    void *number = GINT_TO_POINTER(command->count);
+    void *number = GINT_TO_POINTER(command->message);
     if (command->kind == COMMAND_PROBE && (command->flags & FLAG_MATCHED))
         g_hash_table_insert(track->message_comms, number, GINT_TO_POINTER(command->object));
     else if (command->flags & FLAG_MATCHED)
@@ -269,7 +270,7 @@ static void write_window_life(track_t *track, const command_t *command)
 {
     window_state_t *window = window_of(track, command->object);
     bool creates = command->kind == COMMAND_WIN_CREATE;
-    window->flavor = creates ? command->tag : window->flavor;
+    window->flavor = creates ? command->flavor : window->flavor;
     bool allocates = window->flavor == WINDOW_ALLOCATE || window->flavor == WINDOW_SHARED;
     static const OTF2_CollectiveOp operations[2][2] = {
         {OTF2_COLLECTIVE_OP_DESTROY_HANDLE, OTF2_COLLECTIVE_OP_DESTROY_HANDLE_AND_DEALLOCATE},
@@ -291,23 +292,23 @@ static void write_synchronization(track_t *track, const command_t *command)
     const OTF2_RmaSyncLevel both = OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY;
     command_kind_t kind = command->kind;
     window_state_t *window = window_of(track, command->object);
-    bool has_target = kind == COMMAND_LOCK || kind == COMMAND_UNLOCK || kind == COMMAND_FLUSH;
-    int32_t target = has_target ? command->peer : ANY_PEER;
+    int32_t target = command_uses(kind, USES_PEER) ? command->peer : ANY_PEER;
     uint32_t remote = target == ANY_PEER ? OTF2_UNDEFINED_UINT32 : (uint32_t)target;
     uint32_t *group =
         kind == COMMAND_POST || kind == COMMAND_WIN_WAIT ? &window->exposure_group : &window->access_group;
-    if (kind == COMMAND_POST || kind == COMMAND_START)
-        *group = export_group_reference(command->count);
+    bool opens_group = kind == COMMAND_POST || kind == COMMAND_START;
+    if (opens_group)
+        *group = export_group_reference(command->group);
     if (kind == COMMAND_FENCE && track->inside)
         AT_START(RmaCollectiveBegin);
-    if (kind == COMMAND_FENCE || kind == COMMAND_COMPLETE || kind == COMMAND_UNLOCK || kind >= COMMAND_UNLOCK_ALL)
+    if (command_has(kind, TRAIT_COMPLETES))
         complete_accesses(track, command->object, target, command->flags & FLAG_LOCAL);
     if (!track->inside)
         return;
     if (kind == COMMAND_FENCE)
         AT_END(RmaCollectiveEnd, OTF2_COLLECTIVE_OP_BARRIER, both, command->object, OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
-    else if (kind <= COMMAND_WIN_WAIT)
-        AT_END(RmaGroupSync, kind <= COMMAND_START ? OTF2_RMA_SYNC_LEVEL_PROCESS : both, command->object, *group);
+    else if (!command_has(kind, TRAIT_PASSIVE))
+        AT_END(RmaGroupSync, opens_group ? OTF2_RMA_SYNC_LEVEL_PROCESS : both, command->object, *group);
     else if (kind == COMMAND_LOCK || kind == COMMAND_LOCK_ALL)
         AT_START(RmaRequestLock, command->object, remote, 0,
                  command->flags & FLAG_EXCLUSIVE ? OTF2_LOCK_EXCLUSIVE : OTF2_LOCK_SHARED);
@@ -358,15 +359,15 @@ static bool write_entry(void *context, entry_t *entry, GError **error G_GNUC_UNU
     enter_call(track, entry);
     for (int64_t i = 0; kind == COMMAND_WAIT && !(command->flags & FLAG_ANY) && i < command->list_count; i++)
         end_request(track, state_of(track->requests, (int32_t)entry->list[i], sizeof(request_state_t)));
-    if (kind >= COMMAND_SEND && kind <= COMMAND_PROBE)
+    if (command_family(kind) == FAMILY_MESSAGE)
         write_message(track, command);
-    else if (kind >= COMMAND_BARRIER && kind <= COMMAND_COMM_SPLIT)
+    else if (command_family(kind) == FAMILY_COLLECTIVE || kind == COMMAND_COMM_DUP || kind == COMMAND_COMM_SPLIT)
         write_collective(track, entry);
     else if (kind == COMMAND_WIN_CREATE || kind == COMMAND_WIN_FREE)
         write_window_life(track, command);
     else if (command_is_operation(kind))
         write_operation(track, command);
-    else if (kind >= COMMAND_FENCE)
+    else if (command_family(kind) == FAMILY_SYNCHRONIZATION)
         write_synchronization(track, command);
     else if (kind == COMMAND_FINALIZE)
         g_hash_table_foreach(track->windows, complete_window, track);

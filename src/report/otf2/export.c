@@ -65,7 +65,7 @@ static void describe_window(export_t *exporter, const record_t *record, command_
     g_autofree uint64_t *listed = g_new(uint64_t, command->list_count);
     for (int64_t i = 0; i < command->list_count; i++)
         listed[i] = members[order->list[i]];
-    command->count = catalog_number(&exporter->groups, listed, command->list_count * sizeof *listed);
+    command->group = catalog_number(&exporter->groups, listed, command->list_count * sizeof *listed);
 }
 
 static void take_outcome(command_t *command, const completion_t *completion)
@@ -91,18 +91,18 @@ static void command_done(observer_t *observer, const record_t *record)
     command_t *command = &entry.command;
     command_kind_t kind = command->kind;
     const membership_t *membership = comm_membership(&exporter->job->actors[record->rank]);
-    if (kind < COMMAND_SEND && command->call == CALL_NONE)
+    if (command_family(kind) == FAMILY_LOCAL && command->call == CALL_NONE)
         return;
     exporter->opens_region |= region_opens(command);
-    if (kind >= COMMAND_SEND && kind <= COMMAND_WIN_CREATE && membership)
+    if (command_has(kind, TRAIT_ON_COMM) && membership)
         command->object = (int32_t)number_comm(exporter, membership->comm);
     if (record->window != NO_WINDOW)
         describe_window(exporter, record, command);
     if (kind == COMMAND_RECEIVE && command->request == NO_REQUEST)
         take_outcome(command, &record->reply->status);
     if (kind == COMMAND_PROBE)
-        command->count = record->reply->status.source == ANY_PEER ? -1 : record->reply->message;
-    if (kind > COMMAND_EXCHANGE)
+        command->message = record->reply->status.source == ANY_PEER ? -1 : record->reply->message;
+    if (kind != COMMAND_WAIT && command_family(kind) != FAMILY_COLLECTIVE)
         command->list_count = 0;
     command->data_bytes = command->compute = command->displacement = 0;
     command->address = 0;

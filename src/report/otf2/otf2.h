@@ -24,8 +24,8 @@ typedef struct {
     char *name;
 } exported_window_t;
 
-/* In a spooled command, `object` is the archive's number for the communicator or window, `count` is that of a post's or
- * start's group or of a probe's message, and a receive has its outcome. */
+/* In a spooled command, `object` is the archive's number for the communicator or window, a post or a start has its
+ * `group`, a probe has its `message`, and a receive has its outcome. */
 struct exporter {
     observer_t observer;
     job_t *job;

@@ -64,9 +64,10 @@ typedef struct {
     call_t call;                          /* unless the line names another */
     uint8_t arguments[MAX_ARGUMENTS + 1]; /* of field_t, up to FIELD_NONE */
     uint64_t keys;                        /* FIELD_BITs. With FIELD_REQUEST, the action needs a request */
-    uint32_t flags, implied;              /* that the line may name; that the action stands for */
+    uint32_t implied;                     /* flags that the action stands for */
     /* The further arguments of SimGrid's form, each optional: datatype, other datatype, root, flops, other count. */
     const char *simgrid;
+    window_flavor_t flavor; /* of the window that it creates */
 } action_t;
 
 typedef struct {
@@ -86,15 +87,17 @@ static inline uint64_t action_keys(const action_t *action)
     return action->keys | FIELD_BIT(FIELD_CALL) | FIELD_BIT(FIELD_AT);
 }
 
+/* A line may name those of them that have a word. */
 static inline uint32_t action_flags(const action_t *action)
 {
-    return action->flags | FLAG_CONTINUED;
+    bool has_source = action->arguments[0] == FIELD_SOURCE;
+    return (command_flags(action->kind) & ~(has_source ? 0 : FLAG_WILDCARD)) | FLAG_CONTINUED;
 }
 
 /* The entry of a line that names this action, and says nothing else. */
 entry_t action_defaults(const action_t *action);
 
-/* The action that says most about the command, or NULL if a trace does not hold its kind. */
+/* The action for the command, or NULL if a trace does not hold its kind. */
 const action_t *action_for(const command_t *command);
 
 /* "put TARGET DISPLACEMENT BYTES [win=] ...", for g_free. */

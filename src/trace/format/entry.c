@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* X(field, what is added to make its usual value 0). */
+/* X(field, what is added to make its usual value 0). One member of each union stands for all. */
 #define FIELDS(X) \
     X(command.call, 0) \
     X(line, 0) \
@@ -20,7 +20,7 @@
     X(command.list_count, 0) \
     X(command.request, 1) \
     X(command.tag, 0) \
-    X(command.count, 0) \
+    X(command.polls, 0) \
     X(command.blocks, 0) \
     X(command.target_blocks, 0) \
     X(command.new_object, 0) \

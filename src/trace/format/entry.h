@@ -7,17 +7,12 @@
 
 /* Kinds besides those of commands. */
 enum {
-    ENTRY_FLOPS = COMMAND_KIND_COUNT, /* count: a computation, in thousandths of a flop */
+    ENTRY_FLOPS = COMMAND_KIND_COUNT, /* milliflops */
     ENTRY_SPIN,                       /* duration of a loop on the clock */
     ENTRY_TEST,                       /* request: one of SimGrid's tests, which do not say whether they succeeded */
     ENTRY_COMPLETION,                 /* request; peer, tag, bytes: its message, or FLAG_CANCELLED */
-    ENTRY_CAVEAT,                     /* text */
+    ENTRY_GAVE_UP,                    /* text: why the recorder stopped */
     ENTRY_KIND_COUNT
-};
-
-enum {
-    FLAG_WILDCARD = 1 << 29, /* the program took any source, and `peer` is the one that it got */
-    FLAG_CANCELLED = 1 << 30
 };
 
 /* command.data_bytes is the length of `text`, which has no NUL. */

@@ -1,13 +1,13 @@
-/* A trace counts fruitless calls, and a command counts units of progress.poll. They differ for a flush. */
+/* What a profile gives to the rules of command/polls.h. */
 #ifndef RMASIM_TRACE_FORMAT_POLLS_H
 #define RMASIM_TRACE_FORMAT_POLLS_H
 
+#include "command/polls.h"
 #include "profile/profile.h"
 
-/* What the first empty flush in a row costs. Each further one costs at least 1. */
-static inline int64_t polls_per_flush(const profile_t *profile)
+static inline poll_costs_t poll_costs_of(const profile_t *profile)
 {
-    return (profile->flush_cost + profile->progress_poll / 2) / profile->progress_poll;
+    return (poll_costs_t){profile->progress_poll, profile->flush_cost, profile->progress_wtime != WTIME_IGNORES};
 }
 
 #endif

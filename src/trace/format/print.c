@@ -71,13 +71,22 @@ static int64_t number_of(field_t field, const command_t *command)
     switch (field) {
     case FIELD_TARGET:
     case FIELD_SOURCE:
-    case FIELD_ROOT:
         return command->peer;
+    case FIELD_ROOT:
+        return command->root;
     case FIELD_TAG:
     case FIELD_WANTED_TAG:
-    case FIELD_KEY:
-    case FIELD_LEVEL:
         return command->tag;
+    case FIELD_KEY:
+        return command->key;
+    case FIELD_LEVEL:
+        return command->level;
+    case FIELD_COLOR:
+        return command->color;
+    case FIELD_POLLS:
+        return command->poll_calls;
+    case FIELD_MESSAGE:
+        return command->message;
     case FIELD_BYTES:
     case FIELD_SIZES:
         return command->bytes;
@@ -93,13 +102,16 @@ static int64_t number_of(field_t field, const command_t *command)
         return command->request;
     case FIELD_REQUESTS:
         return command->list_count;
+    case FIELD_TO:
+        return command->send_count;
     case FIELD_FROM:
-        return command->list_count - 2 * command->count;
+        return command->list_count - 2 * command->send_count;
     case FIELD_BLOCKS:
         return MAX(command->blocks, 1);
     case FIELD_TARGET_BLOCKS:
-    case FIELD_RESULT_BLOCKS:
         return MAX(command->target_blocks, 1);
+    case FIELD_RESULT_BLOCKS:
+        return MAX(command->result_blocks, 1);
     case FIELD_OP:
         return command->reduction;
     case FIELD_TYPE:
@@ -107,9 +119,9 @@ static int64_t number_of(field_t field, const command_t *command)
     case FIELD_CALL:
         return command->call;
     case FIELD_UNIT:
-        return MAX(command->count, 1);
+        return MAX(command->unit, 1);
     default:
-        return command->count;
+        return 0;
     }
 }
 

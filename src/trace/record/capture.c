@@ -6,13 +6,10 @@
 #include "trace/format/polls.h"
 #include "trace/record/recording.h"
 
-/* So many clock reads in a row wait for a time, however long each of them takes. */
-enum { LEAST_SPIN_POLLS = 32 };
-
 typedef struct {
     int32_t early_request, early_source; /* of a receive that completed before its own command was done */
     bool has_early;
-    call_t flushes[4]; /* that its current row of polls has had */
+    poll_row_t row;
 } watch_t;
 
 struct capture {
@@ -55,26 +52,13 @@ static void request_done(observer_t *observer, int rank, const completion_t *com
     watch->early_source = completion->source;
 }
 
-static bool is_first_in_row(watch_t *watch, call_t flush)
-{
-    size_t i = 0;
-    while (watch->flushes[i] && watch->flushes[i] != flush)
-        i++;
-    bool is_first = !watch->flushes[i];
-    watch->flushes[i] = flush;
-    return is_first;
-}
-
 static void count_calls(const profile_t *profile, watch_t *watch, const record_t *record, command_t *command)
 {
-    command->count -= command->flags & FLAG_UNTIL_NEWS ? record->reply->unspent : 0;
-    if (call_is_flush(command->call)) {
-        int64_t each = MAX(polls_per_flush(profile), 1);
-        bool is_first = is_first_in_row(watch, command->call) && command->count == polls_per_flush(profile);
-        command->count = is_first ? 0 : MAX(1, (command->count + each / 2) / each);
-    } else if ((command->call == CALL_NONE || command->call == CALL_Wtime) && command->count >= LEAST_SPIN_POLLS) {
+    int64_t polls = command->polls - (command->flags & FLAG_UNTIL_NEWS ? record->reply->unspent : 0);
+    command->poll_calls = poll_calls_from_polls(poll_costs_of(profile), &watch->row, command->call, polls);
+    if (poll_is_spin(command->call, command->poll_calls)) {
         command->kind = ENTRY_SPIN;
-        command->duration = profile_time_of(profile->progress_poll, command->count);
+        command->duration = profile_time_of(profile->progress_poll, polls);
     }
 }
 
@@ -96,15 +80,15 @@ static entry_t describe(capture_t *capture, const record_t *record)
     } else if (kind == COMMAND_COMM_SPLIT && (command->flags & FLAG_BY_HOST) && record->reply->comm.members.size) {
         /* The calls that follow name ranks of this very group. */
         command->flags &= ~FLAG_BY_HOST;
-        command->count = record->reply->comm.members.first;
-        command->tag = record->reply->comm.rank;
+        command->color = record->reply->comm.members.first;
+        command->key = record->reply->comm.rank;
     } else if (kind == COMMAND_POLL) {
         count_calls(capture->job->profile, watch, record, command);
     }
-    if (kind > COMMAND_POLL && command->kind != COMMAND_POLL)
-        memset(watch->flushes, 0, sizeof watch->flushes);
+    if (!command_has(kind, TRAIT_PASSES_TIME) && command->kind != COMMAND_POLL)
+        watch->row = (poll_row_t){0};
     if (kind == COMMAND_COMM_SPLIT)
-        command->peer = record->reply->comm.rank;
+        command->new_rank = record->reply->comm.rank;
     if (kind == COMMAND_POST)
         command->request = NO_REQUEST;
     if (command_is_operation(kind))

@@ -126,6 +126,6 @@ bool condenser_apply(condenser_t *condenser, entry_t *entry, int64_t index)
     if (!condenser->has_worked || index >= loop->last_work || command->kind != COMMAND_POLL)
         return false;
     condenser->has_worked = false;
-    command->count = MIN(command->count, 1);
+    command->poll_calls = MIN(command->poll_calls, 1);
     return true;
 }

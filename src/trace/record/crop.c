@@ -133,20 +133,20 @@ static void enter_region(crop_t *crop)
 static void survey_lifetime(crop_t *crop, object_t *parent, const entry_t *entry)
 {
     const command_t *command = &entry->command;
-    if (command->kind == COMMAND_COMM_FREE || command->kind == COMMAND_WIN_FREE) {
+    if (command_has(command->kind, TRAIT_FREES)) {
         report_signature(NULL, parent, NULL);
         g_hash_table_remove(crop->objects, key_of(command->kind, command->object, 0));
         return;
     }
     uint64_t identity = command->kind == COMMAND_COMM_JOIN ? 0 : mix(parent->verdict->identity, ++parent->children);
-    int rank = command->kind == COMMAND_COMM_SPLIT ? command->peer : parent->rank;
+    int rank = command->kind == COMMAND_COMM_SPLIT ? command->new_rank : parent->rank;
     for (int i = 0; i < command->list_count; i++) {
         identity = mix(identity, entry->list[i]);
         rank = entry->list[i] == crop->rank ? i : rank;
     }
-    if (command->kind != COMMAND_COMM_SPLIT || command->count != NO_COLOR)
+    if (command->kind != COMMAND_COMM_SPLIT || command->color != NO_COLOR)
         add_object(crop, command->kind == COMMAND_WIN_CREATE ? COMMAND_WIN_FREE : COMMAND_COMM_FREE,
-                   command->new_object, mix(identity, command->kind == COMMAND_COMM_SPLIT ? command->count : 0), rank);
+                   command->new_object, mix(identity, command->kind == COMMAND_COMM_SPLIT ? command->color : 0), rank);
 }
 
 static void open_outside(crop_t *crop, void *key, opening_t opening)
@@ -207,7 +207,7 @@ static bool survey_synchronization(crop_t *crop, object_t *window, const entry_t
     const command_t *command = &entry->command;
     uint64_t weight = 0;
     command_kind_t kind = command->kind;
-    int peer = kind == COMMAND_LOCK || kind == COMMAND_UNLOCK ? command->peer : 0;
+    int peer = command_uses(kind, USES_PEER) ? command->peer : 0;
     switch (kind) {
     case COMMAND_FENCE:
         return survey_fence(crop, window, index);
@@ -236,19 +236,19 @@ static bool survey_command(crop_t *crop, const entry_t *entry, int64_t index)
         g_hash_table_remove(crop->openings, key_of(COMMAND_WAIT, entry->list[i], 0));
     if (kind == COMMAND_FINALIZE)
         g_hash_table_foreach(crop->objects, report_signature, NULL);
-    if (kind < COMMAND_SEND || kind >= COMMAND_KIND_COUNT || command_is_operation(kind))
+    command_family_t family = command_family(kind);
+    if (family == FAMILY_LOCAL || family == FAMILY_UNKNOWN || family == FAMILY_OPERATION)
         return kind == COMMAND_INIT || kind == COMMAND_FINALIZE || kind == COMMAND_REGION;
 
-    command_kind_t releaser = kind < COMMAND_WIN_FREE ? COMMAND_COMM_FREE : COMMAND_WIN_FREE;
+    command_kind_t releaser = command_has(kind, TRAIT_ON_WINDOW) ? COMMAND_WIN_FREE : COMMAND_COMM_FREE;
     object_t *object = g_hash_table_lookup(crop->objects, key_of(releaser, command->object, 0));
-    if (!object || kind == COMMAND_WAIT || kind == COMMAND_CANCEL ||
-        (kind == COMMAND_RECEIVE && (command->flags & FLAG_MATCHED)))
+    if (!object || family == FAMILY_REQUEST || (kind == COMMAND_RECEIVE && (command->flags & FLAG_MATCHED)))
         return true;
-    if (kind <= COMMAND_EXCHANGE)
+    if (family == FAMILY_MESSAGE || family == FAMILY_COLLECTIVE)
         return survey_communication(crop, object, command, index);
-    if (kind >= COMMAND_FENCE)
+    if (family == FAMILY_SYNCHRONIZATION)
         return survey_synchronization(crop, object, entry, index);
-    if (kind <= COMMAND_WIN_FREE)
+    if (command_has(kind, TRAIT_CREATES | TRAIT_FREES))
         survey_lifetime(crop, object, entry);
     return true;
 }
@@ -274,7 +274,7 @@ bool crop_apply(crop_t *crop, entry_t *entry, int64_t index)
     crop->applies_inside = region_opens(command) || (crop->applies_inside && !region_closes(command));
     if (command->kind == COMMAND_CANCEL)
         return bits_has(crop->kept_requests, command->request);
-    if (command->request != NO_REQUEST && command->kind < COMMAND_KIND_COUNT)
+    if (command->request != NO_REQUEST && command_is_known(command->kind))
         bits_set(crop->kept_requests, command->request, stays);
     if (command->kind != COMMAND_WAIT)
         return stays;

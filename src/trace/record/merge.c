@@ -57,7 +57,8 @@ static bool is_sound(const merge_t *merge, const entry_t *entry)
            command->reduction < REDUCE_COUNT && command->site < merge->site_numbers->len && command->compute >= 0 &&
            command->compute <= SIMTIME_LIMIT &&
            command->request >= (command->kind == COMMAND_CANCEL ? 0 : NO_REQUEST) && command->request < MAX_OBJECT_ID &&
-           (command->kind != COMMAND_EXCHANGE || (command->count >= 0 && command->count <= command->list_count / 2));
+           (command->kind != COMMAND_EXCHANGE ||
+            (command->send_count >= 0 && command->send_count <= command->list_count / 2));
 }
 
 static bool take_entry(merge_t *merge, entry_t *entry, GError **error)
@@ -65,11 +66,11 @@ static bool take_entry(merge_t *merge, entry_t *entry, GError **error)
     command_t *command = &entry->command;
     if (!is_sound(merge, entry))
         return refuse(error, "the file is damaged");
-    if (command->kind == COMMAND_SITE || command->kind == ENTRY_CAVEAT) {
+    if (command->kind == COMMAND_SITE || command->kind == ENTRY_GAVE_UP) {
         g_autofree char *text = g_strndup(entry->text, command->data_bytes);
-        if (command->kind == ENTRY_CAVEAT)
+        if (command->kind == ENTRY_GAVE_UP)
             return refuse(error, "rank %d cannot be recorded: %s", merge->rank, text);
-        unsigned number = sites_number(merge->sites, text, command->displacement);
+        unsigned number = sites_number(merge->sites, text, command->offset);
         g_array_append_val(merge->site_numbers, number);
         return true;
     }

@@ -1,4 +1,5 @@
 /* A trace has no values, so it cannot show that the program's calls depended on them. These are the signs. */
+#include "command/polls.h"
 #include "trace/replay/reader.h"
 
 typedef enum { SIGN_NONE, SIGN_ATOMIC, SIGN_REREAD, SIGN_POLLING, SIGN_CHOICE, SIGN_HOSTS } sign_t;
@@ -22,7 +23,8 @@ static bool rereads(rank_state_t *state, const command_t *command)
     const int64_t most_flag_bytes = 64;
     const uint64_t mixer = 0x9e3779b97f4a7c15;
     int kind = command->kind;
-    if (kind < COMMAND_SEND || kind == COMMAND_WAIT || kind >= COMMAND_LOCK)
+    if (!command_is_known(kind) || command_family(kind) == FAMILY_LOCAL || kind == COMMAND_WAIT ||
+        command_has(kind, TRAIT_PASSIVE))
         return false;
     uint64_t before = state->read;
     state->read = is_read(command) && command->bytes <= most_flag_bytes
@@ -34,9 +36,9 @@ static bool rereads(rank_state_t *state, const command_t *command)
 static bool polls_on(rank_state_t *state, const command_t *command)
 {
     const int64_t least_loop = 16;
-    if (command->kind == COMMAND_POLL && command->call != CALL_NONE && command->call != CALL_Wtime)
-        state->polls = MIN(state->polls + MAX(command->count, 1), least_loop);
-    else if (command->kind > COMMAND_POLL && command->kind < COMMAND_KIND_COUNT)
+    if (command->kind == COMMAND_POLL && !poll_reads_clock(command->call))
+        state->polls = MIN(state->polls + MAX(command->poll_calls, 1), least_loop);
+    else if (command_is_known(command->kind) && !command_has(command->kind, TRAIT_PASSES_TIME))
         state->polls = 0;
     return state->polls == least_loop;
 }
@@ -47,7 +49,7 @@ static sign_t sign_of(rank_state_t *state, const command_t *command)
     bool polls = polls_on(state, command);
     if (rereads(state, command))
         return SIGN_REREAD;
-    if (command->kind >= COMMAND_GET_ACCUMULATE && command->kind <= COMMAND_COMPARE_AND_SWAP && !is_read(command))
+    if (command_has(command->kind, TRAIT_FETCHES) && !is_read(command))
         return SIGN_ATOMIC;
     if (polls)
         return SIGN_POLLING;

@@ -119,7 +119,7 @@ static bool parse_work(const char *word, command_t *command, GError **error)
     if (g_ascii_isalpha(last) && last != 'f')
         return parse_time(word, &command->compute, error);
     command->kind = ENTRY_FLOPS;
-    return parse_flops(word, &command->count, error);
+    return parse_flops(word, &command->milliflops, error);
 }
 
 static bool parse_rank(const reader_t *reader, const char *word, const char *what, int32_t *rank_p, GError **error)
@@ -200,7 +200,7 @@ static bool parse_list(reader_t *reader, field_t field, char *word, entry_t *ent
             return false;
     }
     if (field == FIELD_TO)
-        entry->command.count = entry->command.list_count / 2;
+        entry->command.send_count = entry->command.list_count / 2;
     return true;
 }
 
@@ -252,16 +252,18 @@ bool parse_field(reader_t *reader, field_t field, char *word, entry_t *entry, GE
         command->peer = ANY_PEER;
         return is_any(reader, word) || parse_rank(reader, word, what, &command->peer, error);
     case FIELD_TARGET:
-    case FIELD_ROOT:
         return parse_rank(reader, word, what, &command->peer, error);
+    case FIELD_ROOT:
+        return parse_rank(reader, word, what, &command->root, error);
     case FIELD_TAG:
     case FIELD_WANTED_TAG:
         command->tag = ANY_TAG;
         return (field == FIELD_WANTED_TAG && is_any(reader, word)) ||
                parse_int32(word, what, 0, INT32_MAX, &command->tag, error);
     case FIELD_KEY:
+        return parse_int32(word, what, INT32_MIN, INT32_MAX, &command->key, error);
     case FIELD_LEVEL:
-        return parse_int32(word, what, INT32_MIN, INT32_MAX, &command->tag, error);
+        return parse_int32(word, what, INT32_MIN, INT32_MAX, &command->level, error);
     case FIELD_SIZES:
     case FIELD_BYTES:
         if (field == FIELD_SIZES && strchr(word, ','))
@@ -288,17 +290,20 @@ bool parse_field(reader_t *reader, field_t field, char *word, entry_t *entry, GE
     case FIELD_REQUEST:
         return parse_int32(word, what, 0, MAX_OBJECT_ID - 1, &command->request, error);
     case FIELD_COLOR:
-        command->count = NO_COLOR;
-        return strcmp(word, "none") == 0 || parse_integer(word, what, 0, INT64_MAX, &command->count, error);
+        command->color = NO_COLOR;
+        return strcmp(word, "none") == 0 || parse_integer(word, what, 0, INT64_MAX, &command->color, error);
     case FIELD_POLLS:
+        return parse_integer(word, what, 0, SIMTIME_LIMIT, &command->poll_calls, error);
     case FIELD_MESSAGE:
+        return parse_integer(word, what, 0, SIMTIME_LIMIT, &command->message, error);
     case FIELD_UNIT:
-        return parse_integer(word, what, field == FIELD_UNIT, SIMTIME_LIMIT, &command->count, error);
+        return parse_integer(word, what, 1, SIMTIME_LIMIT, &command->unit, error);
     case FIELD_BLOCKS:
+        return parse_integer(word, what, 1, MAX_COMMAND_BYTES, &command->blocks, error);
     case FIELD_TARGET_BLOCKS:
+        return parse_integer(word, what, 1, MAX_COMMAND_BYTES, &command->target_blocks, error);
     case FIELD_RESULT_BLOCKS:
-        return parse_integer(word, what, 1, MAX_COMMAND_BYTES,
-                             field == FIELD_BLOCKS ? &command->blocks : &command->target_blocks, error);
+        return parse_integer(word, what, 1, MAX_COMMAND_BYTES, &command->result_blocks, error);
     case FIELD_DURATION:
         return parse_time(word, &command->duration, error);
     case FIELD_WORK:
@@ -358,11 +363,11 @@ static bool settle(reader_t *reader, const action_t *action, entry_t *entry, GEr
 {
     command_t *command = &entry->command;
     int64_t size = (int64_t)element_size(command->element);
-    if (command->kind == COMMAND_FETCH_AND_OP || command->kind == COMMAND_COMPARE_AND_SWAP)
+    if (command_has(command->kind, TRAIT_ONE_ELEMENT))
         command->bytes = size;
-    for (int64_t i = 0; command->kind == COMMAND_EXCHANGE && i < command->count; i++)
+    for (int64_t i = 0; command->kind == COMMAND_EXCHANGE && i < command->send_count; i++)
         command->bytes = MIN(command->bytes + g_array_index(reader->list, int64_t, 2 * i + 1), MAX_COMMAND_BYTES + 1);
-    if (command->kind >= COMMAND_ACCUMULATE && command->kind <= COMMAND_COMPARE_AND_SWAP) {
+    if (command_has(command->kind, TRAIT_ACCUMULATES)) {
         if (command->bytes % size)
             return refuse(error, "%" PRId64 " bytes are no whole number of %s", command->bytes,
                           element_name(command->element));
@@ -385,7 +390,7 @@ static bool refuse_action(const reader_t *reader, const char *name, GError **err
 {
     g_autofree char *lower = g_ascii_strdown(name + (g_ascii_strncasecmp(name, "MPI_", 4) == 0 ? 4 : 0), -1);
     const action_t *meant = g_hash_table_lookup(reader->actions, lower);
-    if (meant && reader->is_simgrid && meant->kind >= COMMAND_WIN_CREATE)
+    if (meant && reader->is_simgrid && command_has(meant->kind, TRAIT_CREATES_WINDOW | TRAIT_ON_WINDOW))
         return refuse(error,
                       "SMPI's traces leave out the windows, locks and groups that %s needs: record the program "
                       "with `rmasim run --record`",
@@ -431,8 +436,8 @@ bool parse_line(reader_t *reader, GError **error)
 
     entry_t afterwards = entry_of(ENTRY_FLOPS);
     if ((rest_count || (action->simgrid && reader->is_simgrid)) &&
-        !simgrid_parse_rest(reader, action, rest, rest_count, &entry, &afterwards.command.count, error))
+        !simgrid_parse_rest(reader, action, rest, rest_count, &entry, &afterwards.command.milliflops, error))
         return false;
     return settle(reader, action, &entry, error) && reader_emit(reader, &entry, error) &&
-           (!afterwards.command.count || reader_emit(reader, &afterwards, error));
+           (!afterwards.command.milliflops || reader_emit(reader, &afterwards, error));
 }

@@ -37,20 +37,19 @@ static void completed(source_t *source, int rank, const completion_t *completion
 
 static void to_order(const trace_t *trace, int rank, const entry_t *entry, order_t *order)
 {
-    const profile_t *profile = trace->profile;
+    poll_costs_t costs = trace->poll_costs;
     command_t *command = &order->command;
     *order = (order_t){.command = entry->command, .list = (int64_t *)entry->list};
     if (command->data_bytes)
         order->data = g_strndup(entry->text, command->data_bytes);
     if (command->kind == ENTRY_FLOPS) {
         command->kind = COMMAND_COMPUTE;
-        command->compute = simtime_from_seconds((double)command->count / 1000 / trace->flops_per_second);
+        command->compute = simtime_from_seconds((double)command->milliflops / 1000 / trace->flops_per_second);
     } else if (command->kind == ENTRY_SPIN) {
         command->kind = COMMAND_POLL;
-        command->count = (command->duration + profile->progress_poll - 1) / profile->progress_poll;
-    } else if (command->kind == COMMAND_POLL && call_is_flush(command->call)) {
-        int64_t each = polls_per_flush(profile);
-        command->count = command->count ? profile_time_of(MAX(each, 1), command->count) : each;
+        command->polls = poll_count_of_spin(costs, command->duration);
+    } else if (command->kind == COMMAND_POLL) {
+        command->polls = poll_count_from_calls(costs, command->call, command->poll_calls);
     } else if (command->kind == ENTRY_TEST) {
         bool succeeded = g_hash_table_contains(trace->last_tests, trace_place(rank, entry->line));
         command->kind = succeeded ? COMMAND_WAIT : COMMAND_POLL;
@@ -58,8 +57,7 @@ static void to_order(const trace_t *trace, int rank, const entry_t *entry, order
         order->list = succeeded ? g_memdup2(&(int64_t){command->request}, sizeof(int64_t)) : NULL;
         command->request = NO_REQUEST;
     }
-    if ((command->kind == COMMAND_POLL || command->kind == COMMAND_CLOCK) &&
-        (command->call == CALL_NONE || (command->call == CALL_Wtime && profile->progress_wtime == WTIME_IGNORES)))
+    if ((command->kind == COMMAND_POLL || command->kind == COMMAND_CLOCK) && poll_is_outside(costs, command->call))
         command->flags |= FLAG_OUTSIDE_MPI;
 }
 
@@ -79,13 +77,12 @@ static next_t next(source_t *source, int rank, const reply_t *reply, order_t *or
 static void keep_account(lap_t *lap, const command_t *command)
 {
     command_kind_t kind = command->kind;
-    if (kind == COMMAND_WIN_FREE || kind == COMMAND_COMM_FREE) {
+    if (command_has(kind, TRAIT_FREES)) {
         for (guint i = lap->releases->len; i-- > 0;)
             if (g_array_index(lap->releases, command_t, i).kind == kind &&
                 g_array_index(lap->releases, command_t, i).object == command->object)
                 g_array_remove_index(lap->releases, i);
-    } else if (kind >= COMMAND_COMM_DUP && kind <= COMMAND_WIN_CREATE &&
-               (kind != COMMAND_COMM_SPLIT || command->count != NO_COLOR)) {
+    } else if (command_has(kind, TRAIT_CREATES) && (kind != COMMAND_COMM_SPLIT || command->color != NO_COLOR)) {
         command_t release = entry_of(kind == COMMAND_WIN_CREATE ? COMMAND_WIN_FREE : COMMAND_COMM_FREE).command;
         release.object = command->new_object;
         g_array_append_val(lap->releases, release);
@@ -130,7 +127,7 @@ source_t *trace_source(trace_t *trace, const job_setup_t *setup, bool loops)
     trace->source.locate = locate;
     trace->source.site_name = site_name;
     trace->flops_per_second = cores_local_speed(setup);
-    trace->profile = setup->profile;
+    trace->poll_costs = poll_costs_of(setup->profile);
     trace->laps = loops ? g_new0(lap_t, trace->ranks) : NULL;
     for (int rank = 0; loops && rank < trace->ranks; rank++)
         trace->laps[rank].releases = g_array_new(FALSE, FALSE, sizeof(command_t));

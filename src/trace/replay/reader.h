@@ -3,6 +3,7 @@
 #define RMASIM_TRACE_REPLAY_READER_H
 
 #include "base/lines.h"
+#include "command/polls.h"
 #include "trace/format/actions.h"
 #include "trace/format/names.h"
 #include "trace/format/spool.h"
@@ -26,7 +27,7 @@ struct trace {
     GHashTable *last_tests; /* trace_place of each ENTRY_TEST that succeeded */
 
     double flops_per_second;
-    const profile_t *profile;
+    poll_costs_t poll_costs;
     struct lap *laps; /* by rank; NULL unless it loops */
 };
 

@@ -112,7 +112,7 @@ bool simgrid_parse_rest(reader_t *reader, const action_t *action, char **words, 
             return false;
     }
     /* What a rank says that it sends means nothing in a scatter but at the root, nor with MPI_IN_PLACE. */
-    if (other_count && (command->kind == COMMAND_SCATTER ? reader->rank != command->peer : command->bytes == 0)) {
+    if (other_count && (command->kind == COMMAND_SCATTER ? reader->rank != command->root : command->bytes == 0)) {
         command->bytes = other_count;
         datatype = other_datatype;
     }
@@ -300,7 +300,7 @@ static bool add_piece(line_t *line, int64_t peer, int index, int datatype, bool 
     if (piece[1] == 0 || peer == line->reader->rank)
         return true;
     g_array_append_vals(line->reader->list, piece, 2);
-    line->entry.command.count += sends;
+    line->entry.command.send_count += sends;
     return true;
 }
 
@@ -382,8 +382,9 @@ static bool read_reducescatter(line_t *line, GError **error)
         return refuse(error, "expected: reducescatter, a COUNT for each of %d ranks, FLOPS [DATATYPE]", ranks);
     entry_t afterwards = entry_of(ENTRY_FLOPS);
     return scale(reader, optional(line, ranks + 1), &command->bytes, &command->element, error) &&
-           list_sizes(line, 0, ranks + 1, error) && parse_flops(line->words[ranks], &afterwards.command.count, error) &&
-           emit(line, error) && (!afterwards.command.count || reader_emit(reader, &afterwards, error));
+           list_sizes(line, 0, ranks + 1, error) &&
+           parse_flops(line->words[ranks], &afterwards.command.milliflops, error) && emit(line, error) &&
+           (!afterwards.command.milliflops || reader_emit(reader, &afterwards, error));
 }
 
 static bool read_location(line_t *line, GError **error)

@@ -1,7 +1,10 @@
 /* A rank inside the engine: it takes commands from the source, and carries out their plans.
  *
  * Its CPU is one resource. Software costs move `cpu_free` forward, and the next step waits until then. Under
- * progress.mode=mpi it also serves the messages in its inbox, whenever a step waits. */
+ * progress.mode=mpi it also serves the messages in its inbox, whenever a step waits.
+ *
+ * To charge a cost is to spend that time on the CPU. To note delays is to say why the thing that a step waits for was
+ * late, and to account is to turn the noted delays into the command's waits. */
 #ifndef RMASIM_ENGINE_ACTOR_H
 #define RMASIM_ENGINE_ACTOR_H
 
@@ -51,8 +54,8 @@ struct actor {
     void *subject;  /* the command's own */
     const struct membership *last_collective;
     simtime_t step_began, step_software;
-    delays_t delays; /* of what last brought the step nearer to its end */
-    int delays_rank;
+    delays_t delays; /* the noted ones: of the latest thing that the step waited for */
+    int delays_rank; /* where they came from */
     record_t record;
 
     id_table_t memberships, windows;
@@ -61,8 +64,8 @@ struct actor {
     int64_t completions;
     GQueue posted, unexpected; /* of matching.c */
     int unexpected_count;      /* of those, the program's own messages */
-    id_table_t set_aside;
-    struct cores *cores; /* NULL unless its host has more ranks than cores */
+    id_table_t set_aside;      /* messages that matched probes have taken, by number */
+    struct cores *cores;       /* NULL unless its host has more ranks than cores */
 };
 
 void actor_init(actor_t *actor, job_t *job, int rank);

@@ -18,7 +18,7 @@ typedef struct {
     int64_t result_bytes, result_blocks; /* to unpack */
     int64_t pending;
     bool advancing, reduces;
-    delays_t delays; /* `began` is the latest entry that this rank has heard of */
+    delays_t delays; /* `began` is when the last member entered, as far as this rank knows */
 } collective_t;
 
 static void finish(collective_t *collective)
@@ -36,16 +36,16 @@ static void finish(collective_t *collective)
 
 static void advance(collective_t *collective);
 
-/* The queueing is that of the slowest chain of messages. What went before the latest entry delayed nobody. */
-static void hear(collective_t *collective, const delays_t *heard)
+/* The queueing is that of the slowest chain of messages. What went before the last member entered delayed nobody. */
+static void merge_delays(collective_t *collective, const delays_t *received)
 {
     delays_t *delays = &collective->delays;
-    if (heard->began > delays->began) {
-        delays->queueing -= heard->began - delays->began;
-        delays->began = heard->began;
-        delays->late_rank = heard->late_rank;
+    if (received->began > delays->began) {
+        delays->queueing -= received->began - delays->began;
+        delays->began = received->began;
+        delays->late_rank = received->late_rank;
     }
-    delays->queueing = MAX(delays->queueing, MAX(0, heard->queueing - (delays->began - heard->began)));
+    delays->queueing = MAX(delays->queueing, MAX(0, received->queueing - (delays->began - received->began)));
 }
 
 static void message_done(envelope_t *envelope, const delays_t *delays, const completion_t *outcome)
@@ -57,11 +57,11 @@ static void message_done(envelope_t *envelope, const delays_t *delays, const com
     if (outcome && collective->reduces)
         actor_charge(actor,
                      profile_time_of(actor->job->profile->datatype_reduce, outcome->bytes / collective->element_bytes));
-    hear(collective, delays);
+    merge_delays(collective, delays);
     /* A rank that comes back to a non-blocking collective has held it up until now. */
     if (collective->ticket.request != NO_REQUEST && !actor->blocked && !collective->advancing &&
         actor->job->profile->progress_mode == PROGRESS_MPI)
-        hear(collective, &(delays_t){.began = actor_now(actor), .late_rank = actor->rank});
+        merge_delays(collective, &(delays_t){.began = actor_now(actor), .late_rank = actor->rank});
     if (--collective->pending == 0)
         advance(collective);
 }

@@ -87,23 +87,23 @@ void instance_contribute(instance_t *instance, actor_t *actor, int rank)
         (contribution_t){g_steal_pointer(&actor->order.data), actor->order.command.data_bytes};
 }
 
-/* Where results go, piece after piece. */
+/* Where the next piece of a rank's result goes. */
 typedef struct {
     actor_t *actor;
     uint64_t address;
-} outlet_t;
+} result_cursor_t;
 
-static void pour(outlet_t *outlet, const contribution_t *contribution, int64_t offset, int64_t bytes)
+static void write_piece(result_cursor_t *result, const contribution_t *contribution, int64_t offset, int64_t bytes)
 {
     if (offset + bytes > contribution->bytes)
-        actor_fail(outlet->actor, "MPI_ERR_TRUNCATE: the members disagree on the sizes of their data");
+        actor_fail(result->actor, "MPI_ERR_TRUNCATE: the members disagree on the sizes of their data");
     else if (bytes)
-        actor_write(outlet->actor, (place_t){.address = outlet->address}, (char *)contribution->data + offset, bytes,
+        actor_write(result->actor, (place_t){.address = result->address}, (char *)contribution->data + offset, bytes,
                     false);
-    outlet->address += bytes;
+    result->address += bytes;
 }
 
-/* Turns the contributions up to `last` into prefixes: each becomes the combination of those up to it. */
+/* A prefix reduction, in place, up to `last`: each contribution becomes the combination of itself and those before. */
 static const contribution_t *combine_up_to(instance_t *instance, actor_t *actor, int last)
 {
     const command_t *command = &instance->first;
@@ -125,52 +125,52 @@ static const contribution_t *combine_up_to(instance_t *instance, actor_t *actor,
     return &contributions[last];
 }
 
-static void pour_reduction(instance_t *instance, outlet_t *outlet, int last, int64_t offset, int64_t bytes)
+static void write_reduction(instance_t *instance, result_cursor_t *result, int last, int64_t offset, int64_t bytes)
 {
     if (instance->first.reduction != REDUCE_USER && last >= 0)
-        pour(outlet, combine_up_to(instance, outlet->actor, last), offset, bytes);
+        write_piece(result, combine_up_to(instance, result->actor, last), offset, bytes);
     else
         for (int member = 0; member <= last; member++)
-            pour(outlet, &instance->contributions[member], offset, bytes);
+            write_piece(result, &instance->contributions[member], offset, bytes);
 }
 
 void instance_deliver(instance_t *instance, actor_t *actor, int rank, uint64_t address, const int64_t *counts)
 {
     const command_t *command = &instance->first;
     const contribution_t *contributions = instance->contributions;
-    outlet_t outlet = {actor, address};
+    result_cursor_t result = {actor, address};
     int64_t bytes = command->bytes, offset = rank * bytes;
-    bool is_root = rank == command->peer;
+    bool is_root = rank == command->root;
     if (!contributions || ((command->kind == COMMAND_REDUCE || command->kind == COMMAND_GATHER) && !is_root))
         return;
 
     switch (command->kind) {
     case COMMAND_BCAST:
-        pour(&outlet, &contributions[command->peer], 0, is_root ? 0 : bytes);
+        write_piece(&result, &contributions[command->root], 0, is_root ? 0 : bytes);
         break;
     case COMMAND_SCATTER:
         /* A root that scatters in place names no address. */
-        pour(&outlet, &contributions[command->peer], offset, address ? bytes : 0);
+        write_piece(&result, &contributions[command->root], offset, address ? bytes : 0);
         break;
     case COMMAND_GATHER:
     case COMMAND_ALLGATHER:
     case COMMAND_ALLTOALL:
         for (int member = 0; member < instance->size; member++)
-            pour(&outlet, &contributions[member], command->kind == COMMAND_ALLTOALL ? offset : 0,
-                 counts ? counts[member] : bytes);
+            write_piece(&result, &contributions[member], command->kind == COMMAND_ALLTOALL ? offset : 0,
+                        counts ? counts[member] : bytes);
         break;
     case COMMAND_SCAN:
     case COMMAND_EXSCAN:
-        pour_reduction(instance, &outlet, command->kind == COMMAND_SCAN ? rank : rank - 1, 0, bytes);
+        write_reduction(instance, &result, command->kind == COMMAND_SCAN ? rank : rank - 1, 0, bytes);
         break;
     case COMMAND_REDUCE_SCATTER:
         offset = counts ? 0 : offset;
         for (int member = 0; counts && member < rank; member++)
             offset += counts[member];
-        pour_reduction(instance, &outlet, instance->size - 1, offset, counts ? counts[rank] : bytes);
+        write_reduction(instance, &result, instance->size - 1, offset, counts ? counts[rank] : bytes);
         break;
     default:
-        pour_reduction(instance, &outlet, instance->size - 1, 0, bytes);
+        write_reduction(instance, &result, instance->size - 1, 0, bytes);
     }
 }
 

@@ -1,8 +1,8 @@
 /* An instance of a collective: what the members of a communicator share for one collective call.
  *
- * Schedules time a collective with messages that have sizes but no contents. The data waits here, and a rank takes its
- * result when its schedule ends, by when everything that it depends on has been given. So reductions combine in rank
- * order, and no algorithm changes a program's results. */
+ * Schedules time a collective with messages that have sizes but no contents. Each member's data, its contribution,
+ * waits here. A rank takes its result when its schedule ends, by when every contribution that it depends on has come.
+ * So reductions combine in rank order, and no algorithm changes a program's results. */
 #ifndef RMASIM_ENGINE_INSTANCE_H
 #define RMASIM_ENGINE_INSTANCE_H
 
@@ -19,11 +19,12 @@ typedef struct {
     int32_t sequence;
     command_t first; /* of the member that came first, which the others must agree with */
     int first_rank;
-    int left, combined;
+    int left;        /* how many members have */
+    int combined;    /* the last contribution that is a reduced prefix */
     guint8 *present; /* by rank */
     contribution_t *contributions;
     void *scratch; /* for g_free */
-    void *product;
+    void *product; /* what the call makes for all members, such as a communicator */
     GDestroyNotify release_product;
 } instance_t;
 
@@ -37,7 +38,7 @@ void instance_leave(instance_t *instance);
 /* Keeps `product` until then. */
 void instance_hold(instance_t *instance, void *product, GDestroyNotify release);
 
-/* Takes the current command's data. */
+/* Takes the current command's data as that member's contribution. */
 void instance_contribute(instance_t *instance, actor_t *actor, int rank);
 
 /* Writes that member's result at `address`. `counts` is its command's list, or NULL. */

@@ -35,7 +35,7 @@ typedef struct {
     simtime_t time_limit; /* 0 for none */
 } job_setup_t;
 
-/* A sentence about one rank. The command line adds the call's name and source line. */
+/* A finding is a sentence about one rank, in an error. The command line adds the call's name and source line. */
 typedef struct {
     int rank;
     unsigned call, site;

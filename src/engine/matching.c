@@ -28,7 +28,7 @@ static void complete_receive(receive_t *receive, const delays_t *delays, const c
     pool_give(&receive->envelope.owner->job->pools[POOL_RECEIVE], receive);
 }
 
-static void take_receipt(message_t *message)
+static void take_ack(message_t *message)
 {
     send_t *send = (send_t *)message;
     set_unmatched(&send->envelope, NULL);
@@ -66,12 +66,12 @@ static void deliver(message_t *message)
     receive->envelope.bytes = outcome.bytes;
     delays_t senders_delays = delays_after_match(send);
     complete_receive(receive, &message->delays, &outcome);
-    if (!send->wants_receipt) {
+    if (!send->wants_ack) {
         free_send(send);
         return;
     }
     message->delays = senders_delays;
-    message_answer(message, 0, take_receipt);
+    message_answer(message, 0, take_ack);
 }
 
 static void complete_send(message_t *message)
@@ -145,7 +145,7 @@ void matching_send(const envelope_t *model, const delays_t *delays, void *data, 
     *send = (send_t){.envelope = *model, .data = data, .completes_late = !(flags & FLAG_BUFFERED)};
     send->envelope.sends = true;
     send->rendezvous = model->bytes > job->profile->message_eager_limit;
-    send->wants_receipt = (flags & FLAG_SYNCHRONOUS) && !send->rendezvous && send->completes_late;
+    send->wants_ack = (flags & FLAG_SYNCHRONOUS) && !send->rendezvous && send->completes_late;
     message_t *message = &send->message;
     message_init(message, actor, &job->actors[model->partner]);
     actor_charge_packing(actor, model->bytes, model->blocks);
@@ -153,7 +153,7 @@ void matching_send(const envelope_t *model, const delays_t *delays, void *data, 
 
     if (!send->completes_late)
         model->on_complete(&send->envelope, &(delays_t){0}, NULL);
-    if (send->rendezvous || send->wants_receipt)
+    if (send->rendezvous || send->wants_ack)
         set_unmatched(&send->envelope, &send->envelope);
     else if (send->completes_late)
         message->on_sent = complete_send;
@@ -202,7 +202,7 @@ static const completion_t cancelled = {.source = ANY_PEER, .tag = ANY_TAG, .canc
 
 static void end_cancel(message_t *message)
 {
-    send_t *send = ((note_t *)message)->subject;
+    send_t *send = ((control_t *)message)->subject;
     send->cancelling = false;
     if (!send->receive && !send->set_aside) {
         send->envelope.on_complete(&send->envelope, &message->delays, &cancelled);
@@ -210,13 +210,13 @@ static void end_cancel(message_t *message)
     }
     if (send->delivered)
         free_send(send);
-    note_free((note_t *)message);
+    control_free((control_t *)message);
 }
 
 /* It follows the envelope, so that one is queued by now unless it was matched. */
 static void withdraw(message_t *message)
 {
-    send_t *send = ((note_t *)message)->subject;
+    send_t *send = ((control_t *)message)->subject;
     if (send->queued)
         matching_take(send);
     message_answer(message, 0, end_cancel);
@@ -233,7 +233,7 @@ void matching_cancel(envelope_t *envelope)
     }
     send_t *send = (send_t *)((char *)envelope - offsetof(send_t, envelope));
     send->cancelling = true;
-    message_post(&note_new(actor, &actor->job->actors[envelope->partner], send)->message, 0, BY_SOFTWARE, withdraw);
+    message_post(&control_new(actor, &actor->job->actors[envelope->partner], send)->message, 0, BY_SOFTWARE, withdraw);
 }
 
 void matching_explain(const envelope_t *envelope, GString *text)

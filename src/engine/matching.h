@@ -2,10 +2,10 @@
  *
  *   eager                eager and synchronous        rendezvous
  *   S --- data ---> R    S ---- data ----> R          S --- envelope ---> R
- *                        S <-- receipt --- R          S <- clear-to-send  R   once a receive matches
+ *                        S <---- ack ----- R          S <- clear-to-send  R   once a receive matches
  *                                                     S ----- data -----> R
  *
- * A send is complete when its data has left or its receipt is back, a receive when the data is in place. */
+ * A send is complete when its data has left or its ack is back, a receive when the data is in place. */
 #ifndef RMASIM_ENGINE_MATCHING_H
 #define RMASIM_ENGINE_MATCHING_H
 
@@ -40,7 +40,7 @@ typedef struct {
     envelope_t envelope;
     void *data;
     struct receive *receive;
-    bool rendezvous, wants_receipt, completes_late;
+    bool rendezvous, wants_ack, completes_late;
     bool queued, set_aside; /* as unexpected; by a matched probe */
     bool cancelling;        /* a request to withdraw it is under way, and owns it */
     bool delivered;
@@ -49,8 +49,8 @@ typedef struct {
 typedef struct receive {
     envelope_t envelope;
     uint64_t buffer;
-    simtime_t posted; /* as far as a sender that waits is concerned, and by whose fault */
-    int32_t late_rank;
+    simtime_t posted;  /* when it counts as posted, for a sender that waits */
+    int32_t late_rank; /* who made it that late */
 } receive_t;
 
 /* Both take the envelope's contents from `model`. A send takes `data`, and knows FLAG_SYNCHRONOUS and FLAG_BUFFERED. */

@@ -11,17 +11,17 @@ void message_init(message_t *message, actor_t *from, actor_t *to)
     message->is_local = job_same_host(to->job, from->rank, to->rank);
 }
 
-note_t *note_new(actor_t *from, actor_t *to, void *subject)
+control_t *control_new(actor_t *from, actor_t *to, void *subject)
 {
-    note_t *note = job_take(from->job, POOL_MESSAGE, sizeof *note);
-    message_init(&note->message, from, to);
-    note->subject = subject;
-    return note;
+    control_t *control = job_take(from->job, POOL_MESSAGE, sizeof *control);
+    message_init(&control->message, from, to);
+    control->subject = subject;
+    return control;
 }
 
-void note_free(note_t *note)
+void control_free(control_t *control)
 {
-    pool_give(&note->message.to->job->pools[POOL_MESSAGE], note);
+    pool_give(&control->message.to->job->pools[POOL_MESSAGE], control);
 }
 
 static void handle(void *argument)
@@ -126,7 +126,7 @@ static void release_buffer(message_t *message)
     on_sent(message);
 }
 
-static void leave(transfer_t *transfer)
+static void depart(transfer_t *transfer)
 {
     message_t *message = (message_t *)transfer;
     release_buffer(message);
@@ -147,7 +147,7 @@ static void arrive_at_sender(void *argument)
     message_t *message = argument;
     message->transfer.queued = 0;
     if (message->on_sent)
-        leave(&message->transfer);
+        depart(&message->transfer);
     arrive(&message->transfer);
 }
 
@@ -167,7 +167,7 @@ static void inject_at(message_t *message, int64_t bytes, simtime_t time, simtime
     transfer->source = job->setup.first_endpoint + message->from->rank;
     transfer->destination = job->setup.first_endpoint + message->to->rank;
     transfer->bytes = bytes;
-    transfer->on_sent = message->on_sent ? leave : NULL;
+    transfer->on_sent = message->on_sent ? depart : NULL;
     transfer->on_arrival = arrive;
     job->messages++;
     job->message_bytes += bytes;
@@ -185,17 +185,17 @@ static void inject_at(message_t *message, int64_t bytes, simtime_t time, simtime
     }
 }
 
-static void drop_note(message_t *message)
+static void drop_control(message_t *message)
 {
-    note_free((note_t *)message);
+    control_free((control_t *)message);
 }
 
 /* The bytes load the links at once, and the message follows them, empty, when nic.write-bandwidth lets it. */
 static void inject_paced(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
 {
-    message_t *bulk = &note_new(message->from, message->to, NULL)->message;
+    message_t *bulk = &control_new(message->from, message->to, NULL)->message;
     bulk->handling = BY_NIC;
-    bulk->handler = drop_note;
+    bulk->handler = drop_control;
     inject_at(bulk, bytes, time, latest);
     time += profile_time_at(message->from->job->profile->nic_write_bandwidth, bytes);
     inject_at(message, 0, MIN(time, 2 * SIMTIME_LIMIT), latest);

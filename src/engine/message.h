@@ -5,6 +5,9 @@
  *   message_emit ---'                                BY_ATOMICS:  ...after the NIC's atomics unit
  *                                                    BY_SOFTWARE: ...once progress.mode's server gets to it
  *
+ * To post a message is to send it from software, and to emit one is to send it from the NIC. To serve one is to run its
+ * handler.
+ *
  * A handler changes only the destination's state, and the destination resumes after it. Messages from one rank to
  * another arrive in order, but one for software may then be overtaken by one for the NIC. */
 #ifndef RMASIM_ENGINE_MESSAGE_H
@@ -30,15 +33,15 @@ struct message {
     int32_t atomics; /* operations for the atomics unit */
 };
 
-/* A message that carries nothing but a pointer. */
+/* A control message: it carries nothing but a pointer to what it is about. */
 typedef struct {
     message_t message;
     void *subject;
-} note_t;
+} control_t;
 
 void message_init(message_t *message, actor_t *from, actor_t *to);
-note_t *note_new(actor_t *from, actor_t *to, void *subject);
-void note_free(note_t *note);
+control_t *control_new(actor_t *from, actor_t *to, void *subject);
+void control_free(control_t *control);
 
 /* The source's software sends it, after the time that this costs. */
 void message_post(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler);

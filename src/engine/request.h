@@ -1,16 +1,19 @@
-/* How something that a command started tells its rank that it is complete. */
+/* How something that a command started tells its rank that it is complete.
+ *
+ * It keeps a ticket, and hands that in when it completes. A rank uses a request's number again and again, so the ticket
+ * also says which use, or generation, is meant. */
 #ifndef RMASIM_ENGINE_REQUEST_H
 #define RMASIM_ENGINE_REQUEST_H
 
 #include "engine/actor.h"
 
-/* A request and the use of its number that is meant. With NO_REQUEST it stands for the current command. */
+/* With NO_REQUEST it stands for the current command, which blocks. */
 typedef struct {
     int32_t request;
     uint32_t generation;
 } ticket_t;
 
-/* For the current command's request, or else makes one more answer due. */
+/* Starts the current command's request. If it has none, the command itself waits for one more completion. */
 ticket_t request_open(actor_t *actor);
 
 /* `outcome` may be NULL. */

@@ -6,7 +6,7 @@
 #include "command/command.h"
 #include "command/layout.h"
 
-/* A command with what it carries. The engine frees `list` and `data` with g_free. */
+/* An order is a command with the list and the data that it carries. The engine frees `list` and `data` with g_free. */
 typedef struct {
     command_t command;
     int64_t *list;

@@ -31,8 +31,8 @@ static inline const char *wait_name(wait_t wait)
     return names[wait];
 }
 
-/* What delayed a chain of messages. A reply inherits its request's delays, so the message that ends a wait explains it.
- */
+/* What delayed a chain of messages, by cause. A reply inherits the delays of its request, so the message that ends a
+ * wait explains all of it. */
 typedef struct {
     simtime_t began;       /* when another rank made the call that started the chain; 0 if this rank did */
     simtime_t lock;        /* in a lock's queue, or in failed attempts */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 static handles_t comms;
-static handles_t keepers; /* by number: how many hold it besides one */
+static handles_t extra_references; /* by number: how many hold it besides one */
 static ids_t comm_ids;
 static MPI_Group world_group;
 
@@ -127,7 +127,7 @@ static void note_split(MPI_Comm parent, MPI_Comm handle)
 int32_t comm_keep(int32_t id, bool is_private)
 {
     if (!is_private) {
-        handles_set(&keepers, id, (void *)((uintptr_t)handles_get(&keepers, id) + 1));
+        handles_set(&extra_references, id, (void *)((uintptr_t)handles_get(&extra_references, id) + 1));
         return id;
     }
     entry_t entry = entry_of(COMMAND_COMM_DUP);
@@ -139,9 +139,9 @@ int32_t comm_keep(int32_t id, bool is_private)
 
 void comm_release(int32_t id)
 {
-    uintptr_t others = (uintptr_t)handles_get(&keepers, id);
+    uintptr_t others = (uintptr_t)handles_get(&extra_references, id);
     if (others) {
-        handles_set(&keepers, id, (void *)(others - 1));
+        handles_set(&extra_references, id, (void *)(others - 1));
         return;
     }
     entry_t entry = entry_of(COMMAND_COMM_FREE);

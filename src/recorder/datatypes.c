@@ -83,20 +83,20 @@ typedef struct {
     int *integers;
     MPI_Aint *addresses;
     MPI_Datatype *types;
-} recipe_t;
+} contents_t;
 
-static shape_t shape_of_list(const recipe_t *recipe)
+static shape_t shape_of_list(const contents_t *contents)
 {
-    int combiner = recipe->combiner, count = recipe->integers[0];
+    int combiner = contents->combiner, count = contents->integers[0];
     bool has_one_length = combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK;
     bool counts_items = combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_INDEXED;
-    const int *lengths = recipe->integers + 1, *places = lengths + (has_one_length ? 1 : count);
+    const int *lengths = contents->integers + 1, *places = lengths + (has_one_length ? 1 : count);
     const description_t *old = NULL;
     shape_t shape = {0};
     for (int i = 0; i < count; i++) {
-        old = old && combiner != MPI_COMBINER_STRUCT ? old : describe(recipe->types[i]);
+        old = old && combiner != MPI_COMBINER_STRUCT ? old : describe(contents->types[i]);
         shape = append(shape, repeat(old->shape, lengths[has_one_length ? 0 : i], old->extent),
-                       counts_items ? places[i] * old->extent : recipe->addresses[i]);
+                       counts_items ? places[i] * old->extent : contents->addresses[i]);
     }
     return shape;
 }
@@ -136,10 +136,10 @@ static shape_t shape_by_trial(MPI_Datatype type, MPI_Count size)
     return shape;
 }
 
-static shape_t shape_of(MPI_Datatype type, MPI_Count size, const recipe_t *recipe, const description_t *old)
+static shape_t shape_of(MPI_Datatype type, MPI_Count size, const contents_t *contents, const description_t *old)
 {
-    const int *integers = recipe->integers;
-    switch (recipe->combiner) {
+    const int *integers = contents->integers;
+    switch (contents->combiner) {
     case MPI_COMBINER_DUP:
     case MPI_COMBINER_RESIZED:
         return old->shape;
@@ -148,13 +148,13 @@ static shape_t shape_of(MPI_Datatype type, MPI_Count size, const recipe_t *recip
     case MPI_COMBINER_VECTOR:
     case MPI_COMBINER_HVECTOR:
         return repeat(repeat(old->shape, integers[1], old->extent), integers[0],
-                      recipe->combiner == MPI_COMBINER_VECTOR ? integers[2] * old->extent : recipe->addresses[0]);
+                      contents->combiner == MPI_COMBINER_VECTOR ? integers[2] * old->extent : contents->addresses[0]);
     case MPI_COMBINER_INDEXED:
     case MPI_COMBINER_HINDEXED:
     case MPI_COMBINER_INDEXED_BLOCK:
     case MPI_COMBINER_HINDEXED_BLOCK:
     case MPI_COMBINER_STRUCT:
-        return shape_of_list(recipe);
+        return shape_of_list(contents);
     case MPI_COMBINER_SUBARRAY:
         return shape_of_subarray(integers, old);
     default:
@@ -181,16 +181,16 @@ static envelope_t envelope_of(MPI_Datatype type)
     return envelope;
 }
 
-static void get_contents(MPI_Datatype type, const envelope_t *envelope, recipe_t *recipe)
+static void get_contents(MPI_Datatype type, const envelope_t *envelope, contents_t *contents)
 {
 #if MPI_VERSION >= 4
     MPI_Count *large_counts = allocate(envelope->large_counts, sizeof *large_counts);
     PMPI_Type_get_contents_c(type, envelope->integers, envelope->addresses, envelope->large_counts, envelope->types,
-                             recipe->integers, recipe->addresses, large_counts, recipe->types);
+                             contents->integers, contents->addresses, large_counts, contents->types);
     free(large_counts);
 #else
     PMPI_Type_get_contents(type, (int)envelope->integers, (int)envelope->addresses, (int)envelope->types,
-                           recipe->integers, recipe->addresses, recipe->types);
+                           contents->integers, contents->addresses, contents->types);
 #endif
 }
 
@@ -205,19 +205,19 @@ static void work_out(MPI_Datatype type, description_t *description)
         description->element = element_of(type, description->size);
         return;
     }
-    recipe_t recipe = {envelope.large_counts ? MPI_UNDEFINED : envelope.combiner,
-                       allocate(envelope.integers, sizeof(int)), allocate(envelope.addresses, sizeof(MPI_Aint)),
-                       allocate(envelope.types, sizeof(MPI_Datatype))};
-    get_contents(type, &envelope, &recipe);
-    const description_t *old = describe(recipe.types[0]);
+    contents_t contents = {envelope.large_counts ? MPI_UNDEFINED : envelope.combiner,
+                           allocate(envelope.integers, sizeof(int)), allocate(envelope.addresses, sizeof(MPI_Aint)),
+                           allocate(envelope.types, sizeof(MPI_Datatype))};
+    get_contents(type, &envelope, &contents);
+    const description_t *old = describe(contents.types[0]);
     description->element = old->element;
-    description->shape = shape_of(type, description->size, &recipe, old);
+    description->shape = shape_of(type, description->size, &contents, old);
     for (int i = 0; i < envelope.types; i++)
-        if (envelope_of(recipe.types[i]).types > 0)
-            PMPI_Type_free(&recipe.types[i]);
-    free(recipe.integers);
-    free(recipe.addresses);
-    free(recipe.types);
+        if (envelope_of(contents.types[i]).types > 0)
+            PMPI_Type_free(&contents.types[i]);
+    free(contents.integers);
+    free(contents.addresses);
+    free(contents.types);
 }
 
 static int forget(MPI_Datatype type, int key, void *description, void *state)

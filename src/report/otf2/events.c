@@ -7,7 +7,8 @@ typedef struct {
     bool writes, complete_locally;
 } access_t;
 
-/* Of one window and target, in order of issue. Those before `settled` are complete locally. */
+/* The operations on one window and target that are not yet complete, in order of issue. Those before `settled` are
+ * complete locally. */
 typedef struct {
     GArray *accesses;
     guint settled;
@@ -24,6 +25,7 @@ typedef struct {
     uint64_t id, sent, received; /* the id is 0 unless it is pending */
 } request_state_t;
 
+/* A location is OTF2's word for a stream of events, which here is a rank's. */
 typedef struct {
     export_t *exporter;
     int rank;
@@ -35,11 +37,11 @@ typedef struct {
     bool inside, in_call;
     OTF2_RegionRef call;
     simtime_t began, ended; /* of the current command */
-} track_t;
+} location_t;
 
 /* OTF2_EvtWriter_NAME, at the current command's start or end. */
-#define AT_START(name, ...) OTF2_EvtWriter_##name(track->writer, NULL, track->began, ##__VA_ARGS__)
-#define AT_END(name, ...) OTF2_EvtWriter_##name(track->writer, NULL, track->ended, ##__VA_ARGS__)
+#define AT_START(name, ...) OTF2_EvtWriter_##name(location->writer, NULL, location->began, ##__VA_ARGS__)
+#define AT_END(name, ...) OTF2_EvtWriter_##name(location->writer, NULL, location->ended, ##__VA_ARGS__)
 
 static void *state_of(GHashTable *table, int32_t number, size_t size)
 {
@@ -61,53 +63,53 @@ static void free_window(void *window)
     g_free(window);
 }
 
-static window_state_t *window_of(const track_t *track, int32_t number)
+static window_state_t *window_of(const location_t *location, int32_t number)
 {
-    window_state_t *window = state_of(track->windows, number, sizeof *window);
+    window_state_t *window = state_of(location->windows, number, sizeof *window);
     if (!window->backlogs)
         window->backlogs = g_hash_table_new_full(NULL, NULL, NULL, free_backlog);
     return window;
 }
 
-static request_state_t *open_request(track_t *track, const command_t *command)
+static request_state_t *open_request(location_t *location, const command_t *command)
 {
-    request_state_t *request = state_of(track->requests, command->request, sizeof *request);
+    request_state_t *request = state_of(location->requests, command->request, sizeof *request);
     request->start = *command;
-    request->id = track->inside ? ++track->last_id : 0;
+    request->id = location->inside ? ++location->last_id : 0;
     return request;
 }
 
-static void complete_locally(track_t *track, int32_t window, access_t *access)
+static void complete_locally(location_t *location, int32_t window, access_t *access)
 {
     if (!access->complete_locally)
         AT_END(RmaOpCompleteNonBlocking, window, access->id);
     access->complete_locally = true;
 }
 
-static void complete_backlog(track_t *track, int32_t window, backlog_t *backlog, bool only_locally)
+static void complete_backlog(location_t *location, int32_t window, backlog_t *backlog, bool only_locally)
 {
     for (guint i = only_locally ? backlog->settled : 0; i < backlog->accesses->len; i++) {
         access_t *access = &g_array_index(backlog->accesses, access_t, i);
-        complete_locally(track, window, access);
+        complete_locally(location, window, access);
         if (access->writes && !only_locally)
             AT_END(RmaOpCompleteRemote, window, access->id);
     }
     backlog->settled = backlog->accesses->len;
 }
 
-static void complete_accesses(track_t *track, int32_t window, int32_t target, bool only_locally)
+static void complete_accesses(location_t *location, int32_t window, int32_t target, bool only_locally)
 {
-    GHashTable *backlogs = window_of(track, window)->backlogs;
+    GHashTable *backlogs = window_of(location, window)->backlogs;
     void *backlog = g_hash_table_lookup(backlogs, GINT_TO_POINTER(target));
     if (backlog)
-        complete_backlog(track, window, backlog, only_locally);
+        complete_backlog(location, window, backlog, only_locally);
     if (backlog && !only_locally)
         g_hash_table_remove(backlogs, GINT_TO_POINTER(target));
     if (target != ANY_PEER)
         return;
     GHashTableIter iterator;
     for (g_hash_table_iter_init(&iterator, backlogs); g_hash_table_iter_next(&iterator, NULL, &backlog);)
-        complete_backlog(track, window, backlog, only_locally);
+        complete_backlog(location, window, backlog, only_locally);
     if (!only_locally)
         g_hash_table_remove_all(backlogs);
 }
@@ -120,12 +122,12 @@ static OTF2_RmaAtomicType atomic_type(const command_t *command)
                                                      : OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE;
 }
 
-static void write_operation(track_t *track, const command_t *command)
+static void write_operation(location_t *location, const command_t *command)
 {
     bool writes = command->kind != COMMAND_GET && command->reduction != REDUCE_NO_OP;
-    access_t access = {command->request == NO_REQUEST ? ++track->last_id : open_request(track, command)->id, writes,
-                       false};
-    if (!track->inside)
+    access_t access = {command->request == NO_REQUEST ? ++location->last_id : open_request(location, command)->id,
+                       writes, false};
+    if (!location->inside)
         return;
     if (command->kind == COMMAND_PUT)
         AT_START(RmaPut, command->object, command->peer, command->bytes, access.id);
@@ -135,7 +137,7 @@ static void write_operation(track_t *track, const command_t *command)
         AT_START(RmaAtomic, command->object, command->peer, atomic_type(command),
                  command->bytes * (writes + (command->kind == COMMAND_COMPARE_AND_SWAP)),
                  command_has(command->kind, TRAIT_FETCHES) ? command->bytes : 0, access.id);
-    backlog_t *backlog = state_of(window_of(track, command->object)->backlogs, command->peer, sizeof *backlog);
+    backlog_t *backlog = state_of(window_of(location, command->object)->backlogs, command->peer, sizeof *backlog);
     if (!backlog->accesses)
         backlog->accesses = g_array_new(FALSE, FALSE, sizeof access);
     g_array_append_val(backlog->accesses, access);
@@ -147,14 +149,14 @@ static int compare_accesses(const void *left, const void *right)
     return (one->id > other->id) - (one->id < other->id);
 }
 
-static void end_operation(track_t *track, const request_state_t *request)
+static void end_operation(location_t *location, const request_state_t *request)
 {
     int32_t window = request->start.object;
     const backlog_t *backlog =
-        g_hash_table_lookup(window_of(track, window)->backlogs, GINT_TO_POINTER(request->start.peer));
+        g_hash_table_lookup(window_of(location, window)->backlogs, GINT_TO_POINTER(request->start.peer));
     guint index;
     if (backlog && g_array_binary_search(backlog->accesses, &(access_t){.id = request->id}, compare_accesses, &index))
-        complete_locally(track, window, &g_array_index(backlog->accesses, access_t, index));
+        complete_locally(location, window, &g_array_index(backlog->accesses, access_t, index));
 }
 
 static OTF2_CollectiveOp collective_of(const command_t *command)
@@ -178,18 +180,18 @@ static OTF2_CollectiveOp collective_of(const command_t *command)
 }
 
 /* The bytes that the rank gives and takes. */
-static void measure_collective(const track_t *track, const entry_t *entry, request_state_t *call)
+static void measure_collective(const location_t *location, const entry_t *entry, request_state_t *call)
 {
     const command_t *command = &entry->command;
     size_t size, own = 0;
-    const uint64_t *members = export_members(track->exporter, command->object, &size);
-    bool is_root = command_has_root(command->kind) && members[command->root] == (uint64_t)track->rank;
+    const uint64_t *members = export_members(location->exporter, command->object, &size);
+    bool is_root = command_has_root(command->kind) && members[command->root] == (uint64_t)location->rank;
     bool is_exchange = command->kind == COMMAND_EXCHANGE;
     uint64_t one = command->bytes, all = command->list_count ? 0 : one * size, given = 0;
     for (int64_t i = is_exchange; i < command->list_count; i += 1 + is_exchange) {
         all += entry->list[i];
         given += is_exchange && i / 2 < command->send_count ? entry->list[i] : 0;
-        own = !is_exchange && members[i] == (uint64_t)track->rank ? (size_t)i : own;
+        own = !is_exchange && members[i] == (uint64_t)location->rank ? (size_t)i : own;
     }
     one = command->list_count ? (uint64_t)entry->list[own] : one;
     const uint64_t sizes[COMMAND_KIND_COUNT][2] = {[COMMAND_BCAST] = {is_root * one, !is_root * one},
@@ -212,13 +214,13 @@ static uint32_t root_of(const command_t *command)
     return command_has_root(command->kind) ? (uint32_t)command->root : OTF2_COLLECTIVE_ROOT_NONE;
 }
 
-static void write_collective(track_t *track, const entry_t *entry)
+static void write_collective(location_t *location, const entry_t *entry)
 {
     const command_t *command = &entry->command;
-    request_state_t blocking, *call = command->request == NO_REQUEST ? &blocking : open_request(track, command);
-    if (!track->inside)
+    request_state_t blocking, *call = command->request == NO_REQUEST ? &blocking : open_request(location, command);
+    if (!location->inside)
         return;
-    measure_collective(track, entry, call);
+    measure_collective(location, entry, call);
     if (call != &blocking) {
         AT_START(NonBlockingCollectiveRequest, call->id);
         return;
@@ -227,15 +229,15 @@ static void write_collective(track_t *track, const entry_t *entry)
     AT_END(MpiCollectiveEnd, collective_of(command), command->object, root_of(command), call->sent, call->received);
 }
 
-static void write_message(track_t *track, command_t *command)
+static void write_message(location_t *location, command_t *command)
 {
     void *number = GINT_TO_POINTER(command->message);
     if (command->kind == COMMAND_PROBE && (command->flags & FLAG_MATCHED))
-        g_hash_table_insert(track->message_comms, number, GINT_TO_POINTER(command->object));
+        g_hash_table_insert(location->message_comms, number, GINT_TO_POINTER(command->object));
     else if (command->flags & FLAG_MATCHED)
-        command->object = GPOINTER_TO_INT(g_hash_table_lookup(track->message_comms, number));
-    uint64_t id = command->request == NO_REQUEST ? 0 : open_request(track, command)->id;
-    if (!track->inside || command->kind == COMMAND_PROBE)
+        command->object = GPOINTER_TO_INT(g_hash_table_lookup(location->message_comms, number));
+    uint64_t id = command->request == NO_REQUEST ? 0 : open_request(location, command)->id;
+    if (!location->inside || command->kind == COMMAND_PROBE)
         return;
     if (command->kind == COMMAND_SEND && id)
         AT_START(MpiIsend, command->peer, command->object, command->tag, command->bytes, id);
@@ -247,13 +249,13 @@ static void write_message(track_t *track, command_t *command)
         AT_END(MpiRecv, command->peer, command->object, command->tag, command->bytes);
 }
 
-static void end_request(track_t *track, request_state_t *request)
+static void end_request(location_t *location, request_state_t *request)
 {
     const command_t *start = &request->start, *outcome = &request->outcome;
     if (!request->id)
         return;
     if (command_is_operation(start->kind))
-        end_operation(track, request);
+        end_operation(location, request);
     else if (outcome->flags & FLAG_CANCELLED)
         AT_END(MpiRequestCancelled, request->id);
     else if (start->kind == COMMAND_SEND)
@@ -266,9 +268,9 @@ static void end_request(track_t *track, request_state_t *request)
     request->id = 0;
 }
 
-static void write_window_life(track_t *track, const command_t *command)
+static void write_window_life(location_t *location, const command_t *command)
 {
-    window_state_t *window = window_of(track, command->object);
+    window_state_t *window = window_of(location, command->object);
     bool creates = command->kind == COMMAND_WIN_CREATE;
     window->flavor = creates ? command->flavor : window->flavor;
     bool allocates = window->flavor == WINDOW_ALLOCATE || window->flavor == WINDOW_SHARED;
@@ -276,7 +278,7 @@ static void write_window_life(track_t *track, const command_t *command)
         {OTF2_COLLECTIVE_OP_DESTROY_HANDLE, OTF2_COLLECTIVE_OP_DESTROY_HANDLE_AND_DEALLOCATE},
         {OTF2_COLLECTIVE_OP_CREATE_HANDLE, OTF2_COLLECTIVE_OP_CREATE_HANDLE_AND_ALLOCATE}};
     AT_START(RmaCollectiveBegin);
-    complete_accesses(track, command->object, ANY_PEER, false);
+    complete_accesses(location, command->object, ANY_PEER, false);
     if (creates)
         AT_END(RmaWinCreate, command->object);
     else
@@ -284,14 +286,14 @@ static void write_window_life(track_t *track, const command_t *command)
     AT_END(RmaCollectiveEnd, operations[creates][allocates], OTF2_RMA_SYNC_LEVEL_PROCESS, command->object,
            OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
     if (!creates)
-        g_hash_table_remove(track->windows, GINT_TO_POINTER(command->object));
+        g_hash_table_remove(location->windows, GINT_TO_POINTER(command->object));
 }
 
-static void write_synchronization(track_t *track, const command_t *command)
+static void write_synchronization(location_t *location, const command_t *command)
 {
     const OTF2_RmaSyncLevel both = OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY;
     command_kind_t kind = command->kind;
-    window_state_t *window = window_of(track, command->object);
+    window_state_t *window = window_of(location, command->object);
     int32_t target = command_uses(kind, USES_PEER) ? command->peer : ANY_PEER;
     uint32_t remote = target == ANY_PEER ? OTF2_UNDEFINED_UINT32 : (uint32_t)target;
     uint32_t *group =
@@ -299,11 +301,11 @@ static void write_synchronization(track_t *track, const command_t *command)
     bool opens_group = kind == COMMAND_POST || kind == COMMAND_START;
     if (opens_group)
         *group = export_group_reference(command->group);
-    if (kind == COMMAND_FENCE && track->inside)
+    if (kind == COMMAND_FENCE && location->inside)
         AT_START(RmaCollectiveBegin);
     if (command_has(kind, TRAIT_COMPLETES))
-        complete_accesses(track, command->object, target, command->flags & FLAG_LOCAL);
-    if (!track->inside)
+        complete_accesses(location, command->object, target, command->flags & FLAG_LOCAL);
+    if (!location->inside)
         return;
     if (kind == COMMAND_FENCE)
         AT_END(RmaCollectiveEnd, OTF2_COLLECTIVE_OP_BARRIER, both, command->object, OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
@@ -316,86 +318,87 @@ static void write_synchronization(track_t *track, const command_t *command)
         AT_END(RmaReleaseLock, command->object, remote, 0);
 }
 
-static void leave_call(track_t *track)
+static void leave_call(location_t *location)
 {
-    if (track->in_call)
-        AT_END(Leave, track->call);
-    track->in_call = false;
+    if (location->in_call)
+        AT_END(Leave, location->call);
+    location->in_call = false;
 }
 
-static void enter_call(track_t *track, const entry_t *entry)
+static void enter_call(location_t *location, const entry_t *entry)
 {
     const command_t *command = &entry->command;
-    source_t *source = track->exporter->job->setup.source;
+    source_t *source = location->exporter->job->setup.source;
     if (!(command->flags & FLAG_CONTINUED))
-        leave_call(track);
-    track->began = entry->began;
-    track->ended = entry->began + entry->length;
-    bool shows = track->inside || command->kind == COMMAND_WIN_CREATE || command->kind == COMMAND_WIN_FREE;
-    if (track->in_call || !shows || command->call == CALL_NONE)
+        leave_call(location);
+    location->began = entry->began;
+    location->ended = entry->began + entry->length;
+    bool shows = location->inside || command->kind == COMMAND_WIN_CREATE || command->kind == COMMAND_WIN_FREE;
+    if (location->in_call || !shows || command->call == CALL_NONE)
         return;
     const char *site = source->site_name ? source->site_name(source, command->site) : NULL;
     if (site)
-        OTF2_AttributeList_AddStringRef(track->attributes, SITE_ATTRIBUTE, export_string(track->exporter, site));
-    track->call = catalog_number(&track->exporter->calls, &(call_t){command->call}, sizeof(call_t));
-    track->in_call = true;
-    OTF2_EvtWriter_Enter(track->writer, track->attributes, track->began, track->call);
+        OTF2_AttributeList_AddStringRef(location->attributes, SITE_ATTRIBUTE, export_string(location->exporter, site));
+    location->call = catalog_number(&location->exporter->calls, &(call_t){command->call}, sizeof(call_t));
+    location->in_call = true;
+    OTF2_EvtWriter_Enter(location->writer, location->attributes, location->began, location->call);
 }
 
-static void complete_window(void *number, void *window G_GNUC_UNUSED, void *track)
+static void complete_window(void *number, void *window G_GNUC_UNUSED, void *location)
 {
-    complete_accesses(track, GPOINTER_TO_INT(number), ANY_PEER, false);
+    complete_accesses(location, GPOINTER_TO_INT(number), ANY_PEER, false);
 }
 
 static bool write_entry(void *context, entry_t *entry, GError **error G_GNUC_UNUSED)
 {
-    track_t *track = context;
+    location_t *location = context;
     command_t *command = &entry->command;
     int kind = command->kind;
     if (kind == ENTRY_COMPLETION) {
-        ((request_state_t *)state_of(track->requests, command->request, sizeof(request_state_t)))->outcome = *command;
+        ((request_state_t *)state_of(location->requests, command->request, sizeof(request_state_t)))->outcome =
+            *command;
         return true;
     }
-    enter_call(track, entry);
+    enter_call(location, entry);
     for (int64_t i = 0; kind == COMMAND_WAIT && !(command->flags & FLAG_ANY) && i < command->list_count; i++)
-        end_request(track, state_of(track->requests, (int32_t)entry->list[i], sizeof(request_state_t)));
+        end_request(location, state_of(location->requests, (int32_t)entry->list[i], sizeof(request_state_t)));
     if (command_family(kind) == FAMILY_MESSAGE)
-        write_message(track, command);
+        write_message(location, command);
     else if (command_family(kind) == FAMILY_COLLECTIVE || kind == COMMAND_COMM_DUP || kind == COMMAND_COMM_SPLIT)
-        write_collective(track, entry);
+        write_collective(location, entry);
     else if (kind == COMMAND_WIN_CREATE || kind == COMMAND_WIN_FREE)
-        write_window_life(track, command);
+        write_window_life(location, command);
     else if (command_is_operation(kind))
-        write_operation(track, command);
+        write_operation(location, command);
     else if (command_family(kind) == FAMILY_SYNCHRONIZATION)
-        write_synchronization(track, command);
+        write_synchronization(location, command);
     else if (kind == COMMAND_FINALIZE)
-        g_hash_table_foreach(track->windows, complete_window, track);
-    if (track->inside ? region_closes(command) : region_opens(command)) {
-        leave_call(track);
-        track->inside = !track->inside;
-        AT_END(MeasurementOnOff, track->inside ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF);
+        g_hash_table_foreach(location->windows, complete_window, location);
+    if (location->inside ? region_closes(command) : region_opens(command)) {
+        leave_call(location);
+        location->inside = !location->inside;
+        AT_END(MeasurementOnOff, location->inside ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF);
     }
     return true;
 }
 
 bool otf2_write_events(export_t *exporter, int rank, OTF2_EvtWriter *writer, GError **error)
 {
-    track_t track = {.exporter = exporter,
-                     .rank = rank,
-                     .writer = writer,
-                     .attributes = OTF2_AttributeList_New(),
-                     .windows = g_hash_table_new_full(NULL, NULL, NULL, free_window),
-                     .requests = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                     .message_comms = g_hash_table_new(NULL, NULL),
-                     .inside = !exporter->opens_region};
-    if (!track.inside)
+    location_t location = {.exporter = exporter,
+                           .rank = rank,
+                           .writer = writer,
+                           .attributes = OTF2_AttributeList_New(),
+                           .windows = g_hash_table_new_full(NULL, NULL, NULL, free_window),
+                           .requests = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                           .message_comms = g_hash_table_new(NULL, NULL),
+                           .inside = !exporter->opens_region};
+    if (!location.inside)
         OTF2_EvtWriter_MeasurementOnOff(writer, NULL, 0, OTF2_MEASUREMENT_OFF);
-    bool done = spool_visit(exporter->spool, rank, write_entry, &track, error);
-    leave_call(&track);
-    OTF2_AttributeList_Delete(track.attributes);
-    g_hash_table_unref(track.windows);
-    g_hash_table_unref(track.requests);
-    g_hash_table_unref(track.message_comms);
+    bool done = spool_visit(exporter->spool, rank, write_entry, &location, error);
+    leave_call(&location);
+    OTF2_AttributeList_Delete(location.attributes);
+    g_hash_table_unref(location.windows);
+    g_hash_table_unref(location.requests);
+    g_hash_table_unref(location.message_comms);
     return done;
 }

@@ -206,17 +206,16 @@ static bool swap_in(const char *fresh, const char *stale, const char *folder, GE
 
 bool export_finish(export_t *exporter, GError **error)
 {
-    g_autofree char *workshop = g_strconcat(exporter->folder, ".XXXXXX", NULL);
+    g_autofree char *staging = g_strconcat(exporter->folder, ".XXXXXX", NULL);
     sigset_t before = output_hold_signals();
     sighandler_t on_size = signal(SIGXFSZ, SIG_IGN);
-    bool done =
-        check_folder(exporter->folder, error) && (g_mkdtemp(workshop) || refuse_folder(exporter->folder, error));
+    bool done = check_folder(exporter->folder, error) && (g_mkdtemp(staging) || refuse_folder(exporter->folder, error));
     if (done) {
-        g_autofree char *fresh = g_build_filename(workshop, "new", NULL);
-        g_autofree char *stale = g_build_filename(workshop, "old", NULL);
+        g_autofree char *fresh = g_build_filename(staging, "new", NULL);
+        g_autofree char *stale = g_build_filename(staging, "old", NULL);
         done = otf2_write_archive(exporter, fresh, error) && swap_in(fresh, stale, exporter->folder, error);
         visit_archive(done ? stale : fresh, 0, true);
-        rmdir(workshop);
+        rmdir(staging);
     }
     (void)signal(SIGXFSZ, on_size);
     sigprocmask(SIG_SETMASK, &before, NULL);

@@ -1,5 +1,5 @@
-/* One step of a rank, and its compact form in temporary files. That form is no promise: it changes with the commands.
- * The recorder uses this too, so it needs libc alone. */
+/* An entry is a command, or another step of a rank, as traces hold it. Its compact form in temporary files is no
+ * promise: it changes with the commands. The recorder uses this too, so it needs libc alone. */
 #ifndef RMASIM_TRACE_FORMAT_ENTRY_H
 #define RMASIM_TRACE_FORMAT_ENTRY_H
 

@@ -1,7 +1,10 @@
 /* Leaves out of a recording what lies outside the region of interest, as far as the rest can do without it.
  *
  * Communicators and windows stay, as does an epoch that reaches into the region. Calls that other ranks take part in go
- * only where all of those agree on which are outside. */
+ * only where all of those agree on which are outside. The verdict of a communicator or a window says whether they do.
+ *
+ * A survey is a pass over a rank's entries that changes nothing. A stretch is the time between two crossings of the
+ * region's border. */
 #ifndef RMASIM_TRACE_RECORD_CROP_H
 #define RMASIM_TRACE_RECORD_CROP_H
 

@@ -108,10 +108,10 @@ static bool read_rank_line(reader_t *reader, char *line, GError **error)
     if (*line)
         return refuse(error, "the line is past the limit of %u words", most_words);
 
-    track_t *track = &trace->tracks[rank];
-    if (track->line && track->file != reader->file)
-        return refuse(error, "rank %d has lines in %s too", reader->rank, (char *)trace->paths->pdata[track->file]);
-    *track = (track_t){.file = reader->file, .line = lines_number(reader->lines)};
+    position_t *position = &trace->positions[rank];
+    if (position->line && position->file != reader->file)
+        return refuse(error, "rank %d has lines in %s too", reader->rank, (char *)trace->paths->pdata[position->file]);
+    *position = (position_t){.file = reader->file, .line = lines_number(reader->lines)};
     return parse_line(reader, error);
 }
 
@@ -149,9 +149,9 @@ static bool read_body(reader_t *reader, GError **error)
 static bool set_ranks(reader_t *reader, int ranks, GError **error)
 {
     trace_t *trace = reader->trace;
-    trace->tracks = g_try_new0(track_t, ranks);
+    trace->positions = g_try_new0(position_t, ranks);
     reader->states = g_try_new0(rank_state_t, ranks);
-    if (!trace->tracks || !reader->states)
+    if (!trace->positions || !reader->states)
         return refuse(error, "there is not enough memory for %d ranks", ranks);
     trace->ranks = ranks;
     return (trace->spool = spool_new(ranks, error)) != NULL;
@@ -251,12 +251,12 @@ static bool check_ends(const reader_t *reader, GError **error)
 {
     trace_t *trace = reader->trace;
     for (int rank = 0; rank < trace->ranks; rank++) {
-        const track_t *track = &trace->tracks[rank];
-        if (!track->line)
+        const position_t *position = &trace->positions[rank];
+        if (!position->line)
             return lines_refuse(reader->lines, error, "the trace ends with no line of rank %d: was it cut?", rank);
         if (reader->states[rank].phase != RANK_FINALIZED)
             return refuse(error, "%s:%d: rank %d ends here without finalize: was the trace cut?",
-                          (char *)trace->paths->pdata[track->file], track->line, rank);
+                          (char *)trace->paths->pdata[position->file], position->line, rank);
     }
     for (int rank = 0; rank < trace->ranks; rank++)
         if (!spool_rewind(trace->spool, rank, error))
@@ -323,7 +323,7 @@ void trace_free(trace_t *trace)
     g_hash_table_unref(trace->last_tests);
     g_ptr_array_unref(trace->paths);
     g_ptr_array_unref(trace->source.caveats);
-    g_free(trace->tracks);
+    g_free(trace->positions);
     g_free(trace);
 }
 

@@ -3,19 +3,19 @@
 #include "trace/format/polls.h"
 #include "trace/replay/reader.h"
 
-/* Of a rank in a trace that loops. */
-typedef struct lap {
+/* A rank's current pass through a trace that loops. */
+typedef struct iteration {
     simtime_t began;
     bool again;
     bool closing;     /* it has reached its finalize */
     GArray *releases; /* of command_t: what frees each window and communicator that it holds */
-} lap_t;
+} iteration_t;
 
 static char *locate(source_t *source, int rank)
 {
     const trace_t *trace = (trace_t *)source;
-    const track_t *track = &trace->tracks[rank];
-    return g_strdup_printf("%s:%d", (char *)trace->paths->pdata[track->file], track->line);
+    const position_t *position = &trace->positions[rank];
+    return g_strdup_printf("%s:%d", (char *)trace->paths->pdata[position->file], position->line);
 }
 
 static const char *site_name(source_t *source, unsigned site)
@@ -32,7 +32,7 @@ static next_t fail(trace_t *trace, int rank, const char *cause, GError **error)
 
 static void completed(source_t *source, int rank, const completion_t *completion)
 {
-    ((trace_t *)source)->tracks[rank].truncated |= completion->fault == FAULT_TRUNCATED;
+    ((trace_t *)source)->positions[rank].truncated |= completion->fault == FAULT_TRUNCATED;
 }
 
 static void to_order(const trace_t *trace, int rank, const entry_t *entry, order_t *order)
@@ -65,57 +65,57 @@ static next_t next(source_t *source, int rank, const reply_t *reply, order_t *or
 {
     trace_t *trace = (trace_t *)source;
     entry_t entry;
-    if (reply->fault == FAULT_TRUNCATED || trace->tracks[rank].truncated)
+    if (reply->fault == FAULT_TRUNCATED || trace->positions[rank].truncated)
         return fail(trace, rank, "a message is longer than the receive that it matches", error);
     if (!spool_next(trace->spool, rank, &entry, error))
         return *error ? NEXT_FAILED : NEXT_END;
-    trace->tracks[rank].line = (int32_t)entry.line;
+    trace->positions[rank].line = (int32_t)entry.line;
     to_order(trace, rank, &entry, order_p);
     return NEXT_ORDER;
 }
 
-static void keep_account(lap_t *lap, const command_t *command)
+static void follow_objects(iteration_t *iteration, const command_t *command)
 {
     command_kind_t kind = command->kind;
     if (command_has(kind, TRAIT_FREES)) {
-        for (guint i = lap->releases->len; i-- > 0;)
-            if (g_array_index(lap->releases, command_t, i).kind == kind &&
-                g_array_index(lap->releases, command_t, i).object == command->object)
-                g_array_remove_index(lap->releases, i);
+        for (guint i = iteration->releases->len; i-- > 0;)
+            if (g_array_index(iteration->releases, command_t, i).kind == kind &&
+                g_array_index(iteration->releases, command_t, i).object == command->object)
+                g_array_remove_index(iteration->releases, i);
     } else if (command_has(kind, TRAIT_CREATES) && (kind != COMMAND_COMM_SPLIT || command->color != NO_COLOR)) {
         command_t release = entry_of(kind == COMMAND_WIN_CREATE ? COMMAND_WIN_FREE : COMMAND_COMM_FREE).command;
         release.object = command->new_object;
-        g_array_append_val(lap->releases, release);
+        g_array_append_val(iteration->releases, release);
     }
 }
 
-/* The barrier keeps a rank that waits for nobody from running laps ahead of the others. */
+/* The barrier keeps a rank that waits for nobody from running iterations ahead of the others. */
 static next_t next_in_loop(source_t *source, int rank, const reply_t *reply, order_t *order_p, GError **error)
 {
     trace_t *trace = (trace_t *)source;
-    lap_t *lap = &trace->laps[rank];
-    if (lap->closing && lap->releases->len) {
-        *order_p = (order_t){.command = g_array_index(lap->releases, command_t, lap->releases->len - 1)};
-        g_array_set_size(lap->releases, lap->releases->len - 1);
+    iteration_t *iteration = &trace->iterations[rank];
+    if (iteration->closing && iteration->releases->len) {
+        *order_p = (order_t){.command = g_array_index(iteration->releases, command_t, iteration->releases->len - 1)};
+        g_array_set_size(iteration->releases, iteration->releases->len - 1);
         return NEXT_ORDER;
     }
-    if (lap->closing) {
-        if (reply->time == lap->began)
+    if (iteration->closing) {
+        if (reply->time == iteration->began)
             return fail(trace, rank, "the trace takes no time, so it cannot loop", error);
-        lap->began = reply->time;
-        lap->closing = false;
-        lap->again = true;
+        iteration->began = reply->time;
+        iteration->closing = false;
+        iteration->again = true;
         if (!spool_rewind(trace->spool, rank, error))
             return NEXT_FAILED;
     }
     next_t outcome = next(source, rank, reply, order_p, error);
     if (outcome != NEXT_ORDER)
         return outcome;
-    if (lap->again && order_p->command.kind == COMMAND_INIT)
+    if (iteration->again && order_p->command.kind == COMMAND_INIT)
         order_p->command = entry_of(COMMAND_COMPUTE).command;
-    keep_account(lap, &order_p->command);
-    lap->closing = order_p->command.kind == COMMAND_FINALIZE;
-    if (lap->closing)
+    follow_objects(iteration, &order_p->command);
+    iteration->closing = order_p->command.kind == COMMAND_FINALIZE;
+    if (iteration->closing)
         order_p->command.kind = COMMAND_BARRIER;
     return NEXT_ORDER;
 }
@@ -128,15 +128,15 @@ source_t *trace_source(trace_t *trace, const job_setup_t *setup, bool loops)
     trace->source.site_name = site_name;
     trace->flops_per_second = cores_local_speed(setup);
     trace->poll_costs = poll_costs_of(setup->profile);
-    trace->laps = loops ? g_new0(lap_t, trace->ranks) : NULL;
+    trace->iterations = loops ? g_new0(iteration_t, trace->ranks) : NULL;
     for (int rank = 0; loops && rank < trace->ranks; rank++)
-        trace->laps[rank].releases = g_array_new(FALSE, FALSE, sizeof(command_t));
+        trace->iterations[rank].releases = g_array_new(FALSE, FALSE, sizeof(command_t));
     return &trace->source;
 }
 
 void player_clear(trace_t *trace)
 {
-    for (int rank = 0; trace->laps && rank < trace->ranks; rank++)
-        g_array_unref(trace->laps[rank].releases);
-    g_free(trace->laps);
+    for (int rank = 0; trace->iterations && rank < trace->ranks; rank++)
+        g_array_unref(trace->iterations[rank].releases);
+    g_free(trace->iterations);
 }

@@ -15,7 +15,7 @@
 typedef struct {
     int32_t file, line; /* of its current command */
     bool truncated;     /* one of its receives was too short */
-} track_t;
+} position_t;
 
 struct trace {
     source_t source;
@@ -23,12 +23,12 @@ struct trace {
     GPtrArray *paths;
     spool_t *spool;
     names_t *sites;
-    track_t *tracks;        /* by rank */
+    position_t *positions;  /* by rank */
     GHashTable *last_tests; /* trace_place of each ENTRY_TEST that succeeded */
 
     double flops_per_second;
     poll_costs_t poll_costs;
-    struct lap *laps; /* by rank; NULL unless it loops */
+    struct iteration *iterations; /* by rank; NULL unless it loops */
 };
 
 static inline void *trace_place(int rank, int64_t line)

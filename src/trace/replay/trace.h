@@ -19,7 +19,7 @@ int trace_ranks(const trace_t *trace);
 /* For one job, whose setup must have its profile and topology. The source lasts as long as the trace.
  *
  * With `loops` the job never ends: in place of MPI_Finalize, ranks meet in a barrier, free what they have left, and
- * begin again. The job fails if such a lap takes no time. */
+ * begin again. The job fails if such an iteration takes no time. */
 source_t *trace_source(trace_t *trace, const job_setup_t *setup, bool loops);
 
 #endif

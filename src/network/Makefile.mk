@@ -1,6 +1,6 @@
 librmasim_a_SOURCES += src/network/changes.c src/network/changes.h src/network/fabric.h src/network/flow.c \
-	src/network/links.c src/network/lookup.c src/network/lookup.h src/network/network.c src/network/network.h \
-	src/network/packet.c src/network/peers.c src/network/routing.h src/network/simgrid_open.c src/network/simgrid.h \
+	src/network/connections.c src/network/links.c src/network/lookup.c src/network/lookup.h src/network/network.c \
+	src/network/network.h src/network/packet.c src/network/routing.h src/network/simgrid_open.c src/network/simgrid.h \
 	src/network/topology.c src/network/topology.h
 librmasim_a_SOURCES += src/network/bisection.c src/network/bisection.h src/network/describe.c src/network/describe.h \
 	src/network/drawing.c

@@ -1,70 +1,44 @@
-/* What the network and its two models share.
+/* What the network and its models share.
  *
- * A peer is the queue of transfers from one endpoint to another, with their route. It exists while it has one under
- * way. The network hands a model a peer whose first transfer may start. The model calls peer_next once that transfer
- * has been put on its way, and later has transfer_arrive called for it. */
+ * A connection is the queue of transfers from one endpoint to another, with their route. It exists while it has one
+ * under way. The network hands its model a connection whose first transfer may start. The model calls connection_next
+ * once that transfer has been put on its way, and later has transfer_arrive called for it.
+ *
+ * A model is a model_ops_t and a row of NETWORK_MODELS in profile/protocols.h. It keeps its state in structs of its own
+ * around each network_t, link_t and connection_t, which the network allocates for it. */
 #ifndef RMASIM_NETWORK_FABRIC_H
 #define RMASIM_NETWORK_FABRIC_H
 
 #include "base/pool.h"
 #include "network/network.h"
 
-typedef struct peer peer_t;
-
-/* Where the packet model takes peers in turn: one for each link by which routes leave their hosts. */
-typedef struct {
-    peer_t *first, *last;
-    simtime_t free_at;
-} port_t;
+typedef struct connection connection_t;
 
 typedef struct {
     double byte_time; /* picoseconds; of a link that varies, at its fastest */
     simtime_t latency;
-    simtime_t free_at;
-    int64_t coming;          /* under adaptive routing: the bytes that have chosen it, and are not there yet */
     int64_t bytes[2];        /* of the foreground job, and of the background one */
     changed_link_t *varying; /* NULL if it is constant */
-    bool is_fatpipe, is_limiter;
-    bool ends_in_bulk; /* its last packet is a large one, which small ones may cut into */
-    simtime_t bulk_reached, bulk_start, cut_free_at;
-    int flows;
-    port_t port;
-    struct simgrid_link *in_solver; /* NULL until a flow needs it */
 } link_t;
 
 enum { INLINE_HOPS = 6 };
 
-struct peer {
-    /* An arrival reads only these, which share a cache line. */
+struct connection {
+    /* An arrival reads only these, which come first so as to share a cache line. */
     int32_t source, destination;
-    peer_t *next_in_bucket, **place_in_bucket;
+    connection_t *next_in_bucket, **place_in_bucket;
     network_t *network;
     int32_t under_way; /* transfers that have not arrived */
     int32_t hops;
-    int64_t window_left; /* bytes; the packet model's */
-    bool is_stalled;     /* by that window */
-    bool reorders;       /* its packets may overtake each other */
     bool is_local, is_background;
     bool varies; /* one of its links does */
 
     transfer_t *first, *last; /* those that are not yet wholly on their way */
     link_t **links;
-    simtime_t latency;  /* of the whole route */
-    simtime_t distance; /* the part of it that belongs to no link */
-    double byte_time;   /* of the narrowest link */
-    /* Nobody contends for a FATPIPE, so the peer itself says when it is free. The flow model keeps the latest
-     * arrival here. */
-    simtime_t pipe_free_at;
-
-    /* The packet model's. */
-    bool has_sent_bulk;
-    int16_t turns_to_skip;
-    int32_t pipe_hop; /* the narrowest FATPIPE, or -1 */
-    link_t *outlet;   /* whose port it queues at, or NULL */
-    peer_t *next_at_port;
-    int64_t offset;                 /* in the first transfer; the flow model keeps here what it has counted */
-    struct packet *oldest, *newest; /* if it reorders: those in flight, in the order in which they left */
-
+    simtime_t latency;          /* of the whole route */
+    simtime_t distance;         /* the part of it that belongs to no link */
+    double byte_time;           /* of the narrowest link */
+    simtime_t unshared_free_at; /* if it has no links: when its last transfer has been sent */
     link_t *inline_links[INLINE_HOPS];
 };
 
@@ -77,10 +51,33 @@ typedef struct {
     nic_usage_t usage;
 } nics_t;
 
-typedef struct flow_model flow_model_t;
+typedef struct {
+    /* The sizes of the model's own structs. The first two begin with the shared struct. */
+    size_t network_bytes, link_bytes, connection_bytes;
+    size_t connection_offset; /* of the connection_t in the third */
+    bool can_adapt;           /* to the traffic, under net.routing=adaptive */
+
+    /* `open` gets its own part zeroed. `close` follows even if it fails. */
+    bool (*open)(network_t *network, GError **error);
+    void (*close)(network_t *network);
+    /* These two set up the model's part, after the shared one. A model never sees a connection without links. */
+    void (*init_link)(link_t *link, const link_facts_t *facts);
+    void (*init_connection)(connection_t *connection);
+    void (*start)(connection_t *connection);
+
+    /* NULL, or brings the links' counts of bytes up to now. */
+    void (*update_counts)(network_t *network);
+    /* NULL, or how many of the bytes that a link has counted are still in its queue. */
+    double (*queued_bytes)(const link_t *link, simtime_t now);
+} model_ops_t;
+
+#define DECLARE_MODEL(constant, word, table) extern const model_ops_t table;
+NETWORK_MODELS(DECLARE_MODEL)
+#undef DECLARE_MODEL
 
 struct network {
     network_config_t config;
+    model_ops_t model;
     topology_t *topology;
     events_t *events;
     int *host_of;
@@ -91,13 +88,9 @@ struct network {
     GPtrArray *links;           /* by number; NULL if unused */
     GPtrArray *owned;           /* for g_free */
     GStringChunk *names;
-    bool adapts;
-    bool is_uneven; /* links of one tier may differ, so even an idle route may not be the quickest */
-    uint64_t random;
-    peer_t **buckets;
-    size_t bucket_count, peer_count;
-    pool_t peer_pool, link_pool, packet_pool;
-    flow_model_t *flow; /* NULL under the packet model */
+    connection_t **buckets;
+    size_t bucket_count, connection_count;
+    pool_t connection_pool, link_pool;
     GError *error;
 };
 
@@ -126,27 +119,15 @@ static inline link_t *link_find(network_t *network, uint32_t number)
     return G_LIKELY(link) ? link : link_new(network, number);
 }
 
-/* peers.c. peer_find makes the peer if need be, and is NULL if it has no route. */
-peer_t *peer_find(network_t *network, int source, int destination, GError **error);
-void peer_drop(peer_t *peer);
-void peers_clear(network_t *network);
+/* connections.c. connection_find makes the connection if need be, and is NULL if it has no route. */
+connection_t *connection_find(network_t *network, int source, int destination, GError **error);
+void connection_drop(connection_t *connection);
+void connections_clear(network_t *network);
 
-/* network.c. peer_next takes the first transfer off the queue. It is true if another may start at once; otherwise the
- * model hears of the peer again when one may. */
-bool peer_next(peer_t *peer);
-void transfer_leave(void *transfer);
+/* network.c. connection_next takes the first transfer off the queue. It is true if another may start at once; otherwise
+ * the model hears of the connection again when one may. */
+bool connection_next(connection_t *connection);
+void transfer_sent(void *transfer);
 void transfer_arrive(void *transfer);
-
-/* packet.c */
-void packet_init(network_t *network);
-void packet_prepare(peer_t *peer);
-void packet_start(peer_t *peer);
-
-/* flow.c */
-flow_model_t *flow_new(network_t *network, GError **error);
-void flow_free(flow_model_t *model);
-void flow_start(peer_t *peer);
-/* Brings the links' counts of bytes up to now. */
-void flow_count_bytes(flow_model_t *model);
 
 #endif

@@ -10,13 +10,12 @@ link_t *link_new(network_t *network, uint32_t number)
     *link = (link_t){
         .byte_time = (double)SIMTIME_SECOND / MAX(facts->bandwidth, highest),
         .latency = simtime_from_seconds(facts->latency),
-        .is_fatpipe = facts->is_fatpipe,
-        .is_limiter = facts->is_limiter,
     };
     if (facts->bandwidth_series || facts->latency_series) {
         link->varying = g_memdup2(&changed, sizeof changed);
         g_ptr_array_add(network->owned, link->varying);
     }
+    network->model.init_link(link, facts);
     if (number >= network->links->len)
         g_ptr_array_set_size(network->links, (int)number + 1);
     return network->links->pdata[number] = link;
@@ -51,17 +50,17 @@ simtime_t link_sent_at(const link_t *link, simtime_t start, int64_t bytes)
                            (double)bytes * (double)SIMTIME_SECOND / scale);
 }
 
-/* A packet counts once it has booked the link, but a background job is cut off with some still in the queue. */
-static int64_t background_bytes_sent(const link_t *link, simtime_t now)
+/* Bytes may count once they are queued at the link, but a background job is cut off with some still in the queue. */
+static int64_t background_bytes_sent(const network_t *network, const link_t *link)
 {
-    double queued = (double)MAX(link->free_at - now, 0) / link->byte_time;
+    double queued = network->model.queued_bytes ? network->model.queued_bytes(link, network->events->now) : 0;
     return link->bytes[1] - (int64_t)MIN(queued, (double)link->bytes[1]);
 }
 
-link_usage_t *network_link_usage(const network_t *network, int *count_p)
+link_usage_t *network_link_usage(network_t *network, int *count_p)
 {
-    if (network->flow)
-        flow_count_bytes(network->flow);
+    if (network->model.update_counts)
+        network->model.update_counts(network);
     link_usage_t *usage = g_new(link_usage_t, network->links->len);
     int count = 0;
     for (guint number = 0; number < network->links->len; number++) {
@@ -71,7 +70,7 @@ link_usage_t *network_link_usage(const network_t *network, int *count_p)
         link_facts_t facts = changes_link(network->changes, number).facts;
         g_autofree char *name = topology_link_name(network->topology, number);
         double byte_time = (double)SIMTIME_SECOND / facts.bandwidth;
-        int64_t background_bytes = background_bytes_sent(link, network->events->now);
+        int64_t background_bytes = background_bytes_sent(network, link);
         usage[count++] = (link_usage_t){
             .name = g_string_chunk_insert_const(network->names, name),
             .number = (int)number,

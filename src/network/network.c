@@ -1,5 +1,8 @@
-/* What both models have in common: a transfer's life, the NICs, and paths on which nobody contends. */
+/* What all models have in common: a transfer's life, the NICs, and paths on which nobody contends. */
 #include "network/fabric.h"
+
+#define MODEL_AT(constant, word, table) [constant] = &(table),
+static const model_ops_t *const models[] = {NETWORK_MODELS(MODEL_AT)};
 
 static bool check_config(const topology_t *topology, const network_config_t *config, GError **error)
 {
@@ -10,7 +13,7 @@ static bool check_config(const topology_t *topology, const network_config_t *con
         return refuse(error, "the bandwidth inside a host must be above 0");
     if (config->routing == ROUTING_STATIC)
         return true;
-    if (config->model == NETWORK_FLOW)
+    if (!models[config->model]->can_adapt)
         return refuse(error, "net.routing=adaptive needs net.model=packet");
     /* Where there is only one path, both routings take it. */
     const wiring_t *wiring = platform->wiring;
@@ -47,10 +50,11 @@ network_t *network_new(topology_t *topology, const network_config_t *config, eve
     changes_t *changes = check_config(topology, config, error) ? changes_new(topology, &config->changes, error) : NULL;
     if (!changes)
         return NULL;
-    const wiring_t *wiring = topology_platform(topology)->wiring;
-    network_t *network = g_new(network_t, 1);
+    const model_ops_t *model = models[config->model];
+    network_t *network = g_malloc0(model->network_bytes);
     *network = (network_t){
         .config = *config,
+        .model = *model,
         .topology = topology,
         .events = events,
         .host_of = g_memdup2(host_of, endpoints * sizeof *host_of),
@@ -58,16 +62,13 @@ network_t *network_new(topology_t *topology, const network_config_t *config, eve
         .links = g_ptr_array_new(),
         .owned = g_ptr_array_new_with_free_func(g_free),
         .names = g_string_chunk_new(4096),
-        .adapts = config->routing == ROUTING_ADAPTIVE && wiring->adapt,
-        .is_uneven = config->changes.overrides || (wiring && wiring->declared),
-        .peer_pool = POOL_OF(peer_t),
-        .link_pool = POOL_OF(link_t),
+        .connection_pool = {.object_size = model->connection_bytes},
+        .link_pool = {.object_size = model->link_bytes},
     };
-    network->config.changes.overrides = NULL;
     add_nics(network, endpoints);
-    if (config->model == NETWORK_PACKET)
-        packet_init(network);
-    else if (!(network->flow = flow_new(network, error)))
+    bool opened = model->open(network, error);
+    network->config.changes.overrides = NULL;
+    if (!opened)
         g_clear_pointer(&network, network_free);
     return network;
 }
@@ -76,10 +77,8 @@ void network_free(network_t *network)
 {
     if (!network)
         return;
-    if (network->flow)
-        flow_free(network->flow);
-    pool_clear(&network->packet_pool);
-    peers_clear(network);
+    network->model.close(network);
+    connections_clear(network);
     g_string_chunk_free(network->names);
     g_ptr_array_unref(network->owned);
     g_ptr_array_unref(network->links);
@@ -97,7 +96,7 @@ double network_host_speed(const network_t *network, int host)
     return changes_speed(network->changes, &platform_host(topology_platform(network->topology), host)->host);
 }
 
-void transfer_leave(void *transfer)
+void transfer_sent(void *transfer)
 {
     ((transfer_t *)transfer)->on_sent(transfer);
 }
@@ -105,86 +104,87 @@ void transfer_leave(void *transfer)
 void transfer_arrive(void *argument)
 {
     transfer_t *transfer = argument;
-    peer_t *peer = transfer->peer;
-    network_t *network = peer->network;
+    connection_t *connection = transfer->connection;
+    network_t *network = connection->network;
     transfer->queued = MAX(network->events->now - transfer->queued, 0);
-    if (!peer->is_local) {
-        nic_usage_t *sender = &network->nics[network->host_of[peer->source]].usage;
+    if (!connection->is_local) {
+        nic_usage_t *sender = &network->nics[network->host_of[connection->source]].usage;
         sender->messages++;
         sender->bytes_sent += transfer->bytes;
         sender->queued = time_after(sender->queued, transfer->queued);
-        network->nics[network->host_of[peer->destination]].usage.bytes_received += transfer->bytes;
+        network->nics[network->host_of[connection->destination]].usage.bytes_received += transfer->bytes;
     }
-    if (--peer->under_way == 0)
-        peer_drop(peer);
+    if (--connection->under_way == 0)
+        connection_drop(connection);
     transfer->on_arrival(transfer);
 }
 
-/* A path without links belongs to its peer alone, so either model would give just this. */
-static void start_unshared(peer_t *peer)
+/* A path without links belongs to its connection alone, so any model would give just this. */
+static void start_unshared(connection_t *connection)
 {
-    events_t *events = peer->network->events;
+    events_t *events = connection->network->events;
     do {
-        transfer_t *transfer = peer->first;
-        peer->pipe_free_at =
-            time_after(MAX(events->now, peer->pipe_free_at), time_of((double)transfer->bytes * peer->byte_time));
+        transfer_t *transfer = connection->first;
+        connection->unshared_free_at = time_after(MAX(events->now, connection->unshared_free_at),
+                                                  time_of((double)transfer->bytes * connection->byte_time));
         if (transfer->on_sent)
-            events_schedule(events, peer->pipe_free_at, transfer_leave, transfer);
-        events_schedule(events, time_after(peer->pipe_free_at, peer->latency), transfer_arrive, transfer);
-    } while (peer_next(peer));
+            events_schedule(events, connection->unshared_free_at, transfer_sent, transfer);
+        events_schedule(events, time_after(connection->unshared_free_at, connection->latency), transfer_arrive,
+                        transfer);
+    } while (connection_next(connection));
 }
 
 static void start(void *argument)
 {
-    peer_t *peer = argument;
-    if (peer->hops == 0)
-        start_unshared(peer);
-    else if (peer->network->flow)
-        flow_start(peer);
+    connection_t *connection = argument;
+    if (connection->hops == 0)
+        start_unshared(connection);
     else
-        packet_start(peer);
+        connection->network->model.start(connection);
 }
 
-/* Books the NIC's next start for the peer's first transfer, and is true if that is now. A peer holds one booking at a
- * time, so peers take turns. */
-static bool book_nic(peer_t *peer)
+/* Books the NIC's next start for the connection's first transfer, and is true if that is now. A connection holds one
+ * booking at a time, so connections take turns. */
+static bool book_nic(connection_t *connection)
 {
-    network_t *network = peer->network;
-    if (peer->is_local || network->config.message_gap == 0)
+    network_t *network = connection->network;
+    if (connection->is_local || network->config.message_gap == 0)
         return true;
-    nics_t *nics = &network->nics[network->host_of[peer->source]];
+    nics_t *nics = &network->nics[network->host_of[connection->source]];
     simtime_t time = MAX(network->events->now, nics->next_message);
     nics->next_message = time_after(time, nics->message_gap);
     if (time == network->events->now)
         return true;
-    events_schedule(network->events, time, start, peer);
+    events_schedule(network->events, time, start, connection);
     return false;
 }
 
-bool peer_next(peer_t *peer)
+bool connection_next(connection_t *connection)
 {
-    peer->first = peer->first->next;
-    return peer->first && book_nic(peer);
+    connection->first = connection->first->next;
+    return connection->first && book_nic(connection);
 }
 
 void network_send(network_t *network, transfer_t *transfer)
 {
-    peer_t *peer = network->error ? NULL : peer_find(network, transfer->source, transfer->destination, &network->error);
-    if (G_UNLIKELY(!peer)) {
+    connection_t *connection =
+        network->error ? NULL : connection_find(network, transfer->source, transfer->destination, &network->error);
+    if (G_UNLIKELY(!connection)) {
         network->events->stopped = true;
         return;
     }
-    transfer->peer = peer;
+    transfer->connection = connection;
     transfer->next = NULL;
-    transfer->queued = network->events->now + peer->latency + time_of((double)transfer->bytes * peer->byte_time);
-    peer->under_way++;
-    if (peer->first) {
-        peer->last = peer->last->next = transfer;
+    transfer->queued =
+        network->events->now + connection->latency + time_of((double)transfer->bytes * connection->byte_time);
+    connection->under_way++;
+    if (connection->first) {
+        connection->last = connection->last->next = transfer;
         return;
     }
-    peer->first = peer->last = transfer;
-    if (book_nic(peer))
-        start(peer);
+    connection->first = connection->last = transfer;
+    if (book_nic(connection))
+        start(connection);
 }
 
 simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t count)

@@ -7,13 +7,11 @@
 
 #include "base/events.h"
 #include "network/changes.h"
-
-typedef enum { NETWORK_PACKET, NETWORK_FLOW } network_model_t;
-typedef enum { ROUTING_STATIC, ROUTING_ADAPTIVE } network_routing_t;
+#include "profile/profile.h"
 
 typedef struct {
-    network_model_t model;
-    network_routing_t routing;
+    net_model_t model;
+    net_routing_t routing;
     changes_request_t changes;
     int64_t packet_bytes;
     int64_t window_bytes;  /* the least that a pair of endpoints may have in flight */
@@ -39,7 +37,7 @@ struct transfer {
 
     /* The network's own. */
     transfer_t *next;
-    struct peer *peer;
+    struct connection *connection;
     int64_t last_packet_bytes;
 };
 
@@ -78,7 +76,7 @@ typedef struct {
 } link_usage_t;
 
 /* The links that have carried bytes so far, by rising number, for g_free. */
-link_usage_t *network_link_usage(const network_t *network, int *count_p);
+link_usage_t *network_link_usage(network_t *network, int *count_p);
 
 /* The NICs of one host, together. Transfers inside the host do not count. */
 typedef struct {

@@ -1,15 +1,17 @@
 /* The packet model.
  *
- *   peers --in turn--> port --> link --> link --> link --> arrival
- *     ^                                                       |
- *     '------------------- frees the window ------------------'
+ *   senders --in turn--> port --> link --> link --> link --> arrival
+ *     ^                                                         |
+ *     '-------------------- frees the window -------------------'
  *
- * A port sends one packet from each of its peers in turn, at its link's speed. A link serves packets in the order in
+ * A sender is a connection with this model's state. Its window is the bytes that it may have in flight.
+ *
+ * A port sends one packet from each of its senders in turn, at its link's speed. A link serves packets in the order in
  * which their heads reach it, and passes the head on at once; the tail leaves no sooner than it came. So a packet pays
- * for its size once, on the narrowest link. Each peer's window bounds the queues, and shares a bottleneck equally.
+ * for its size once, on the narrowest link. Each sender's window bounds the queues, and shares a bottleneck equally.
  *
- * To save events, a long transfer has bulk packets, each of which stands for a few ordinary ones. Another peer's packet
- * cuts in between those, so that it waits no longer than it should; its time is taken from what follows the bulk
+ * To save events, a long transfer has bulk packets, each of which stands for a few ordinary ones. Another sender's
+ * packet cuts in between those, so that it waits no longer than it should; its time is taken from what follows the bulk
  * packet.
  *
  * Under adaptive routing each packet chooses its route at the first switch. Packets then overtake each other, as they
@@ -21,43 +23,121 @@ enum {
     WINDOW_PACKETS = 4 /* as long as this many fit in the configured window */
 };
 
-/* It has its own copy of all that it needs on its way, since its peer is seldom in the cache. */
+typedef struct sender sender_t;
+
+typedef struct {
+    network_t network;
+    bool adapts;
+    bool is_uneven; /* links of one tier may differ, so even an idle route may not be the quickest */
+    uint64_t random;
+    pool_t packet_pool;
+} packet_model_t;
+
+/* Where senders take turns: one for each link by which routes leave their hosts. */
+typedef struct {
+    sender_t *first, *last;
+    simtime_t free_at;
+} port_t;
+
+/* A link with its queue. What every packet reads comes first, in one cache line. */
+typedef struct {
+    link_t link;
+    simtime_t free_at;
+    int64_t coming; /* under adaptive routing: the bytes that have chosen it, and are not there yet */
+    bool is_fatpipe, is_limiter;
+    bool ends_in_bulk; /* its last packet is a large one, which small ones may cut into */
+    simtime_t bulk_reached, bulk_start, cut_free_at;
+    port_t port;
+} queue_t;
+
+struct sender {
+    /* An arrival reads the window, which therefore shares a cache line with the connection's beginning. */
+    int64_t window_left;
+    bool is_stalled; /* by that window */
+    bool reorders;   /* its packets may overtake each other */
+    bool has_sent_bulk;
+    int16_t turns_to_skip;
+    connection_t connection;
+
+    int32_t pipe_hop;       /* the narrowest FATPIPE, or -1 */
+    simtime_t pipe_free_at; /* nobody contends for a FATPIPE, so the sender itself says when it is free */
+    queue_t *outlet;        /* at whose port it takes turns, or NULL */
+    sender_t *next_at_port;
+    int64_t offset;                 /* in the first transfer */
+    struct packet *oldest, *newest; /* if it reorders: those in flight, in the order in which they left */
+};
+
+/* It has its own copy of all that it needs on its way, since its sender is seldom in the cache. */
 typedef struct packet {
-    network_t *network;
-    peer_t *peer;
+    packet_model_t *model;
+    sender_t *sender;
     transfer_t *transfer; /* in a transfer's last packet; else NULL */
     simtime_t tail;       /* when its last byte reaches the next link */
     int64_t offset, bytes;
     link_t **links;
     int hop, hops;       /* `hop` is past `hops` once it has arrived */
-    struct packet *next; /* if its peer reorders */
+    struct packet *next; /* if its sender reorders */
     bool is_background;
-    bool is_plain; /* its peer keeps order, and all its latency is the links' */
+    bool is_plain; /* its sender keeps order, and all its latency is the links' */
     link_t *own_links[];
 } packet_t;
 
-void packet_init(network_t *network)
+static packet_model_t *model_of(const sender_t *sender)
 {
-    int longest = network->adapts ? wiring_longest_links(topology_platform(network->topology)->wiring) : 0;
-    network->packet_pool = POOL_OF(packet_t);
-    network->packet_pool.object_size += MAX(longest, INLINE_HOPS) * sizeof(link_t *);
+    return (packet_model_t *)sender->connection.network;
+}
+
+static queue_t *queue_of(link_t *link)
+{
+    return (queue_t *)link;
+}
+
+static sender_t *sender_of(connection_t *connection)
+{
+    return (sender_t *)((char *)connection - offsetof(sender_t, connection));
+}
+
+static bool open_model(network_t *network, G_GNUC_UNUSED GError **error)
+{
+    packet_model_t *model = (packet_model_t *)network;
+    const wiring_t *wiring = topology_platform(network->topology)->wiring;
+    model->adapts = network->config.routing == ROUTING_ADAPTIVE && wiring->adapt;
+    model->is_uneven = network->config.changes.overrides || (wiring && wiring->declared);
+    int longest = model->adapts ? wiring_longest_links(wiring) : 0;
+    model->packet_pool.object_size = sizeof(packet_t) + MAX(longest, INLINE_HOPS) * sizeof(link_t *);
+    return true;
+}
+
+static void close_model(network_t *network)
+{
+    pool_clear(&((packet_model_t *)network)->packet_pool);
+}
+
+static void init_link(link_t *link, const link_facts_t *facts)
+{
+    *queue_of(link) = (queue_t){.link = *link, .is_fatpipe = facts->is_fatpipe, .is_limiter = facts->is_limiter};
+}
+
+static double queued_bytes(const link_t *link, simtime_t now)
+{
+    return (double)MAX(((const queue_t *)link)->free_at - now, 0) / link->byte_time;
 }
 
 /* Adaptive routing balances less well with large packets. */
-static int64_t largest_packet(const network_t *network)
+static int64_t largest_packet(const packet_model_t *model)
 {
-    const network_config_t *config = &network->config;
-    return network->adapts ? config->packet_bytes : MAX(config->packet_bytes, config->window_bytes / WINDOW_PACKETS);
+    const network_config_t *config = &model->network.config;
+    return model->adapts ? config->packet_bytes : MAX(config->packet_bytes, config->window_bytes / WINDOW_PACKETS);
 }
 
 /* The most bytes that the route can hold in flight. */
-static double capacity_of(const peer_t *peer)
+static double capacity_of(const connection_t *connection)
 {
-    if (G_LIKELY(!peer->varies))
-        return (double)peer->latency / peer->byte_time;
-    double latency = (double)peer->distance, byte_time = 0;
-    for (int hop = 0; hop < peer->hops; hop++) {
-        const link_t *link = peer->links[hop];
+    if (G_LIKELY(!connection->varies))
+        return (double)connection->latency / connection->byte_time;
+    double latency = (double)connection->distance, byte_time = 0;
+    for (int hop = 0; hop < connection->hops; hop++) {
+        const link_t *link = connection->links[hop];
         const series_t *series = link->varying ? link->varying->facts.latency_series : NULL;
         latency += MAX((double)link->latency,
                        series ? series->highest * link->varying->latency_scale * (double)SIMTIME_SECOND : 0);
@@ -66,27 +146,32 @@ static double capacity_of(const peer_t *peer)
     return latency / byte_time;
 }
 
-void packet_prepare(peer_t *peer)
+static void init_connection(connection_t *connection)
 {
-    if (peer->hops == 0)
-        return;
-    const network_t *network = peer->network;
+    sender_t *sender = sender_of(connection);
+    const packet_model_t *model = model_of(sender);
+    link_t **links = connection->links;
     /* A detour may be twice as long. */
-    double needed = capacity_of(peer) * (network->adapts ? 2 : 1) + 2 * (double)largest_packet(network) + 1;
-    peer->window_left = MAX(network->config.window_bytes, (int64_t)MIN(needed, 0x1p62));
-    peer->reorders = network->adapts || peer->varies;
+    double needed = capacity_of(connection) * (model->adapts ? 2 : 1) + 2 * (double)largest_packet(model) + 1;
+    sender->window_left = MAX(model->network.config.window_bytes, (int64_t)MIN(needed, 0x1p62));
+    sender->reorders = model->adapts || connection->varies;
+    sender->is_stalled = sender->has_sent_bulk = false;
+    sender->turns_to_skip = 0;
+    sender->offset = 0;
+    sender->oldest = NULL;
 
-    peer->pipe_hop = -1;
-    for (int hop = 0; hop < peer->hops; hop++)
-        if (G_UNLIKELY(peer->links[hop]->is_fatpipe) &&
-            (peer->pipe_hop < 0 || peer->links[hop]->byte_time > peer->links[peer->pipe_hop]->byte_time))
-            peer->pipe_hop = hop;
+    sender->pipe_free_at = 0;
+    sender->pipe_hop = -1;
+    for (int hop = 0; hop < connection->hops; hop++)
+        if (G_UNLIKELY(queue_of(links[hop])->is_fatpipe) &&
+            (sender->pipe_hop < 0 || links[hop]->byte_time > links[sender->pipe_hop]->byte_time))
+            sender->pipe_hop = hop;
 
     /* A limiter comes before the host's real link. */
-    link_t *outlet = peer->links[0];
-    if (outlet->is_limiter && peer->hops > 1 && peer->links[1]->byte_time > outlet->byte_time)
-        outlet = peer->links[1];
-    peer->outlet = outlet->is_fatpipe ? NULL : outlet;
+    queue_t *outlet = queue_of(links[0]);
+    if (outlet->is_limiter && connection->hops > 1 && links[1]->byte_time > links[0]->byte_time)
+        outlet = queue_of(links[1]);
+    sender->outlet = outlet->is_fatpipe ? NULL : outlet;
 }
 
 /* When the link has sent a packet that it begins on at `start`. Rounded so that the packets of a transfer add up to the
@@ -99,21 +184,23 @@ static inline simtime_t sent_at(const link_t *link, const packet_t *packet, simt
     return time_after(start, packet->offset ? whole - time_of((double)packet->offset * link->byte_time) : whole);
 }
 
-/* The peer may be gone afterwards. */
+/* The sender may be gone afterwards. */
 static void deliver(packet_t *packet)
 {
     transfer_t *transfer = packet->transfer;
-    pool_give(&packet->network->packet_pool, packet);
+    pool_give(&packet->model->packet_pool, packet);
     if (transfer)
         transfer_arrive(transfer);
 }
 
-static void free_window(peer_t *peer, int64_t bytes)
+static void start_sender(sender_t *sender);
+
+static void free_window(sender_t *sender, int64_t bytes)
 {
-    peer->window_left += bytes;
-    if (peer->is_stalled) {
-        peer->is_stalled = false;
-        packet_start(peer);
+    sender->window_left += bytes;
+    if (sender->is_stalled) {
+        sender->is_stalled = false;
+        start_sender(sender);
     }
 }
 
@@ -121,22 +208,22 @@ static void free_window(peer_t *peer, int64_t bytes)
 static void arrive_whole(void *argument)
 {
     transfer_t *transfer = argument;
-    free_window(transfer->peer, transfer->last_packet_bytes);
+    free_window(sender_of(transfer->connection), transfer->last_packet_bytes);
     transfer_arrive(transfer);
 }
 
 static void arrive(void *argument)
 {
     packet_t *packet = argument;
-    peer_t *peer = packet->peer;
-    free_window(peer, packet->bytes);
-    if (G_LIKELY(!peer->reorders)) {
+    sender_t *sender = packet->sender;
+    free_window(sender, packet->bytes);
+    if (G_LIKELY(!sender->reorders)) {
         deliver(packet);
         return;
     }
     packet->hop++;
-    for (packet_t *oldest = peer->oldest, *next; oldest && oldest->hop > oldest->hops; oldest = next) {
-        next = peer->oldest = oldest->next;
+    for (packet_t *oldest = sender->oldest, *next; oldest && oldest->hop > oldest->hops; oldest = next) {
+        next = sender->oldest = oldest->next;
         deliver(oldest);
     }
 }
@@ -151,10 +238,11 @@ typedef struct {
 static double delay_on(const traffic_t *traffic, uint32_t way, double lead)
 {
     const view_t *view = (const view_t *)traffic;
-    const link_t *link = link_find(view->network, wiring_way_link(view->wiring, way));
+    link_t *link = link_find(view->network, wiring_way_link(view->wiring, way));
+    const queue_t *queue = queue_of(link);
     simtime_t now = view->network->events->now, reached = time_after(now, time_of(lead));
     simtime_t start =
-        MAX(reached, time_after(MAX(now, link->free_at), time_of((double)link->coming * link->byte_time)));
+        MAX(reached, time_after(MAX(now, queue->free_at), time_of((double)queue->coming * link->byte_time)));
     if (G_UNLIKELY(link->varying))
         return (double)(link_sent_at(link, start, view->bytes) - reached + link_latency_at(link, start));
     return (double)(start - reached + link->latency) + (double)view->bytes * link->byte_time;
@@ -162,22 +250,24 @@ static double delay_on(const traffic_t *traffic, uint32_t way, double lead)
 
 static void choose_route(packet_t *packet)
 {
-    const peer_t *peer = packet->peer;
-    network_t *network = peer->network;
-    bool is_quickest = !network->is_uneven;
-    for (int hop = 1; is_quickest && hop < peer->hops - 1; hop++)
-        is_quickest = peer->links[hop]->free_at <= network->events->now && peer->links[hop]->coming == 0;
+    const sender_t *sender = packet->sender;
+    packet_model_t *model = packet->model;
+    network_t *network = &model->network;
+    bool is_quickest = !model->is_uneven;
+    for (int hop = 1; is_quickest && hop < sender->connection.hops - 1; hop++)
+        is_quickest = queue_of(sender->connection.links[hop])->free_at <= network->events->now &&
+                      queue_of(sender->connection.links[hop])->coming == 0;
     if (is_quickest)
         return;
-    network->random = network->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    model->random = model->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     view_t view = {
-        .traffic = {delay_on, network->random ^ network->random >> 32},
+        .traffic = {delay_on, model->random ^ model->random >> 32},
         .network = network,
         .wiring = topology_platform(network->topology)->wiring,
         .bytes = packet->bytes,
     };
-    route_t route = topology_adaptive_route(network->topology, network->host_of[peer->source],
-                                            network->host_of[peer->destination], &view.traffic);
+    route_t route = topology_adaptive_route(network->topology, network->host_of[sender->connection.source],
+                                            network->host_of[sender->connection.destination], &view.traffic);
     for (int hop = 0; hop < route.count; hop++)
         packet->own_links[hop] = link_find(network, route.links[hop]);
     packet->links = packet->own_links;
@@ -188,45 +278,46 @@ static void choose_route(packet_t *packet)
 static void adapt(packet_t *packet, int hop)
 {
     if (hop > 1)
-        packet->links[hop]->coming -= packet->bytes;
+        queue_of(packet->links[hop])->coming -= packet->bytes;
     if (hop != 1)
         return;
     choose_route(packet);
     for (int later = 2; later < packet->hops; later++)
-        packet->links[later]->coming += packet->bytes;
+        queue_of(packet->links[later])->coming += packet->bytes;
 }
 
 /* When an ordinary packet that reaches the link now can begin, if that is inside a bulk packet; else SIMTIME_NEVER. It
  * follows the parts that have reached the link. */
-static simtime_t cut_time(const link_t *link, const peer_t *peer)
+static simtime_t cut_time(const queue_t *queue, const sender_t *sender)
 {
-    if (G_LIKELY(!link->ends_in_bulk) || peer->has_sent_bulk)
+    if (G_LIKELY(!queue->ends_in_bulk) || sender->has_sent_bulk)
         return SIMTIME_NEVER;
-    const network_t *network = peer->network;
-    simtime_t part = MAX(1, time_of((double)network->config.packet_bytes * link->byte_time));
-    simtime_t passed = network->events->now - link->bulk_reached;
-    simtime_t start = MAX(link->cut_free_at, link->bulk_start + passed - passed % part + part);
-    return start < link->free_at ? start : SIMTIME_NEVER;
+    const network_t *network = sender->connection.network;
+    simtime_t part = MAX(1, time_of((double)network->config.packet_bytes * queue->link.byte_time));
+    simtime_t passed = network->events->now - queue->bulk_reached;
+    simtime_t start = MAX(queue->cut_free_at, queue->bulk_start + passed - passed % part + part);
+    return start < queue->free_at ? start : SIMTIME_NEVER;
 }
 
 /* Books the link for a packet that reaches it now. Returns when it begins, and gives when it ends. */
-static simtime_t occupy(link_t *link, const packet_t *packet, simtime_t *end_p)
+static simtime_t occupy(queue_t *queue, const packet_t *packet, simtime_t *end_p)
 {
-    const network_t *network = packet->network;
-    simtime_t start = cut_time(link, packet->peer);
+    const link_t *link = &queue->link;
+    const network_t *network = &packet->model->network;
+    simtime_t start = cut_time(queue, packet->sender);
     if (G_UNLIKELY(start != SIMTIME_NEVER)) {
-        *end_p = link->cut_free_at = sent_at(link, packet, start);
-        link->bulk_start = time_after(link->bulk_start, *end_p - start);
-        link->free_at = time_after(link->free_at, *end_p - start);
+        *end_p = queue->cut_free_at = sent_at(link, packet, start);
+        queue->bulk_start = time_after(queue->bulk_start, *end_p - start);
+        queue->free_at = time_after(queue->free_at, *end_p - start);
         return start;
     }
-    start = MAX(network->events->now, link->free_at);
-    link->ends_in_bulk = packet->bytes > network->config.packet_bytes && !link->varying;
-    if (link->ends_in_bulk) {
-        link->bulk_reached = network->events->now;
-        link->bulk_start = start;
+    start = MAX(network->events->now, queue->free_at);
+    queue->ends_in_bulk = packet->bytes > network->config.packet_bytes && !link->varying;
+    if (queue->ends_in_bulk) {
+        queue->bulk_reached = network->events->now;
+        queue->bulk_start = start;
     }
-    *end_p = link->free_at = sent_at(link, packet, start);
+    *end_p = queue->free_at = sent_at(link, packet, start);
     return start;
 }
 
@@ -234,10 +325,10 @@ static simtime_t occupy(link_t *link, const packet_t *packet, simtime_t *end_p)
 static void cross(void *argument)
 {
     packet_t *packet = argument;
-    peer_t *peer = packet->peer;
-    events_t *events = packet->network->events;
+    sender_t *sender = packet->sender;
+    events_t *events = packet->model->network.events;
     int hop = packet->hop++;
-    if (G_UNLIKELY(packet->network->adapts))
+    if (G_UNLIKELY(packet->model->adapts))
         adapt(packet, hop);
     link_t *link = packet->links[hop];
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a route has a link for each hop */
@@ -245,129 +336,149 @@ static void cross(void *argument)
 
     simtime_t head = events->now;
     simtime_t tail = packet->tail;
-    if (G_LIKELY(!link->is_fatpipe)) {
-        head = occupy(link, packet, &tail);
-    } else if (hop == peer->pipe_hop) {
-        head = MAX(head, peer->pipe_free_at);
-        tail = peer->pipe_free_at = sent_at(link, packet, head);
+    if (G_LIKELY(!queue_of(link)->is_fatpipe)) {
+        head = occupy(queue_of(link), packet, &tail);
+    } else if (hop == sender->pipe_hop) {
+        head = MAX(head, sender->pipe_free_at);
+        tail = sender->pipe_free_at = sent_at(link, packet, head);
     }
     tail = MAX(tail, packet->tail);
     if (hop == 0 && packet->transfer && packet->transfer->on_sent)
-        events_schedule(events, tail, transfer_leave, packet->transfer);
+        events_schedule(events, tail, transfer_sent, packet->transfer);
 
     simtime_t latency = G_UNLIKELY(link->varying) ? link_latency_at(link, head) : link->latency;
     packet->tail = time_after(tail, latency);
     if (packet->hop < packet->hops) {
         events_schedule_hinted(events, time_after(head, latency), cross, packet, packet->links[packet->hop]);
     } else if (packet->is_plain && packet->transfer) {
-        events_schedule_hinted(events, packet->tail, arrive_whole, packet->transfer, peer);
-        pool_give(&packet->network->packet_pool, packet);
+        events_schedule_hinted(events, packet->tail, arrive_whole, packet->transfer, sender);
+        pool_give(&packet->model->packet_pool, packet);
     } else {
-        events_schedule_hinted(events, time_after(packet->tail, peer->distance), arrive, packet, peer);
+        events_schedule_hinted(events, time_after(packet->tail, sender->connection.distance), arrive, packet, sender);
     }
 }
 
-static int64_t next_packet_bytes(const peer_t *peer)
+static int64_t next_packet_bytes(const sender_t *sender)
 {
-    const network_config_t *config = &peer->network->config;
-    int64_t bytes = peer->first->bytes;
+    const network_config_t *config = &sender->connection.network->config;
+    int64_t bytes = sender->connection.first->bytes;
     if (bytes <= config->packet_bytes)
         return bytes;
-    int64_t packets = MIN(bytes / BULK_PACKETS, largest_packet(peer->network)) / config->packet_bytes;
+    int64_t packets = MIN(bytes / BULK_PACKETS, largest_packet(model_of(sender))) / config->packet_bytes;
     /* The last packet is an ordinary one, so that it pays for all that cut in. */
-    int64_t most = (bytes - peer->offset - 1) / config->packet_bytes;
-    return most ? CLAMP(MIN(packets, most), 1, INT16_MAX) * config->packet_bytes : bytes - peer->offset;
+    int64_t most = (bytes - sender->offset - 1) / config->packet_bytes;
+    return most ? CLAMP(MIN(packets, most), 1, INT16_MAX) * config->packet_bytes : bytes - sender->offset;
 }
 
-/* Sends a packet if the window allows. True if the peer then has another ready. */
-static bool inject(peer_t *peer)
+/* Sends a packet if the window allows. True if the sender then has another ready. */
+static bool inject(sender_t *sender)
 {
-    network_t *network = peer->network;
-    int64_t bytes = next_packet_bytes(peer);
-    if (bytes > peer->window_left) {
-        peer->is_stalled = true;
+    network_t *network = sender->connection.network;
+    int64_t bytes = next_packet_bytes(sender);
+    if (bytes > sender->window_left) {
+        sender->is_stalled = true;
         return false;
     }
-    bool is_last = peer->offset + bytes == peer->first->bytes;
-    packet_t *packet = pool_take(&network->packet_pool);
-    *packet = (packet_t){.network = network,
-                         .peer = peer,
-                         .transfer = is_last ? peer->first : NULL,
+    bool is_last = sender->offset + bytes == sender->connection.first->bytes;
+    packet_t *packet = pool_take(&model_of(sender)->packet_pool);
+    *packet = (packet_t){.model = model_of(sender),
+                         .sender = sender,
+                         .transfer = is_last ? sender->connection.first : NULL,
                          .tail = network->events->now,
-                         .offset = peer->offset,
+                         .offset = sender->offset,
                          .bytes = bytes,
-                         .links = peer->hops > INLINE_HOPS ? peer->links : packet->own_links,
-                         .hops = peer->hops,
-                         .is_background = peer->is_background,
-                         .is_plain = !peer->reorders && !peer->distance};
-    memcpy(packet->own_links, peer->inline_links, sizeof peer->inline_links);
-    peer->first->last_packet_bytes = bytes;
-    if (G_UNLIKELY(peer->reorders)) {
-        *(peer->oldest ? &peer->newest->next : &peer->oldest) = packet;
-        peer->newest = packet;
+                         .links = sender->connection.hops > INLINE_HOPS ? sender->connection.links : packet->own_links,
+                         .hops = sender->connection.hops,
+                         .is_background = sender->connection.is_background,
+                         .is_plain = !sender->reorders && !sender->connection.distance};
+    memcpy(packet->own_links, sender->connection.inline_links, sizeof sender->connection.inline_links);
+    sender->connection.first->last_packet_bytes = bytes;
+    if (G_UNLIKELY(sender->reorders)) {
+        *(sender->oldest ? &sender->newest->next : &sender->oldest) = packet;
+        sender->newest = packet;
     }
-    peer->window_left -= bytes;
-    peer->offset = is_last ? 0 : peer->offset + bytes;
+    sender->window_left -= bytes;
+    sender->offset = is_last ? 0 : sender->offset + bytes;
     /* A large packet stands for several turns. */
     if (bytes > network->config.packet_bytes) {
-        peer->turns_to_skip = (int16_t)((bytes - 1) / network->config.packet_bytes);
-        peer->has_sent_bulk = true;
+        sender->turns_to_skip = (int16_t)((bytes - 1) / network->config.packet_bytes);
+        sender->has_sent_bulk = true;
     }
-    if (peer->outlet)
-        peer->outlet->port.free_at =
-            sent_at(peer->outlet, packet, MAX(network->events->now, peer->outlet->port.free_at));
+    if (sender->outlet)
+        sender->outlet->port.free_at =
+            sent_at(&sender->outlet->link, packet, MAX(network->events->now, sender->outlet->port.free_at));
     cross(packet);
-    return !is_last || peer_next(peer);
+    return !is_last || connection_next(&sender->connection);
 }
 
-static void join(port_t *port, peer_t *peer)
+static void join(port_t *port, sender_t *sender)
 {
-    peer->next_at_port = NULL;
-    *(port->first ? &port->last->next_at_port : &port->first) = peer;
-    port->last = peer;
+    sender->next_at_port = NULL;
+    *(port->first ? &port->last->next_at_port : &port->first) = sender;
+    port->last = sender;
 }
 
-/* The port has finished a packet. This event is pending exactly when the port has peers. */
+/* The port has finished a packet. This event is pending exactly when the port has senders. */
 static void serve(void *argument)
 {
     port_t *port = argument;
-    events_t *events = port->first->network->events;
+    events_t *events = port->first->connection.network->events;
     while (port->first && port->free_at <= events->now) {
-        peer_t *peer = port->first;
-        port->first = peer->next_at_port;
-        if (peer->turns_to_skip > 0 && port->first) {
-            peer->turns_to_skip--;
-            join(port, peer);
-        } else if (inject(peer)) {
-            join(port, peer);
+        sender_t *sender = port->first;
+        port->first = sender->next_at_port;
+        if (sender->turns_to_skip > 0 && port->first) {
+            sender->turns_to_skip--;
+            join(port, sender);
+        } else if (inject(sender)) {
+            join(port, sender);
         }
     }
     if (port->first)
         events_schedule(events, port->free_at, serve, port);
 }
 
-/* With no more than one other peer at the port, its turn would come after that one's next ordinary packet. */
-static bool may_cut_in(const peer_t *peer)
+/* With no more than one other sender at the port, its turn would come after that one's next ordinary packet. */
+static bool may_cut_in(const sender_t *sender)
 {
-    const link_t *outlet = peer->outlet;
-    return cut_time(outlet, peer) != SIMTIME_NEVER && outlet->cut_free_at <= peer->network->events->now &&
+    const queue_t *outlet = sender->outlet;
+    return cut_time(outlet, sender) != SIMTIME_NEVER &&
+           outlet->cut_free_at <= sender->connection.network->events->now &&
            (!outlet->port.first || outlet->port.first == outlet->port.last) &&
-           next_packet_bytes(peer) <= peer->network->config.packet_bytes;
+           next_packet_bytes(sender) <= sender->connection.network->config.packet_bytes;
 }
 
-void packet_start(peer_t *peer)
+static void start_sender(sender_t *sender)
 {
-    if (!peer->outlet) {
-        while (inject(peer))
+    if (!sender->outlet) {
+        while (inject(sender))
             continue;
         return;
     }
-    events_t *events = peer->network->events;
-    port_t *port = &peer->outlet->port;
+    events_t *events = sender->connection.network->events;
+    port_t *port = &sender->outlet->port;
     bool is_turn = !port->first && port->free_at <= events->now;
-    if ((is_turn || may_cut_in(peer)) && !inject(peer))
+    if ((is_turn || may_cut_in(sender)) && !inject(sender))
         return;
     if (!port->first)
         events_schedule(events, port->free_at, serve, port);
-    join(port, peer);
+    join(port, sender);
 }
+
+static void start(connection_t *connection)
+{
+    start_sender(sender_of(connection));
+}
+
+const model_ops_t packet_model_ops = {
+    .network_bytes = sizeof(packet_model_t),
+    .link_bytes = sizeof(queue_t),
+    .connection_bytes = sizeof(sender_t),
+    .connection_offset = offsetof(sender_t, connection),
+    .can_adapt = true,
+    .open = open_model,
+    .close = close_model,
+    .init_link = init_link,
+    .init_connection = init_connection,
+    .start = start,
+    .queued_bytes = queued_bytes,
+};

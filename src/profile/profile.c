@@ -9,9 +9,14 @@
 #define LONGEST_COST_SECONDS 3600.0
 #define LARGEST_SIZE 1e15
 
+/* A choice is read and set as an int, whatever its enum. */
+G_STATIC_ASSERT(sizeof(lock_protocol_t) == sizeof(int));
+
 static const profile_key_t keys[] = {
 #define KEY(field, name, type, fallback, help) {name, KEY_##type, fallback, help, offsetof(profile_t, field)},
-#define CHOICE(field, name, words, help) {name, KEY_CHOICE, words, help, offsetof(profile_t, field)},
+/* Each word brings a `|`, and the first of those is skipped. */
+#define CHOICE(field, name, help, words) {name, KEY_CHOICE, &(words)[1], help, offsetof(profile_t, field)},
+#define WORD(constant, word) "|" word
 #include "profile/keys.def"
 };
 

@@ -1,34 +1,21 @@
-/* A profile: the protocols and costs of an MPI library. profile_keys.def lists its keys. */
+/* A profile: the protocols and costs of an MPI library. keys.def lists its keys. */
 #ifndef RMASIM_PROFILE_PROFILE_H
 #define RMASIM_PROFILE_PROFILE_H
 
 #include "base/error.h"
 #include "base/simtime.h"
+#include "profile/protocols.h"
 
-enum { SELF_LOOPBACK, SELF_COPY };
-enum { DIRECT_NONE, DIRECT_SELF, DIRECT_ALLOCATED, DIRECT_ALL };
-enum { RENDEZVOUS_NIC, RENDEZVOUS_SOFTWARE };
-enum { PROGRESS_NIC, PROGRESS_MPI, PROGRESS_THREAD };
-enum { WTIME_SERVES, WTIME_IGNORES };
-enum { TRANSFER_NIC, TRANSFER_CONTIGUOUS, TRANSFER_SOFTWARE };
-enum { COMPLETION_ACK, COMPLETION_FLUSH };
-enum { DYNAMIC_REGISTERED, DYNAMIC_SOFTWARE, DYNAMIC_LOOKUP };
-enum { NIC_TYPES_ALL, NIC_TYPES_WORDS, NIC_TYPES_INT64, NIC_TYPES_NONE };
-enum { NIC_OPERATIONS_ALL, NIC_OPERATIONS_BITWISE, NIC_OPERATIONS_SUM };
-enum { NIC_NEEDS_NOTHING, NIC_NEEDS_LONE_RANKS, NIC_NEEDS_HINT };
-enum { FALLBACK_SOFTWARE, FALLBACK_ORIGIN };
-enum { ACCUMULATE_LOCK_UNLESS_EXCLUSIVE, ACCUMULATE_LOCK_ALWAYS };
-enum { LOCK_QUEUE, LOCK_LAZY, LOCK_PIGGYBACK, LOCK_ATOMIC };
-enum { LOCK_ALL_FAN_OUT, LOCK_ALL_SEQUENTIAL, LOCK_ALL_ON_DEMAND, LOCK_ALL_LEADER };
-enum { FLUSH_TARGET, FLUSH_WINDOW };
-enum { FLUSH_LOCAL_LOCAL, FLUSH_LOCAL_REMOTE };
-enum { FENCE_BARRIER, FENCE_REDUCE_SCATTER };
-enum { NOSUCCEED_BARRIER, NOSUCCEED_SKIP };
-enum { PSCW_MESSAGE, PSCW_ATOMIC, PSCW_SLOTS };
-enum { START_BLOCKS, START_DEFERS };
-enum { BARRIER_DISSEMINATION, BARRIER_DOUBLING, BARRIER_TREE, BARRIER_LINEAR };
-enum { BCAST_AUTO, BCAST_BINOMIAL, BCAST_SCATTER_ALLGATHER, BCAST_LINEAR };
-enum { ALLREDUCE_AUTO, ALLREDUCE_DOUBLING, ALLREDUCE_RABENSEIFNER, ALLREDUCE_RING, ALLREDUCE_REDUCE_BCAST };
+#define WORD_OF_ROW(constant, word, table) WORD(constant, word)
+
+/* An enum for each choice: lock_protocol_t, progress_mode_t and so on. */
+#define KEY(field, name, type, fallback, help)
+#define CHOICE(field, name, help, words) typedef enum { words } field##_t;
+#define WORD(constant, word) constant,
+#include "profile/keys.def"
+#undef KEY
+#undef CHOICE
+#undef WORD
 
 /* A FACTOR is a NUMBER above 0. */
 typedef enum {
@@ -54,8 +41,8 @@ typedef enum {
 
 typedef struct {
 #define KEY(field, name, type, fallback, help) FIELD_##type field;
-#define CHOICE(field, name, words, help) int field;
-#include "profile/keys.def"
+#define CHOICE(field, name, help, words) field##_t field;
+#include "profile/keys.def" /* NOLINT(readability-duplicate-include) */
 #undef KEY
 #undef CHOICE
 } profile_t;

@@ -9,7 +9,7 @@ static const blueprint_t three_levels = {WIRING_FAT_TREE, .hosts = 128, .radix =
 static const blueprint_t dragonfly = {WIRING_DRAGONFLY, .hosts = 72, .radix = 7};
 
 /* Each host sends 1 MiB. */
-static simtime_t time_permutation(network_routing_t routing, const int *destinations, int hosts)
+static simtime_t time_permutation(net_routing_t routing, const int *destinations, int hosts)
 {
     config.routing = routing;
     open_network(1);
@@ -113,7 +113,7 @@ START_TEST(idle_dragonfly_takes_the_minimal_route)
 {
     load_generated(NETWORK_PACKET, dragonfly);
     simtime_t times[72];
-    for (network_routing_t routing = ROUTING_STATIC; routing <= ROUTING_ADAPTIVE; routing++) {
+    for (net_routing_t routing = ROUTING_STATIC; routing <= ROUTING_ADAPTIVE; routing++) {
         config.routing = routing;
         open_network(1);
         for (int host = 1; host < 72; host++) {

@@ -23,7 +23,7 @@ static bool exchange_counts(actor_t *actor)
 {
     part_t *part = window_part(actor);
     for (GList *link = part->peers.head; link; link = link->next)
-        flush_peer(link->data, CLOSE_NOTHING);
+        flush_peer(link->data, SYNC_NONE);
     collective_time(actor, &part->membership, COMMAND_REDUCE_SCATTER, COUNT_BYTES, WAIT_FENCE);
     return true;
 }

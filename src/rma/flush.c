@@ -1,5 +1,5 @@
 /* Flushes. Under rma.completion=ack they send nothing, and wait for each operation's own answer. Under
- * rma.completion=flush, software answers a request that follows the operations, or rides in their fragment:
+ * rma.completion=flush, software answers a request that follows the operations, or is piggybacked on their fragment:
  *
  *   O -- put, put, ..., flush --> T
  *   O <------- answer ----------- T    once all that came before it is applied
@@ -9,38 +9,38 @@
 #include "engine/collective.h"
 #include "rma/lock.h"
 
-void flush_peer(peer_t *peer, closing_t closing)
+void flush_peer(peer_t *peer, sync_action_t action)
 {
     bool locks = peer->access == ACCESS_DEFERRED;
-    if (closing == CLOSE_FLUSH && !peer->unflushed)
-        closing = CLOSE_NOTHING;
-    if (!locks && !peer->fragment_bytes && closing == CLOSE_NOTHING)
+    if (action == SYNC_FLUSH && !peer->unflushed)
+        action = SYNC_NONE;
+    if (!locks && !peer->fragment_bytes && action == SYNC_NONE)
         return;
 
-    parcel_t *parcel = parcel_new(peer->origin, peer->target);
-    parcel->peer = peer;
-    parcel->locks = locks;
-    parcel->exclusive = peer->exclusive;
-    parcel->closing = closing;
-    parcel->operations = peer->fragment;
-    parcel->after = peer->launched;
+    sync_message_t *sync = CONTROL_NEW(sync_message_t, peer->origin, peer->target);
+    sync->control.peer = peer;
+    sync->locks = locks;
+    sync->exclusive = peer->exclusive;
+    sync->action = action;
+    sync->operations = peer->fragment;
+    sync->after = peer->launched;
     peer->users++;
     if (locks)
         peer_set_access(peer, ACCESS_REQUESTED);
-    if (closing == CLOSE_FLUSH || closing == CLOSE_UNLOCK) {
+    if (action == SYNC_FLUSH || action == SYNC_UNLOCK) {
         /* The request itself is pending too. */
-        parcel->confirms = peer->unconfirmed + 1;
+        sync->confirms = peer->unconfirmed + 1;
         peer_add_pending(peer, 1, 0);
         peer->unconfirmed = 0;
         peer->unflushed = false;
     }
-    if (closing == CLOSE_COMPLETE)
-        parcel->message.delays = (delays_t){.began = actor_now(peer->origin->actor), .late = WAIT_LATE_COMPLETE};
-    peer->origin->actor->due += closing == CLOSE_UNLOCK;
+    if (action == SYNC_COMPLETE)
+        sync->control.message.delays = (delays_t){.began = actor_now(peer->origin->actor), .late = WAIT_LATE_COMPLETE};
+    peer->origin->actor->due += action == SYNC_UNLOCK;
     int64_t bytes = peer->fragment_bytes;
     peer->fragment = (operation_list_t){0};
     peer->fragment_bytes = 0;
-    parcel_send(parcel, bytes);
+    sync_send(sync, bytes);
 }
 
 void flush_forget_unconfirmed(part_t *origin)
@@ -51,7 +51,7 @@ void flush_forget_unconfirmed(part_t *origin)
         peer_add_pending(peer, -peer->unconfirmed, 0);
         peer->unconfirmed = 0;
         peer->unflushed = false;
-        peer_settle(peer);
+        peer_free_if_idle(peer);
     }
 }
 
@@ -89,13 +89,14 @@ static void send_for(actor_t *actor, peer_t *peer)
 {
     /* A deferred lock request waits for more operations as long as it can. */
     if (peer->access == ACCESS_OPEN || (peer->access == ACCESS_DEFERRED && (!is_local(actor) || peer->pending_local)))
-        flush_peer(peer, is_local(actor) ? CLOSE_NOTHING : CLOSE_FLUSH);
+        flush_peer(peer, is_local(actor) ? SYNC_NONE : SYNC_FLUSH);
 }
 
 bool flush_send(actor_t *actor)
 {
     const profile_t *profile = actor->job->profile;
-    if (profile->rma_completion == COMPLETION_ACK && !profile->rma_fragment && profile->lock_protocol != LOCK_PIGGYBACK)
+    if (profile->rma_completion == COMPLETION_ACK && !profile->rma_fragment &&
+        !window_part(actor)->window->lock_ops->piggybacks_request)
         return true;
     peer_t *peer = named_peer(actor);
     if (is_window_wide(actor))

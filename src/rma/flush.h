@@ -2,11 +2,11 @@
 #ifndef RMASIM_RMA_FLUSH_H
 #define RMASIM_RMA_FLUSH_H
 
-#include "rma/parcel.h"
+#include "rma/sync.h"
 
-/* Sends what the peer has held back, if anything: its deferred lock request and its fragment, with `closing`. A
- * CLOSE_FLUSH is left out unless software owes one. The peer's lock must not be under way. */
-void flush_peer(peer_t *peer, closing_t closing);
+/* Sends what the peer has held back, if anything: its deferred lock request and its fragment, with `action`. A
+ * SYNC_FLUSH is left out unless software owes one. The peer's lock must not be under way. */
+void flush_peer(peer_t *peer, sync_action_t action);
 
 /* Steps. They concern the command's peer if it has one, and else the whole window. */
 bool flush_await_grants(actor_t *actor);

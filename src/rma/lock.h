@@ -1,33 +1,20 @@
-/* Passive-target locks. lock.c has the calls, and lock_queue.c and lock_atomic.c the two ways to take a lock. */
+/* Passive-target locks. lock.c and lock_all.c have the calls, which leave the messages to the window's protocol. */
 #ifndef RMASIM_RMA_LOCK_H
 #define RMASIM_RMA_LOCK_H
 
-#include "rma/parcel.h"
+#include "rma/lock_protocol.h"
+
+/* Gives a new window the profile's protocol, and that one's state. */
+void lock_init_window(window_t *window);
 
 /* Starts to take the lock for that peer. Its operations are held until then. */
 void lock_peer(peer_t *peer, bool exclusive);
 
-/* At the origin, for every lock that is granted. `target` is NULL for the leader's word. */
-void lock_granted(part_t *origin, part_t *target, const delays_t *delays);
+/* Steps before and after an unlock's flush. They concern the actor's subject, or all its peers if that is NULL. */
+bool lock_send_piggybacked_unlocks(actor_t *actor);
+bool lock_send_unlocks(actor_t *actor);
 
 /* Says who holds that part's lock. */
 void lock_explain_wait(const part_t *target, GString *text);
-
-/* At the target. */
-void lock_queue_enter(parcel_t *request);
-void lock_queue_release(part_t *target, bool exclusive);
-
-/* At the origin. A release is not waited for. */
-void lock_atomic_take(part_t *origin, part_t *target, bool exclusive);
-void lock_atomic_release(part_t *origin, part_t *target, bool exclusive);
-void lock_atomic_take_all(part_t *origin);
-void lock_atomic_release_all(part_t *origin);
-
-/* Each of these makes an answer due. */
-void lock_atomic_take_accumulate_lock(part_t *origin, part_t *target);
-void lock_atomic_release_accumulate_lock(part_t *origin, part_t *target);
-
-/* Tells the observers how many wait for that part's lock. */
-void lock_report_queue(const part_t *target, int length);
 
 #endif

@@ -1,198 +1,142 @@
-/* Locks as words that origins update by remote atomics. There is no queue and no fairness, and the target's CPU takes
- * no part.
+/* Locks as spinlocks, one at each target. The target's CPU takes no part.
  *
  *   O -- fetch-and-add, or compare-and-swap --> T's NIC
  *   O <------------- old value ---------------- T's NIC    on failure: undo the add, pause, and try again
  *   O -- add --> T's NIC                                   the release, which O does not wait for
  *
- * Under lock.all=leader, lock_all is one add on a word at rank 0. An exclusive lock then claims that word first, gives
- * it up when it fails at T, and releases both. */
-#include "rma/lock.h"
+ * Under lock.all=leader, lock_all is one add on a word at rank 0, the leader. An exclusive lock then claims that word
+ * first, gives it up when it fails at T, and releases both. */
+#include "rma/lock_protocol.h"
+#include "rma/spinlock.h"
 
-/* An origin that fails this often while the word stands still waits at the word for its next release, and then goes
- * on trying. That makes a long hold cheap to simulate, and lets a deadlock show. */
-enum { PATIENCE = 64, WORD_BYTES = 8 };
+typedef struct {
+    spinlock_t lock;
+    int retrying; /* origins whose attempts on it have failed so far */
+} target_state_t;
 
-enum { CLAIM_SHARED, CLAIM_EXCLUSIVE, CLAIM_INTENT /* shares with others of its kind, and keeps readers out */ };
+typedef struct {
+    spinlock_t leader; /* its readers are in lock_all, and its writers want an exclusive lock */
+    target_state_t targets[];
+} window_state_t;
 
-static part_t *leader_of(const part_t *part)
+/* For one target's lock. */
+typedef struct {
+    attempt_t attempt;
+    bool exclusive;
+    bool is_retrying;
+} lock_request_t;
+
+static void *new_state(const window_t *window)
 {
-    return &part->window->parts[0];
+    return g_malloc0(sizeof(window_state_t) + window->size * sizeof(target_state_t));
 }
 
-static bool uses_leader(const part_t *part, bool exclusive)
+static target_state_t *state_of(const part_t *target)
 {
-    return exclusive && part->window->job->profile->lock_all == LOCK_ALL_LEADER;
+    return &((window_state_t *)target->window->lock_state)->targets[target->membership.rank];
 }
 
-static void send_to_word(parcel_t *parcel, message_handler_t handler)
+static claim_t target_claim(part_t *target, bool exclusive)
 {
-    window_t *window = parcel->origin->window;
-    const part_t *home = parcel->word == &window->leader ? leader_of(parcel->origin) : parcel->target;
-    delays_t delays = parcel->message.delays;
-    message_init(&parcel->message, parcel->origin->actor, home->actor);
-    parcel->message.delays = delays;
-    message_post(&parcel->message, WORD_BYTES, BY_ATOMICS, handler);
+    return (claim_t){&state_of(target)->lock, target, exclusive ? CLAIM_EXCLUSIVE : CLAIM_SHARED};
 }
 
-static void outcome_arrives(message_t *message);
-
-static void send_outcome(parcel_t *parcel)
+static claim_t leader_claim(window_t *window, claim_kind_t kind)
 {
-    message_turn(&parcel->message);
-    message_emit(&parcel->message, WORD_BYTES, BY_NIC, outcome_arrives);
+    return (claim_t){&((window_state_t *)window->lock_state)->leader, &window->parts[0], kind};
 }
 
-static void release_word(parcel_t *parcel)
+static bool uses_leader(const window_t *window, bool exclusive)
 {
-    lock_word_t *word = parcel->word;
-    *(parcel->claim == CLAIM_SHARED ? &word->readers : &word->writers) -= 1;
-    word->releases++;
-    for (GList *link; (link = g_queue_pop_head_link(&word->waiting));)
-        send_outcome(link->data);
+    return exclusive && window->job->profile->lock_all == LOCK_ALL_LEADER;
 }
 
-static void release_arrives(message_t *message)
+static claim_t first_claim(part_t *target, bool exclusive)
 {
-    release_word((parcel_t *)message);
-    parcel_free((parcel_t *)message);
+    return uses_leader(target->window, exclusive) ? leader_claim(target->window, CLAIM_INTENT)
+                                                  : target_claim(target, exclusive);
 }
 
-/* A failed attempt left nothing in the word here, but its undoing still loads the NIC. */
-static void undo_arrives(message_t *message)
+static void set_retrying(lock_request_t *request, bool is_retrying)
 {
-    parcel_free((parcel_t *)message);
-}
-
-static parcel_t *new_claim(part_t *origin, part_t *target, lock_word_t *word, int claim)
-{
-    parcel_t *parcel = parcel_new(origin, target);
-    parcel->word = word;
-    parcel->claim = claim;
-    parcel->since = -1;
-    return parcel;
-}
-
-static void release_intent(part_t *origin)
-{
-    send_to_word(new_claim(origin, origin, &origin->window->leader, CLAIM_INTENT), release_arrives);
-}
-
-static void attempt_arrives(message_t *message)
-{
-    parcel_t *parcel = (parcel_t *)message;
-    lock_word_t *word = parcel->word;
-    parcel->succeeded =
-        (parcel->claim == CLAIM_INTENT || word->writers == 0) && (parcel->claim == CLAIM_SHARED || word->readers == 0);
-    if (parcel->succeeded) {
-        *(parcel->claim == CLAIM_SHARED ? &word->readers : &word->writers) += 1;
-    } else {
-        parcel->failures = parcel->releases == word->releases ? parcel->failures + 1 : 0;
-        parcel->releases = word->releases;
-    }
-    if (!parcel->succeeded && parcel->failures >= PATIENCE)
-        g_queue_push_tail_link(&word->waiting, &parcel->link);
-    else
-        send_outcome(parcel);
-}
-
-static void attempt(parcel_t *parcel)
-{
-    send_to_word(parcel, attempt_arrives);
-}
-
-static void start_over(parcel_t *parcel, simtime_t backoff)
-{
-    if (parcel->since < 0)
-        parcel->since = actor_now(parcel->origin->actor);
-    if (uses_leader(parcel->origin, parcel->exclusive)) {
-        parcel->word = &parcel->origin->window->leader;
-        parcel->claim = CLAIM_INTENT;
-    }
-    parcel->message.delays = (delays_t){.lock = actor_now(parcel->origin->actor) + backoff - parcel->since};
-    attempt(parcel);
-}
-
-/* A parcel with `locks` is for the part's own lock, and counts once among those that wait for it. */
-static void count_as_waiting(parcel_t *parcel, bool waiting)
-{
-    if (!parcel->locks || parcel->counted == waiting)
+    const part_t *target = request->attempt.control.target;
+    if (request->is_retrying == is_retrying)
         return;
-    parcel->counted = waiting;
-    lock_report_queue(parcel->target, parcel->target->lock.retrying += waiting ? 1 : -1);
+    request->is_retrying = is_retrying;
+    lock_report_queue(target, state_of(target)->retrying += is_retrying ? 1 : -1);
 }
 
-static void retry(parcel_t *parcel)
+static void finish(control_t *control, part_t *target)
 {
-    part_t *origin = parcel->origin;
-    count_as_waiting(parcel, true);
-    if (parcel->claim != CLAIM_EXCLUSIVE)
-        send_to_word(new_claim(origin, parcel->target, parcel->word, parcel->claim), undo_arrives);
-    else if (uses_leader(origin, parcel->exclusive))
-        release_intent(origin);
-    simtime_t backoff = origin->window->job->profile->lock_backoff;
-    actor_pause(origin->actor, backoff);
-    start_over(parcel, backoff);
+    message_t *message = &control->message;
+    actor_note(message->to, &message->delays, message->from->rank);
+    lock_granted(control->origin, target, &message->delays);
+    control_free(control);
 }
 
 static void outcome_arrives(message_t *message)
 {
-    parcel_t *parcel = (parcel_t *)message;
-    if (!parcel->succeeded) {
-        retry(parcel);
-    } else if (parcel->claim == CLAIM_INTENT) {
-        parcel->word = &parcel->target->lock;
-        parcel->claim = CLAIM_EXCLUSIVE;
-        attempt(parcel);
-    } else if (parcel->word == &parcel->target->accumulate_lock) {
-        parcel_end_due(message);
+    lock_request_t *request = (lock_request_t *)message;
+    attempt_t *attempt = &request->attempt;
+    part_t *target = attempt->control.target;
+    if (!attempt->succeeded) {
+        set_retrying(request, true);
+        if (uses_leader(target->window, attempt->claim.kind == CLAIM_EXCLUSIVE))
+            spinlock_release(attempt->control.origin, leader_claim(target->window, CLAIM_INTENT));
+        spinlock_retry(attempt, first_claim(target, request->exclusive));
+    } else if (attempt->claim.kind == CLAIM_INTENT) {
+        spinlock_try_next(attempt, target_claim(target, true));
     } else {
-        count_as_waiting(parcel, false);
-        actor_note(message->to, &message->delays, message->from->rank);
-        lock_granted(parcel->origin, parcel->locks ? parcel->target : NULL, &message->delays);
-        parcel_free(parcel);
+        set_retrying(request, false);
+        finish(&attempt->control, target);
     }
 }
 
-void lock_atomic_take(part_t *origin, part_t *target, bool exclusive)
+static void request_lock(part_t *origin, part_t *target, bool exclusive)
 {
-    parcel_t *parcel = new_claim(origin, target, &target->lock, exclusive ? CLAIM_EXCLUSIVE : CLAIM_SHARED);
-    parcel->locks = true;
-    parcel->exclusive = exclusive;
-    start_over(parcel, 0);
+    lock_request_t *request = CONTROL_NEW(lock_request_t, origin, target);
+    request->exclusive = exclusive;
+    spinlock_try(&request->attempt, first_claim(target, exclusive), outcome_arrives);
 }
 
-void lock_atomic_release(part_t *origin, part_t *target, bool exclusive)
+static void release_lock(part_t *origin, part_t *target, bool exclusive)
 {
-    send_to_word(new_claim(origin, target, &target->lock, exclusive ? CLAIM_EXCLUSIVE : CLAIM_SHARED), release_arrives);
-    if (uses_leader(origin, exclusive))
-        release_intent(origin);
+    spinlock_release(origin, target_claim(target, exclusive));
+    if (uses_leader(origin->window, exclusive))
+        spinlock_release(origin, leader_claim(origin->window, CLAIM_INTENT));
 }
 
-void lock_atomic_take_all(part_t *origin)
+static void leader_outcome_arrives(message_t *message)
 {
-    start_over(new_claim(origin, leader_of(origin), &origin->window->leader, CLAIM_SHARED), 0);
+    attempt_t *attempt = (attempt_t *)message;
+    if (attempt->succeeded)
+        finish(&attempt->control, NULL);
+    else
+        spinlock_retry(attempt, attempt->claim);
 }
 
-void lock_atomic_release_all(part_t *origin)
+static void request_all(part_t *origin)
 {
-    send_to_word(new_claim(origin, origin, &origin->window->leader, CLAIM_SHARED), release_arrives);
+    claim_t claim = leader_claim(origin->window, CLAIM_SHARED);
+    spinlock_try(CONTROL_NEW(attempt_t, origin, claim.home), claim, leader_outcome_arrives);
 }
 
-void lock_atomic_take_accumulate_lock(part_t *origin, part_t *target)
+static void release_all(part_t *origin)
 {
-    origin->actor->due++;
-    start_over(new_claim(origin, target, &target->accumulate_lock, CLAIM_EXCLUSIVE), 0);
+    spinlock_release(origin, leader_claim(origin->window, CLAIM_SHARED));
 }
 
-static void awaited_release_arrives(message_t *message)
+static bool keeps_readers_out(const part_t *target)
 {
-    release_word((parcel_t *)message);
-    message_answer(message, WORD_BYTES, parcel_end_due);
+    return state_of(target)->lock.writers || state_of(target)->lock.parked.length;
 }
 
-void lock_atomic_release_accumulate_lock(part_t *origin, part_t *target)
-{
-    origin->actor->due++;
-    send_to_word(new_claim(origin, target, &target->accumulate_lock, CLAIM_EXCLUSIVE), awaited_release_arrives);
-}
+const lock_ops_t lock_atomic_ops = {
+    .new_state = new_state,
+    .free_state = g_free,
+    .request = request_lock,
+    .release = release_lock,
+    .request_all = request_all,
+    .release_all = release_all,
+    .keeps_readers_out = keeps_readers_out,
+};

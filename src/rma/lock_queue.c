@@ -8,46 +8,83 @@
  *   O -- unlock --> T            O <-------- answer -------- T
  *   O <-- answer -- T  (waits)
  *
- * The unlock rides with the operations only under rma.completion=flush. Otherwise it follows their answers. */
-#include "rma/lock.h"
+ * The unlock is piggybacked on the operations only under rma.completion=flush.
+ * Otherwise it follows their answers. */
+#include "rma/lock_protocol.h"
 
-static bool can_grant(const lock_word_t *lock, bool exclusive)
+/* A window's state is one of these for each rank. */
+typedef struct {
+    int readers, writers, waiting;
+    bool granting;
+    message_t *first, *last; /* the requests that wait */
+} lock_queue_t;
+
+static void *new_state(const window_t *window)
 {
-    return lock->writers == 0 && (!exclusive || lock->readers == 0);
+    return g_new0(lock_queue_t, window->size);
 }
 
-static void grant(parcel_t *request)
+static lock_queue_t *queue_of(const part_t *target)
 {
-    lock_word_t *lock = &request->target->lock;
-    *(request->exclusive ? &lock->writers : &lock->readers) += 1;
-    parcel_open(request);
+    return (lock_queue_t *)target->window->lock_state + target->membership.rank;
 }
 
-void lock_queue_enter(parcel_t *request)
+static bool can_grant(const lock_queue_t *queue, const sync_message_t *request)
 {
-    lock_word_t *lock = &request->target->lock;
-    if (lock->waiting.length == 0 && can_grant(lock, request->exclusive)) {
-        grant(request);
+    return queue->writers == 0 && (!request->exclusive || queue->readers == 0);
+}
+
+static void grant(lock_queue_t *queue, sync_message_t *request)
+{
+    *(request->exclusive ? &queue->writers : &queue->readers) += 1;
+    sync_serve(request);
+}
+
+static void serve_request(sync_message_t *request)
+{
+    const part_t *target = request->control.target;
+    lock_queue_t *queue = queue_of(target);
+    if (!queue->first && can_grant(queue, request)) {
+        grant(queue, request);
         return;
     }
-    request->since = actor_now(request->target->actor);
-    g_queue_push_tail_link(&lock->waiting, &request->link);
-    lock_report_queue(request->target, (int)lock->waiting.length);
+    message_t *message = &request->control.message;
+    /* The grant adds its own time, which leaves the wait. */
+    message->delays.lock -= actor_now(target->actor);
+    message->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = message;
+    queue->last = message;
+    lock_report_queue(target, ++queue->waiting);
 }
 
-void lock_queue_release(part_t *target, bool exclusive)
+static void serve_release(part_t *target, bool exclusive)
 {
-    lock_word_t *lock = &target->lock;
-    *(exclusive ? &lock->writers : &lock->readers) -= 1;
+    lock_queue_t *queue = queue_of(target);
+    *(exclusive ? &queue->writers : &queue->readers) -= 1;
     /* A request that brings its own unlock comes back here. */
-    if (lock->granting)
+    if (queue->granting)
         return;
-    lock->granting = true;
-    for (parcel_t *head; (head = g_queue_peek_head(&lock->waiting)) && can_grant(lock, head->exclusive);) {
-        g_queue_pop_head_link(&lock->waiting);
-        head->message.delays.lock += actor_now(target->actor) - head->since;
-        lock_report_queue(target, (int)lock->waiting.length);
-        grant(head);
+    queue->granting = true;
+    for (message_t *head; (head = queue->first) && can_grant(queue, (sync_message_t *)head);) {
+        queue->first = head->next;
+        head->delays.lock += actor_now(target->actor);
+        lock_report_queue(target, --queue->waiting);
+        grant(queue, (sync_message_t *)head);
     }
-    lock->granting = false;
+    queue->granting = false;
 }
+
+static bool keeps_readers_out(const part_t *target)
+{
+    return queue_of(target)->writers || queue_of(target)->waiting;
+}
+
+/* The three differ only at the origin. */
+#define QUEUE_OPERATIONS \
+    .new_state = new_state, .free_state = g_free, .request = sync_send_lock, .release = sync_send_unlock, \
+    .serve_request = serve_request, .serve_release = serve_release, .keeps_readers_out = keeps_readers_out
+
+const lock_ops_t lock_queue_ops = {QUEUE_OPERATIONS};
+const lock_ops_t lock_lazy_ops = {QUEUE_OPERATIONS, .is_lazy = true, .piggybacks_unlock = true};
+const lock_ops_t lock_piggyback_ops = {QUEUE_OPERATIONS, .is_lazy = true, .piggybacks_request = true,
+                                       .piggybacks_unlock = true};

@@ -37,7 +37,7 @@ static void finish(operation_t *operation)
     actor_note(actor, &operation->message.delays, peer->target->actor->rank);
     operation_free(operation);
     peer_add_pending(peer, -1, 0);
-    peer_settle(peer);
+    peer_free_if_idle(peer);
 }
 
 static void finish_and_resume(void *argument)
@@ -76,8 +76,8 @@ void operation_count_applied(peer_t *peer, bool in_fence_epoch, const delays_t *
     peer->target->incoming -= in_fence_epoch;
     if (in_fence_epoch)
         actor_note(peer->target->actor, delays, peer->origin->actor->rank);
-    if (peer->early)
-        parcel_resume_early(peer, delays);
+    if (peer->postponed)
+        sync_resume_postponed(peer, delays);
 }
 
 void operation_land(operation_t *operation)
@@ -96,7 +96,7 @@ void operation_launch(operation_t *operation)
             software_launch(operation, profile->message_eager_limit);
             return;
         }
-        flush_peer(peer, CLOSE_NOTHING);
+        flush_peer(peer, SYNC_NONE);
     }
     if (peer->access == ACCESS_REQUESTED)
         operation_list_append(&peer->held, operation);
@@ -206,7 +206,7 @@ static bool keep_order(actor_t *actor)
         peer->accumulate_path == operation->path)
         return true;
     if (peer->access != ACCESS_REQUESTED)
-        flush_peer(peer, CLOSE_FLUSH);
+        flush_peer(peer, SYNC_FLUSH);
     return false;
 }
 
@@ -218,7 +218,7 @@ static bool await_access(actor_t *actor)
     if (operation->path != PATH_DIRECT && operation->path != PATH_ORIGIN)
         return operation->path != PATH_NIC || rdma_look_up(actor);
     if (peer->access == ACCESS_DEFERRED)
-        flush_peer(peer, CLOSE_NOTHING);
+        flush_peer(peer, SYNC_NONE);
     return peer->access == ACCESS_OPEN;
 }
 

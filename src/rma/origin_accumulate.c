@@ -10,8 +10,17 @@
  * An exclusive lock saves the accumulate lock, unless accumulate.lock=always. A get_accumulate reads its result beside
  * the copy to combine. The engine applies the whole operation when its last data message arrives, so it is atomic in
  * any case. */
-#include "rma/lock.h"
 #include "rma/operation.h"
+#include "rma/spinlock.h"
+
+/* The accumulate lock is a spinlock under any lock.protocol. */
+static claim_t claim_on(part_t *target)
+{
+    window_t *window = target->window;
+    if (!window->accumulate_locks)
+        window->accumulate_locks = g_new0(spinlock_t, window->size);
+    return (claim_t){&window->accumulate_locks[target->membership.rank], target, CLAIM_EXCLUSIVE};
+}
 
 static bool needs_lock(const peer_t *peer)
 {
@@ -58,9 +67,9 @@ static bool release_lock(actor_t *actor)
 {
     peer_t *peer = actor->subject;
     if (needs_lock(peer))
-        lock_atomic_release_accumulate_lock(peer->origin, peer->target);
+        spinlock_release_awaited(peer->origin, claim_on(peer->target));
     peer->users--;
-    peer_settle(peer);
+    peer_free_if_idle(peer);
     return true;
 }
 
@@ -83,12 +92,23 @@ static bool get_old_values(actor_t *actor)
     return actor_branch(actor, combining);
 }
 
+static void outcome_arrives(message_t *message)
+{
+    attempt_t *attempt = (attempt_t *)message;
+    if (attempt->succeeded)
+        control_end_due(message);
+    else
+        spinlock_retry(attempt, attempt->claim);
+}
+
 static bool take_lock(actor_t *actor)
 {
     peer_t *peer = ((operation_t *)actor->subject)->peer;
     peer->users++;
-    if (needs_lock(peer))
-        lock_atomic_take_accumulate_lock(peer->origin, peer->target);
+    if (needs_lock(peer)) {
+        actor->due++;
+        spinlock_try(CONTROL_NEW(attempt_t, peer->origin, peer->target), claim_on(peer->target), outcome_arrives);
+    }
     return true;
 }
 

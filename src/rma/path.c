@@ -5,7 +5,7 @@ static bool nic_takes_element(const profile_t *profile, element_t element)
 {
     bool is_int64 = element == ELEMENT_INT64 || element == ELEMENT_UINT64;
     bool is_word = is_int64 || element == ELEMENT_INT32 || element == ELEMENT_UINT32;
-    int types = profile->accumulate_nic_types;
+    accumulate_nic_types_t types = profile->accumulate_nic_types;
     return types == NIC_TYPES_ALL || (types == NIC_TYPES_WORDS && is_word) || (types == NIC_TYPES_INT64 && is_int64);
 }
 

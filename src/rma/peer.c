@@ -21,7 +21,7 @@ peer_t *peer_get(part_t *origin, part_t *target)
     return peer;
 }
 
-void peer_settle(peer_t *peer)
+void peer_free_if_idle(peer_t *peer)
 {
     if (peer->pending || peer->pending_local || peer->users || peer->locked || peer->holds || peer->fragment_bytes ||
         peer->applied < peer->launched || peer->access != ACCESS_OPEN)

@@ -1,12 +1,16 @@
-/* What an origin has going on with one target. It exists only while there is something, so no part has a table of all
- * ranks, and a flush of all targets visits only those in use. */
+/* A peer is what an origin has going on with one target. It exists only while there is something, so no part has a
+ * table of all ranks, and a flush of all targets visits only those in use.
+ *
+ * An operation is launched when the origin issues it, applied when it has taken effect at the target, and pending until
+ * the origin knows that. It is held while it waits at the origin for a lock or a post. A fragment is the operations
+ * that the origin has gathered for one message. */
 #ifndef RMASIM_RMA_PEER_H
 #define RMASIM_RMA_PEER_H
 
 #include "rma/window.h"
 
 typedef struct operation operation_t;
-typedef struct parcel parcel_t;
+typedef struct sync_message sync_message_t;
 
 typedef enum {
     ACCESS_OPEN,
@@ -36,8 +40,8 @@ typedef struct {
     int64_t unconfirmed;            /* pending writes that get no answer of their own, and that no flush covers yet */
     bool unflushed;                 /* software has been sent something since the last flush request */
     int64_t launched, applied;      /* a flush request waits at the target until these are level */
-    parcel_t *early;                /* such requests */
-    int users;                      /* parcels and commands that point to it */
+    sync_message_t *postponed;      /* such requests */
+    int users;                      /* control messages and commands that point to it */
     path_t accumulate_path;
 
     access_t access;
@@ -50,7 +54,7 @@ peer_t *peer_lookup(const part_t *origin, const part_t *target);
 peer_t *peer_get(part_t *origin, part_t *target);
 
 /* Frees it if nothing is going on any more. */
-void peer_settle(peer_t *peer);
+void peer_free_if_idle(peer_t *peer);
 
 void peer_add_pending(peer_t *peer, int64_t remote, int64_t local);
 void peer_set_access(peer_t *peer, access_t access);

@@ -4,9 +4,9 @@
  *   T <-- operations --> O
  *   T <-- complete -- O    to each target, once the operations are done. Wait counts them
  *
- * Under pscw.protocol=message these two are for software, and under `atomic` they are remote adds. Under `slots` their
- * sender waits for each in turn: two round trips for a post, and one for a complete. With messages and
- * rma.completion=flush, the complete rides behind the operations, and the origin waits for no answer. Under
+ * Posts and completes are the signals. Under pscw.protocol=message they are for software, and under `atomic` they are
+ * remote adds. Under `slots` their sender waits for each in turn: two round trips for a post, and one for a complete.
+ * With messages and rma.completion=flush, the complete is piggybacked, and the origin waits for no answer. Under
  * pscw.start=defers, start returns at once, and a target's operations are held until its post has come. */
 #include "rma/pscw.h"
 
@@ -15,7 +15,7 @@
 
 enum { WORD_BYTES = 8 };
 
-static int protocol_of(const actor_t *actor)
+static pscw_protocol_t protocol_of(const actor_t *actor)
 {
     return actor->job->profile->pscw_protocol;
 }
@@ -45,27 +45,27 @@ static void keep_list(const actor_t *actor, GArray **list_p)
         g_array_index(*list_p, int, i) = (int)actor->order.list[i];
 }
 
-static void end_signal(parcel_t *parcel)
+static void end_signal(control_t *control)
 {
-    parcel->message.delays.began = 0;
-    if (protocol_of(parcel->target->actor) == PSCW_SLOTS)
-        message_answer(&parcel->message, WORD_BYTES, parcel_end_due);
+    control->message.delays.began = 0;
+    if (protocol_of(control->target->actor) == PSCW_SLOTS)
+        message_answer(&control->message, WORD_BYTES, control_end_due);
     else
-        parcel_free(parcel);
+        control_free(control);
 }
 
 static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t handler)
 {
     part_t *part = window_part(actor);
-    parcel_t *parcel = parcel_new(part, &part->window->parts[to]);
-    parcel->message.delays = (delays_t){.began = actor_arrival(actor), .late = late};
+    control_t *control = CONTROL_NEW(control_t, part, &part->window->parts[to]);
+    control->message.delays = (delays_t){.began = actor_arrival(actor), .late = late};
     actor->due += protocol_of(actor) == PSCW_SLOTS;
     if (protocol_of(actor) == PSCW_MESSAGE)
-        message_post(&parcel->message, actor->job->profile->rma_header, BY_SOFTWARE, handler);
-    else if (protocol_of(actor) == PSCW_ATOMIC && parts_share_host(part, parcel->target))
-        message_post(&parcel->message, WORD_BYTES, BY_NIC, handler); /* the CPU's own atomic */
+        message_post(&control->message, actor->job->profile->rma_header, BY_SOFTWARE, handler);
+    else if (protocol_of(actor) == PSCW_ATOMIC && parts_share_host(part, control->target))
+        message_post(&control->message, WORD_BYTES, BY_NIC, handler); /* the CPU's own atomic */
     else
-        message_post(&parcel->message, WORD_BYTES, BY_ATOMICS, handler);
+        message_post(&control->message, WORD_BYTES, BY_ATOMICS, handler);
 }
 
 /* A signal is no wait for progress to the rank that was slow to serve it. */
@@ -78,21 +78,21 @@ static void note_signal(const message_t *message)
 
 static void post_arrives(message_t *message)
 {
-    parcel_t *parcel = (parcel_t *)message;
-    peer_t *peer = peer_lookup(parcel->target, parcel->origin);
+    control_t *control = (control_t *)message;
+    peer_t *peer = peer_lookup(control->target, control->origin);
     note_signal(message);
     if (peer && peer->access == ACCESS_REQUESTED && !peer->holds) {
         operation_launch_held(peer, &message->to->delays);
-        peer_settle(peer);
+        peer_free_if_idle(peer);
     } else {
-        add_posts(parcel->target, parcel->origin->membership.rank, 1);
+        add_posts(control->target, control->origin->membership.rank, 1);
     }
-    end_signal(parcel);
+    end_signal(control);
 }
 
 static void slot_claim_arrives(message_t *message)
 {
-    end_signal((parcel_t *)message);
+    end_signal((control_t *)message);
 }
 
 static void end_exposure_if_done(part_t *target)
@@ -112,8 +112,8 @@ void pscw_origin_completed(part_t *target, const message_t *message)
 
 static void complete_arrives(message_t *message)
 {
-    pscw_origin_completed(((parcel_t *)message)->target, message);
-    end_signal((parcel_t *)message);
+    pscw_origin_completed(((control_t *)message)->target, message);
+    end_signal((control_t *)message);
 }
 
 static bool expose(actor_t *actor)
@@ -195,11 +195,11 @@ static bool send_completes(actor_t *actor)
     return actor->due == 0;
 }
 
-static bool send_riding_completes(actor_t *actor)
+static bool send_piggybacked_completes(actor_t *actor)
 {
     part_t *part = window_part(actor);
     for (guint i = 0; i < part->targets->len; i++)
-        flush_peer(peer_get(part, &part->window->parts[g_array_index(part->targets, int, i)]), CLOSE_COMPLETE);
+        flush_peer(peer_get(part, &part->window->parts[g_array_index(part->targets, int, i)]), SYNC_COMPLETE);
     return true;
 }
 
@@ -214,13 +214,13 @@ static bool await_local_completion(actor_t *actor)
 
 static bool close_access(actor_t *actor)
 {
-    static const step_t riding[] = {send_riding_completes, await_local_completion, window_report_fault, NULL};
+    static const step_t piggybacked[] = {send_piggybacked_completes, await_local_completion, window_report_fault, NULL};
     part_t *part = window_part(actor);
     if (!part->started)
         return actor_fail(actor, "it has not started an epoch");
     part->started = false;
     return protocol_of(actor) != PSCW_MESSAGE || actor->job->profile->rma_completion != COMPLETION_FLUSH ||
-           actor_branch(actor, riding);
+           actor_branch(actor, piggybacked);
 }
 
 static bool begin_wait(actor_t *actor)

@@ -1,7 +1,7 @@
 #ifndef RMASIM_RMA_PSCW_H
 #define RMASIM_RMA_PSCW_H
 
-#include "rma/parcel.h"
+#include "rma/control.h"
 
 /* At the target, for the message that ends an origin's access epoch. */
 void pscw_origin_completed(part_t *target, const message_t *message);

@@ -4,8 +4,8 @@
  *   O ------- operand -------> T's NIC    an accumulate passes the atomics unit, element by element
  *   O <------ result --------- T's NIC    empty for a write
  */
+#include "rma/control.h"
 #include "rma/operation.h"
-#include "rma/parcel.h"
 
 /* A NIC reads a large get as it sends it. Reading it all on arrival spares the engine a copy of every get in flight. */
 enum { STREAMED_GET_BYTES = 4096 };
@@ -51,17 +51,23 @@ void rdma_launch(operation_t *operation)
     message_post(message, operation_operand_bytes(operation), atomic ? BY_ATOMICS : BY_NIC, nic_serves);
 }
 
+/* A get that moves no data. */
+typedef struct {
+    control_t control;
+    int64_t bytes;
+} read_t;
+
 static void serve_read(message_t *message)
 {
-    message_answer(message, ((parcel_t *)message)->bytes, parcel_end_due);
+    message_answer(message, ((read_t *)message)->bytes, control_end_due);
 }
 
 void rdma_read(const peer_t *peer, int64_t bytes)
 {
-    parcel_t *parcel = parcel_new(peer->origin, peer->target);
-    parcel->bytes = bytes;
+    read_t *read = CONTROL_NEW(read_t, peer->origin, peer->target);
+    read->bytes = bytes;
     peer->origin->actor->due++;
-    message_post(&parcel->message, 0, BY_NIC, serve_read);
+    message_post(&read->control.message, 0, BY_NIC, serve_read);
 }
 
 bool rdma_look_up(actor_t *actor)

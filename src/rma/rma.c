@@ -18,6 +18,7 @@ void rma_install(job_t *job)
     operation_install(job);
     flush_install(job);
     lock_install(job);
+    lock_all_install(job);
     fence_install(job);
     pscw_install(job);
 }

@@ -1,10 +1,12 @@
 /* Operations that the target's software serves. O is the origin, T the target.
  *
  *   PATH_SOFTWARE          PATH_HANDSHAKE          a result above the eager limit     PATH_EXCHANGE
- *   O -- operand --> T     O -- header ---> T      O <-- header -- T                  O ------ header -------> T
- *   O <-- result --- T     O <-- leave ---- T      O -- leave ---> T                  O <-- leave, header ---- T
- *                          O -- operand --> T      O <-- result -- T                  O --- operand, leave --> T
- *                          O <-- result --- T                                         O <------ result ------- T
+ *   O -- operand --> T     O -- header ---> T      O <-- header -- T                  O ----- header ------> T
+ *   O <-- result --- T     O <--- CTS ----- T      O --- CTS ----> T                  O <-- CTS, header ---- T
+ *                          O -- operand --> T      O <-- result -- T                  O --- operand, CTS --> T
+ *                          O <-- result --- T                                         O <----- result ------ T
+ *
+ * CTS is the clear-to-send of a rendezvous.
  *
  * The result of a write is an empty acknowledgement. Under rma.completion=flush there is none: see flush.c.
  *
@@ -14,7 +16,7 @@
 #include "rma/flush.h"
 #include "rma/operation.h"
 
-static void give_leave(message_t *message, message_handler_t send_data)
+static void send_clear_to_send(message_t *message, message_handler_t send_data)
 {
     const profile_t *profile = message->to->job->profile;
     actor_charge(message->to, profile->message_rendezvous_cost);
@@ -44,12 +46,12 @@ static void conclude(message_t *message)
     peer->users++;
     operation_count_applied(peer, in_fence_epoch, &delays);
     peer->users--;
-    peer_settle(peer);
+    peer_free_if_idle(peer);
 }
 
 static void allow_large_result(message_t *message)
 {
-    give_leave(message, conclude);
+    send_clear_to_send(message, conclude);
 }
 
 static void serve(message_t *message)
@@ -87,35 +89,43 @@ static void send_operand(message_t *message)
 
 static void allow_operand(message_t *message)
 {
-    give_leave(message, send_operand);
+    send_clear_to_send(message, send_operand);
 }
+
+typedef struct {
+    control_t control;
+    int64_t bytes;
+    simtime_t reduction_time;
+    bool in_fence_epoch;
+} exchanged_operand_t;
 
 static void exchanged_operand_arrives(message_t *message)
 {
-    parcel_t *parcel = (parcel_t *)message;
-    actor_charge(message->to, parcel->reduction_time);
-    operation_count_applied(parcel->peer, parcel->in_fence_epoch, &message->delays);
-    parcel_free(parcel);
+    exchanged_operand_t *operand = (exchanged_operand_t *)message;
+    actor_charge(message->to, operand->reduction_time);
+    operation_count_applied(operand->control.peer, operand->in_fence_epoch, &message->delays);
+    control_free(&operand->control);
 }
 
 static void send_exchanged_operand(message_t *message)
 {
-    message_answer(message, ((parcel_t *)message)->bytes, exchanged_operand_arrives);
+    message_answer(message, ((exchanged_operand_t *)message)->bytes, exchanged_operand_arrives);
 }
 
-/* The engine applies the operation at once, so that it stays atomic. A parcel takes the time of its operand. */
+/* The engine applies the operation at once, so that it stays atomic. A control message takes the time of its operand.
+ */
 static void exchange(operation_t *operation)
 {
     peer_t *peer = operation->peer;
-    parcel_t *parcel = parcel_new(peer->origin, peer->target);
-    parcel->peer = peer;
-    parcel->bytes = operation_operand_bytes(operation);
-    parcel->reduction_time = operation_reduction_time(operation);
-    parcel->in_fence_epoch = operation->in_fence_epoch;
-    parcel->message.handling = BY_SOFTWARE;
-    parcel->message.delays = operation->message.delays;
+    exchanged_operand_t *operand = CONTROL_NEW(exchanged_operand_t, peer->origin, peer->target);
+    operand->control.peer = peer;
+    operand->bytes = operation_operand_bytes(operation);
+    operand->reduction_time = operation_reduction_time(operation);
+    operand->in_fence_epoch = operation->in_fence_epoch;
+    operand->control.message.handling = BY_SOFTWARE;
+    operand->control.message.delays = operation->message.delays;
     peer->users++;
-    give_leave(&parcel->message, send_exchanged_operand);
+    send_clear_to_send(&operand->control.message, send_exchanged_operand);
     serve(&operation->message);
 }
 
@@ -130,11 +140,6 @@ void software_unpack(operation_t *operation)
         serve(&operation->message);
 }
 
-static void set_aside(message_t *message)
-{
-    parcel_free((parcel_t *)message);
-}
-
 static void pack(operation_t *operation, int64_t capacity)
 {
     peer_t *peer = operation->peer;
@@ -143,14 +148,14 @@ static void pack(operation_t *operation, int64_t capacity)
     bool goes_ahead = operation->path != PATH_SOFTWARE || (eager > 0 && header + eager > capacity);
     int64_t bytes = goes_ahead ? header : header + eager;
     if (peer->fragment_bytes && peer->fragment_bytes + bytes > capacity)
-        flush_peer(peer, CLOSE_NOTHING);
+        flush_peer(peer, SYNC_NONE);
     if (goes_ahead)
-        message_post(&parcel_new(peer->origin, peer->target)->message, eager, BY_SOFTWARE, set_aside);
+        message_post(&CONTROL_NEW(control_t, peer->origin, peer->target)->message, eager, BY_SOFTWARE, control_discard);
     peer->fragment_bytes += bytes;
     operation_list_append(&peer->fragment, operation);
     /* MPI_Wait on a request knows nothing of fragments. */
     if (operation->has_request && !operation->complete_locally)
-        flush_peer(peer, CLOSE_NOTHING);
+        flush_peer(peer, SYNC_NONE);
 }
 
 void software_launch(operation_t *operation, int64_t fragment_capacity)

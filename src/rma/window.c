@@ -3,6 +3,7 @@
 
 #include "engine/collective.h"
 #include "rma/flush.h"
+#include "rma/lock.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -21,6 +22,8 @@ static void free_window(void *argument)
         g_clear_pointer(&part->targets, g_array_unref);
         g_clear_pointer(&part->posted_to, g_array_unref);
     }
+    window->lock_ops->free_state(window->lock_state);
+    g_free(window->accumulate_locks);
     g_free(window->parts);
     g_free(window);
 }
@@ -49,6 +52,7 @@ static window_t *new_window(job_t *job, const comm_t *comm, window_flavor_t flav
                          .parts = g_new0(part_t, comm_size(comm)),
                          .references = 1,
                          .lone_ranks = true};
+    lock_init_window(window);
     return window;
 }
 

@@ -1,4 +1,5 @@
-/* A window is one object for all its ranks, with a part for each. A part is both a target and an origin. */
+/* A window is one object for all its ranks. A part is one rank's side of it: the memory that the rank exposes as a
+ * target, and the epochs that it has open as an origin. */
 #ifndef RMASIM_RMA_WINDOW_H
 #define RMASIM_RMA_WINDOW_H
 
@@ -6,14 +7,8 @@
 #include "engine/request.h"
 
 typedef struct window window_t;
-
-typedef struct {
-    int readers, writers;
-    uint32_t releases;
-    bool granting;
-    int retrying;   /* origins whose attempts on it have failed so far */
-    GQueue waiting; /* of parcels */
-} lock_word_t;
+typedef struct lock_ops lock_ops_t;
+typedef struct spinlock spinlock_t;
 
 typedef struct {
     window_t *window;
@@ -25,8 +20,7 @@ typedef struct {
     uint64_t base; /* in the rank's process */
     char *mapped;  /* in the engine's, or NULL */
     int64_t bytes, unit;
-    GTree *attached; /* address to size, in a dynamic window */
-    lock_word_t lock, accumulate_lock;
+    GTree *attached;  /* address to size, in a dynamic window */
     int64_t incoming; /* operations of this fence epoch that are still under way to it */
     bool exposed, has_post_request;
     ticket_t post_ticket;
@@ -37,14 +31,15 @@ typedef struct {
     GHashTable *peer_of; /* target's rank to peer_t; NULL before the first */
     GQueue peers;
     int64_t pending, pending_local; /* sums over the peers */
-    int locks_requested, locks;
+    int locks_requested;            /* peers in ACCESS_REQUESTED */
+    int locks;                      /* open lock epochs */
     bool fenced, started;
     bool locked_all, holds_all; /* in a lock_all epoch; and has really taken every lock, or the leader's word */
-    bool locks_on_demand;
-    GArray *targets;   /* of the access epoch, as ints */
-    guint last_target; /* the index among them that pscw_has_target found last */
-    GHashTable *posts; /* target's rank to the number of its posts that no start has used */
-    miss_t miss;       /* for the next completing call to report; of no byte if there is none */
+    bool locks_on_demand;       /* in one that takes each lock with the first operation */
+    GArray *targets;            /* of the access epoch, as ints */
+    guint last_target;          /* the index among them that pscw_has_target found last */
+    GHashTable *posts;          /* target's rank to the number of its posts that no start has used */
+    miss_t miss;                /* for the next completing call to report; of no byte if there is none */
 } part_t;
 
 struct window {
@@ -53,12 +48,16 @@ struct window {
     int number, size;
     window_flavor_t flavor;
     part_t *parts;
-    int references; /* by parts, parcels and the instance that made it */
-    bool laid_out, lone_ranks, out_of_memory;
+    int references; /* by parts, control messages and the instance that made it */
+    bool laid_out, out_of_memory;
+    bool lone_ranks; /* each rank is alone on its host */
     char *memory;
     shared_span_t memory_span, parts_span;
     int64_t stride;
-    lock_word_t leader; /* at rank 0: readers are in lock_all, and writers want an exclusive lock */
+
+    const lock_ops_t *lock_ops;
+    void *lock_state;             /* the lock protocol's own */
+    spinlock_t *accumulate_locks; /* by rank; NULL until origin_accumulate.c needs one */
 };
 
 void window_release(window_t *window);
@@ -92,6 +91,7 @@ void window_install(job_t *job);
 void operation_install(job_t *job);
 void flush_install(job_t *job);
 void lock_install(job_t *job);
+void lock_all_install(job_t *job);
 void fence_install(job_t *job);
 void pscw_install(job_t *job);
 

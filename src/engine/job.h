@@ -49,7 +49,7 @@ typedef enum {
     POOL_RECEIVE,
     POOL_COLLECTIVE,
     POOL_OPERATION,
-    POOL_CONTROL,
+    POOL_RMA_CONTROL,
     POOL_PEER,
     POOL_COUNT
 } job_pool_t;

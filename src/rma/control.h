@@ -1,5 +1,5 @@
-/* A control message is any message of a window that is not a single operation's own. Each kind has a struct that begins
- * with a control_t, in the file that sends it. */
+/* A window's control messages: all that are not a single operation's own. Each kind has a struct that begins with an
+ * rma_control_t. */
 #ifndef RMASIM_RMA_CONTROL_H
 #define RMASIM_RMA_CONTROL_H
 
@@ -10,20 +10,21 @@ typedef struct {
     message_t message;
     part_t *origin, *target;
     peer_t *peer; /* NULL, or the peer of which it is a user */
-} control_t;
+} rma_control_t;
 
 /* All kinds share one pool. */
-enum { CONTROL_MOST_BYTES = sizeof(control_t) + 96 };
+enum { RMA_CONTROL_MOST_BYTES = sizeof(rma_control_t) + 96 };
 
 /* A message of that type, whose own fields are zero. It keeps the window alive: a release that nobody waits for may
  * arrive after MPI_Win_free. */
-#define CONTROL_NEW(type, origin, target) \
-    (G_STATIC_ASSERT_EXPR(sizeof(type) <= CONTROL_MOST_BYTES), (type *)control_new(sizeof(type), origin, target))
-control_t *control_new(size_t bytes, part_t *origin, part_t *target);
-void control_free(control_t *control);
+#define RMA_CONTROL_NEW(type, origin, target) \
+    (G_STATIC_ASSERT_EXPR(sizeof(type) <= RMA_CONTROL_MOST_BYTES), \
+     (type *)rma_control_new(sizeof(type), origin, target))
+rma_control_t *rma_control_new(size_t bytes, part_t *origin, part_t *target);
+void rma_control_free(rma_control_t *control);
 
 /* Handlers that free it: for a message that has no effect, and for an answer that the command waits for. */
-void control_discard(message_t *message);
-void control_end_due(message_t *message);
+void rma_control_discard(message_t *message);
+void rma_control_end_due(message_t *message);
 
 #endif

@@ -17,7 +17,7 @@ void flush_peer(peer_t *peer, sync_action_t action)
     if (!locks && !peer->fragment_bytes && action == SYNC_NONE)
         return;
 
-    sync_message_t *sync = CONTROL_NEW(sync_message_t, peer->origin, peer->target);
+    sync_message_t *sync = RMA_CONTROL_NEW(sync_message_t, peer->origin, peer->target);
     sync->control.peer = peer;
     sync->locks = locks;
     sync->exclusive = peer->exclusive;

@@ -66,12 +66,12 @@ static void set_retrying(lock_request_t *request, bool is_retrying)
     lock_report_queue(target, state_of(target)->retrying += is_retrying ? 1 : -1);
 }
 
-static void finish(control_t *control, part_t *target)
+static void finish(rma_control_t *control, part_t *target)
 {
     message_t *message = &control->message;
     actor_note(message->to, &message->delays, message->from->rank);
     lock_granted(control->origin, target, &message->delays);
-    control_free(control);
+    rma_control_free(control);
 }
 
 static void outcome_arrives(message_t *message)
@@ -94,7 +94,7 @@ static void outcome_arrives(message_t *message)
 
 static void request_lock(part_t *origin, part_t *target, bool exclusive)
 {
-    lock_request_t *request = CONTROL_NEW(lock_request_t, origin, target);
+    lock_request_t *request = RMA_CONTROL_NEW(lock_request_t, origin, target);
     request->exclusive = exclusive;
     spinlock_try(&request->attempt, first_claim(target, exclusive), outcome_arrives);
 }
@@ -118,7 +118,7 @@ static void leader_outcome_arrives(message_t *message)
 static void request_all(part_t *origin)
 {
     claim_t claim = leader_claim(origin->window, CLAIM_SHARED);
-    spinlock_try(CONTROL_NEW(attempt_t, origin, claim.home), claim, leader_outcome_arrives);
+    spinlock_try(RMA_CONTROL_NEW(attempt_t, origin, claim.home), claim, leader_outcome_arrives);
 }
 
 static void release_all(part_t *origin)

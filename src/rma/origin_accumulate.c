@@ -96,7 +96,7 @@ static void outcome_arrives(message_t *message)
 {
     attempt_t *attempt = (attempt_t *)message;
     if (attempt->succeeded)
-        control_end_due(message);
+        rma_control_end_due(message);
     else
         spinlock_retry(attempt, attempt->claim);
 }
@@ -107,7 +107,7 @@ static bool take_lock(actor_t *actor)
     peer->users++;
     if (needs_lock(peer)) {
         actor->due++;
-        spinlock_try(CONTROL_NEW(attempt_t, peer->origin, peer->target), claim_on(peer->target), outcome_arrives);
+        spinlock_try(RMA_CONTROL_NEW(attempt_t, peer->origin, peer->target), claim_on(peer->target), outcome_arrives);
     }
     return true;
 }

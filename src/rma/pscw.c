@@ -45,19 +45,19 @@ static void keep_list(const actor_t *actor, GArray **list_p)
         g_array_index(*list_p, int, i) = (int)actor->order.list[i];
 }
 
-static void end_signal(control_t *control)
+static void end_signal(rma_control_t *control)
 {
     control->message.delays.began = 0;
     if (protocol_of(control->target->actor) == PSCW_SLOTS)
-        message_answer(&control->message, WORD_BYTES, control_end_due);
+        message_answer(&control->message, WORD_BYTES, rma_control_end_due);
     else
-        control_free(control);
+        rma_control_free(control);
 }
 
 static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t handler)
 {
     part_t *part = window_part(actor);
-    control_t *control = CONTROL_NEW(control_t, part, &part->window->parts[to]);
+    rma_control_t *control = RMA_CONTROL_NEW(rma_control_t, part, &part->window->parts[to]);
     control->message.delays = (delays_t){.began = actor_arrival(actor), .late = late};
     actor->due += protocol_of(actor) == PSCW_SLOTS;
     if (protocol_of(actor) == PSCW_MESSAGE)
@@ -78,7 +78,7 @@ static void note_signal(const message_t *message)
 
 static void post_arrives(message_t *message)
 {
-    control_t *control = (control_t *)message;
+    rma_control_t *control = (rma_control_t *)message;
     peer_t *peer = peer_lookup(control->target, control->origin);
     note_signal(message);
     if (peer && peer->access == ACCESS_REQUESTED && !peer->holds) {
@@ -92,7 +92,7 @@ static void post_arrives(message_t *message)
 
 static void slot_claim_arrives(message_t *message)
 {
-    end_signal((control_t *)message);
+    end_signal((rma_control_t *)message);
 }
 
 static void end_exposure_if_done(part_t *target)
@@ -112,8 +112,8 @@ void pscw_origin_completed(part_t *target, const message_t *message)
 
 static void complete_arrives(message_t *message)
 {
-    pscw_origin_completed(((control_t *)message)->target, message);
-    end_signal((control_t *)message);
+    pscw_origin_completed(((rma_control_t *)message)->target, message);
+    end_signal((rma_control_t *)message);
 }
 
 static bool expose(actor_t *actor)

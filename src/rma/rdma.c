@@ -53,18 +53,18 @@ void rdma_launch(operation_t *operation)
 
 /* A get that moves no data. */
 typedef struct {
-    control_t control;
+    rma_control_t control;
     int64_t bytes;
 } read_t;
 
 static void serve_read(message_t *message)
 {
-    message_answer(message, ((read_t *)message)->bytes, control_end_due);
+    message_answer(message, ((read_t *)message)->bytes, rma_control_end_due);
 }
 
 void rdma_read(const peer_t *peer, int64_t bytes)
 {
-    read_t *read = CONTROL_NEW(read_t, peer->origin, peer->target);
+    read_t *read = RMA_CONTROL_NEW(read_t, peer->origin, peer->target);
     read->bytes = bytes;
     peer->origin->actor->due++;
     message_post(&read->control.message, 0, BY_NIC, serve_read);

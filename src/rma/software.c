@@ -93,7 +93,7 @@ static void allow_operand(message_t *message)
 }
 
 typedef struct {
-    control_t control;
+    rma_control_t control;
     int64_t bytes;
     simtime_t reduction_time;
     bool in_fence_epoch;
@@ -104,7 +104,7 @@ static void exchanged_operand_arrives(message_t *message)
     exchanged_operand_t *operand = (exchanged_operand_t *)message;
     actor_charge(message->to, operand->reduction_time);
     operation_count_applied(operand->control.peer, operand->in_fence_epoch, &message->delays);
-    control_free(&operand->control);
+    rma_control_free(&operand->control);
 }
 
 static void send_exchanged_operand(message_t *message)
@@ -117,7 +117,7 @@ static void send_exchanged_operand(message_t *message)
 static void exchange(operation_t *operation)
 {
     peer_t *peer = operation->peer;
-    exchanged_operand_t *operand = CONTROL_NEW(exchanged_operand_t, peer->origin, peer->target);
+    exchanged_operand_t *operand = RMA_CONTROL_NEW(exchanged_operand_t, peer->origin, peer->target);
     operand->control.peer = peer;
     operand->bytes = operation_operand_bytes(operation);
     operand->reduction_time = operation_reduction_time(operation);
@@ -150,7 +150,8 @@ static void pack(operation_t *operation, int64_t capacity)
     if (peer->fragment_bytes && peer->fragment_bytes + bytes > capacity)
         flush_peer(peer, SYNC_NONE);
     if (goes_ahead)
-        message_post(&CONTROL_NEW(control_t, peer->origin, peer->target)->message, eager, BY_SOFTWARE, control_discard);
+        message_post(&RMA_CONTROL_NEW(rma_control_t, peer->origin, peer->target)->message, eager, BY_SOFTWARE,
+                     rma_control_discard);
     peer->fragment_bytes += bytes;
     operation_list_append(&peer->fragment, operation);
     /* MPI_Wait on a request knows nothing of fragments. */

@@ -5,7 +5,7 @@
 enum { PATIENCE = 64, WORD_BYTES = 8 };
 
 typedef struct {
-    control_t control;
+    rma_control_t control;
     claim_t claim;
 } release_t;
 
@@ -65,8 +65,8 @@ void spinlock_retry(attempt_t *attempt, claim_t claim)
     part_t *origin = attempt->control.origin;
     /* A failed add left nothing in the word here, but its undoing still loads the NIC. */
     if (attempt->claim.kind != CLAIM_EXCLUSIVE)
-        message_post(&CONTROL_NEW(control_t, origin, attempt->claim.home)->message, WORD_BYTES, BY_ATOMICS,
-                     control_discard);
+        message_post(&RMA_CONTROL_NEW(rma_control_t, origin, attempt->claim.home)->message, WORD_BYTES, BY_ATOMICS,
+                     rma_control_discard);
     simtime_t backoff = origin->window->job->profile->lock_backoff;
     actor_pause(origin->actor, backoff);
     send_attempt(attempt, &claim, (delays_t){.lock = actor_now(origin->actor) + backoff - attempt->since});
@@ -84,18 +84,18 @@ static void apply_release(const release_t *release)
 static void release_arrives(message_t *message)
 {
     apply_release((release_t *)message);
-    control_free((control_t *)message);
+    rma_control_free((rma_control_t *)message);
 }
 
 static void awaited_release_arrives(message_t *message)
 {
     apply_release((release_t *)message);
-    message_answer(message, WORD_BYTES, control_end_due);
+    message_answer(message, WORD_BYTES, rma_control_end_due);
 }
 
 static void send_release(part_t *origin, const claim_t *claim, message_handler_t handler)
 {
-    release_t *release = CONTROL_NEW(release_t, origin, claim->home);
+    release_t *release = RMA_CONTROL_NEW(release_t, origin, claim->home);
     release->claim = *claim;
     message_post(&release->control.message, WORD_BYTES, BY_ATOMICS, handler);
 }

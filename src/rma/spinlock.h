@@ -31,7 +31,7 @@ typedef struct {
 } claim_t;
 
 typedef struct {
-    control_t control;
+    rma_control_t control;
     claim_t claim;
     bool succeeded;
 

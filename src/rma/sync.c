@@ -13,7 +13,7 @@ static void answer_arrives(message_t *message)
     if (sync->confirms)
         peer_add_pending(sync->control.peer, -sync->confirms, 0);
     message->to->due -= sync->action == SYNC_UNLOCK;
-    control_free(&sync->control);
+    rma_control_free(&sync->control);
 }
 
 static void act(sync_message_t *sync)
@@ -30,7 +30,7 @@ static void act(sync_message_t *sync)
     if (sync->locks || sync->action == SYNC_FLUSH || unlocks)
         message_answer(message, 0, answer_arrives);
     else
-        control_free(&sync->control);
+        rma_control_free(&sync->control);
     if (unlocks && !grants_first)
         target->window->lock_ops->serve_release(target, exclusive);
 }
@@ -84,7 +84,7 @@ void sync_send(sync_message_t *sync, int64_t bytes)
 
 void sync_send_lock(part_t *origin, part_t *target, bool exclusive)
 {
-    sync_message_t *sync = CONTROL_NEW(sync_message_t, origin, target);
+    sync_message_t *sync = RMA_CONTROL_NEW(sync_message_t, origin, target);
     sync->locks = true;
     sync->exclusive = exclusive;
     sync_send(sync, 0);
@@ -92,7 +92,7 @@ void sync_send_lock(part_t *origin, part_t *target, bool exclusive)
 
 void sync_send_unlock(part_t *origin, part_t *target, bool exclusive)
 {
-    sync_message_t *sync = CONTROL_NEW(sync_message_t, origin, target);
+    sync_message_t *sync = RMA_CONTROL_NEW(sync_message_t, origin, target);
     sync->action = SYNC_UNLOCK;
     sync->exclusive = exclusive;
     origin->actor->due++;

@@ -18,7 +18,7 @@ typedef enum {
 } sync_action_t;
 
 struct sync_message {
-    control_t control; /* without a peer if it neither carries nor covers operations */
+    rma_control_t control; /* without a peer if it neither carries nor covers operations */
     bool locks, exclusive;
     sync_action_t action;
     operation_list_t operations;

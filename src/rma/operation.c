@@ -170,6 +170,8 @@ static bool prepare(actor_t *actor)
     operation_t *operation = actor->subject = job_take(actor->job, POOL_OPERATION, sizeof *operation);
     *operation =
         (operation_t){.kind = command->kind,
+                      .accumulates = command_has(command->kind, TRAIT_ACCUMULATES),
+                      .fetches = command_has(command->kind, TRAIT_FETCHES),
                       .element = command->element,
                       .reduction = command->kind == COMMAND_COMPARE_AND_SWAP ? REDUCE_REPLACE : command->reduction,
                       .has_request = command->request != NO_REQUEST,
@@ -269,6 +271,7 @@ static bool issue(actor_t *actor)
 void operation_install(job_t *job)
 {
     static const step_t steps[] = {window_enter, prepare, keep_order, await_access, issue, NULL};
-    for (int kind = COMMAND_PUT; kind <= COMMAND_COMPARE_AND_SWAP; kind++)
-        job->plans[kind] = (plan_t){steps, false, flush_explain};
+    for (int kind = 0; kind < COMMAND_KIND_COUNT; kind++)
+        if (command_is_operation(kind))
+            job->plans[kind] = (plan_t){steps, false, flush_explain};
 }

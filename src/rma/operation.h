@@ -11,6 +11,7 @@ struct operation {
     message_t message; /* its `next` links it in lists */
     peer_t *peer;
     uint8_t kind, element, reduction, path;
+    bool accumulates, fetches; /* its kind's traits, which every step asks for */
     bool complete_locally, has_request;
     bool in_fence_epoch;
     uint8_t fault; /* for its request to report */
@@ -31,12 +32,12 @@ static inline const profile_t *operation_profile(const operation_t *operation)
 
 static inline bool operation_accumulates(const operation_t *operation)
 {
-    return operation->kind >= COMMAND_ACCUMULATE;
+    return operation->accumulates;
 }
 
 static inline bool operation_fetches(const operation_t *operation)
 {
-    return operation->kind != COMMAND_PUT && operation->kind != COMMAND_ACCUMULATE;
+    return operation->fetches;
 }
 
 /* The bytes that go to the target. */

@@ -30,7 +30,7 @@ static bool needs_lock(const peer_t *peer)
 
 static bool is_single_atomic(const operation_t *operation)
 {
-    return operation->kind >= COMMAND_FETCH_AND_OP && operation_suits_atomics(operation);
+    return command_has(operation->kind, TRAIT_ONE_ELEMENT) && operation_suits_atomics(operation);
 }
 
 static bool is_combined_here(const operation_t *operation)

@@ -32,6 +32,7 @@ include src/platform/Makefile.mk
 include src/network/Makefile.mk
 include src/engine/Makefile.mk
 include src/rma/Makefile.mk
+include src/carrier/Makefile.mk
 include src/live/Makefile.mk
 include src/trace/Makefile.mk
 include src/recorder/Makefile.mk

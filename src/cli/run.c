@@ -31,7 +31,7 @@ static bool check_options(const options_t *options, GError **error)
            refuse(error, "the number of ranks is missing: give -np N before the program");
 }
 
-static int simulate(const options_t *options, const live_request_t *request)
+static int simulate(const options_t *options, const program_t *program, int64_t fold_bytes)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(live_t) live = NULL; /* outlasts the job */
@@ -39,7 +39,7 @@ static int simulate(const options_t *options, const live_request_t *request)
     if (simulation)
         live = live_new(&simulation->world->setup, &error);
     if (!live || !simulation_prepare(simulation, live_source(live), false, &error) ||
-        !live_start(live, request, &error))
+        !live_start(live, program, fold_bytes, &error))
         return cli_fail(error);
     if (!simulation_run(simulation, &error)) {
         live_abandon(live, simulation->job, &error);
@@ -80,10 +80,9 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
         return cli_fail(error);
 
     g_autofree char *library = installation_library_path("libmpich.so.12"), *folder = g_path_get_dirname(library);
-    live_request_t request = {.command = options.arguments,
-                              .library_folder = folder,
-                              .debugger = debugger_words,
-                              .debugged_rank = MAX(0, debugged_rank),
-                              .fold_bytes = (int64_t)fold_bytes};
-    return simulate(&options, &request);
+    program_t program = {.command = options.arguments,
+                         .library_folder = folder,
+                         .debugger = debugger_words,
+                         .debugged_rank = MAX(0, debugged_rank)};
+    return simulate(&options, &program, (int64_t)fold_bytes);
 }

@@ -1,9 +1,9 @@
 #include "cli/simulation.h"
 
+#include "base/deadline.h"
 #include "base/output.h"
 #include "base/shipped.h"
 #include "command/calls.h"
-#include "engine/deadline.h"
 #include "rma/rma.h"
 
 #include <stdio.h>

@@ -1,10 +1,10 @@
 #include "engine/job.h"
 
+#include "base/deadline.h"
 #include "engine/actor.h"
 #include "engine/collective.h"
 #include "engine/communicator.h"
 #include "engine/cores.h"
-#include "engine/deadline.h"
 #include "engine/local.h"
 #include "engine/two_sided.h"
 

@@ -1,7 +1,5 @@
 #include "live/computing.h"
 
-#include "live/memory.h"
-
 enum { FIRST_LOOK_NS = 100000, FIRST_LOOK_AT_SPINNER_NS = 20000, LAST_LOOK_NS = 4000000, LEAST_ADVANCE_NS = 20000 };
 enum { MAX_LOOKS_PER_PROBE = 32, LEAST_POLLS = 8 };
 
@@ -12,18 +10,10 @@ long computing_patience(const rank_t *rank, long previous_ns)
                                       : FIRST_LOOK_NS;
 }
 
-/* A thread may have been created since the rank's last call. */
-static bool is_single_threaded(rank_t *rank)
-{
-    char flag = 0;
-    memory_read(rank, (place_t){.address = rank->channel->single_threaded_address}, &flag, 1);
-    return flag;
-}
-
 /* `since` is one reading of computing_since, which a running rank changes at any time. */
 static bool was_outside_mpi(const rank_t *rank, int64_t since)
 {
-    return rank->pid && since > -(INT64_C(1) << 60) && rank->channel->queued == rank->taken;
+    return rank->attached && since > -(INT64_C(1) << 60) && rank->channel->queued == rank->taken;
 }
 
 static bool is_outside_mpi(const rank_t *rank)
@@ -35,13 +25,11 @@ static bool is_outside_mpi(const rank_t *rank)
 static simtime_t uncharged(rank_t *rank)
 {
     int64_t since = rank->channel->computing_since;
-    clockid_t clock;
-    struct timespec now;
-    if (clock_getcpuclockid(rank->pid, &clock) != 0 || clock_gettime(clock, &now) != 0 ||
-        !was_outside_mpi(rank, since) || rank->channel->computing_since != since)
+    int64_t now;
+    if (!CARRY(rank, cpu_time, &now) || !was_outside_mpi(rank, since) || rank->channel->computing_since != since)
         return 0;
-    double seconds = (double)now.tv_sec + ((double)now.tv_nsec - (double)since) / 1e9;
-    int cores = rank->cores > 1 && !is_single_threaded(rank) ? rank->cores : 1;
+    double seconds = ((double)now - (double)since) / 1e9;
+    int cores = rank->cores > 1 && CARRY(rank, has_threads) ? rank->cores : 1;
     return MAX(0, simtime_from_seconds(MAX(0, seconds) / cores) - rank->computing.advance);
 }
 
@@ -52,7 +40,7 @@ static bool is_probe_due(rank_t *rank)
     if (!computing->has_window || (!computing->has_spun && computing->looks_to_probe-- > 0))
         return false;
     computing->looks_to_probe = computing->probe_spacing = MIN(2 * computing->probe_spacing + 1, MAX_LOOKS_PER_PROBE);
-    return is_single_threaded(rank);
+    return !CARRY(rank, has_threads);
 }
 
 /* A neighbour's store to shared memory is no news to the engine, so such a rank looks again often. */
@@ -73,14 +61,14 @@ static command_t wait_for_news(rank_t *rank)
 bool computing_look(rank_t *rank, command_t *command_p)
 {
     computing_t *computing = &rank->computing;
-    bool was_held = computing->held.pid != 0;
+    bool was_held = computing->is_held;
     if (!was_held && !is_outside_mpi(rank))
         return false;
     if (!was_held && is_probe_due(rank))
-        stepping_hold(&computing->held, rank->pid);
+        computing->is_held = CARRY(rank, hold);
     simtime_t computed = was_held ? 0 : uncharged(rank);
-    if (computing->held.pid) {
-        bool spins = is_outside_mpi(rank) && stepping_is_spinning(&computing->held);
+    if (computing->is_held) {
+        bool spins = is_outside_mpi(rank) && CARRY(rank, is_spinning);
         /* Being stepped is no computation, and nor is spinning. Being let go takes about as long as the last steps. */
         simtime_t excused = uncharged(rank) - (spins || !is_outside_mpi(rank) ? 0 : computed);
         computing->advance += was_held && !spins ? 2 * excused : excused;
@@ -89,7 +77,8 @@ bool computing_look(rank_t *rank, command_t *command_p)
             return true;
         }
         computing->polls = 0;
-        stepping_release(&computing->held);
+        computing->is_held = false;
+        CARRY(rank, release);
     }
     if (computed < LEAST_ADVANCE_NS * SIMTIME_NS)
         return false;

@@ -1,14 +1,9 @@
+#include "base/deadline.h"
 #include "command/calls.h"
 #include "engine/cores.h"
-#include "engine/deadline.h"
-#include "live/launch.h"
-#include "live/limits.h"
+#include "engine/poll_costs.h"
 #include "live/memory.h"
-#include "live/state.h"
-#include "live/turns.h"
-
-#include <sys/prctl.h>
-#include <sys/wait.h>
+#include "live/next.h"
 
 /* What libc's clocks start from when runs must repeat: 1 January 2020. */
 #define FIXED_EPOCH_NS INT64_C(1577836800000000000)
@@ -31,7 +26,7 @@ static bool write_memory(source_t *source, int rank, place_t place, const void *
 
 static void *share(source_t *source, int64_t bytes, shared_span_t *span_p)
 {
-    block_t *block = arena_allocate(((live_t *)source)->arena, bytes);
+    block_t *block = arena_allocate(((live_t *)source)->carrier->arena, bytes);
     if (block)
         *span_p = (shared_span_t){block->span.offset, bytes};
     return block ? block->memory : NULL;
@@ -39,7 +34,7 @@ static void *share(source_t *source, int64_t bytes, shared_span_t *span_p)
 
 static void release_shared(source_t *source, shared_span_t span)
 {
-    arena_t *arena = ((live_t *)source)->arena;
+    arena_t *arena = ((live_t *)source)->carrier->arena;
     arena_release(arena, arena_find(arena, span));
 }
 
@@ -50,7 +45,9 @@ static void keep_completion(source_t *source, int rank, const completion_t *comp
 
 static void expect(source_t *source, int rank, simtime_t time)
 {
-    turns_expect(rank_of(source, rank), time);
+    const rank_t *expected = rank_of(source, rank);
+    if (expected->stopped && expected->taken == expected->channel->queued)
+        CARRY(expected, expect, time);
 }
 
 static const char *name_site(source_t *source, unsigned site)
@@ -58,7 +55,7 @@ static const char *name_site(source_t *source, unsigned site)
     return sites_name(((live_t *)source)->sites, site);
 }
 
-static void seat_ranks(live_t *live, const job_setup_t *setup)
+static void locate_ranks(live_t *live, const job_setup_t *setup)
 {
     int host_count;
     const host_t *hosts = topology_hosts(setup->topology, &host_count);
@@ -68,41 +65,28 @@ static void seat_ranks(live_t *live, const job_setup_t *setup)
     for (int number = 0; number < setup->ranks; number++) {
         int host = setup->host_of[number];
         rank_t *rank = &live->ranks[number];
-        *rank = (rank_t){.channel = (channel_t *)((char *)live->roster + live->roster->channels_offset +
-                                                  (int64_t)number * CHANNEL_BYTES),
-                         .doorbell = (doorbell_t *)((char *)live->roster + live->roster->doorbells_offset) + number,
+        *rank = (rank_t){.carrier = live->carrier,
+                         .channel = live->carrier->ops->channel(live->carrier, number),
+                         .number = number,
                          .cores = MAX(1, hosts[host].cores / ranks_on[host]),
                          .alone = ranks_on[host] == 1,
                          .computing.poll = setup->profile->progress_poll,
                          .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
         memory_init(rank);
-        live->roster->seats[number] = (seat_t){.host = host, .cores = rank->cores, .alone = rank->alone};
+        live->carrier->roster->locations[number] =
+            (location_t){.host = host, .cores = rank->cores, .alone = rank->alone};
         rank->channel->slowness = cores_slowness(setup, number);
         rank->channel->computing_since = NOT_COMPUTING;
         g_strlcpy(rank->channel->host_name, hosts[host].name, sizeof rank->channel->host_name);
     }
 }
 
-/* Which is a whole number of pages of any size. */
-static int64_t whole_channels(size_t bytes)
-{
-    return ((int64_t)bytes / CHANNEL_BYTES + 1) * CHANNEL_BYTES;
-}
-
 live_t *live_new(const job_setup_t *setup, GError **error)
 {
     static const source_memory_t memory = {read_memory, write_memory, share, release_shared};
-    arena_t *arena = limits_check(setup->ranks, error) ? arena_new(error) : NULL;
-    if (!arena)
+    carrier_t *carrier = carrier_of_processes(setup->ranks, error);
+    if (!carrier)
         return NULL;
-    int64_t doorbells_offset = whole_channels(offsetof(roster_t, seats[setup->ranks]));
-    int64_t channels_offset = doorbells_offset + whole_channels(setup->ranks * sizeof(doorbell_t));
-    block_t *block = arena_allocate(arena, channels_offset + (int64_t)setup->ranks * CHANNEL_BYTES);
-    if (!block) {
-        arena_free(arena);
-        (void)refuse(error, "cannot map the queues of %d ranks; see `ulimit -v`", setup->ranks);
-        return NULL;
-    }
     live_t *live = g_new(live_t, 1);
     *live = (live_t){.source = {.next = live_next,
                                 .completed = keep_completion,
@@ -113,20 +97,14 @@ live_t *live_new(const job_setup_t *setup, GError **error)
                      .rank_count = setup->ranks,
                      .measures = setup->computes,
                      .ranks = g_new(rank_t, setup->ranks),
-                     .arena = arena,
-                     .roster = (roster_t *)block->memory,
+                     .carrier = carrier,
                      .sites = sites_new()};
-    *live->roster = (roster_t){.ranks = setup->ranks,
-                               .engine_pid = getpid(),
-                               .measures = setup->computes,
-                               .wtime_serves = setup->profile->progress_wtime == WTIME_SERVES,
-                               .eager_limit = setup->profile->message_eager_limit,
-                               .poll = setup->profile->progress_poll,
-                               .flush = setup->profile->flush_cost,
-                               .epoch_ns = setup->computes ? g_get_real_time() * 1000 : FIXED_EPOCH_NS,
-                               .doorbells_offset = doorbells_offset,
-                               .channels_offset = channels_offset};
-    seat_ranks(live, setup);
+    *carrier->roster = (roster_t){.ranks = setup->ranks,
+                                  .measures = setup->computes,
+                                  .poll_costs = poll_costs_of(setup->profile),
+                                  .eager_limit = setup->profile->message_eager_limit,
+                                  .epoch_ns = setup->computes ? g_get_real_time() * 1000 : FIXED_EPOCH_NS};
+    locate_ranks(live, setup);
     return live;
 }
 
@@ -135,21 +113,17 @@ source_t *live_source(live_t *live)
     return &live->source;
 }
 
-bool live_start(live_t *live, const live_request_t *request, GError **error)
+bool live_start(live_t *live, const program_t *program, int64_t fold_bytes, GError **error)
 {
-    live->program = request->command[0];
-    roster_t *roster = live->roster;
-    roster->fold_bytes = request->fold_bytes;
+    roster_t *roster = live->carrier->roster;
+    roster->fold_bytes = fold_bytes;
     if (!share(&live->source, SAMPLES_BYTES, &roster->samples) ||
-        (request->fold_bytes && !share(&live->source, FOLD_BYTES, &roster->fold)))
+        (fold_bytes && !share(&live->source, FOLD_BYTES, &roster->fold)))
         return refuse(error, "cannot map the ranks' shared memory; see `ulimit -v`");
-    g_autofree char *path = arena_path(live->arena);
-    bool launched = launch_ranks(request, live->roster, path, live->ranks, error);
-    turns_watch(live->ranks, live->rank_count);
-    prctl(PR_SET_TIMERSLACK, 1000); /* in ns; the default is longer than the shortest wait for a rank */
+    bool launched = live->carrier->ops->start(live->carrier, program, error);
     /* What comes before MPI_Init takes no simulated time, so all may do it at once. */
     for (int rank = 0; launched && live->measures && rank < live->rank_count; rank++)
-        turns_resume(&live->ranks[rank]);
+        live_resume(&live->ranks[rank]);
     return launched;
 }
 
@@ -162,23 +136,22 @@ static void append_last_call(live_t *live, rank_t *rank, GString *text)
                                site ? site : "");
 }
 
-static GError *describe_death(live_t *live, rank_t *rank)
+static GError *describe_death(live_t *live, const failure_t *failure)
 {
     const int signal_base = 128;
+    rank_t *rank = &live->ranks[failure->rank];
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "rank %td ", rank - live->ranks);
-    if (WIFSIGNALED(rank->status))
-        g_string_append_printf(text, "was killed by signal %d (%s)", WTERMSIG(rank->status),
-                               g_strsignal(WTERMSIG(rank->status)));
+    g_string_printf(text, "rank %d ", failure->rank);
+    if (failure->signal)
+        g_string_append_printf(text, "was killed by signal %d (%s)", failure->signal, g_strsignal(failure->signal));
     else
-        g_string_append_printf(text, "exited with status %d", WEXITSTATUS(rank->status));
-    if (!rank->finalized && WIFEXITED(rank->status))
-        g_string_append(text, rank->channel->pid ? " without MPI_Finalize" : " before MPI_Init");
+        g_string_append_printf(text, "exited with status %d", failure->exit_status);
+    if (!rank->finalized && !failure->signal)
+        g_string_append(text, failure->called_init ? " without MPI_Finalize" : " before MPI_Init");
     if (!rank->finalized)
         append_last_call(live, rank, text);
-    return g_error_new_literal(
-        RMASIM_ERROR, WIFSIGNALED(rank->status) ? signal_base + WTERMSIG(rank->status) : WEXITSTATUS(rank->status),
-        text->str);
+    return g_error_new_literal(RMASIM_ERROR, failure->signal ? signal_base + failure->signal : failure->exit_status,
+                               text->str);
 }
 
 static void add_caveats(live_t *live)
@@ -186,7 +159,7 @@ static void add_caveats(live_t *live)
     bool uses_mpi = false, has_folded = false, has_skipped = false, has_spun = false, has_cold_sample = false;
     for (const rank_t *rank = live->ranks; rank < live->ranks + live->rank_count; rank++) {
         has_spun |= rank->computing.has_spun;
-        uses_mpi |= rank->pid != 0;
+        uses_mpi |= rank->attached;
         has_folded |= rank->channel->has_folded != 0;
         has_cold_sample |= live->measures && rank->channel->has_cold_sample;
         has_skipped |= rank->channel->has_skipped != 0;
@@ -211,10 +184,10 @@ static void add_caveats(live_t *live)
 bool live_finish(live_t *live, GError **error)
 {
     for (int rank = 0; rank < live->rank_count; rank++)
-        if (!turns_await_exit(&live->ranks[rank]))
+        if (!CARRY(&live->ranks[rank], await_exit))
             return deadline_check(error);
     add_caveats(live);
-    rank_t *failed = turns_first_failure();
+    const failure_t *failed = live->carrier->ops->first_failure(live->carrier);
     if (failed)
         g_propagate_error(error, describe_death(live, failed));
     return !failed;
@@ -222,16 +195,17 @@ bool live_finish(live_t *live, GError **error)
 
 void live_abandon(live_t *live, job_t *job, GError **error)
 {
-    rank_t *failed = turns_first_failure();
-    turns_end();
+    const failure_t *failed = live->carrier->ops->first_failure(live->carrier);
+    failure_t failure = failed ? *failed : (failure_t){0};
+    live->carrier->ops->end(live->carrier);
     if (failed) {
         g_clear_error(error);
-        g_propagate_error(error, describe_death(live, failed));
+        g_propagate_error(error, describe_death(live, &failure));
         g_array_set_size(job->findings, 0);
     } else if (live->culprit) {
         g_autoptr(GString) text = g_string_new((*error)->message);
         if ((*error)->code == STATUS_STUCK)
-            g_string_append_printf(text, " while rank %td ran", live->culprit - live->ranks);
+            g_string_append_printf(text, " while rank %d ran", live->culprit->number);
         append_last_call(live, live->culprit, text);
         g_free((*error)->message);
         (*error)->message = g_strdup(text->str);
@@ -240,7 +214,7 @@ void live_abandon(live_t *live, job_t *job, GError **error)
 
 void live_free(live_t *live)
 {
-    turns_end();
+    live->carrier->ops->free(live->carrier);
     for (int rank = 0; rank < live->rank_count; rank++) {
         memory_clear(&live->ranks[rank]);
         guesses_clear(&live->ranks[rank].guesses);
@@ -248,7 +222,6 @@ void live_free(live_t *live)
     }
     g_free(live->ranks);
     sites_free(live->sites);
-    arena_free(live->arena);
     g_ptr_array_unref(live->source.caveats);
     g_free(live);
 }

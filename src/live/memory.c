@@ -1,10 +1,5 @@
 #include "live/memory.h"
 
-#include "live/turns.h"
-
-#include <limits.h>
-#include <sys/uio.h>
-
 enum { MAX_MAILED_BYTES = 16 << 10, MAX_WAITING_BYTES = MAIL_BYTES };
 
 /* The kernel takes as long over one more piece of another process as over this many more bytes. */
@@ -46,7 +41,7 @@ static guint regions_up_to(const rank_t *rank, uint64_t address)
 
 bool memory_map(rank_t *rank, arena_t *arena, uint64_t address, shared_span_t span)
 {
-    /* The block at offset 0 holds the channels. */
+    /* The block at offset 0 is the carrier's own. */
     block_t *block = arena_find(arena, span);
     if (!block || block->span.offset == 0)
         return false;
@@ -81,49 +76,35 @@ static bool find_mapped(const rank_t *rank, place_t place, int64_t bytes, uintpt
     return length <= region->bytes && first - region->address <= region->bytes - length;
 }
 
-/* Pieces of the rank's memory and of the engine's, which go in as few system calls as can be. */
+/* Pieces that go to the carrier together, since each visit may be a system call. */
 typedef struct {
-    pid_t pid;
-    bool writes;
-    size_t count, other_count;
-    ssize_t bytes;
-    struct iovec own[IOV_MAX], other[IOV_MAX];
+    const rank_t *rank;
+    direction_t direction;
+    size_t count;
+    piece_t pieces[1024];
 } batch_t;
 
-static batch_t *start_batch(const rank_t *rank, bool writes)
+static batch_t *start_batch(const rank_t *rank, direction_t direction)
 {
     static batch_t batch;
-    batch.pid = rank->pid;
-    batch.writes = writes;
-    batch.count = batch.other_count = batch.bytes = 0;
+    batch.rank = rank;
+    batch.direction = direction;
+    batch.count = 0;
     return &batch;
 }
 
 static bool run_batch(batch_t *batch)
 {
-    size_t count = batch->count, other_count = batch->other_count;
-    ssize_t bytes = batch->bytes;
-    batch->count = batch->other_count = batch->bytes = 0;
-    return count == 0 || (batch->writes ? process_vm_writev : process_vm_readv)(batch->pid, batch->own, count,
-                                                                                batch->other, other_count, 0) == bytes;
+    size_t count = batch->count;
+    batch->count = 0;
+    return count == 0 || CARRY(batch->rank, copy, batch->direction, batch->pieces, count);
 }
 
 static bool add_to_batch(batch_t *batch, uint64_t address, const char *own, int64_t bytes)
 {
-    const int64_t most = 1 << 29; /* the kernel moves under 2 GiB at a time */
-    for (int64_t piece; bytes > 0; address += piece, own += piece, bytes -= piece) {
-        piece = MIN(bytes, most);
-        batch->own[batch->count++] = (struct iovec){(void *)own, piece};
-        struct iovec *last = batch->other_count ? &batch->other[batch->other_count - 1] : NULL;
-        if (last && (uintptr_t)last->iov_base + last->iov_len == address)
-            last->iov_len += piece;
-        else
-            batch->other[batch->other_count++] = (struct iovec){(void *)address, piece};
-        batch->bytes += piece;
-        if ((batch->count == IOV_MAX || batch->bytes >= most) && !run_batch(batch))
-            return false;
-    }
-    return true;
+    if (bytes > 0)
+        batch->pieces[batch->count++] = (piece_t){address, (void *)own, bytes};
+    return batch->count < G_N_ELEMENTS(batch->pieces) || run_batch(batch);
 }
 
 static guint mail_size(const mail_t *mail)
@@ -168,7 +149,7 @@ static bool add_place(batch_t *batch, place_t place, const void *packed, int64_t
 /* After the writes that wait, which may be to the same bytes. */
 static bool write_now(rank_t *rank, place_t place, const void *packed, int64_t bytes)
 {
-    batch_t *batch = start_batch(rank, true);
+    batch_t *batch = start_batch(rank, TO_RANK);
     bool written = add_waiting_writes(rank, batch) && add_place(batch, place, packed, bytes) && run_batch(batch);
     g_byte_array_set_size(rank->writes, 0);
     return written;
@@ -201,7 +182,7 @@ static image_t read_image(rank_t *rank, place_t place)
 /* It writes the gaps back, so nobody may be storing to them. */
 static bool write_through_image(rank_t *rank, place_t place, const void *packed, int64_t bytes)
 {
-    image_t image = turns_memory_rests(rank) ? read_image(rank, place) : (image_t){0};
+    image_t image = CARRY(rank, memory_rests) ? read_image(rank, place) : (image_t){0};
     g_autofree char *copy = image.copy;
     if (copy)
         layout_unpack(place.steps, place.step_count, image.base, packed, bytes);
@@ -226,7 +207,7 @@ bool memory_read(rank_t *rank, place_t place, void *packed, int64_t bytes)
     }
     if (!write_now(rank, (place_t){0}, NULL, 0))
         return false;
-    batch_t *batch = start_batch(rank, false);
+    batch_t *batch = start_batch(rank, FROM_RANK);
     return add_place(batch, place, packed, bytes) && run_batch(batch);
 }
 

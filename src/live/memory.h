@@ -1,12 +1,11 @@
 /* A rank's memory, as the engine reaches it.
  *
- * Windows and MPI_Alloc_mem are mapped in both processes. The rest takes a system call for each access, which costs as
- * much as many messages do, so small writes wait as mail that the rank applies when it resumes. */
+ * Windows and MPI_Alloc_mem are mapped in the engine too. The rest may take a system call for each access, which costs
+ * as much as many messages do, so small writes wait as mail that the rank applies when it resumes. */
 #ifndef RMASIM_LIVE_MEMORY_H
 #define RMASIM_LIVE_MEMORY_H
 
 #include "engine/source.h"
-#include "live/arena.h"
 #include "live/rank.h"
 
 void memory_init(rank_t *rank);

@@ -1,13 +1,11 @@
-/* Gets a rank's next command: from its queue, or by letting it run. */
-#include "engine/deadline.h"
+#include "live/next.h"
+
+#include "base/deadline.h"
+#include "carrier/limits.h"
 #include "live/computing.h"
-#include "live/limits.h"
 #include "live/memory.h"
 #include "live/queue.h"
-#include "live/state.h"
-#include "live/turns.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 enum { MAX_SITE_NUMBER = 1 << 16 };
@@ -15,7 +13,7 @@ enum { MAX_SITE_NUMBER = 1 << 16 };
 static bool fail_rank(live_t *live, rank_t *rank, GError **error, const char *cause)
 {
     live->culprit = rank;
-    g_set_error(error, RMASIM_ERROR, EXIT_FAILURE, "rank %td %s", rank - live->ranks, cause);
+    g_set_error(error, RMASIM_ERROR, EXIT_FAILURE, "rank %d %s", rank->number, cause);
     return false;
 }
 
@@ -24,21 +22,11 @@ static bool fail_damaged(live_t *live, rank_t *rank, GError **error)
     return fail_rank(live, rank, error, "has damaged its command queue: does it write through a wild pointer?");
 }
 
-/* The engine will write to the process that the rank names, so that must be the rank. */
-static bool identify(live_t *live, rank_t *rank, GError **error)
+static bool attach(live_t *live, rank_t *rank, GError **error)
 {
-    const channel_t *channel = rank->channel;
-    if (channel->has_open_mpi)
-        return refuse(error, "%s is linked to Open MPI: rebuild it with mpicc.mpich", live->program);
-    int32_t proof = 0;
-    rank->pid = channel->pid;
-    errno = 0;
-    if (memory_read(rank, (place_t){.address = channel->proof_address}, &proof, sizeof proof) && proof == rank->pid)
-        return true;
-    if (errno == EPERM || errno == ENOSYS)
-        return refuse(error, "the system forbids reading a rank's memory: rmasim needs kernel.yama.ptrace_scope of 0 "
-                             "or 1, and process_vm_readv in a container");
-    return fail_damaged(live, rank, error);
+    attached_t outcome = CARRY(rank, attach, error);
+    rank->attached = outcome == ATTACHED;
+    return rank->attached || (outcome == ATTACH_DAMAGED && fail_damaged(live, rank, error));
 }
 
 static bool fetch(live_t *live, rank_t *rank, uint64_t address, int64_t bytes, void **copy_p, GError **error)
@@ -73,8 +61,9 @@ static bool learn_site(live_t *live, rank_t *rank, const order_t *order)
 /* The block lasts until the rank has mapped and unmapped it. */
 static void allocate(live_t *live, int64_t bytes, reply_t *reply)
 {
-    block_t *block =
-        bytes <= limits_memory_bytes() && !arena_is_crowded(live->arena) ? arena_allocate(live->arena, bytes) : NULL;
+    block_t *block = bytes <= limits_memory_bytes() && !arena_is_crowded(live->carrier->arena)
+                         ? arena_allocate(live->carrier->arena, bytes)
+                         : NULL;
     reply->fault = block ? FAULT_NONE : FAULT_NO_MEMORY;
     if (block) {
         block->references = 0;
@@ -93,9 +82,10 @@ static bool keep_house(live_t *live, rank_t *rank, const order_t *order, reply_t
     if (command->kind == COMMAND_SITE)
         return learn_site(live, rank, order);
     if (command->kind == COMMAND_MAP)
-        return memory_map(rank, live->arena, command->address, (shared_span_t){command->offset, command->bytes});
+        return memory_map(rank, live->carrier->arena, command->address,
+                          (shared_span_t){command->offset, command->bytes});
     if (command->kind == COMMAND_UNMAP)
-        return memory_unmap(rank, live->arena, command->address);
+        return memory_unmap(rank, live->carrier->arena, command->address);
     allocate(live, command->bytes, reply);
     return true;
 }
@@ -116,7 +106,7 @@ static bool take_order(live_t *live, rank_t *rank, int64_t queued, order_t *orde
         return fail_damaged(live, rank, error);
     command_t *command = &order->command;
     note_call(rank, command);
-    return (rank->pid || identify(live, rank, error)) &&
+    return (rank->attached || attach(live, rank, error)) &&
            fetch(live, rank, record.list_address, command->list_count * (int64_t)sizeof(int64_t), (void **)&order->list,
                  error) &&
            fetch(live, rank, record.data_address, command->data_bytes, &order->data, error);
@@ -136,22 +126,39 @@ void live_drain(live_t *live, rank_t *rank)
 static bool fail_waiting(live_t *live, rank_t *rank, awaited_t outcome, GError **error)
 {
     if (outcome != AWAITED_DEADLINE)
-        return fail_rank(live, outcome == AWAITED_FAILURE ? turns_first_failure() : rank, error,
-                         "has ended inside MPI");
+        return fail_rank(
+            live,
+            outcome == AWAITED_FAILURE ? &live->ranks[live->carrier->ops->first_failure(live->carrier)->rank] : rank,
+            error, "has ended inside MPI");
     live->culprit = rank;
     return deadline_check(error);
+}
+
+void live_resume(rank_t *rank)
+{
+    rank->stopped = false;
+    rank->started = true;
+    rank->taken = 0;
+    CARRY(rank, resume, rank->finalized);
+}
+
+static awaited_t await(rank_t *rank, long timeout_ns)
+{
+    awaited_t outcome = CARRY(rank, await, timeout_ns);
+    rank->stopped |= outcome == AWAITED_STOP;
+    return outcome;
 }
 
 static bool resume(live_t *live, rank_t *rank, const reply_t *reply, GError **error)
 {
     rank->channel->reply = *reply;
     while (memory_fill_mail(rank)) {
-        turns_resume(rank);
-        awaited_t outcome = turns_await(rank, 0);
+        live_resume(rank);
+        awaited_t outcome = await(rank, 0);
         if (outcome != AWAITED_STOP)
             return fail_waiting(live, rank, outcome, error);
     }
-    turns_resume(rank);
+    live_resume(rank);
     return true;
 }
 
@@ -159,14 +166,14 @@ static bool resume(live_t *live, rank_t *rank, const reply_t *reply, GError **er
 static next_t let_go(live_t *live, rank_t *rank, const reply_t *reply, GError **error)
 {
     if (!rank->stopped) {
-        awaited_t outcome = turns_await(rank, 0);
+        awaited_t outcome = await(rank, 0);
         if (outcome != AWAITED_STOP && !fail_waiting(live, rank, outcome, error))
             return NEXT_FAILED;
     }
     if (!resume(live, rank, reply, error))
         return NEXT_FAILED;
-    return live->measures || turns_await_exit(rank) || fail_waiting(live, rank, AWAITED_DEADLINE, error) ? NEXT_END
-                                                                                                         : NEXT_FAILED;
+    return live->measures || CARRY(rank, await_exit) || fail_waiting(live, rank, AWAITED_DEADLINE, error) ? NEXT_END
+                                                                                                          : NEXT_FAILED;
 }
 
 static next_t next_of_rank(live_t *live, rank_t *rank, const reply_t *engine_reply, order_t *order, GError **error)
@@ -176,7 +183,7 @@ static next_t next_of_rank(live_t *live, rank_t *rank, const reply_t *engine_rep
     const reply_t *reply = engine_reply;
     reply_t own_reply;
     *order = (order_t){0};
-    if (rank->computing.held.pid && computing_look(rank, &order->command))
+    if (rank->computing.is_held && computing_look(rank, &order->command))
         return NEXT_ORDER;
     for (long timeout_ns = 0;;) {
         int64_t queued = atomic_load_explicit(&rank->channel->queued, memory_order_acquire);
@@ -199,7 +206,7 @@ static next_t next_of_rank(live_t *live, rank_t *rank, const reply_t *engine_rep
             return NEXT_FAILED;
 
         timeout_ns = live->measures ? computing_patience(rank, timeout_ns) : 0;
-        awaited_t outcome = turns_await(rank, timeout_ns);
+        awaited_t outcome = await(rank, timeout_ns);
         if (outcome == AWAITED_EXIT && rank->channel->queued == rank->taken)
             return NEXT_END;
         if (outcome == AWAITED_FAILURE || outcome == AWAITED_DEADLINE) {

@@ -1,45 +1,33 @@
-/* What the engine keeps for a rank's process. */
+/* What a live source keeps, for its own files. */
 #ifndef RMASIM_LIVE_RANK_H
 #define RMASIM_LIVE_RANK_H
 
-#include "command/channel.h"
+#include "base/sites.h"
+#include "carrier/carrier.h"
 #include "live/guesses.h"
-#include "live/stepping.h"
-
-#include <glib.h>
+#include "live/live.h"
 
 /* Of computing.c. */
 typedef struct {
     simtime_t advance; /* CPU time that has been charged, or excused, before the rank has queued it */
     simtime_t poll;    /* progress.poll */
     int64_t polls;     /* for which it has been held */
-    stepping_t held;
     int looks_to_probe, probe_spacing;
-    bool has_window, shares_memory, has_spun;
+    bool is_held, has_window, shares_memory, has_spun;
 } computing_t;
 
-/* Of forecast.c. */
 typedef struct {
-    GList link; /* its data is NULL while no turn is expected */
-    simtime_t time;
-    int times_named;
-} expected_t;
-
-typedef struct {
+    carrier_t *carrier;
     channel_t *channel;
-    doorbell_t *doorbell;
-    pid_t child;  /* the engine's; 0 once it has been reaped */
-    pid_t pid;    /* the one that called MPI_Init; 0 before */
-    int status;   /* of the child, as waitpid gives it */
-    int cores;    /* as in its seat */
-    bool alone;   /* on its host */
-    bool started; /* it has had its first turn */
-    bool stopped; /* and has been seen to */
+    int number;
+    int cores;     /* as in its location */
+    bool alone;    /* on its host */
+    bool started;  /* it has had its first turn */
+    bool attached; /* it has called MPI_Init */
+    bool stopped;  /* and has been seen to */
     bool finalized;
-    bool is_gathered; /* see live/affinity.h */
 
     int64_t taken; /* bytes of its queue */
-    expected_t expected;
     computing_t computing;
     uint16_t last_call;
     uint32_t last_site;
@@ -51,5 +39,18 @@ typedef struct {
     GArray *completions; /* of completion_t */
     guint completions_sent;
 } rank_t;
+
+/* Calls an operation of the rank's carrier for it. */
+#define CARRY(rank, operation, ...) ((rank)->carrier->ops->operation((rank)->carrier, (rank)->number, ##__VA_ARGS__))
+
+struct live {
+    source_t source;
+    carrier_t *carrier;
+    int rank_count;
+    bool measures;
+    rank_t *ranks;
+    sites_t *sites;
+    rank_t *culprit; /* which made the run fail */
+};
 
 #endif

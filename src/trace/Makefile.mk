@@ -1,6 +1,6 @@
 librmasim_a_SOURCES += src/trace/format/actions.c src/trace/format/actions.h src/trace/format/bits.h \
 	src/trace/format/entry.c src/trace/format/entry.h src/trace/format/names.c src/trace/format/names.h \
-	src/trace/format/part.h src/trace/format/polls.h src/trace/format/print.c src/trace/format/print.h \
+	src/trace/format/part.h src/trace/format/print.c src/trace/format/print.h \
 	src/trace/format/spool.c src/trace/format/spool.h
 librmasim_a_SOURCES += src/trace/replay/control_flow.c src/trace/replay/load.c src/trace/replay/parse.c \
 	src/trace/replay/player.c src/trace/replay/reader.h src/trace/replay/simgrid.c src/trace/replay/trace.h

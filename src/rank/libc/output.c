@@ -1,22 +1,20 @@
 /* Under --compute none, output appears in simulated order: a rank that has run ahead waits before it prints. */
 #undef _FORTIFY_SOURCE
-#include "rank/runtime/call.h"
-#include "rank/runtime/polls.h"
-#include "rank/runtime/process.h"
-#include "rank/runtime/queue.h"
 #include "rank/runtime/replacement.h"
+#include "rank/runtime/state.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 static void before_writing(int file)
 {
-    if ((file != STDOUT_FILENO && file != STDERR_FILENO) || !runtime_is_open() || process.roster->measures ||
+    if ((file != STDOUT_FILENO && file != STDERR_FILENO) || !runtime_is_open() || runtime->measures ||
         !runtime_enter_from_libc(NULL))
         return;
     polls_queue_pending();
-    if (queue.bytes)
+    if (runtime->queue.bytes)
         queue_stop();
     runtime_leave();
 }

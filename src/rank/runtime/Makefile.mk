@@ -1,6 +1,7 @@
-rank_sources = src/rank/runtime/call.h src/rank/runtime/fold.c src/rank/runtime/fold.h src/rank/runtime/heap.c \
-	src/rank/runtime/heap.h src/rank/runtime/polls.c src/rank/runtime/polls.h src/rank/runtime/process.c \
-	src/rank/runtime/process.h src/rank/runtime/queue.c src/rank/runtime/queue.h src/rank/runtime/replacement.h \
-	src/rank/runtime/runtime.c src/rank/runtime/runtime.h src/rank/runtime/samples.c src/rank/runtime/sites.c \
-	src/rank/runtime/sites.h src/rank/runtime/stopwatch.c src/rank/runtime/stopwatch.h
-rank_sources += src/rank/libc/clocks.c src/rank/libc/clocks.h src/rank/libc/output.c
+rank_sources = src/rank/runtime/clock.c src/rank/runtime/clock.h src/rank/runtime/fold.c src/rank/runtime/fold.h \
+	src/rank/runtime/heap.c src/rank/runtime/heap.h src/rank/runtime/polls.c src/rank/runtime/polls.h \
+	src/rank/runtime/process.c src/rank/runtime/process.h src/rank/runtime/queue.c src/rank/runtime/queue.h \
+	src/rank/runtime/replacement.h src/rank/runtime/runtime.c src/rank/runtime/runtime.h src/rank/runtime/samples.c \
+	src/rank/runtime/sites.c src/rank/runtime/sites.h src/rank/runtime/state.h src/rank/runtime/stopwatch.c \
+	src/rank/runtime/stopwatch.h
+rank_sources += src/rank/libc/clocks.c src/rank/libc/output.c

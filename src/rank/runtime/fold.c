@@ -2,9 +2,11 @@
 
 #include "rank/runtime/process.h"
 #include "rank/runtime/replacement.h"
+#include "rank/runtime/state.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* It cannot use the heap, whose calls come here. Allocations past the last stay unfolded. */
 enum { MAX_FOLDED = 4096, ALIGNMENT = 4096 };
@@ -21,13 +23,13 @@ static int64_t next_offset;
 
 bool fold_takes(size_t bytes)
 {
-    return process.channel && process.roster->fold_bytes && bytes >= (size_t)process.roster->fold_bytes &&
+    return runtime->channel && runtime->roster->fold_bytes && bytes >= (size_t)runtime->roster->fold_bytes &&
            bytes <= PTRDIFF_MAX && folded_count < MAX_FOLDED;
 }
 
 static bool cover(folded_t range)
 {
-    shared_span_t pages = process.roster->fold;
+    shared_span_t pages = runtime->roster->fold;
     for (size_t done = 0; done < range.bytes;) {
         int64_t room = pages.bytes - next_offset, left = (int64_t)(range.bytes - done);
         shared_span_t piece = {pages.offset + next_offset, left < room ? left : room};
@@ -57,7 +59,7 @@ void *fold_map(size_t bytes)
         munmap(range.address, range.bytes);
         return NULL;
     }
-    process.channel->has_folded = true;
+    runtime->channel->has_folded = true;
     return range.address;
 }
 

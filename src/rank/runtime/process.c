@@ -2,6 +2,9 @@
  * run, and the ranks share nothing but the work of loading it. */
 #include "rank/runtime/process.h"
 
+#include "command/handover.h"
+#include "rank/runtime/state.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
@@ -12,6 +15,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/single_threaded.h>
 
 #ifdef __SANITIZE_ADDRESS__
 /* What a program leaves allocated is its own affair. */
@@ -22,13 +26,19 @@ const char *sanitizer_options(void)
 }
 #endif
 
-process_t process;
-static char shared_path[64];
+static struct {
+    handover_t *handover;
+    doorbell_t *doorbells;
+    launch_t launch;
+    int32_t standby; /* to name when it stops */
+    int32_t pid;     /* the proof */
+    char shared_path[64];
+} process = {.standby = NO_STANDBY};
 
 void *process_map(void *address, shared_span_t span, bool writable)
 {
     /* No descriptor is kept, since programs close those that they do not know. */
-    int file = open(shared_path, O_RDWR | O_CLOEXEC);
+    int file = open(process.shared_path, O_RDWR | O_CLOEXEC);
     if (file < 0)
         return NULL;
     address = mmap(address, span.bytes, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED | (address ? MAP_FIXED : 0),
@@ -43,9 +53,63 @@ static int is_open_mpi(struct dl_phdr_info *object, size_t size, void *unused)
     return strstr(object->dlpi_name, "/libopen-pal") != NULL;
 }
 
-bool process_has_open_mpi(void)
+bool process_claim_rank(void)
 {
-    return dl_iterate_phdr(is_open_mpi, NULL);
+    handover_t *handover = process.handover;
+    int32_t nobody = 0;
+    process.pid = getpid();
+    if (!atomic_compare_exchange_strong(&handover->pid, &nobody, process.pid))
+        return false;
+    handover->proof_address = (uintptr_t)&process.pid;
+    handover->single_threaded_address = (uintptr_t)&__libc_single_threaded;
+    handover->has_open_mpi = dl_iterate_phdr(is_open_mpi, NULL);
+    return true;
+}
+
+static void stand_by(doorbell_t *doorbell)
+{
+    for (int spin = 0; spin < HANDOVER_SPINS && doorbell->relay == RELAY_OFFERED; spin++)
+        handover_pause();
+    int64_t next = (int64_t)atomic_exchange(&doorbell->relay, RELAY_NONE) - RELAY_TO_RANK;
+    if (next >= 0 && next < process.launch.ranks && next != runtime->rank)
+        handover_wake(&process.doorbells[next].rings);
+}
+
+static void await_turn(void)
+{
+    doorbell_t *doorbell = &process.doorbells[runtime->rank];
+    for (uint32_t rings; rings = doorbell->rings, process.handover->turn == TURN_STOPPED;) {
+        if (doorbell->relay == RELAY_NONE)
+            handover_wait(&doorbell->rings, rings, NULL);
+        else
+            stand_by(doorbell);
+    }
+}
+
+void process_stop(void)
+{
+    handover_t *handover = process.handover;
+    int32_t standby = process.standby;
+    doorbell_t *doorbell = standby >= 0 && standby < process.launch.ranks ? &process.doorbells[standby] : NULL;
+    handover->threaded = !__libc_single_threaded;
+    if (doorbell)
+        atomic_store_explicit(&doorbell->relay, RELAY_OFFERED, memory_order_relaxed);
+    handover->turn = TURN_STOPPED;
+    if (!doorbell || handover->engine_sleeps) {
+        handover->bell++;
+        handover_wake(&handover->bell);
+    }
+    if (doorbell && standby != runtime->rank) {
+        doorbell->rings++;
+        handover_wake(&doorbell->rings);
+    }
+    await_turn();
+    process.standby = handover->standby;
+}
+
+void process_run_on(void)
+{
+    atomic_store_explicit(&process.handover->turn, TURN_RUNNING, memory_order_release);
 }
 
 static bool needs_mpi(const struct link_map *object)
@@ -85,19 +149,21 @@ static void die_with_parent(void)
 static void detach_child(void)
 {
     die_with_parent();
-    process = (process_t){0};
+    runtime->roster = NULL;
+    runtime->channel = NULL;
+    runtime->measures = false;
 }
 
 /* Returns in each rank. The template exits with 0, or with the errno of a failed fork. */
-static int fork_ranks(int file)
+static int fork_ranks(void)
 {
-    const roster_t *roster = process.roster;
-    for (int rank = 0; rank < roster->ranks; rank++) {
+    for (int rank = 0; rank < process.launch.ranks; rank++) {
         int32_t pid = _Fork();
         if (pid == 0)
             return rank;
-        if (pid < 0 || pwrite(file, &pid, sizeof pid, (off_t)offsetof(roster_t, seats[rank].pid)) < 0)
+        if (pid < 0)
             _exit(errno);
+        process.doorbells[rank].forked = pid;
     }
     _exit(0);
 }
@@ -105,19 +171,18 @@ static int fork_ranks(int file)
 static void become_rank(int rank, char **environment)
 {
     static char rank_entry[32], threads_entry[32];
-    const roster_t *roster = process.roster;
     char byte;
-    while (read(roster->gate, &byte, 1) < 0 && errno == EINTR)
+    while (read(process.launch.gate, &byte, 1) < 0 && errno == EINTR)
         ;
-    close(roster->gate);
+    close(process.launch.gate);
     die_with_parent();
-    if (getppid() != roster->engine_pid)
+    if (getppid() != process.launch.engine_pid)
         _exit(EXIT_FAILURE);
 
     snprintf(rank_entry, sizeof rank_entry, RANK_VARIABLE "=%d", rank);
     *find_variable(environment, RANK_VARIABLE) = rank_entry;
-    if (roster->sets_threads) {
-        snprintf(threads_entry, sizeof threads_entry, "OMP_NUM_THREADS=%d", roster->seats[rank].cores);
+    if (process.launch.sets_threads) {
+        snprintf(threads_entry, sizeof threads_entry, "OMP_NUM_THREADS=%d", runtime->roster->locations[rank].cores);
         *find_variable(environment, "OMP_NUM_THREADS") = threads_entry;
     }
     if (rank > 0) {
@@ -133,40 +198,38 @@ __attribute__((constructor)) static void attach(int argc, char **argv, char **en
     if (!path || !rank)
         return;
     die_with_parent();
-    snprintf(shared_path, sizeof shared_path, "%s", strchr(*path, '=') + 1);
-    roster_t head;
-    int file = open(shared_path, O_RDWR | O_CLOEXEC);
-    if (file < 0 || pread(file, &head, sizeof head, 0) != sizeof head)
+    snprintf(process.shared_path, sizeof process.shared_path, "%s", strchr(*path, '=') + 1);
+    launch_t *launch = &process.launch;
+    int file = open(process.shared_path, O_RDWR | O_CLOEXEC);
+    if (file < 0 || pread(file, launch, sizeof *launch, 0) != sizeof *launch)
         _exit(EXIT_FAILURE); /* the engine is gone */
-    process.roster = process_map(NULL, (shared_span_t){0, head.doorbells_offset}, false);
-    process.doorbells =
-        process_map(NULL, (shared_span_t){head.doorbells_offset, head.channels_offset - head.doorbells_offset}, true);
-    if (!process.roster || !process.doorbells)
+    close(file);
+    const char *head = process_map(NULL, (shared_span_t){0, launch->doorbells_offset}, false);
+    process.doorbells = process_map(
+        NULL, (shared_span_t){launch->doorbells_offset, launch->processes_offset - launch->doorbells_offset}, true);
+    if (!head || !process.doorbells)
         _exit(errno);
-    process.ranks = head.ranks;
-    process.measures = head.measures;
-    process.links_mpi = program_links_mpi();
+    runtime->roster = (const roster_t *)(head + ROSTER_OFFSET);
+    runtime->measures = runtime->roster->measures;
+    runtime->links_mpi = program_links_mpi();
     pthread_atfork(NULL, NULL, detach_child);
     /* As on a terminal, so that ranks' lines neither mix nor wait for the end. */
-    if (process.links_mpi)
+    if (runtime->links_mpi)
         setvbuf(stdout, NULL, _IOLBF, 0);
 
     const char *number = strchr(*rank, '=') + 1;
-    bool is_template = strcmp(number, RANK_OF_TEMPLATE) == 0;
-    process.rank = 0;
-    for (const char *digit = number; *digit >= '0' && *digit <= '9' && process.rank < head.ranks; digit++)
-        process.rank = 10 * process.rank + (*digit - '0');
-    if (is_template)
-        process.rank = fork_ranks(file);
-    close(file);
-    if (is_template)
-        become_rank(process.rank, environment);
+    for (const char *digit = number; *digit >= '0' && *digit <= '9' && runtime->rank < launch->ranks; digit++)
+        runtime->rank = 10 * runtime->rank + (*digit - '0');
+    if (strcmp(number, RANK_OF_TEMPLATE) == 0)
+        become_rank(runtime->rank = fork_ranks(), environment);
 
-    shared_span_t span = {head.channels_offset + (int64_t)process.rank * CHANNEL_BYTES, CHANNEL_BYTES};
-    process.channel = process.rank < head.ranks ? process_map(NULL, span, true) : NULL;
-    if (!process.channel)
+    shared_span_t span = {launch->processes_offset + (int64_t)runtime->rank * PROCESS_STRIDE, PROCESS_STRIDE};
+    process_memory_t *memory = runtime->rank < launch->ranks ? process_map(NULL, span, true) : NULL;
+    if (!memory)
         _exit(EXIT_FAILURE);
+    process.handover = &memory->handover;
+    runtime->channel = &memory->channel;
     /* A child of the rank has no turns. */
-    if (!process.channel->pid)
-        process_await_turn();
+    if (!process.handover->pid)
+        await_turn();
 }

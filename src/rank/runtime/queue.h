@@ -11,8 +11,6 @@ typedef struct {
     void (*on_completion)(const completion_t *completion);
 } queue_t;
 
-extern queue_t queue;
-
 /* Appends the command as it is. The rank stops if that has FLAG_AWAITED, or if the queue cannot hold it. */
 void queue_send(const command_t *command, const int64_t *list, const void *data);
 

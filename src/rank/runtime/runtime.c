@@ -1,14 +1,9 @@
 #include "rank/runtime/runtime.h"
 
 #include "command/calls.h"
-#include "rank/libc/clocks.h"
-#include "rank/runtime/call.h"
 #include "rank/runtime/fold.h"
-#include "rank/runtime/polls.h"
 #include "rank/runtime/process.h"
-#include "rank/runtime/queue.h"
-#include "rank/runtime/sites.h"
-#include "rank/runtime/stopwatch.h"
+#include "rank/runtime/state.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -16,19 +11,15 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
+#include <unistd.h>
 
-current_call_t current;
-static bool opened;
+static runtime_t only_rank;
+runtime_t *runtime = &only_rank;
 
 /* Another thread may be in one of libc's functions when this one calls MPI. */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static _Thread_local __attribute__((tls_model("initial-exec"))) int depth;
 static int *_Atomic last_caller; /* its `depth` */
-
-bool runtime_is_open(void)
-{
-    return opened && process.channel;
-}
 
 bool runtime_is_inside(void)
 {
@@ -37,17 +28,17 @@ bool runtime_is_inside(void)
 
 static void begin_call(unsigned call, void *return_address)
 {
-    current.call = call;
-    current.return_address = return_address;
-    current.has_sent = false;
-    current.gap = opened && process.measures ? stopwatch_stop(return_address) : 0;
-    current.unqueued += current.gap;
+    runtime->current.call = call;
+    runtime->current.return_address = return_address;
+    runtime->current.has_sent = false;
+    if (runtime->opened && runtime->measures)
+        runtime->current.unqueued += stopwatch_stop(return_address);
 }
 
 void runtime_enter(unsigned call, void *return_address)
 {
-    if (current.is_sample) {
-        current = (current_call_t){.call = call, .return_address = return_address};
+    if (runtime->current.is_sample) {
+        runtime->current = (current_call_t){.call = call, .return_address = return_address};
         runtime_abort(EXIT_FAILURE, "a statement under RMASIM_SAMPLE has called MPI, or was left by a jump");
     }
     if (depth++ > 0)
@@ -71,37 +62,31 @@ bool runtime_enter_from_libc(void *return_address)
 void runtime_leave(void)
 {
     if (depth == 1) {
-        if (opened && process.measures)
-            stopwatch_start(current.unqueued);
+        if (runtime->opened && runtime->measures)
+            stopwatch_start(runtime->current.unqueued);
         atomic_flag_clear_explicit(&busy, memory_order_release);
     }
     depth--;
 }
 
-/* Those that the engine does not time. */
-static bool is_housekeeping(command_kind_t kind)
-{
-    return kind == COMMAND_ALLOCATE || kind == COMMAND_MAP || kind == COMMAND_UNMAP;
-}
-
 void runtime_send(command_t command, const int64_t *list, const void *data)
 {
-    if (!current.has_sent)
-        current.site = sites_number(current.return_address);
-    command.call = current.call;
-    command.site = current.site;
-    command.flags |= current.has_sent ? FLAG_CONTINUED : 0;
-    command.compute = current.unqueued;
-    current.unqueued = 0;
-    current.has_sent = true;
+    if (!runtime->current.has_sent)
+        runtime->current.site = sites_number(runtime->current.return_address);
+    command.call = runtime->current.call;
+    command.site = runtime->current.site;
+    command.flags |= runtime->current.has_sent ? FLAG_CONTINUED : 0;
+    command.compute = runtime->current.unqueued;
+    runtime->current.unqueued = 0;
+    runtime->current.has_sent = true;
     queue_send(&command, list, data);
 }
 
 void runtime_post(const command_t *command, const int64_t *list, const void *data)
 {
-    if (!process.channel)
+    if (!runtime->channel)
         runtime_abort(EXIT_FAILURE, "a process that a rank has forked cannot call MPI");
-    if (is_housekeeping(command->kind)) {
+    if (command_has(command->kind, TRAIT_HOUSEKEEPING)) {
         polls_queue_pending();
         queue_send(command, list, data);
     } else {
@@ -117,67 +102,61 @@ const reply_t *runtime_ask(const command_t *command, const int64_t *list, const 
     if (command->kind == COMMAND_PROBE && (command->flags & FLAG_IMMEDIATE)) {
         polls_queue_pending();
         runtime_send(awaited, list, data);
-        if (queue.reply.status.source != ANY_PEER)
+        if (runtime->queue.reply.status.source != ANY_PEER)
             polls_end_row();
     } else {
         runtime_post(&awaited, list, data);
-        if (!is_housekeeping(command->kind) && command->kind != COMMAND_FINALIZE)
+        if (!command_has(command->kind, TRAIT_HOUSEKEEPING) && command->kind != COMMAND_FINALIZE)
             polls_keep_time_moving();
     }
-    return &queue.reply;
+    return &runtime->queue.reply;
 }
 
 const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *completion))
 {
-    static runtime_world_t world;
-    static int32_t pid;
-    channel_t *channel = process.channel;
+    channel_t *channel = runtime->channel;
     if (!channel)
         runtime_abort(EXIT_FAILURE, "this MPI library works only in a program that `rmasim run` has started");
-    int32_t nobody = 0;
-    pid = getpid();
-    if (!atomic_compare_exchange_strong(&channel->pid, &nobody, pid))
+    if (!process_claim_rank())
         runtime_abort(EXIT_FAILURE, "this rank has called MPI_Init before; it can run only one MPI program");
-    channel->proof_address = (uintptr_t)&pid;
-    channel->single_threaded_address = (uintptr_t)&__libc_single_threaded;
-    channel->has_open_mpi = process_has_open_mpi();
-    queue.on_completion = on_completion;
-    if (process.roster->measures)
+    runtime->queue.on_completion = on_completion;
+    if (runtime->measures)
         stopwatch_calibrate();
-    clocks_open();
-    opened = true;
+    clock_open();
+    runtime->opened = true;
 
     command_t command = runtime_command(COMMAND_INIT);
     runtime_ask(&command, NULL, NULL);
-    world = (runtime_world_t){process.rank, process.roster->ranks, process.roster->eager_limit, channel->host_name};
-    return &world;
+    runtime->world =
+        (runtime_world_t){runtime->rank, runtime->roster->ranks, runtime->roster->eager_limit, channel->host_name};
+    return &runtime->world;
 }
 
 void runtime_close(void)
 {
     command_t command = runtime_command(COMMAND_FINALIZE);
     runtime_ask(&command, NULL, NULL);
-    opened = false;
+    runtime->opened = false;
 }
 
 bool runtime_shares_host(int world_rank)
 {
-    return process.roster->seats[world_rank].host == process.roster->seats[process.rank].host;
+    return runtime->roster->locations[world_rank].host == runtime->roster->locations[runtime->rank].host;
 }
 
 bool runtime_is_alone(void)
 {
-    return process.roster->seats[process.rank].alone;
+    return runtime->roster->locations[runtime->rank].alone;
 }
 
 bool runtime_has_unmatched(void)
 {
-    return queue.reply.has_unmatched;
+    return runtime->queue.reply.has_unmatched;
 }
 
 uint64_t runtime_catch_ups(void)
 {
-    return queue.resumes;
+    return runtime->queue.resumes;
 }
 
 void *runtime_map(shared_span_t span, bool writable)
@@ -212,8 +191,8 @@ void runtime_abort(int status, const char *reason)
         command.exit_status = status;
         command.data_bytes = (int64_t)strlen(reason);
         runtime_ask(&command, NULL, reason);
-    } else if (process.channel) {
-        fprintf(stderr, "rmasim: rank %d: %s\n", process.rank, reason);
+    } else if (runtime->channel) {
+        fprintf(stderr, "rmasim: rank %d: %s\n", runtime->rank, reason);
     } else {
         fprintf(stderr, "rmasim: %s\n", reason);
     }

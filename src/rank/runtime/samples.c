@@ -1,10 +1,10 @@
 /* What rmasim.h calls. The ranks keep the samples in a table that they share, and of which the engine knows nothing. A
  * sample is taken as if inside an MPI call, so no other rank is resumed meanwhile. */
-#include "rank/runtime/call.h"
+#include "command/handover.h"
 #include "rank/runtime/fold.h"
 #include "rank/runtime/process.h"
 #include "rank/runtime/replacement.h"
-#include "rank/runtime/stopwatch.h"
+#include "rank/runtime/state.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -12,7 +12,7 @@
 REPLACEMENT void rmasim_charge_v1(double seconds);
 REPLACEMENT int rmasim_sample_v1(const char *file, int line, int times, double work, int has_run);
 
-typedef struct {
+typedef struct sample {
     _Atomic uint64_t key; /* of its file and line; 0 if the slot is free */
     _Atomic uint32_t begun, ended;
     _Atomic double nanoseconds; /* their sum, each for a unit of work */
@@ -22,11 +22,6 @@ enum { SLOTS = SAMPLES_BYTES / sizeof(sample_t) };
 
 /* A page fault takes a microsecond or so. At this rate they are a few per cent of a sample. */
 enum { NS_PER_HARMLESS_FAULT = 20000, HARMLESS_FAULTS = 64 };
-
-static sample_t *measuring;
-static int nested; /* marked statements inside that one */
-static stopwatch_mark_t began;
-static long faults_before;
 
 static long page_faults(void)
 {
@@ -40,15 +35,14 @@ void rmasim_charge_v1(double seconds)
         return;
     command_t command = runtime_command(COMMAND_COMPUTE);
     command.flags = FLAG_STATED;
-    current.unqueued += simtime_from_seconds(seconds);
+    runtime->current.unqueued += simtime_from_seconds(seconds);
     runtime_post(&command, NULL, NULL);
     runtime_leave();
 }
 
 static sample_t *find_sample(const char *file, int line)
 {
-    static sample_t *table;
-    if (!table && !(table = process_map(NULL, process.roster->samples, true)))
+    if (!runtime->sampling.table && !(runtime->sampling.table = process_map(NULL, runtime->roster->samples, true)))
         runtime_abort(EXIT_FAILURE, "cannot map the table of samples");
     const uint64_t fnv_prime = 1099511628211;
     uint64_t key = line;
@@ -56,7 +50,7 @@ static sample_t *find_sample(const char *file, int line)
         key = (key * fnv_prime) ^ (unsigned char)*file++;
     key = key * fnv_prime | UINT64_C(1) << 63;
     for (size_t i = 0; i < SLOTS; i++) {
-        sample_t *sample = &table[(key + i) % SLOTS];
+        sample_t *sample = &runtime->sampling.table[(key + i) % SLOTS];
         uint64_t found = 0;
         if (atomic_compare_exchange_strong(&sample->key, &found, key) || found == key)
             return sample;
@@ -74,34 +68,34 @@ static bool take_ticket(sample_t *sample, int times)
 
 static void charge(double nanoseconds)
 {
-    if (process.roster->measures)
-        current.unqueued += simtime_from_seconds(nanoseconds * 1e-9);
+    if (runtime->measures)
+        runtime->current.unqueued += simtime_from_seconds(nanoseconds * 1e-9);
     runtime_leave();
 }
 
 static void end_sample(double work)
 {
-    double nanoseconds = (double)stopwatch_between(began, stopwatch_mark());
-    if (process.channel->has_skipped &&
-        (double)(page_faults() - faults_before) > HARMLESS_FAULTS + nanoseconds / NS_PER_HARMLESS_FAULT)
-        process.channel->has_cold_sample = true;
-    double sum = measuring->nanoseconds;
-    while (!atomic_compare_exchange_weak(&measuring->nanoseconds, &sum, sum + nanoseconds / work))
+    double nanoseconds = (double)stopwatch_between(runtime->sampling.began, stopwatch_mark());
+    if (runtime->channel->has_skipped && (double)(page_faults() - runtime->sampling.faults_before) >
+                                             HARMLESS_FAULTS + nanoseconds / NS_PER_HARMLESS_FAULT)
+        runtime->channel->has_cold_sample = true;
+    double sum = runtime->sampling.measuring->nanoseconds;
+    while (!atomic_compare_exchange_weak(&runtime->sampling.measuring->nanoseconds, &sum, sum + nanoseconds / work))
         ;
-    measuring->ended++;
-    channel_wake(&measuring->ended);
-    measuring = NULL;
-    current.is_sample = false;
+    runtime->sampling.measuring->ended++;
+    handover_wake(&runtime->sampling.measuring->ended);
+    runtime->sampling.measuring = NULL;
+    runtime->current.is_sample = false;
     charge(nanoseconds);
 }
 
 int rmasim_sample_v1(const char *file, int line, int times, double work, int has_run)
 {
-    if (current.is_sample && runtime_is_inside()) {
-        nested += has_run ? -1 : 1;
-        if (nested >= 0)
+    if (runtime->current.is_sample && runtime_is_inside()) {
+        runtime->sampling.nested += has_run ? -1 : 1;
+        if (runtime->sampling.nested >= 0)
             return !has_run;
-        nested = 0;
+        runtime->sampling.nested = 0;
         end_sample(work);
         return false;
     }
@@ -111,17 +105,17 @@ int rmasim_sample_v1(const char *file, int line, int times, double work, int has
     sample_t *sample = find_sample(file, line);
     if (take_ticket(sample, times)) {
         /* What it has skipped would have touched its pages. */
-        if (process.channel->has_skipped)
+        if (runtime->channel->has_skipped)
             fold_touch_all();
-        measuring = sample;
-        current.is_sample = true;
-        faults_before = page_faults();
-        began = stopwatch_mark();
+        runtime->sampling.measuring = sample;
+        runtime->current.is_sample = true;
+        runtime->sampling.faults_before = page_faults();
+        runtime->sampling.began = stopwatch_mark();
         return true;
     }
     for (uint32_t ended; (ended = sample->ended) < sample->begun;)
-        channel_wait(&sample->ended, ended, NULL);
-    process.channel->has_skipped = true;
+        handover_wait(&sample->ended, ended, NULL);
+    runtime->channel->has_skipped = true;
     charge(work * sample->nanoseconds / sample->ended);
     return false;
 }

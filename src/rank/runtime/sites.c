@@ -1,8 +1,7 @@
 #include "rank/runtime/sites.h"
 
 #include "rank/runtime/heap.h"
-#include "rank/runtime/queue.h"
-#include "rank/runtime/runtime.h"
+#include "rank/runtime/state.h"
 
 #include <limits.h>
 #include <link.h>
@@ -12,17 +11,7 @@
 #include <unwind.h>
 
 /* Past MAX_SITES, further sites stay unknown. */
-enum { FIRST_SLOTS = 32, MAX_SITES = 30000, IN_BINDING = UINT16_MAX };
-
-typedef struct {
-    uintptr_t address; /* 0 in a free slot */
-    uint16_t number;
-} site_t;
-
-/* An open hash table, at most half full. It starts beside the runtime's other data, which saves touching a page. */
-static site_t first_slots[FIRST_SLOTS], *slots = first_slots;
-static size_t slot_count = FIRST_SLOTS;
-static uint16_t site_count;
+enum { MAX_SITES = 30000, IN_BINDING = UINT16_MAX };
 
 typedef struct {
     uintptr_t address, base;
@@ -57,16 +46,16 @@ static uint16_t announce(uintptr_t address, uint16_t number)
         return 0;
     if (is_binding(module.path))
         return IN_BINDING;
-    static char *program;
-    if (!*module.path && !program) {
+    sites_t *sites = &runtime->sites;
+    if (!*module.path && !sites->program) {
         char target[PATH_MAX] = "";
         if (readlink("/proc/self/exe", target, sizeof target - 1) < 0)
             return 0;
-        program = heap_string(target);
+        sites->program = heap_string(target);
     }
-    const char *path = *module.path ? module.path : program;
+    const char *path = *module.path ? module.path : sites->program;
     command_t command = runtime_command(COMMAND_SITE);
-    command.new_object = number;
+    command.new_site = number;
     command.offset = (int64_t)(module.address - module.base);
     command.data_bytes = (int64_t)strlen(path);
     queue_send(&command, NULL, path);
@@ -75,34 +64,40 @@ static uint16_t announce(uintptr_t address, uint16_t number)
 
 static site_t *slot_of(uintptr_t address)
 {
+    site_t *slots = runtime->sites.slots;
     size_t slot = address * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    while (slots[slot &= slot_count - 1].address && slots[slot].address != address)
+    while (slots[slot &= runtime->sites.slot_count - 1].address && slots[slot].address != address)
         slot++;
     return &slots[slot];
 }
 
-static void grow(void)
+static void grow(sites_t *sites)
 {
-    site_t *old = slots;
-    size_t old_count = slot_count;
-    slot_count *= 2;
-    slots = heap_zeroed(slot_count, sizeof *slots);
+    site_t *old = sites->slots;
+    size_t old_count = sites->slot_count;
+    sites->slot_count *= 2;
+    sites->slots = heap_zeroed(sites->slot_count, sizeof *old);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].address)
             *slot_of(old[i].address) = old[i];
-    if (old != first_slots)
+    if (old != sites->first_slots)
         free(old);
 }
 
 static uint16_t look_up(uintptr_t address)
 {
+    sites_t *sites = &runtime->sites;
+    if (!sites->slots) {
+        sites->slots = sites->first_slots;
+        sites->slot_count = FIRST_SITE_SLOTS;
+    }
     site_t *site = slot_of(address);
-    if (site->address || !address || site_count == MAX_SITES)
+    if (site->address || !address || sites->count == MAX_SITES)
         return site->number;
-    uint16_t number = announce(address, ++site_count);
+    uint16_t number = announce(address, ++sites->count);
     *site = (site_t){address, number};
-    if (site_count > slot_count / 2)
-        grow();
+    if (sites->count > sites->slot_count / 2)
+        grow(sites);
     return number;
 }
 

@@ -10,20 +10,15 @@
  */
 #include "rank/runtime/stopwatch.h"
 
-#include "rank/runtime/process.h"
 #include "rank/runtime/replacement.h"
+#include "rank/runtime/state.h"
 
 #include <sys/single_threaded.h>
 
 enum { SHORT_NS = 10000, MAX_ANCHOR_AGE_NS = 500000 };
-enum { MAX_TICK_NS = 150000, REMEMBERED_CALLS = 31 };
+enum { MAX_TICK_NS = 150000 };
 /* The least that a program touches: its code, its linkage table, its data, and the next function of this library. */
 enum { COLD_PAGES = 5, MAX_TOUCH_NS = 1000 };
-
-static stopwatch_mark_t anchor;
-static bool anchor_holds;
-static int64_t started, stopped, overhead_ns, tick_at_start;
-static int64_t touch_ns, cold_ns; /* the usual time of that touch; what is yet to be left out */
 
 int64_t stopwatch_read(clockid_t clock)
 {
@@ -49,64 +44,67 @@ int64_t stopwatch_between(stopwatch_mark_t first, stopwatch_mark_t second)
     /* Until it had a second thread, the process's time was this thread's. */
     int64_t own_before = first.thread_cpu ? first.thread_cpu : first.process_cpu;
     int64_t own = pthread_equal(first.thread, second.thread) ? second.thread_cpu - own_before : 0;
-    int64_t spread = all / process.roster->seats[process.rank].cores;
+    int64_t spread = all / runtime->roster->locations[runtime->rank].cores;
     return own > spread ? own : spread;
 }
 
 static void drop_anchor(void)
 {
-    anchor = stopwatch_mark();
-    anchor_holds = true;
+    stopwatch_t *watch = &runtime->stopwatch;
+    watch->anchor = stopwatch_mark();
+    watch->anchor_holds = true;
 }
 
 void stopwatch_note_stop(void)
 {
-    anchor_holds = false;
+    stopwatch_t *watch = &runtime->stopwatch;
+    watch->anchor_holds = false;
 }
 
 static void allow_for_cold_pages(void)
 {
+    stopwatch_t *watch = &runtime->stopwatch;
     static _Alignas(4096) volatile char own_page[4096];
     stopwatch_read(CLOCK_MONOTONIC);
     int64_t before = stopwatch_read(CLOCK_MONOTONIC);
     own_page[0]++;
-    int64_t ns = stopwatch_read(CLOCK_MONOTONIC) - before - overhead_ns;
-    touch_ns += ((ns < 0 ? 0 : ns < MAX_TOUCH_NS ? ns : MAX_TOUCH_NS) - touch_ns) / 4;
-    cold_ns = COLD_PAGES * touch_ns;
+    int64_t ns = stopwatch_read(CLOCK_MONOTONIC) - before - watch->overhead_ns;
+    watch->touch_ns += ((ns < 0 ? 0 : ns < MAX_TOUCH_NS ? ns : MAX_TOUCH_NS) - watch->touch_ns) / 4;
+    watch->cold_ns = COLD_PAGES * watch->touch_ns;
 }
 
 void stopwatch_start(simtime_t unqueued)
 {
-    if (!anchor_holds)
+    stopwatch_t *watch = &runtime->stopwatch;
+    if (!watch->anchor_holds)
         allow_for_cold_pages();
-    tick_at_start = stopwatch_read(CLOCK_MONOTONIC_COARSE);
-    started = stopwatch_read(CLOCK_MONOTONIC);
-    if (!anchor_holds || started - stopped > SHORT_NS || started - anchor.monotonic > MAX_ANCHOR_AGE_NS) {
+    watch->tick_at_start = stopwatch_read(CLOCK_MONOTONIC_COARSE);
+    watch->started = stopwatch_read(CLOCK_MONOTONIC);
+    if (!watch->anchor_holds || watch->started - watch->stopped > SHORT_NS ||
+        watch->started - watch->anchor.monotonic > MAX_ANCHOR_AGE_NS) {
         drop_anchor();
-        started = anchor.monotonic;
+        watch->started = watch->anchor.monotonic;
     }
-    int64_t cpu = anchor.process_cpu + started - anchor.monotonic;
-    atomic_store_explicit(&process.channel->computing_since, cpu - unqueued / SIMTIME_NS, memory_order_release);
+    int64_t cpu = watch->anchor.process_cpu + watch->started - watch->anchor.monotonic;
+    atomic_store_explicit(&runtime->channel->computing_since, cpu - unqueued / SIMTIME_NS, memory_order_release);
 }
 
 static int64_t long_gap_ns(void)
 {
-    stopwatch_mark_t before = anchor;
+    stopwatch_t *watch = &runtime->stopwatch;
+    stopwatch_mark_t before = watch->anchor;
     drop_anchor();
-    int64_t gap = stopwatch_between(before, anchor) - (started - before.monotonic);
+    int64_t gap = stopwatch_between(before, watch->anchor) - (watch->started - before.monotonic);
     /* Reading the CPU clock is no computation, and one thread cannot have computed for longer than the gap. */
-    return anchor.thread_cpu || gap < stopped - started ? gap : stopped - started;
+    return watch->anchor.thread_cpu || gap < watch->stopped - watch->started ? gap : watch->stopped - watch->started;
 }
 
 static int64_t without_tick(int64_t gap, const void *caller)
 {
-    static struct {
-        const void *caller;
-        int64_t gap;
-    } remembered[REMEMBERED_CALLS];
-    __auto_type last = &remembered[(uintptr_t)caller % REMEMBERED_CALLS];
+    stopwatch_t *watch = &runtime->stopwatch;
+    last_gap_t *last = &watch->last_gaps[(uintptr_t)caller % REMEMBERED_CALLS];
     if (last->caller == caller && gap > last->gap + MAX_TOUCH_NS && gap < MAX_TICK_NS &&
-        stopwatch_read(CLOCK_MONOTONIC_COARSE) != tick_at_start)
+        stopwatch_read(CLOCK_MONOTONIC_COARSE) != watch->tick_at_start)
         return last->gap;
     last->caller = caller;
     return last->gap = gap;
@@ -114,26 +112,29 @@ static int64_t without_tick(int64_t gap, const void *caller)
 
 simtime_t stopwatch_stop(const void *caller)
 {
-    stopped = stopwatch_read(CLOCK_MONOTONIC);
-    atomic_store_explicit(&process.channel->computing_since, NOT_COMPUTING, memory_order_relaxed);
-    int64_t gap = (stopped - started < SHORT_NS ? stopped - started : long_gap_ns()) - overhead_ns;
+    stopwatch_t *watch = &runtime->stopwatch;
+    watch->stopped = stopwatch_read(CLOCK_MONOTONIC);
+    atomic_store_explicit(&runtime->channel->computing_since, NOT_COMPUTING, memory_order_relaxed);
+    int64_t gap = (watch->stopped - watch->started < SHORT_NS ? watch->stopped - watch->started : long_gap_ns()) -
+                  watch->overhead_ns;
     gap = without_tick(gap, caller);
-    if (stopped < anchor.monotonic)
-        stopped = anchor.monotonic;
-    int64_t left_out = gap < cold_ns ? gap : cold_ns;
-    cold_ns -= left_out > 0 ? left_out : 0;
+    if (watch->stopped < watch->anchor.monotonic)
+        watch->stopped = watch->anchor.monotonic;
+    int64_t left_out = gap < watch->cold_ns ? gap : watch->cold_ns;
+    watch->cold_ns -= left_out > 0 ? left_out : 0;
     return (gap - left_out) * SIMTIME_NS;
 }
 
 void stopwatch_calibrate(void)
 {
+    stopwatch_t *watch = &runtime->stopwatch;
     int64_t least = SHORT_NS;
     for (int trial = 0; trial < 16; trial++) {
         stopwatch_start(0);
-        cold_ns = 0;
+        watch->cold_ns = 0;
         int64_t gap = stopwatch_stop(NULL) / SIMTIME_NS;
         least = gap < least ? gap : least;
     }
-    overhead_ns = least;
-    touch_ns = 0;
+    watch->overhead_ns = least;
+    watch->touch_ns = 0;
 }

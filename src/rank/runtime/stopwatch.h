@@ -5,6 +5,7 @@
 #include "base/simtime.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <time.h>
 
 /* The machine's own clock, in ns, where the program sees simulated time. */
@@ -14,6 +15,21 @@ typedef struct {
     int64_t monotonic, process_cpu, thread_cpu; /* the last is 0 in a process with one thread */
     pthread_t thread;
 } stopwatch_mark_t;
+
+enum { REMEMBERED_CALLS = 31 };
+
+typedef struct {
+    const void *caller;
+    int64_t gap;
+} last_gap_t;
+
+typedef struct {
+    stopwatch_mark_t anchor;
+    bool anchor_holds;
+    int64_t started, stopped, overhead_ns, tick_at_start;
+    int64_t touch_ns, cold_ns; /* the usual time of touching a cold page; what is yet to be left out */
+    last_gap_t last_gaps[REMEMBERED_CALLS];
+} stopwatch_t;
 
 stopwatch_mark_t stopwatch_mark(void);
 

@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "command/calls.h"
 #include "engine/actor.h"
-#include "trace/format/polls.h"
+#include "engine/poll_costs.h"
 #include "trace/record/recording.h"
 
 typedef struct {

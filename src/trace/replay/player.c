@@ -1,6 +1,6 @@
 /* Gives the engine each rank's commands from the spool. */
 #include "engine/cores.h"
-#include "trace/format/polls.h"
+#include "engine/poll_costs.h"
 #include "trace/replay/reader.h"
 
 /* A rank's current pass through a trace that loops. */

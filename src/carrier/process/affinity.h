@@ -7,19 +7,19 @@
  *
  * Ranks whose computation is measured may use all cores. They gather on one, with the engine, only while none of them
  * computes for long. */
-#ifndef RMASIM_LIVE_AFFINITY_H
-#define RMASIM_LIVE_AFFINITY_H
+#ifndef RMASIM_CARRIER_PROCESS_AFFINITY_H
+#define RMASIM_CARRIER_PROCESS_AFFINITY_H
 
-#include "live/rank.h"
+#include "carrier/process/process.h"
 
 /* Moves this process, and so the ranks that it will start, to a core that no other simulation has. With none left, the
  * kernel chooses. */
 void affinity_choose_core(void);
 
 /* Call it before each turn. Returns whether the engine is now on a spare core. */
-bool affinity_count_turn(rank_t *rank);
+bool affinity_count_turn(process_t *process, bool last_turn);
 
 /* The rank has been running for long: lets it, and those after it, use all cores. */
-void affinity_scatter(rank_t *rank);
+void affinity_scatter(process_t *process);
 
 #endif

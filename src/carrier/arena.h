@@ -1,6 +1,6 @@
 /* The file in memory that the engine shares with the ranks. It has no name, so it is gone with the last process. */
-#ifndef RMASIM_LIVE_ARENA_H
-#define RMASIM_LIVE_ARENA_H
+#ifndef RMASIM_CARRIER_ARENA_H
+#define RMASIM_CARRIER_ARENA_H
 
 #include "base/error.h"
 #include "command/command.h"

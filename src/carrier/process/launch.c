@@ -1,7 +1,7 @@
-#include "live/launch.h"
+#include "carrier/process/launch.h"
 
-#include "live/affinity.h"
-#include "live/program.h"
+#include "carrier/process/affinity.h"
+#include "carrier/process/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,12 +39,14 @@ static char **set_number(char **environment, const char *name, int number)
     return g_environ_setenv(environment, name, text, TRUE);
 }
 
-static char **common_environment(const live_request_t *request, const roster_t *roster, const char *shared_path)
+static char **common_environment(const processes_t *all, const program_t *program)
 {
-    g_autofree char *folder = preloadable(request->library_folder);
+    const roster_t *roster = all->carrier.roster;
+    g_autofree char *shared_path = arena_path(all->carrier.arena);
+    g_autofree char *folder = preloadable(program->library_folder);
     /* The user's own come first, so that a profiling tool sees the calls. */
     const char *own = g_getenv("LD_PRELOAD"), *sanitizer = g_getenv("ASAN_OPTIONS");
-    g_autofree char *folding = request->fold_bytes ? g_strconcat(":", folder, "/libfold.so", NULL) : NULL;
+    g_autofree char *folding = roster->fold_bytes ? g_strconcat(":", folder, "/libfold.so", NULL) : NULL;
     g_autofree char *preload =
         g_strconcat(own ? own : "", own ? ":" : "", folder, "/libmpich.so.12:", folder, "/libmpi.so.12", folding, NULL);
     g_autofree char *sanitizer_options = g_strconcat("verify_asan_link_order=0:", sanitizer, NULL);
@@ -71,73 +73,72 @@ static bool spawn(const char *path, char **words, char **environment, bool reads
     return !failure || refuse(error, "cannot run %s: %s", words[0], g_strerror(failure));
 }
 
-static char **debugger_command(const live_request_t *request, const char *path)
+static char **debugger_command(const program_t *program, const char *path)
 {
     GPtrArray *words = g_ptr_array_new();
-    for (char **word = request->debugger; *word; word++)
+    for (char **word = program->debugger; *word; word++)
         g_ptr_array_add(words, *word);
     g_ptr_array_add(words, (char *)path);
-    for (char **word = request->command + 1; *word; word++)
+    for (char **word = program->command + 1; *word; word++)
         g_ptr_array_add(words, *word);
     g_ptr_array_add(words, NULL);
     return (char **)g_ptr_array_free(words, FALSE);
 }
 
-static bool spawn_each(const live_request_t *request, const char *path, const roster_t *roster, char ***environment,
-                       rank_t *ranks, GError **error)
+static bool spawn_each(processes_t *all, const program_t *program, const char *path, char ***environment,
+                       GError **error)
 {
-    for (int rank = 0; rank < roster->ranks; rank++) {
+    for (int rank = 0; rank < all->count; rank++) {
         *environment = set_number(*environment, RANK_VARIABLE, rank);
-        if (roster->sets_threads)
-            *environment = set_number(*environment, "OMP_NUM_THREADS", roster->seats[rank].cores);
+        if (all->launch->sets_threads)
+            *environment = set_number(*environment, "OMP_NUM_THREADS", all->carrier.roster->locations[rank].cores);
         g_autofree char **debugged =
-            request->debugger && rank == request->debugged_rank ? debugger_command(request, path) : NULL;
-        if (!spawn(debugged ? debugged[0] : path, debugged ? debugged : request->command, *environment,
-                   rank == (request->debugger ? request->debugged_rank : 0), &ranks[rank].child, error))
+            program->debugger && rank == program->debugged_rank ? debugger_command(program, path) : NULL;
+        if (!spawn(debugged ? debugged[0] : path, debugged ? debugged : program->command, *environment,
+                   rank == (program->debugger ? program->debugged_rank : 0), &all->processes[rank].child, error))
             return false;
     }
     return true;
 }
 
 /* The program is loaded once, and forks the ranks before any of its code has run. */
-static bool spawn_template(const live_request_t *request, const char *path, roster_t *roster, char ***environment,
-                           rank_t *ranks, GError **error)
+static bool spawn_template(processes_t *all, const program_t *program, const char *path, char ***environment,
+                           GError **error)
 {
     const int loader_failure = 127;
     int gate[2], status = 0;
     if (pipe2(gate, O_CLOEXEC) < 0)
         return refuse(error, "cannot create a pipe: %s", g_strerror(errno));
-    fcntl(roster->gate = gate[0], F_SETFD, 0);
+    fcntl(all->launch->gate = gate[0], F_SETFD, 0);
     *environment = g_environ_setenv(*environment, RANK_VARIABLE, RANK_OF_TEMPLATE, TRUE);
     pid_t template;
-    bool spawned = spawn(path, request->command, *environment, true, &template, error);
+    bool spawned = spawn(path, program->command, *environment, true, &template, error);
     while (spawned && waitpid(template, &status, 0) < 0 && errno == EINTR)
         ;
     int count = 0;
-    for (; count < roster->ranks && roster->seats[count].pid > 0; count++)
-        ranks[count].child = roster->seats[count].pid;
+    for (; count < all->count && all->processes[count].doorbell->forked > 0; count++)
+        all->processes[count].child = all->processes[count].doorbell->forked;
     close(gate[0]);
     close(gate[1]);
-    if (!spawned || count == roster->ranks)
+    if (!spawned || count == all->count)
         return spawned;
     if (WIFEXITED(status) && (WEXITSTATUS(status) == EAGAIN || WEXITSTATUS(status) == ENOMEM))
         return refuse(error, "cannot start rank %d: %s; see `ulimit -u` and `free`", count,
                       g_strerror(WEXITSTATUS(status)));
     if (WIFEXITED(status) && WEXITSTATUS(status) == loader_failure)
-        return refuse(error, "cannot run %s: a library or a symbol that it needs is missing", request->command[0]);
-    return refuse(error, "cannot run %s: it did not load rmasim's MPI library", request->command[0]);
+        return refuse(error, "cannot run %s: a library or a symbol that it needs is missing", program->command[0]);
+    return refuse(error, "cannot run %s: it did not load rmasim's MPI library", program->command[0]);
 }
 
-bool launch_ranks(const live_request_t *request, roster_t *roster, const char *shared_path, rank_t *ranks,
-                  GError **error)
+bool launch_ranks(processes_t *all, const program_t *program, GError **error)
 {
     bool is_script;
-    g_autofree char *path = program_find(request->command[0], &is_script, error);
+    g_autofree char *path = program_find(program->command[0], &is_script, error);
     if (!path)
         return false;
-    roster->sets_threads = !g_getenv("OMP_NUM_THREADS");
-    prepare_process(roster);
-    g_auto(GStrv) environment = common_environment(request, roster, shared_path);
-    return is_script || request->debugger ? spawn_each(request, path, roster, &environment, ranks, error)
-                                          : spawn_template(request, path, roster, &environment, ranks, error);
+    all->launch->sets_threads = !g_getenv("OMP_NUM_THREADS");
+    prepare_process(all->carrier.roster);
+    g_auto(GStrv) environment = common_environment(all, program);
+    return is_script || program->debugger ? spawn_each(all, program, path, &environment, error)
+                                          : spawn_template(all, program, path, &environment, error);
 }

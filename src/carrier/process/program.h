@@ -1,6 +1,6 @@
 /* The user's executable. */
-#ifndef RMASIM_LIVE_PROGRAM_H
-#define RMASIM_LIVE_PROGRAM_H
+#ifndef RMASIM_CARRIER_PROCESS_PROGRAM_H
+#define RMASIM_CARRIER_PROCESS_PROGRAM_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
-#include "live/arena.h"
+#include "carrier/arena.h"
 
-#include "live/limits.h"
+#include "carrier/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The limit on wall time. */
-#ifndef RMASIM_ENGINE_DEADLINE_H
-#define RMASIM_ENGINE_DEADLINE_H
+#ifndef RMASIM_BASE_DEADLINE_H
+#define RMASIM_BASE_DEADLINE_H
 
 #include "base/error.h"
 

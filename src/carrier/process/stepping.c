@@ -1,4 +1,4 @@
-#include "live/stepping.h"
+#include "carrier/process/stepping.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* What a profile gives to the rules of command/polls.h. */
-#ifndef RMASIM_TRACE_FORMAT_POLLS_H
-#define RMASIM_TRACE_FORMAT_POLLS_H
+#ifndef RMASIM_ENGINE_POLL_COSTS_H
+#define RMASIM_ENGINE_POLL_COSTS_H
 
 #include "command/polls.h"
 #include "profile/profile.h"

@@ -2,8 +2,8 @@
  *
  * It is stepped as by a debugger until it is back at the same instruction. If its registers and its stack are then as
  * they were, it will go round for ever. This needs x86-64 and ptrace; without them no loop is recognized. */
-#ifndef RMASIM_LIVE_STEPPING_H
-#define RMASIM_LIVE_STEPPING_H
+#ifndef RMASIM_CARRIER_PROCESS_STEPPING_H
+#define RMASIM_CARRIER_PROCESS_STEPPING_H
 
 #include <stdbool.h>
 #include <sys/types.h>

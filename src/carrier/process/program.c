@@ -1,4 +1,4 @@
-#include "live/program.h"
+#include "carrier/process/program.h"
 
 #include <errno.h>
 #include <link.h>

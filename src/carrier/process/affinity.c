@@ -1,4 +1,4 @@
-#include "live/affinity.h"
+#include "carrier/process/affinity.h"
 
 #include <fcntl.h>
 #include <glib.h>
@@ -93,41 +93,41 @@ static void review(void)
 }
 
 /* A thread that the rank has created meanwhile has inherited its one core. */
-static void release(rank_t *rank)
+static void release(process_t *process)
 {
-    rank->is_gathered = false;
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", rank->pid);
+    process->is_gathered = false;
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", process->pid);
     g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
     for (const char *name; threads && (name = g_dir_read_name(threads));)
         sched_setaffinity((pid_t)g_ascii_strtoll(name, NULL, 10), sizeof cores.allowed, &cores.allowed);
 }
 
-void affinity_scatter(rank_t *rank)
+void affinity_scatter(process_t *process)
 {
     if (cores.has_gathered)
         sched_setaffinity(0, sizeof cores.allowed, &cores.allowed);
     cores.has_gathered = false;
     cores.quick_turns = 0;
-    if (rank->is_gathered)
-        release(rank);
+    if (process->is_gathered)
+        release(process);
 }
 
-static void place_for_turn(rank_t *rank)
+static void place_for_turn(process_t *process, bool last_turn)
 {
     if (++cores.quick_turns == QUICK_TURNS_TO_GATHER)
         cores.has_gathered = move_home();
-    bool gathers = cores.has_gathered && rank->pid && !rank->finalized;
-    if (gathers && !rank->is_gathered)
-        move_to(rank->pid, cores.home);
-    else if (!gathers && rank->is_gathered)
-        release(rank);
-    rank->is_gathered = gathers;
+    bool gathers = cores.has_gathered && process->pid && !last_turn;
+    if (gathers && !process->is_gathered)
+        move_to(process->pid, cores.home);
+    else if (!gathers && process->is_gathered)
+        release(process);
+    process->is_gathered = gathers;
 }
 
-bool affinity_count_turn(rank_t *rank)
+bool affinity_count_turn(process_t *process, bool last_turn)
 {
     if (!cores.takes_turns)
-        place_for_turn(rank);
+        place_for_turn(process, last_turn);
     else if (++cores.turns % TURNS_PER_REVIEW == 0 && cores.home != NO_CORE)
         review();
     return cores.spare != NO_CORE;

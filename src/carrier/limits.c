@@ -1,6 +1,6 @@
-#include "live/limits.h"
+#include "carrier/limits.h"
 
-#include "command/channel.h"
+#include "command/handover.h"
 
 #include <inttypes.h>
 #include <sys/resource.h>
@@ -58,12 +58,12 @@ int64_t limits_memory_bytes(void)
     return (int64_t)((machine.totalram + machine.totalswap) * machine.mem_unit);
 }
 
-bool limits_check(int ranks, GError **error)
+bool limits_check_processes(int ranks, GError **error)
 {
     struct sysinfo machine;
     sysinfo(&machine);
     int64_t processes = (int64_t)ranks + SPARE_PROCESSES, on_machine = processes + machine.procs;
-    int64_t memory = (int64_t)ranks * RANK_BYTES, channels = ((int64_t)ranks + 1) * CHANNEL_BYTES;
+    int64_t memory = (int64_t)ranks * RANK_BYTES, channels = ((int64_t)ranks + 1) * PROCESS_STRIDE;
     const struct {
         const char *what;
         int64_t needed, allowed;

@@ -1,4 +1,4 @@
-#include "engine/deadline.h"
+#include "base/deadline.h"
 
 #include <math.h>
 #include <signal.h>

@@ -1,7 +1,17 @@
-# Unit tests are Check programs, which each folder of src/ adds to unit_tests. System tests are the scripts in
-# tests/system, which run whole programs. Both speak TAP.
+# Unit tests are Check programs, which this file and the folders of src/ add to unit_tests. System tests are the
+# scripts in tests/system, which run whole programs. Both speak TAP.
 include tests/system/Makefile.mk
 include tests/fuzz/Makefile.mk
+
+unit_tests += tests/unit/engine tests/unit/rma tests/unit/schedules tests/unit/trace
+scripted_sources = tests/unit/scripted.c tests/unit/scripted.h
+tests_unit_engine_SOURCES = tests/unit/engine.c $(scripted_sources)
+tests_unit_engine_LDADD = $(UNIT_LIBS)
+tests_unit_rma_SOURCES = tests/unit/rma.c $(scripted_sources)
+tests_unit_rma_LDADD = $(UNIT_LIBS)
+tests_unit_schedules_LDADD = $(UNIT_LIBS)
+tests_unit_trace_SOURCES = tests/unit/trace.c $(scripted_sources)
+tests_unit_trace_LDADD = $(UNIT_LIBS)
 
 TESTS = $(system_tests)
 if HAVE_CHECK

@@ -11,3 +11,4 @@ system_tests += tests/system/command_line.sh
 system_tests += tests/system/probes.sh
 system_tests += tests/system/processes.sh
 system_tests += tests/system/workloads.sh
+system_tests += tests/system/keys.sh

@@ -179,7 +179,8 @@ check "a background job that sticks is an error" fails 124 '^rmasim: the backgro
 # The hosts of a leaf send to the first host of 4 other leaves, through the same spine: 4 x 8M, or 8M at line rate.
 rmasim platform new fat-tree --hosts 32 --radix 8 -o full.xml
 flows collide 32 8 0:4 1:8 2:12 3:16
-check "a permutation collides under static routing" takes 2684 2 --platform full.xml collide
+check "a permutation collides under static routing" \
+    takes 2684 2 --platform full.xml --set net.routing=static collide
 check "a colliding permutation runs at line rate under adaptive routing" \
     takes 671 15 --platform full.xml --set net.routing=adaptive collide
 check "the summary names the routing" fails 0 'adaptive' \

@@ -7,19 +7,6 @@ ideal=(--platform "$STAR" --profile ideal --ppn 1)
 generate=$SOURCE_DIR/tools/generate-trace
 example=$SOURCE_DIR/traces/locked-update.trace
 
-# trace RANKS LINE...: writes ./t, with init and finalize round the lines. "*" in a line's first place is every rank.
-trace() {
-    local ranks=$1 line rank
-    shift
-    printf 'rmasim-trace 1\nranks %d\n' "$ranks"
-    for line in '* init' "$@" '* finalize'; do
-        [[ $line = \** ]] || { echo "$line" && continue; }
-        for ((rank = 0; rank < ranks; rank++)); do
-            echo "$rank${line#\*}"
-        done
-    done
-} >t
-
 # takes MICROSECONDS [OPTION...] TRACE
 takes() {
     near "$(seconds replay "${ideal[@]}" "${@:2}")" "${1}e-6" 0.1

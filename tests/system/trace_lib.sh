@@ -1,6 +1,19 @@
 # shellcheck shell=bash
 # Shared by the tests of traces, after lib.sh.
 
+# trace RANKS LINE...: writes ./t, with init and finalize round the lines. "*" in a line's first place is every rank.
+trace() {
+    local ranks=$1 line rank
+    shift
+    printf 'rmasim-trace 1\nranks %d\n' "$ranks"
+    for line in '* init' "$@" '* finalize'; do
+        [[ $line = \** ]] || { echo "$line" && continue; }
+        for ((rank = 0; rank < ranks; rank++)); do
+            echo "$rank${line#\*}"
+        done
+    done
+} >t
+
 # seconds run|replay ARGUMENT...: runs a simulation quietly, and prints its time.
 seconds() {
     run rmasim "$1" --quiet --json result.json "${@:2}"

@@ -160,11 +160,12 @@ static void quitting(void)
     MPI_Barrier(WORLD);
 }
 
+/* Stays until it is killed. Simulated sleeps would soon reach the limit of time, and end the run. */
 static void lingering(void)
 {
     fclose(fopen("started", "w"));
     for (;;)
-        sleep(1);
+        pause();
 }
 
 static void between_groups(void)

@@ -23,10 +23,12 @@ build() {
     local name=$1 source=$SOURCE_DIR/tests/programs/$1.c binary=$BUILD_DIR/tests/built/$1
     shift
     [ -f "$source" ] || source=$SOURCE_DIR/examples/$name.c
-    if [ ! "$binary" -nt "$source" ]; then
-        mkdir -p "$BUILD_DIR/tests/built"
-        "$MPICC" -O2 -g "${as_sanitized[@]}" "$source" -o "$binary.$$" "$@" && mv "$binary.$$" "$binary" || exit 1
-    fi
+    mkdir -p "$BUILD_DIR/tests/built"
+    # Scripts run side by side, and one must not replace a program that another is running.
+    (
+        flock 9 && [ "$binary" -nt "$source" ] && exit
+        "$MPICC" -O2 -g "${as_sanitized[@]}" "$source" -o "$binary.new" "$@" && mv "$binary.new" "$binary"
+    ) 9>"$binary.lock" || exit 1
     ln -sf "$binary" "$name"
 }
 

@@ -75,7 +75,9 @@ check "a full disk under --record is an error" fails 125 'File too large' \
 check "a full disk leaves the old trace alone" untouched
 rmasim run -np 2 --record outputs/t ./recorded lingering &>log &
 while [ ! -e started ] && kill -0 $!; do sleep 0.05; done
-kill $! && wait
+kill $!
+wait $!
+check "a recorded run ends with the signal that interrupts it" test $? -eq 143
 check "an interrupted run leaves the old trace alone" untouched
 check "a bad path for --record is refused" fails 125 'cannot write missing/t' rmasim run -np 2 --record missing/t ./halo
 check "a bad path for --record keeps the program from running" test ! -s out

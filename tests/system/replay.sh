@@ -143,16 +143,21 @@ check "a loop on window memory in a trace gets a caveat" warns 'loop of polls' '
 check "a trace of plain gets and puts replays" warns 'predicted' '0 get 1 0 8' '0 get 1 8 8' '0 put 1 8 8' '0 get 1 8 8'
 check "plain gets and puts in a trace get no caveat" lacks err 'may differ'
 
-# peak TRACE: kilobytes of memory, with few open files.
-peak() {
-    (ulimit -n 32 && command time -o memory -f %M rmasim replay --quiet "$1") && cat memory
+# pages TRACE: the page faults of a replay with few open files, as the least of three. They count the pages that it
+# touches. Peak resident memory would not do: it is mostly shared libraries, and varies by 4 % from run to run.
+pages() {
+    : >faults
+    for _ in 1 2 3; do
+        (ulimit -n 32 && command time -a -o faults -f %R rmasim replay --quiet "$1") || return
+    done
+    sort -n faults | head -n 1
 }
 "$generate" halo 64 steps=50 >brief
 "$generate" halo 64 steps=500 >long
 if [ "$cap" = : ] || ! type -P time >/dev/null; then
     skip "memory does not grow with the trace" "it needs GNU time, and no sanitizers"
 else
-    check "memory does not grow with the trace" near "$(peak long)" "$(peak brief)" 3
+    check "memory does not grow with the trace" near "$(pages long)" "$(pages brief)" 3
 fi
 mkdir temporary
 check "a full temporary folder is named" fails 125 'temporary file in temporary' \

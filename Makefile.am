@@ -53,5 +53,5 @@ bench bench-scale: all
 
 # What clang-tidy needs to read any source or test.
 print-lint-flags:
-	@printf '%s\n' $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/include -I$(abs_builddir)/src $(AM_CPPFLAGS) $(MPICH_CPPFLAGS) $(CHECK_CFLAGS)
+	@printf '%s\n' $(DEFS) -I$(abs_builddir) -I$(abs_builddir)/include -I$(abs_builddir)/src $(AM_CPPFLAGS) $(mpich_shim_cppflags) $(CHECK_CFLAGS)
 .PHONY: print-lint-flags

@@ -3,5 +3,7 @@ command_sources += src/command/assertions.h src/command/blocks.h src/command/cal
 	src/command/element.h src/command/flags.h src/command/handover.h src/command/hints.c src/command/hints.h \
 	src/command/kinds.h src/command/layout.c src/command/layout.h src/command/outstanding.c src/command/outstanding.h \
 	src/command/peer_set.c src/command/peer_set.h src/command/polls.c src/command/polls.h
+unit_tests += tests/unit/peer_set
+tests_unit_peer_set_LDADD = $(UNIT_LIBS)
 # So that reductions keep up with memory: at -O2, GCC vectorizes no loop of unknown length.
 AM_CFLAGS += -ftree-vectorize

@@ -5,7 +5,7 @@
 /* Arrays, because pointers would be relocated at the start of every rank. */
 static const char names[CALL_COUNT][40] = {
     "",
-#define CALL(name, traits) "MPI_" #name,
+#define CALL(name, ...) "MPI_" #name,
 #define ALIAS(name, target) "MPI_" #name,
 #include "command/calls.def"
 };

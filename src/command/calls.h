@@ -6,7 +6,7 @@
 
 typedef enum {
     CALL_NONE,
-#define CALL(name, traits) CALL_##name,
+#define CALL(name, ...) CALL_##name,
 #define ALIAS(name, target) CALL_##name,
 #include "command/calls.def"
 #undef CALL

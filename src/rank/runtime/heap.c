@@ -1,15 +1,12 @@
 #include "rank/runtime/heap.h"
 
-#include "rank/runtime/runtime.h"
-
-#include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void *checked(void *memory)
 {
     if (!memory)
-        runtime_abort(MPI_ERR_NO_MEM, "MPI_ERR_NO_MEM: the MPI library has run out of memory");
+        heap_exhausted();
     return memory;
 }
 

@@ -10,4 +10,7 @@ __attribute__((returns_nonnull)) void *heap_resize(void *memory, size_t count, s
 __attribute__((malloc, returns_nonnull)) void *heap_copy(const void *memory, size_t bytes);
 __attribute__((malloc, returns_nonnull)) char *heap_string(const char *text);
 
+/* The MPI library defines it, since the exit status is one of its error classes. */
+_Noreturn void heap_exhausted(void);
+
 #endif

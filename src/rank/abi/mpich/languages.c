@@ -1,12 +1,13 @@
 /* The data and the conversions through which other languages share MPI's constants and statuses with C. */
-#include "rank/abi/mpich/languages.h"
+#include "rank/abi/shim.h"
+#include "rank/mpi/core/error.h"
 
 #include <stdbool.h>
 #include <string.h>
 
-static int unweighted, weights_empty;
-EXPORT int *const MPI_UNWEIGHTED = &unweighted;
-EXPORT int *const MPI_WEIGHTS_EMPTY = &weights_empty;
+static const int special_weights[2];
+EXPORT int *const MPI_UNWEIGHTED = (int *)&special_weights[0];
+EXPORT int *const MPI_WEIGHTS_EMPTY = (int *)&special_weights[1];
 
 /* The Fortran bindings set these. */
 EXPORT MPI_Fint *MPI_F_STATUS_IGNORE;
@@ -25,7 +26,8 @@ EXPORT MPI_F08_status *MPI_F08_STATUSES_IGNORE = MPIR_F08_MPI_STATUSES_IGNORE_OB
 
 EXPORT struct MPIR_T_pvar_handle_s *const MPI_T_PVAR_ALL_HANDLES = NULL;
 
-void languages_open(void)
+/* Sets the constants of mpi_f08 that a program may have its own, empty, definition of. */
+void abi_open(void)
 {
     MPIR_C_MPI_UNWEIGHTED = MPI_UNWEIGHTED;
     MPIR_C_MPI_WEIGHTS_EMPTY = MPI_WEIGHTS_EMPTY;
@@ -41,13 +43,13 @@ static bool is_status(const void *status)
 static int convert_status(const void *from, void *to)
 {
     if (!is_status(from) || !is_status(to))
-        return fail(MPI_ERR_ARG, "a status that is null or ignored cannot be converted");
+        return fail(SIM_ERR_ARG, "a status that is null or ignored cannot be converted");
     memcpy(to, from, sizeof(MPI_Status));
     return MPI_SUCCESS;
 }
 
 #define STATUS_CONVERSION(name, from_type, to_type) \
-    int impl_Status_##name(const from_type *from, to_type *to) /* NOLINT(bugprone-macro-parentheses) */ \
+    int own_Status_##name(const from_type *from, to_type *to) /* NOLINT(bugprone-macro-parentheses) */ \
     { \
         return convert_status(from, to); \
     }
@@ -60,13 +62,13 @@ STATUS_CONVERSION(f2f08, MPI_Fint, MPI_F08_status)
 STATUS_CONVERSION(f082f, MPI_F08_status, MPI_Fint)
 
 /* No file can be opened, so the null file is the only one. The call that wants the file is the one to fail. */
-MPI_File impl_File_f2c(MPI_Fint file)
+MPI_File own_File_f2c(MPI_Fint file)
 {
     (void)file;
     return MPI_FILE_NULL;
 }
 
-MPI_Fint impl_File_c2f(MPI_File file)
+MPI_Fint own_File_c2f(MPI_File file)
 {
     (void)file;
     return 0;

@@ -1,5 +1,6 @@
 #include "rank/mpi/coll/collective.h"
 
+#include "command/blocks.h"
 #include "rank/mpi/core/info.h"
 #include "rank/mpi/p2p/request.h"
 #include "rank/runtime/heap.h"
@@ -43,7 +44,7 @@ static void append(pieces_t *pieces, int peer, items_t items)
     pieces->at[pieces->count].items = items;
     pieces->at[pieces->count++].peer = peer;
     pieces->bytes += items.bytes;
-    pieces->blocks += items.blocks > 1 ? items.blocks : 0;
+    pieces->blocks += blocks_to_pack(items.blocks);
 }
 
 static void release_pieces(pieces_t *pieces)
@@ -125,14 +126,14 @@ static void *prepare_landing(collective_t *collective)
     return collective->landing.data;
 }
 
-static void fold(const collective_t *collective)
+static void combine(const collective_t *collective)
 {
     const items_t *result = &collective->taken.at[0].items;
     char *operands = collective->staging;
     for (int i = 0; i < collective->operands && result->bytes < collective->operand_bytes; i++)
         memmove(operands + i * result->bytes, operands + i * collective->operand_bytes + collective->operand_offset,
                 result->bytes);
-    op_fold(&collective->op, operands, collective->operands, result);
+    op_combine(&collective->op, operands, collective->operands, result);
 }
 
 static void scatter_staging(const collective_t *collective)
@@ -150,7 +151,7 @@ static void land(request_t *request, const completion_t *completion)
     (void)completion;
     collective_t *collective = (collective_t *)request;
     if (collective->operands)
-        fold(collective);
+        combine(collective);
     else if (collective->staging)
         scatter_staging(collective);
     else
@@ -200,7 +201,7 @@ static int start(request_t *request)
     collective->command.request = request_begin(request);
     request->tells_nothing = !tells_something(collective);
     run(collective);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 /* Ranks may start their persistent collectives in different orders, so each has a communicator to itself. */
@@ -219,7 +220,7 @@ static int retire(request_t *request)
 {
     if (request->persistent)
         comm_drop_starter(((collective_t *)request)->comm);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static void destroy(request_t *request)
@@ -238,7 +239,7 @@ collective_t *collective_new(comm_t *comm, command_kind_t kind, int root, int64_
     collective_t *collective = (collective_t *)request_new(sizeof *collective, &ops, comm_handle(comm));
     collective->comm = comm_retain(comm);
     collective->command = comm_command(comm, kind);
-    collective->command.peer = root;
+    collective->command.root = root;
     collective->command.bytes = bytes;
     return collective;
 }
@@ -247,9 +248,9 @@ static int check_launch(const collective_t *collective, form_t form)
 {
     const pieces_t *kept = &collective->kept;
     if (kept->count && kept->at[0].items.bytes > kept->at[1].items.bytes)
-        return fail(MPI_ERR_TRUNCATE, "the rank sends itself more than it receives");
+        return fail(SIM_ERR_TRUNCATE, "the rank sends itself more than it receives");
     if (form.kind != FORM_BLOCKING && !form.request)
-        return fail(MPI_ERR_ARG, "request is a null pointer");
+        return fail(SIM_ERR_ARG, "request is a null pointer");
     return info_check(form.info);
 }
 
@@ -262,32 +263,32 @@ int collective_launch(collective_t *collective, form_t form)
     }
     collective->command.data_bytes = collective->given.bytes;
     collective->command.blocks = collective->given.blocks;
-    collective->command.target_blocks = collective->taken.blocks;
+    collective->command.result_blocks = collective->taken.blocks;
     if (collective->command.kind == COMMAND_EXCHANGE)
         list_exchange(collective);
 
     if (form.kind == FORM_BLOCKING) {
         run(collective);
         request_free(&collective->request);
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     }
     if (form.kind == FORM_PERSISTENT)
         make_persistent(collective);
     else
         start(&collective->request);
     *form.request = collective->request.handle;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 int collective_check_root(const comm_t *comm, int root, int *peer_p)
 {
-    if (comm->is_inter && (root == MPI_ROOT || root == MPI_PROC_NULL))
+    if (comm->is_inter && (root == SIM_ROOT || root == SIM_PROC_NULL))
         *peer_p = root;
     else if (root >= 0 && root < comm->remote->size)
         *peer_p = comm->remote_start + root;
     else
-        return fail(MPI_ERR_ROOT, "the root, %d, is not among %d ranks", root, comm->remote->size);
-    return MPI_SUCCESS;
+        return fail(SIM_ERR_ROOT, "the root, %d, is not among %d ranks", abi_constant(root), comm->remote->size);
+    return SIM_SUCCESS;
 }
 
 static int describe_piece(const spread_t *spread, int index, items_t *piece_p)
@@ -297,8 +298,8 @@ static int describe_piece(const spread_t *spread, int index, items_t *piece_p)
         return items_check(spread->buffer, count, spread->type, piece_p);
     /* A piece with no item needs no type, and with MPI_BOTTOM the displacement is the address. */
     uintptr_t address = (uintptr_t)spread->buffer + number_at(spread->displacements, index);
-    return items_check(spread->buffer == MPI_IN_PLACE ? MPI_IN_PLACE : (void *)address, count,
-                       count ? spread->types[index] : MPI_BYTE, piece_p);
+    return items_check(spread->buffer == SIM_IN_PLACE ? SIM_IN_PLACE : (void *)address, count,
+                       count ? spread->types[index] : SIM_BYTE, piece_p);
 }
 
 int spread_check(const spread_t *spread, int piece_count)
@@ -307,12 +308,12 @@ int spread_check(const spread_t *spread, int piece_count)
     if (!spread->varies)
         return describe_piece(spread, 0, &piece);
     if (piece_count > 0 && (!spread->counts.start || !spread->displacements.start))
-        return fail(MPI_ERR_ARG, "the array of counts or of displacements is a null pointer");
+        return fail(SIM_ERR_ARG, "the array of counts or of displacements is a null pointer");
     if (piece_count > 0 && spread->has_types && !spread->types)
-        return fail(MPI_ERR_ARG, "the array of datatypes is a null pointer");
+        return fail(SIM_ERR_ARG, "the array of datatypes is a null pointer");
     for (int i = 0; i < piece_count; i++)
         TRY(describe_piece(spread, i, &piece));
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 items_t spread_piece(const spread_t *spread, int index)

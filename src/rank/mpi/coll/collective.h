@@ -3,8 +3,8 @@
 #ifndef RMASIM_RANK_MPI_COLL_COLLECTIVE_H
 #define RMASIM_RANK_MPI_COLL_COLLECTIVE_H
 
+#include "rank/mpi/comm/comm.h"
 #include "rank/mpi/core/binding.h"
-#include "rank/mpi/core/comm.h"
 #include "rank/mpi/core/numbers.h"
 #include "rank/mpi/datatype/op.h"
 
@@ -12,8 +12,8 @@ typedef struct collective collective_t;
 
 typedef struct {
     enum { FORM_BLOCKING, FORM_NONBLOCKING, FORM_PERSISTENT } kind;
-    MPI_Info info;
-    MPI_Request *request;
+    info_handle_t info;
+    request_handle_t *request;
 } form_t;
 
 /* `root` and `bytes` are the command's. */
@@ -45,11 +45,11 @@ int collective_check_root(const comm_t *comm, int root, int *peer_p);
 typedef struct {
     const void *buffer;
     bool varies;
-    MPI_Count count; /* of each piece, unless it varies */
+    int64_t count; /* of each piece, unless it varies */
     numbers_t counts, displacements;
-    MPI_Datatype type;
+    type_handle_t type;
     bool has_types; /* then displacements are in bytes */
-    const MPI_Datatype *types;
+    const type_handle_t *types;
 } spread_t;
 
 #define EVEN(buffer_, count_, type_) ((spread_t){.buffer = (buffer_), .count = (count_), .type = (type_)})
@@ -73,25 +73,26 @@ items_t spread_whole(const spread_t *spread, int piece_count);
 #define COLLECTIVE(blocking, nonblocking, suffix, parameters, function, ...) \
     int impl_##blocking##suffix(UNWRAP parameters) \
     { \
-        return function(__VA_ARGS__, (form_t){FORM_BLOCKING, MPI_INFO_NULL, NULL}); \
+        return function(__VA_ARGS__, (form_t){FORM_BLOCKING, HANDLE_NULL, NULL}); \
     } \
-    int impl_##nonblocking##suffix(UNWRAP parameters, MPI_Request *request) \
+    int impl_##nonblocking##suffix(UNWRAP parameters, request_handle_t *request) \
     { \
-        return function(__VA_ARGS__, (form_t){FORM_NONBLOCKING, MPI_INFO_NULL, request}); \
+        return function(__VA_ARGS__, (form_t){FORM_NONBLOCKING, HANDLE_NULL, request}); \
     } \
-    int impl_##blocking##_init##suffix(UNWRAP parameters, MPI_Info info, MPI_Request *request) \
+    int impl_##blocking##_init##suffix(UNWRAP parameters, info_handle_t info, request_handle_t *request) \
     { \
         return function(__VA_ARGS__, (form_t){FORM_PERSISTENT, info, request}); \
     }
 
 /* The parameters that describe a buffer, and the spread that they make. */
-#define ONE_COUNT(name) void *name##buf, MPI_Count name##count, MPI_Datatype name##type
+#define ONE_COUNT(name) void *name##buf, int64_t name##count, type_handle_t name##type
 #define ONE_COUNT_OF(name) EVEN(name##buf, name##count, name##type)
 #define COUNTS(name, count_t, displacement_t) \
-    void *name##buf, const count_t name##counts[], const displacement_t name##displs[], MPI_Datatype name##type
+    void *name##buf, const count_t name##counts[], const displacement_t name##displs[], type_handle_t name##type
 #define COUNTS_OF(name) VARYING(name##buf, name##counts, name##displs, .type = name##type)
 #define TYPES(name, count_t, displacement_t) \
-    void *name##buf, const count_t name##counts[], const displacement_t name##displs[], const MPI_Datatype name##types[]
+    void *name##buf, const count_t name##counts[], const displacement_t name##displs[], \
+        const type_handle_t name##types[]
 #define TYPES_OF(name) VARYING(name##buf, name##counts, name##displs, .has_types = true, .types = name##types)
 
 #endif

@@ -2,7 +2,7 @@
  * schedules. The others, and all on an inter-communicator, are direct messages. */
 #include "rank/mpi/coll/collective.h"
 
-static int barrier(MPI_Comm handle, form_t form)
+static int barrier(comm_handle_t handle, form_t form)
 {
     comm_t *comm;
     TRY(comm_get(handle, &comm));
@@ -16,7 +16,7 @@ static collective_t *new_exchange(comm_t *comm)
 
 static bool is_root(const comm_t *comm, int root)
 {
-    return comm->is_inter ? root == MPI_ROOT : root == comm->rank;
+    return comm->is_inter ? root == SIM_ROOT : root == comm->rank;
 }
 
 static bool is_self(const comm_t *comm, int rank)
@@ -55,18 +55,18 @@ static void give_to_remote_group(collective_t *collective, const comm_t *comm, i
         add_message(collective, collective_give, comm->remote_start + partner_at(comm, step), items);
 }
 
-static int bcast(spread_t buffer, int root, MPI_Comm handle, form_t form)
+static int bcast(spread_t buffer, int root, comm_handle_t handle, form_t form)
 {
     comm_t *comm;
     TRY(comm_get(handle, &comm));
     TRY(collective_check_root(comm, root, &root));
-    if (root == MPI_PROC_NULL)
+    if (root == SIM_PROC_NULL)
         return collective_launch(new_exchange(comm), form);
     TRY(spread_check(&buffer, 1));
     items_t items = spread_piece(&buffer, 0);
     collective_t *collective =
         comm->is_inter ? new_exchange(comm) : collective_new(comm, COMMAND_BCAST, root, items.bytes);
-    if (root == MPI_ROOT)
+    if (root == SIM_ROOT)
         give_to_remote_group(collective, comm, items);
     else
         add_message(collective, is_root(comm, root) ? collective_give : collective_take, root, items);
@@ -93,27 +93,27 @@ static collective_t *rooted_exchange(comm_t *comm, bool gathers, const spread_t 
 static int check_same_size(items_t sent, items_t received)
 {
     if (sent.bytes == received.bytes)
-        return MPI_SUCCESS;
-    return fail(MPI_ERR_TRUNCATE, "a piece is sent as %ld bytes and received as %ld", sent.bytes, received.bytes);
+        return SIM_SUCCESS;
+    return fail(SIM_ERR_TRUNCATE, "a piece is sent as %ld bytes and received as %ld", sent.bytes, received.bytes);
 }
 
 static int check_apart(items_t one, items_t other)
 {
     if (one.bytes > 0 && one.base == other.base && one.type == other.type && one.count == other.count)
-        return fail(MPI_ERR_BUFFER, "the two buffers are the same: use MPI_IN_PLACE");
-    return MPI_SUCCESS;
+        return fail(SIM_ERR_BUFFER, "the two buffers are the same: use MPI_IN_PLACE");
+    return SIM_SUCCESS;
 }
 
 /* A gather or a scatter, between each rank's `own` buffer and the root's buffer for `all`. */
-static int rooted(command_kind_t kind, spread_t own, spread_t all, int root, MPI_Comm handle, form_t form)
+static int rooted(command_kind_t kind, spread_t own, spread_t all, int root, comm_handle_t handle, form_t form)
 {
     comm_t *comm;
     TRY(comm_get(handle, &comm));
     TRY(collective_check_root(comm, root, &root));
-    if (root == MPI_PROC_NULL)
+    if (root == SIM_PROC_NULL)
         return collective_launch(new_exchange(comm), form);
     bool gathers = kind == COMMAND_GATHER, at_root = is_root(comm, root);
-    bool in_place = at_root && (comm->is_inter || own.buffer == MPI_IN_PLACE);
+    bool in_place = at_root && (comm->is_inter || own.buffer == SIM_IN_PLACE);
     if (!in_place)
         TRY(spread_check(&own, 1));
     if (at_root)
@@ -134,11 +134,11 @@ static int rooted(command_kind_t kind, spread_t own, spread_t all, int root, MPI
     return collective_launch(collective, form);
 }
 
-static int allgather(spread_t send, spread_t receive, MPI_Comm handle, form_t form)
+static int allgather(spread_t send, spread_t receive, comm_handle_t handle, form_t form)
 {
     comm_t *comm;
     TRY(comm_get(handle, &comm));
-    bool in_place = send.buffer == MPI_IN_PLACE && !comm->is_inter;
+    bool in_place = send.buffer == SIM_IN_PLACE && !comm->is_inter;
     if (!in_place)
         TRY(spread_check(&send, 1));
     TRY(spread_check(&receive, comm->remote->size));
@@ -165,11 +165,11 @@ static int allgather(spread_t send, spread_t receive, MPI_Comm handle, form_t fo
     return collective_launch(collective, form);
 }
 
-static int alltoall(spread_t send, spread_t receive, MPI_Comm handle, form_t form)
+static int alltoall(spread_t send, spread_t receive, comm_handle_t handle, form_t form)
 {
     comm_t *comm;
     TRY(comm_get(handle, &comm));
-    bool in_place = send.buffer == MPI_IN_PLACE && !comm->is_inter;
+    bool in_place = send.buffer == SIM_IN_PLACE && !comm->is_inter;
     if (in_place)
         send = receive;
     TRY(spread_check(&send, comm->remote->size));
@@ -193,37 +193,38 @@ static int alltoall(spread_t send, spread_t receive, MPI_Comm handle, form_t for
     return collective_launch(collective, form);
 }
 
-COLLECTIVE(Barrier, Ibarrier, , (MPI_Comm comm), barrier, comm)
-COLLECTIVE(Bcast, Ibcast, , (ONE_COUNT(data), int root, MPI_Comm comm), bcast, ONE_COUNT_OF(data), root, comm)
-COLLECTIVE(Gather, Igather, , (const ONE_COUNT(send), ONE_COUNT(recv), int root, MPI_Comm comm), rooted, COMMAND_GATHER,
-           ONE_COUNT_OF(send), ONE_COUNT_OF(recv), root, comm)
-COLLECTIVE(Scatter, Iscatter, , (const ONE_COUNT(send), ONE_COUNT(recv), int root, MPI_Comm comm), rooted,
+COLLECTIVE(Barrier, Ibarrier, , (comm_handle_t comm), barrier, comm)
+COLLECTIVE(Bcast, Ibcast, , (ONE_COUNT(data), int root, comm_handle_t comm), bcast, ONE_COUNT_OF(data), root, comm)
+COLLECTIVE(Gather, Igather, , (const ONE_COUNT(send), ONE_COUNT(recv), int root, comm_handle_t comm), rooted,
+           COMMAND_GATHER, ONE_COUNT_OF(send), ONE_COUNT_OF(recv), root, comm)
+COLLECTIVE(Scatter, Iscatter, , (const ONE_COUNT(send), ONE_COUNT(recv), int root, comm_handle_t comm), rooted,
            COMMAND_SCATTER, ONE_COUNT_OF(recv), ONE_COUNT_OF(send), root, comm)
-COLLECTIVE(Allgather, Iallgather, , (const ONE_COUNT(send), ONE_COUNT(recv), MPI_Comm comm), allgather,
+COLLECTIVE(Allgather, Iallgather, , (const ONE_COUNT(send), ONE_COUNT(recv), comm_handle_t comm), allgather,
            ONE_COUNT_OF(send), ONE_COUNT_OF(recv), comm)
-COLLECTIVE(Alltoall, Ialltoall, , (const ONE_COUNT(send), ONE_COUNT(recv), MPI_Comm comm), alltoall, ONE_COUNT_OF(send),
-           ONE_COUNT_OF(recv), comm)
+COLLECTIVE(Alltoall, Ialltoall, , (const ONE_COUNT(send), ONE_COUNT(recv), comm_handle_t comm), alltoall,
+           ONE_COUNT_OF(send), ONE_COUNT_OF(recv), comm)
 
 /* Those that take arrays, for one width of integer. */
 #define VARYING_COLLECTIVES(suffix, count_t, displacement_t) \
     COLLECTIVE(Gatherv, Igatherv, suffix, \
-               (const void *sendbuf, count_t sendcount, MPI_Datatype sendtype, COUNTS(recv, count_t, displacement_t), \
-                int root, MPI_Comm comm), \
+               (const void *sendbuf, count_t sendcount, type_handle_t sendtype, COUNTS(recv, count_t, displacement_t), \
+                int root, comm_handle_t comm), \
                rooted, COMMAND_GATHER, ONE_COUNT_OF(send), COUNTS_OF(recv), root, comm) \
     COLLECTIVE(Scatterv, Iscatterv, suffix, \
-               (const COUNTS(send, count_t, displacement_t), void *recvbuf, count_t recvcount, MPI_Datatype recvtype, \
-                int root, MPI_Comm comm), \
+               (const COUNTS(send, count_t, displacement_t), void *recvbuf, count_t recvcount, type_handle_t recvtype, \
+                int root, comm_handle_t comm), \
                rooted, COMMAND_SCATTER, ONE_COUNT_OF(recv), COUNTS_OF(send), root, comm) \
     COLLECTIVE(Allgatherv, Iallgatherv, suffix, \
-               (const void *sendbuf, count_t sendcount, MPI_Datatype sendtype, COUNTS(recv, count_t, displacement_t), \
-                MPI_Comm comm), \
+               (const void *sendbuf, count_t sendcount, type_handle_t sendtype, COUNTS(recv, count_t, displacement_t), \
+                comm_handle_t comm), \
                allgather, ONE_COUNT_OF(send), COUNTS_OF(recv), comm) \
-    COLLECTIVE(Alltoallv, Ialltoallv, suffix, \
-               (const COUNTS(send, count_t, displacement_t), COUNTS(recv, count_t, displacement_t), MPI_Comm comm), \
-               alltoall, COUNTS_OF(send), COUNTS_OF(recv), comm) \
+    COLLECTIVE( \
+        Alltoallv, Ialltoallv, suffix, \
+        (const COUNTS(send, count_t, displacement_t), COUNTS(recv, count_t, displacement_t), comm_handle_t comm), \
+        alltoall, COUNTS_OF(send), COUNTS_OF(recv), comm) \
     COLLECTIVE(Alltoallw, Ialltoallw, suffix, \
-               (const TYPES(send, count_t, displacement_t), TYPES(recv, count_t, displacement_t), MPI_Comm comm), \
+               (const TYPES(send, count_t, displacement_t), TYPES(recv, count_t, displacement_t), comm_handle_t comm), \
                alltoall, TYPES_OF(send), TYPES_OF(recv), comm)
 
 VARYING_COLLECTIVES(, int, int)
-VARYING_COLLECTIVES(_c, MPI_Count, MPI_Aint)
+VARYING_COLLECTIVES(_c, int64_t, int64_t)

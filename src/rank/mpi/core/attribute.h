@@ -2,9 +2,8 @@
 #ifndef RMASIM_RANK_MPI_CORE_ATTRIBUTE_H
 #define RMASIM_RANK_MPI_CORE_ATTRIBUTE_H
 
+#include "rank/mpi/core/error.h"
 #include "rank/mpi/core/object.h"
-
-#include <mpi.h>
 
 /* The value of MPI_TAG_UB. */
 enum { MAX_TAG = (1 << 28) - 1 };
@@ -19,6 +18,45 @@ int attributes_delete_all(object_t *object);
 void attributes_discard(object_t *object);
 
 /* Gives a new window MPI_WIN_BASE and the other four predefined attributes. `flavor` is an MPI_WIN_FLAVOR_. */
-void attributes_describe_window(object_t *window, void *base, MPI_Aint size, MPI_Aint unit, int flavor);
+void attributes_describe_window(object_t *window, void *base, int64_t size, int64_t unit, int flavor);
+
+int keyval_create(handle_kind_t kind, function_t *copy, function_t *delete, keyval_handle_t *key, void *state);
+int keyval_free(handle_kind_t kind, keyval_handle_t *key);
+
+/* For the bindings of other languages: see callback_t. It ignores a handle that is no key. */
+void keyval_set_proxies(keyval_handle_t key, function_t *copy_proxy, function_t *delete_proxy);
+
+int attribute_get(object_t *object, keyval_handle_t key, void *value, int *flag, value_form_t form);
+int attribute_set(object_t *object, keyval_handle_t key, void *value, value_form_t form);
+int attribute_delete(object_t *object, keyval_handle_t key);
+
+/* Defines the five calls on the attributes of one kind of object. `get` is like object_get. */
+#define ATTRIBUTE_CALLS(Kind, kind, get) \
+    int impl_##Kind##_create_keyval(function_t *copy, function_t *delete, keyval_handle_t *key, void *state) \
+    { \
+        return keyval_create(kind, copy, delete, key, state); \
+    } \
+    int impl_##Kind##_free_keyval(keyval_handle_t *key) \
+    { \
+        return keyval_free(kind, key); \
+    } \
+    int impl_##Kind##_get_attr(handle_t handle, keyval_handle_t key, void *value, int *flag) \
+    { \
+        object_t *object; \
+        TRY(get(kind, handle, &object)); \
+        return attribute_get(object, key, value, flag, VALUE_POINTER); \
+    } \
+    int impl_##Kind##_set_attr(handle_t handle, keyval_handle_t key, void *value) \
+    { \
+        object_t *object; \
+        TRY(get(kind, handle, &object)); \
+        return attribute_set(object, key, value, VALUE_POINTER); \
+    } \
+    int impl_##Kind##_delete_attr(handle_t handle, keyval_handle_t key) \
+    { \
+        object_t *object; \
+        TRY(get(kind, handle, &object)); \
+        return attribute_delete(object, key); \
+    }
 
 #endif

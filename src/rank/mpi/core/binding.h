@@ -8,13 +8,7 @@
 #include "command/calls.h"
 #include "rank/mpi/core/error.h"
 #include "rank/mpi/core/handle.h"
-#include "rank/mpi/impl.h"
-
-#define EXPORT __attribute__((visibility("default")))
-
-/* MPI_Init and MPI_Finalize set it. */
-typedef enum { PHASE_BEFORE_INIT, PHASE_RUNNING, PHASE_FINALIZED } phase_t;
-extern phase_t binding_phase;
+#include "rank/mpi/core/impl.h"
 
 /* The rest is for the generated functions. */
 
@@ -22,11 +16,11 @@ _Noreturn void binding_abort_not_running(call_t call);
 
 static inline void binding_require_running(call_t call)
 {
-    if (binding_phase != PHASE_RUNNING)
+    if (library->phase != PHASE_RUNNING)
         binding_abort_not_running(call);
 }
 
-/* Raises the error of a function that has no implementation. */
-__attribute__((cold)) int binding_refuse(const char *name, handle_kind_t kind, int handle, void *return_address);
+/* Raises the error of a function that has no implementation. See errhandler_raise. */
+__attribute__((cold)) int binding_refuse(const char *name, handle_t culprit, void *return_address);
 
 #endif

@@ -1,6 +1,5 @@
 #include "rank/mpi/core/errhandler.h"
 
-#include "rank/abi/mpich/languages.h"
 #include "rank/mpi/core/binding.h"
 #include "rank/runtime/heap.h"
 #include "rank/runtime/runtime.h"
@@ -8,49 +7,42 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef void (*cxx_proxy_t)(int cxx_kind, int *handle, int *code, void (*function)(void));
-enum { CXX_COMM = 0, CXX_WINDOW = 2 };
-
 struct errhandler {
-    MPI_Errhandler handle;
+    errhandler_handle_t handle;
     int references;
     handle_kind_t kind;
-    MPI_Comm_errhandler_function *function; /* NULL if it is predefined */
-    cxx_proxy_t proxy;
+    callback_t callback; /* with no function if it is predefined */
 };
 
-static errhandler_t predefined[] = {
-    {.handle = MPI_ERRORS_ARE_FATAL},
-    {.handle = MPI_ERRORS_RETURN},
-    {.handle = MPIR_ERRORS_THROW_EXCEPTIONS}, /* the C++ bindings throw what is returned */
-    {.handle = MPI_ERRORS_ABORT},
-};
+/* The C++ bindings throw what MPI::ERRORS_THROW_EXCEPTIONS returns. */
+#define HANDLER(name) {.handle = SIM_##name},
+static const errhandler_t predefined[] = {PREDEFINED_ERRHANDLERS(HANDLER)};
 
 /* A handler, and the object that it is to be given. */
-typedef struct {
-    int handle;
+typedef struct recipient {
+    handle_t handle;
     errhandler_t handler;
 } recipient_t;
 
-static recipient_t blamed;
-
-static int get(MPI_Errhandler handle, errhandler_t **handler_p)
+static int get(errhandler_handle_t handle, errhandler_t **handler_p)
 {
-    bool is_predefined = handle >= MPI_ERRORS_ARE_FATAL && handle <= MPI_ERRORS_ABORT;
-    *handler_p = is_predefined ? &predefined[handle_index(handle)] : handle_find(HANDLE_ERRHANDLER, handle);
-    return *handler_p ? MPI_SUCCESS : fail(MPI_ERR_ARG, "%#x is not an error handler", handle);
+    bool is_predefined = handle_origin(handle) == HANDLE_PREDEFINED;
+    *handler_p =
+        is_predefined ? (errhandler_t *)&predefined[handle_index(handle)] : handle_find(HANDLE_ERRHANDLER, handle);
+    return *handler_p ? SIM_SUCCESS
+                      : fail(SIM_ERR_ARG, "%#x is not an error handler", abi_handle(HANDLE_ERRHANDLER, handle));
 }
 
 static errhandler_t *retain(errhandler_t *handler)
 {
-    if (handler && handler->function)
+    if (handler && handler->callback.function)
         handler->references++;
     return handler;
 }
 
 void errhandler_release(errhandler_t *errhandler)
 {
-    if (errhandler && errhandler->function && --errhandler->references == 0) {
+    if (errhandler && errhandler->callback.function && --errhandler->references == 0) {
         handle_free(errhandler->handle);
         free(errhandler); /* a predefined one has no function */
     }
@@ -71,147 +63,142 @@ void errhandler_inherit(const object_t *parent, object_t *child)
 static recipient_t recipient_for(const object_t *object)
 {
     if (!object || !object->errhandler)
-        object = binding_phase == PHASE_RUNNING ? handle_find(HANDLE_COMM, MPI_COMM_WORLD) : NULL;
+        object = library->phase == PHASE_RUNNING ? handle_find(HANDLE_COMM, SIM_COMM_WORLD) : NULL;
     if (!object || !object->errhandler)
-        return (recipient_t){MPI_COMM_WORLD, predefined[0]};
+        return (recipient_t){SIM_COMM_WORLD, {.handle = SIM_ERRORS_ARE_FATAL}};
     return (recipient_t){object->handle, *object->errhandler};
 }
 
 void errhandler_blame(const object_t *object)
 {
-    blamed = recipient_for(object);
+    *LIBRARY_PART(blamed) = recipient_for(object);
 }
 
 static bool is_fatal(const errhandler_t *handler)
 {
-    return handler->handle == MPI_ERRORS_ARE_FATAL || handler->handle == MPI_ERRORS_ABORT;
+    return handler->handle == SIM_ERRORS_ARE_FATAL || handler->handle == SIM_ERRORS_ABORT;
 }
 
 static int call_function(recipient_t recipient, int code)
 {
     const errhandler_t *handler = &recipient.handler;
-    if (handler->proxy) {
-        handler->proxy(handler->kind == HANDLE_WINDOW ? CXX_WINDOW : CXX_COMM, &recipient.handle, &code,
-                       (void (*)(void))handler->function);
-        return MPI_SUCCESS; /* or the C++ bindings would raise it again */
-    }
-    if (handler->function)
-        handler->function(&recipient.handle, &code, NULL);
-    return code;
+    return handler->callback.function ? abi_handle_error(handler->callback, handler->kind, recipient.handle, code)
+                                      : code;
 }
 
-int errhandler_raise(call_t call, handle_kind_t kind, int handle, int code, void *return_address)
+int errhandler_raise(call_t call, handle_t culprit, int code, void *return_address)
 {
-    const object_t *object = handle_find(kind, handle);
-    recipient_t recipient = blamed.handle ? blamed : recipient_for(object && !object->freed ? object : NULL);
-    blamed.handle = 0;
+    recipient_t *blamed = LIBRARY_PART(blamed);
+    recipient_t recipient = blamed->handle ? *blamed : recipient_for(object_find(handle_kind(culprit), culprit));
+    blamed->handle = HANDLE_NULL;
     if (!is_fatal(&recipient.handler))
         return call_function(recipient, code);
 
-    char text[MPI_MAX_ERROR_STRING];
+    char text[MAX_ERROR_TEXT];
     error_describe(code, text);
     if (!text[0])
         snprintf(text, sizeof text, "the program's own error %d", code);
     runtime_enter(call, return_address);
-    runtime_abort(error_class(code) <= MPICH_ERR_LAST_MPIX ? error_class(code) : MPI_ERR_OTHER, text);
+    runtime_abort(error_class(code) <= abi_limits.last_error_class ? error_class(code) : abi_constant(SIM_ERR_OTHER),
+                  text);
 }
 
-static int create(handle_kind_t kind, MPI_Comm_errhandler_function *function, MPI_Errhandler *errhandler)
+static int create(handle_kind_t kind, function_t *function, errhandler_handle_t *errhandler)
 {
     REQUIRE_POINTER(function);
     REQUIRE_POINTER(errhandler);
     errhandler_t *handler = heap_alloc(sizeof *handler);
     *errhandler = handle_new(HANDLE_ERRHANDLER, handler);
-    *handler = (errhandler_t){.handle = *errhandler, .references = 1, .kind = kind, .function = function};
-    return MPI_SUCCESS;
+    *handler = (errhandler_t){.handle = *errhandler, .references = 1, .kind = kind, .callback.function = function};
+    return SIM_SUCCESS;
 }
 
-static int set_on(handle_kind_t kind, int handle, MPI_Errhandler errhandler)
+static int set_on(handle_kind_t kind, handle_t handle, errhandler_handle_t errhandler)
 {
     object_t *object;
     errhandler_t *handler;
     TRY(object_get(kind, handle, &object));
     TRY(get(errhandler, &handler));
-    if (handler->function && handler->kind != kind)
-        return fail(MPI_ERR_ARG, "the error handler was made for another kind of object");
+    if (handler->callback.function && handler->kind != kind)
+        return fail(SIM_ERR_ARG, "the error handler was made for another kind of object");
     assign(object, handler);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-static int get_from(handle_kind_t kind, int handle, MPI_Errhandler *errhandler)
+static int get_from(handle_kind_t kind, handle_t handle, errhandler_handle_t *errhandler)
 {
     object_t *object;
     TRY(object_get(kind, handle, &object));
     REQUIRE_POINTER(errhandler);
-    *errhandler = object->errhandler ? retain(object->errhandler)->handle : MPI_ERRORS_ARE_FATAL;
-    return MPI_SUCCESS;
+    *errhandler = object->errhandler ? retain(object->errhandler)->handle : SIM_ERRORS_ARE_FATAL;
+    return SIM_SUCCESS;
 }
 
-static int call_on(handle_kind_t kind, int handle, int code)
+static int call_on(handle_kind_t kind, handle_t handle, int code)
 {
     object_t *object;
     TRY(object_get(kind, handle, &object));
     recipient_t recipient = recipient_for(object);
     /* The caller raises a fatal one, because it knows the source line. */
     if (is_fatal(&recipient.handler))
-        return code != MPI_SUCCESS ? code : fail(MPI_ERR_OTHER, "the program called a fatal error handler");
+        return code != SIM_SUCCESS ? code : fail(SIM_ERR_OTHER, "the program called a fatal error handler");
     call_function(recipient, code);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Comm_create_errhandler(MPI_Comm_errhandler_function *function, MPI_Errhandler *errhandler)
+int impl_Comm_create_errhandler(function_t *function, errhandler_handle_t *errhandler)
 {
     return create(HANDLE_COMM, function, errhandler);
 }
 
-int impl_Win_create_errhandler(MPI_Win_errhandler_function *function, MPI_Errhandler *errhandler)
+int impl_Win_create_errhandler(function_t *function, errhandler_handle_t *errhandler)
 {
     return create(HANDLE_WINDOW, function, errhandler);
 }
 
-int impl_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
+int impl_Comm_set_errhandler(comm_handle_t comm, errhandler_handle_t errhandler)
 {
     return set_on(HANDLE_COMM, comm, errhandler);
 }
 
-int impl_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler)
+int impl_Win_set_errhandler(window_handle_t win, errhandler_handle_t errhandler)
 {
     return set_on(HANDLE_WINDOW, win, errhandler);
 }
 
-int impl_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler)
+int impl_Comm_get_errhandler(comm_handle_t comm, errhandler_handle_t *errhandler)
 {
     return get_from(HANDLE_COMM, comm, errhandler);
 }
 
-int impl_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler)
+int impl_Win_get_errhandler(window_handle_t win, errhandler_handle_t *errhandler)
 {
     return get_from(HANDLE_WINDOW, win, errhandler);
 }
 
-int impl_Comm_call_errhandler(MPI_Comm comm, int code)
+int impl_Comm_call_errhandler(comm_handle_t comm, int code)
 {
     return call_on(HANDLE_COMM, comm, code);
 }
 
-int impl_Win_call_errhandler(MPI_Win win, int code)
+int impl_Win_call_errhandler(window_handle_t win, int code)
 {
     return call_on(HANDLE_WINDOW, win, code);
 }
 
-int impl_Errhandler_free(MPI_Errhandler *errhandler)
+int impl_Errhandler_free(errhandler_handle_t *errhandler)
 {
     errhandler_t *handler;
     REQUIRE_POINTER(errhandler);
     TRY(get(*errhandler, &handler));
     errhandler_release(handler);
-    *errhandler = MPI_ERRHANDLER_NULL;
-    return MPI_SUCCESS;
+    *errhandler = HANDLE_NULL;
+    return SIM_SUCCESS;
 }
 
-void MPII_Errhandler_set_cxx(MPI_Errhandler errhandler, void (*proxy)(void))
+void errhandler_set_proxy(errhandler_handle_t errhandler, function_t *proxy)
 {
     errhandler_t *handler = handle_find(HANDLE_ERRHANDLER, errhandler);
     if (handler)
-        handler->proxy = (cxx_proxy_t)proxy;
+        handler->callback.proxy = proxy;
 }

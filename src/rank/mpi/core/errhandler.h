@@ -12,8 +12,12 @@ void errhandler_inherit(const object_t *parent, object_t *child);
  * are. It is for the communicator or window of a request. The object may be destroyed before the call returns. */
 void errhandler_blame(const object_t *object);
 
-/* Runs the handler of that communicator or window, which may end the run or throw. Returns the code for the program. */
-__attribute__((cold)) int errhandler_raise(call_t call, handle_kind_t kind, int handle, int code, void *return_address);
+/* Runs the handler of the communicator or window `culprit`, which may end the run or throw. Returns the code for the
+ * program. */
+__attribute__((cold)) int errhandler_raise(call_t call, handle_t culprit, int code, void *return_address);
+
+/* For the bindings of other languages: see callback_t. It ignores a handle that the program has not created. */
+void errhandler_set_proxy(errhandler_handle_t errhandler, function_t *proxy);
 
 void errhandler_release(errhandler_t *errhandler);
 

@@ -7,71 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CLASS_BITS = 8, MAX_SERIAL = MPI_ERR_LASTCODE >> CLASS_BITS, RECENT_COUNT = 32 };
-enum { FIRST_ADDED = MPI_ERR_LASTCODE + 1 };
-
-/* X(class without its prefix, what it means) */
-#define CLASSES(X) \
-    X(BUFFER, "invalid buffer") \
-    X(COUNT, "invalid count") \
-    X(TYPE, "invalid datatype") \
-    X(TAG, "invalid tag") \
-    X(COMM, "invalid communicator") \
-    X(RANK, "invalid rank") \
-    X(ROOT, "invalid root") \
-    X(GROUP, "invalid group") \
-    X(OP, "invalid operation") \
-    X(TOPOLOGY, "invalid topology") \
-    X(DIMS, "invalid dimensions") \
-    X(ARG, "invalid argument") \
-    X(UNKNOWN, "unknown error") \
-    X(TRUNCATE, "message truncated") \
-    X(OTHER, "other error") \
-    X(INTERN, "internal error") \
-    X(IN_STATUS, "the statuses hold the errors") \
-    X(PENDING, "request still pending") \
-    X(REQUEST, "invalid request") \
-    X(ACCESS, "access denied") \
-    X(AMODE, "invalid access mode") \
-    X(BAD_FILE, "invalid file name") \
-    X(CONVERSION, "data conversion failed") \
-    X(DUP_DATAREP, "data representation already defined") \
-    X(FILE_EXISTS, "file exists") \
-    X(FILE_IN_USE, "file in use") \
-    X(FILE, "invalid file") \
-    X(INFO, "invalid info object") \
-    X(INFO_KEY, "invalid info key") \
-    X(INFO_VALUE, "invalid info value") \
-    X(INFO_NOKEY, "no such info key") \
-    X(IO, "input or output failed") \
-    X(NAME, "no such service name") \
-    X(NO_MEM, "out of memory") \
-    X(NOT_SAME, "arguments differ between ranks") \
-    X(NO_SPACE, "out of space") \
-    X(NO_SUCH_FILE, "no such file") \
-    X(PORT, "invalid port") \
-    X(QUOTA, "quota exceeded") \
-    X(READ_ONLY, "read-only file") \
-    X(SERVICE, "invalid service") \
-    X(SPAWN, "spawning failed") \
-    X(UNSUPPORTED_DATAREP, "unsupported data representation") \
-    X(UNSUPPORTED_OPERATION, "unsupported operation") \
-    X(WIN, "invalid window") \
-    X(BASE, "invalid base address") \
-    X(LOCKTYPE, "invalid lock type") \
-    X(KEYVAL, "invalid attribute key") \
-    X(RMA_CONFLICT, "conflicting accesses to a window") \
-    X(RMA_SYNC, "wrong synchronization of one-sided calls") \
-    X(SIZE, "invalid size") \
-    X(DISP, "invalid displacement") \
-    X(ASSERT, "invalid assertion") \
-    X(RMA_RANGE, "access outside the window") \
-    X(RMA_ATTACH, "memory cannot be attached") \
-    X(RMA_SHARED, "memory cannot be shared") \
-    X(RMA_FLAVOR, "wrong flavor of window") \
-    X(SESSION, "invalid session") \
-    X(PROC_ABORTED, "a process has aborted") \
-    X(VALUE_TOO_LARGE, "value too large")
+enum { CLASS_BITS = 8, RECENT_COUNT = 32 };
 
 /* A class or code of the program's own. */
 typedef struct {
@@ -79,35 +15,45 @@ typedef struct {
     char *text;
 } added_t;
 
-static added_t *added;
-static int added_count;
-
-static struct {
-    int code;
-    char *detail;
-} recent[RECENT_COUNT];
+typedef struct errors {
+    added_t *added;
+    int added_count;
+    int serial;
+    struct {
+        int code;
+        char *detail;
+    } recent[RECENT_COUNT];
+} errors_t;
 
 int error_new(int class, const char *format, ...)
 {
-    static int serial;
-    char detail[MPI_MAX_ERROR_STRING];
+    char detail[MAX_ERROR_TEXT];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
 
-    serial = serial % MAX_SERIAL + 1;
-    int slot = serial % RECENT_COUNT;
-    free(recent[slot].detail);
-    recent[slot].detail = heap_string(detail);
-    recent[slot].code = serial << CLASS_BITS | class;
-    return recent[slot].code;
+    errors_t *errors = LIBRARY_PART(errors);
+    int last_serial = abi_limits.last_error_code >> CLASS_BITS;
+    errors->serial = last_serial ? errors->serial % last_serial + 1 : 0;
+    int slot = errors->serial % RECENT_COUNT;
+    free(errors->recent[slot].detail);
+    errors->recent[slot].detail = heap_string(detail);
+    errors->recent[slot].code = errors->serial << CLASS_BITS | abi_constant(class);
+    return errors->recent[slot].code;
+}
+
+void heap_exhausted(void)
+{
+    runtime_abort(abi_constant(SIM_ERR_NO_MEM), "MPI_ERR_NO_MEM: the MPI library has run out of memory");
 }
 
 static added_t *find_added(int code)
 {
-    bool exists = code >= FIRST_ADDED && code - FIRST_ADDED < added_count;
-    return exists && added[code - FIRST_ADDED].class != MPI_UNDEFINED ? &added[code - FIRST_ADDED] : NULL;
+    if (code <= abi_limits.last_error_code || code > error_last_used())
+        return NULL;
+    added_t *own = &library->errors->added[code - abi_limits.last_error_code - 1];
+    return own->class != SIM_UNDEFINED ? own : NULL;
 }
 
 int error_class(int code)
@@ -116,89 +62,94 @@ int error_class(int code)
     if (own)
         return own->class;
     int class = code & ((1 << CLASS_BITS) - 1);
-    bool known = code >= 0 && code < FIRST_ADDED && class <= MPICH_ERR_LAST_MPIX && (class || !code);
-    return known ? class : MPI_ERR_UNKNOWN;
+    bool known =
+        code >= 0 && code <= abi_limits.last_error_code && class <= abi_limits.last_error_class && (class || !code);
+    return known ? class : abi_constant(SIM_ERR_UNKNOWN);
 }
 
-/* Returns the name of a class. */
-static const char *explain(int class, const char **meaning_p)
+/* Arrays, because pointers would be relocated at the start of every rank. */
+typedef struct {
+    int class;
+    char name[32], meaning[44];
+} explanation_t;
+
+#define EXPLANATION(name, meaning) {SIM_ERR_##name, "MPI_ERR_" #name, meaning},
+static const explanation_t explanations[] = {{SIM_SUCCESS, "MPI_SUCCESS", "no error"}, ERROR_CLASSES(EXPLANATION)};
+
+static const explanation_t *explain(int class)
 {
-    switch (class) {
-#define EXPLAIN(name, meaning) \
-    case MPI_ERR_##name: \
-        *meaning_p = meaning; \
-        return "MPI_ERR_" #name;
-        CLASSES(EXPLAIN)
-    case MPI_SUCCESS:
-        *meaning_p = "no error";
-        return "MPI_SUCCESS";
-    default:
-        return explain(MPI_ERR_UNKNOWN, meaning_p);
-    }
+    for (size_t i = 0; i < sizeof explanations / sizeof *explanations; i++)
+        if (abi_constant(explanations[i].class) == class)
+            return &explanations[i];
+    return explain(abi_constant(SIM_ERR_UNKNOWN));
 }
 
-void error_describe(int code, char text[MPI_MAX_ERROR_STRING])
+void error_describe(int code, char text[MAX_ERROR_TEXT])
 {
     const added_t *own = find_added(code);
     if (own) {
-        snprintf(text, MPI_MAX_ERROR_STRING, "%s", own->text ? own->text : "");
+        snprintf(text, MAX_ERROR_TEXT, "%s", own->text ? own->text : "");
         return;
     }
-    const char *detail, *name = explain(error_class(code), &detail);
+    const errors_t *errors = LIBRARY_PART(errors);
+    const explanation_t *explanation = explain(error_class(code));
     int slot = (unsigned)code >> CLASS_BITS & (RECENT_COUNT - 1);
-    if (recent[slot].detail && recent[slot].code == code)
-        detail = recent[slot].detail;
-    snprintf(text, MPI_MAX_ERROR_STRING, "%s: %s", name, detail);
+    bool is_recent = errors->recent[slot].detail && errors->recent[slot].code == code;
+    snprintf(text, MAX_ERROR_TEXT, "%s: %s", explanation->name,
+             is_recent ? errors->recent[slot].detail : explanation->meaning);
 }
 
 int error_last_used(void)
 {
-    return MPI_ERR_LASTCODE + added_count;
+    return abi_limits.last_error_code + LIBRARY_PART(errors)->added_count;
 }
 
 int impl_Error_class(int code, int *class)
 {
     REQUIRE_POINTER(class);
     *class = error_class(code);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 int impl_Error_string(int code, char *string, int *length)
 {
     REQUIRE_POINTER(string);
     REQUIRE_POINTER(length);
-    error_describe(code, string);
+    char text[MAX_ERROR_TEXT];
+    error_describe(code, text);
+    snprintf(string, abi_limits.error_string, "%s", text);
     *length = strlen(string);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static int add(int class)
 {
-    added = heap_resize(added, added_count + 1, sizeof *added);
-    added[added_count] = (added_t){.class = class};
-    return FIRST_ADDED + added_count++;
+    errors_t *errors = LIBRARY_PART(errors);
+    errors->added = heap_resize(errors->added, errors->added_count + 1, sizeof *errors->added);
+    errors->added[errors->added_count++] = (added_t){.class = class};
+    return error_last_used();
 }
 
 int impl_Add_error_class(int *class)
 {
     REQUIRE_POINTER(class);
-    *class = add(FIRST_ADDED + added_count);
-    return MPI_SUCCESS;
+    *class = add(error_last_used() + 1);
+    return SIM_SUCCESS;
 }
 
 int impl_Add_error_code(int class, int *code)
 {
     REQUIRE_POINTER(code);
     if (error_class(class) != class)
-        return fail(MPI_ERR_ARG, "%d is not an error class", class);
+        return fail(SIM_ERR_ARG, "%d is not an error class", class);
     *code = add(class);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static int get_added(int code, added_t **own_p)
 {
     *own_p = find_added(code);
-    return *own_p ? MPI_SUCCESS : fail(MPI_ERR_ARG, "%d is not an error code that the program has added", code);
+    return *own_p ? SIM_SUCCESS : fail(SIM_ERR_ARG, "%d is not an error code that the program has added", code);
 }
 
 int impl_Add_error_string(int code, const char *string)
@@ -208,7 +159,7 @@ int impl_Add_error_string(int code, const char *string)
     TRY(get_added(code, &own));
     free(own->text);
     own->text = heap_string(string);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 int impl_Delete_error_string(int code)
@@ -217,14 +168,17 @@ int impl_Delete_error_string(int code)
     TRY(get_added(code, &own));
     free(own->text);
     own->text = NULL;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 int impl_Delete_error_code(int code)
 {
-    TRY(impl_Delete_error_string(code));
-    added[code - FIRST_ADDED].class = MPI_UNDEFINED;
-    while (added_count > 0 && added[added_count - 1].class == MPI_UNDEFINED)
-        added_count--;
-    return MPI_SUCCESS;
+    added_t *own;
+    TRY(get_added(code, &own));
+    free(own->text);
+    *own = (added_t){.class = SIM_UNDEFINED};
+    errors_t *errors = library->errors;
+    while (errors->added_count > 0 && errors->added[errors->added_count - 1].class == SIM_UNDEFINED)
+        errors->added_count--;
+    return SIM_SUCCESS;
 }

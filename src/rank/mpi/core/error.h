@@ -1,11 +1,17 @@
-/* Error codes. A code is a class and a serial number, which finds the detail for as long as it is recent. */
+/* Error codes. A code is a class and a serial number, which finds the detail for as long as it is recent.
+ *
+ * Codes are the program's numbers from the start, since its callbacks return any that they like, and it may add its
+ * own. So no shim converts one. */
 #ifndef RMASIM_RANK_MPI_CORE_ERROR_H
 #define RMASIM_RANK_MPI_CORE_ERROR_H
 
-#include <mpi.h>
+#include "rank/mpi/core/abi.h"
+
 #include <stddef.h>
 
-/* Returns a new code of that class. The detail is a phrase that names neither the class nor the call. */
+enum { MAX_ERROR_TEXT = 512 };
+
+/* Returns a new code of that SIM_ERR_ class. The detail is a phrase that names neither the class nor the call. */
 __attribute__((cold, format(printf, 2, 3))) int error_new(int class, const char *format, ...);
 
 /* error_new, in a form that tells compilers and linters that the result is not MPI_SUCCESS. */
@@ -13,7 +19,7 @@ __attribute__((cold, format(printf, 2, 3))) int error_new(int class, const char 
 
 static inline int error_nonzero(int code)
 {
-    if (code == MPI_SUCCESS)
+    if (code == SIM_SUCCESS)
         __builtin_unreachable();
     return code;
 }
@@ -22,7 +28,7 @@ static inline int error_nonzero(int code)
 #define TRY(expression) \
     do { \
         int tried = (expression); \
-        if (tried != MPI_SUCCESS) \
+        if (tried != SIM_SUCCESS) \
             return tried; \
     } while (0)
 
@@ -30,13 +36,14 @@ static inline int error_nonzero(int code)
 #define REQUIRE_POINTER(parameter) \
     do { \
         if (!(parameter)) \
-            return fail(MPI_ERR_ARG, "%s is a null pointer", #parameter); \
+            return fail(SIM_ERR_ARG, "%s is a null pointer", #parameter); \
     } while (0)
 
+/* As the program numbers it. */
 int error_class(int code);
 
 /* Writes "MPI_ERR_RANK: the detail". */
-void error_describe(int code, char text[MPI_MAX_ERROR_STRING]);
+void error_describe(int code, char text[MAX_ERROR_TEXT]);
 
 /* The value of MPI_LASTUSEDCODE. */
 int error_last_used(void);

@@ -2,12 +2,12 @@
 #ifndef RMASIM_RANK_MPI_CORE_INFO_H
 #define RMASIM_RANK_MPI_CORE_INFO_H
 
-#include <mpi.h>
+#include "rank/mpi/core/api.h"
 
 /* For a parameter that carries hints: MPI_INFO_NULL passes. */
-int info_check(MPI_Info info);
+int info_check(info_handle_t info);
 
 /* The key's value, or NULL, as it is for MPI_INFO_NULL. It lasts until the object changes. */
-const char *info_value(MPI_Info info, const char *key);
+const char *info_value(info_handle_t info, const char *key);
 
 #endif

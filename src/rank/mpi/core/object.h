@@ -12,15 +12,22 @@ typedef struct errhandler errhandler_t;
 
 /* All but the handle starts as 0. */
 typedef struct {
-    int handle;
+    handle_t handle;
     bool freed; /* by the program: it lives on for pending operations, and object_get refuses it */
     char *name;
     attribute_t *attributes;
     errhandler_t *errhandler;
 } object_t;
 
-/* Fails with MPI_ERR_COMM, MPI_ERR_WIN or MPI_ERR_TYPE. */
-int object_get(handle_kind_t kind, int handle, object_t **object_p);
+/* The communicator or window, or NULL if the program has none with that handle. */
+static inline object_t *object_find(handle_kind_t kind, handle_t handle)
+{
+    object_t *object = handle_find(kind, handle);
+    return object && !object->freed ? object : NULL;
+}
+
+/* Likewise, but fails with MPI_ERR_COMM or MPI_ERR_WIN. */
+int object_get(handle_kind_t kind, handle_t handle, object_t **object_p);
 
 /* Frees the handle, the name and the error handler, but not the object's own memory. It runs no callback: call
  * attributes_delete_all when the program frees the object. */
@@ -28,5 +35,7 @@ void object_destroy(object_t *object);
 
 /* Keeps a copy, cut to MPI_MAX_OBJECT_NAME. */
 int object_set_name(object_t *object, const char *name);
+
+int object_get_name(const object_t *object, char *name, int *length);
 
 #endif

@@ -1,25 +1,35 @@
-/* The private fields of MPI_Status, as MPICH lays them out. */
+/* Setting the parts of a status. Each function leaves MPI_STATUS_IGNORE alone. */
 #ifndef RMASIM_RANK_MPI_CORE_STATUS_H
 #define RMASIM_RANK_MPI_CORE_STATUS_H
 
-#include <mpi.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "rank/mpi/core/api.h"
 
-static inline int64_t status_bytes(const MPI_Status *status)
+static inline void status_set_count(status_t *status, int64_t bytes, bool cancelled)
 {
-    return (int64_t)((uint32_t)status->count_hi_and_cancelled >> 1) << 32 | (uint32_t)status->count_lo;
+    if (status == SIM_STATUS_IGNORE)
+        return;
+    status->bytes = bytes;
+    status->cancelled = cancelled;
+    status->written |= STATUS_COUNT;
 }
 
-static inline bool status_cancelled(const MPI_Status *status)
+/* Sets all but MPI_ERROR. */
+static inline void status_fill(status_t *status, int source, int tag, int64_t bytes, bool cancelled)
 {
-    return status->count_hi_and_cancelled & 1;
+    if (status == SIM_STATUS_IGNORE)
+        return;
+    status->source = source;
+    status->tag = tag;
+    status->written |= STATUS_ENVELOPE;
+    status_set_count(status, bytes, cancelled);
 }
 
-static inline void status_set(MPI_Status *status, int64_t bytes, bool cancelled)
+static inline void status_set_error(status_t *status, int code)
 {
-    status->count_lo = (int)(uint32_t)bytes;
-    status->count_hi_and_cancelled = (int)((uint32_t)(bytes >> 32) << 1 | cancelled);
+    if (status == SIM_STATUS_IGNORE)
+        return;
+    status->error = code;
+    status->written |= STATUS_ERROR;
 }
 
 #endif

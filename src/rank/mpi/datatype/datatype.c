@@ -2,30 +2,35 @@
 #include "rank/mpi/core/attribute.h"
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/core/status.h"
-#include "rank/mpi/datatype/recipe.h"
+#include "rank/mpi/datatype/contents.h"
 
 #include <limits.h>
 #include <stdlib.h>
 
-int datatype_get(MPI_Datatype handle, datatype_t **type_p)
+int datatype_get(type_handle_t handle, datatype_t **type_p)
 {
-    datatype_t *type = handle_find(HANDLE_DATATYPE, handle);
+    datatype_t *type =
+        handle_origin(handle) == HANDLE_CREATED ? handle_find(HANDLE_TYPE, handle) : datatype_named(handle);
     if (!type)
-        type = datatype_named(handle);
-    if (!type)
-        return fail(MPI_ERR_TYPE, "the datatype is %s",
-                    handle == MPI_DATATYPE_NULL ? "MPI_DATATYPE_NULL" : "invalid or freed");
+        return fail(SIM_ERR_TYPE, "the datatype is %s",
+                    handle == HANDLE_NULL ? "MPI_DATATYPE_NULL" : "invalid or freed");
     *type_p = type;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-MPI_Datatype datatype_register(datatype_t *type)
+int datatype_get_object(handle_kind_t kind, type_handle_t handle, object_t **object_p)
 {
-    /* Five predefined pairs have the first handles of derived types, up to this one. */
-    if (handle_tables[HANDLE_DATATYPE].count == 0)
-        handle_predefine(MPI_LONG_DOUBLE_INT, NULL);
+    (void)kind;
+    datatype_t *type;
+    TRY(datatype_get(handle, &type));
+    *object_p = &type->object;
+    return SIM_SUCCESS;
+}
+
+type_handle_t datatype_register(datatype_t *type)
+{
     type->references = type->program_references = 1;
-    type->object.handle = handle_new(HANDLE_DATATYPE, type);
+    type->object.handle = handle_new(HANDLE_TYPE, type);
     return type->object.handle;
 }
 
@@ -40,61 +45,77 @@ void datatype_release(datatype_t *type)
     if (type->predefined || --type->references > 0)
         return;
     object_destroy(&type->object);
-    recipe_free(type->recipe);
+    contents_free(type->contents);
     free(type->steps);
     free(type);
 }
 
-int impl_Type_commit(MPI_Datatype *datatype)
+int impl_Type_commit(type_handle_t *datatype)
 {
     datatype_t *type;
     REQUIRE_POINTER(datatype);
     TRY(datatype_get(*datatype, &type));
     type->committed = true;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Type_free(MPI_Datatype *datatype)
+int impl_Type_free(type_handle_t *datatype)
 {
     datatype_t *type;
     REQUIRE_POINTER(datatype);
     TRY(datatype_get(*datatype, &type));
     if (type->predefined)
-        return fail(MPI_ERR_TYPE, "a predefined datatype cannot be freed");
+        return fail(SIM_ERR_TYPE, "a predefined datatype cannot be freed");
     if (type->program_references == 0)
-        return fail(MPI_ERR_TYPE, "the datatype is already freed");
+        return fail(SIM_ERR_TYPE, "the datatype is already freed");
     if (type->program_references == 1)
         TRY(attributes_delete_all(&type->object));
     type->program_references--;
     datatype_release(type);
-    *datatype = MPI_DATATYPE_NULL;
-    return MPI_SUCCESS;
+    *datatype = HANDLE_NULL;
+    return SIM_SUCCESS;
 }
 
-static int int_or_undefined(MPI_Count value)
+ATTRIBUTE_CALLS(Type, HANDLE_TYPE, datatype_get_object)
+
+int impl_Type_set_name(type_handle_t datatype, const char *name)
 {
-    return value > INT_MAX ? MPI_UNDEFINED : (int)value;
+    datatype_t *type;
+    TRY(datatype_get(datatype, &type));
+    return object_set_name(&type->object, name);
 }
 
-int impl_Type_size_c(MPI_Datatype datatype, MPI_Count *size)
+int impl_Type_get_name(type_handle_t datatype, char *name, int *length)
+{
+    datatype_t *type;
+    TRY(datatype_get(datatype, &type));
+    return object_get_name(&type->object, name, length);
+}
+
+static int int_or_undefined(int64_t value)
+{
+    return value > INT_MAX ? SIM_UNDEFINED : (int)value;
+}
+
+int impl_Type_size_c(type_handle_t datatype, int64_t *size)
 {
     datatype_t *type;
     TRY(datatype_get(datatype, &type));
     REQUIRE_POINTER(size);
     *size = type->size;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Type_size(MPI_Datatype datatype, int *size)
+int impl_Type_size(type_handle_t datatype, int *size)
 {
-    MPI_Count large;
+    int64_t large;
     TRY(impl_Type_size_c(datatype, &large));
     REQUIRE_POINTER(size);
     *size = int_or_undefined(large);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Type_get_extent(MPI_Datatype datatype, MPI_Count *lower_bound, MPI_Count *extent)
+int impl_Type_get_extent(type_handle_t datatype, int64_t *lower_bound, int64_t *extent)
 {
     datatype_t *type;
     TRY(datatype_get(datatype, &type));
@@ -102,10 +123,10 @@ int impl_Type_get_extent(MPI_Datatype datatype, MPI_Count *lower_bound, MPI_Coun
     REQUIRE_POINTER(extent);
     *lower_bound = type->lower_bound;
     *extent = type->extent;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Type_get_true_extent(MPI_Datatype datatype, MPI_Count *lower_bound, MPI_Count *extent)
+int impl_Type_get_true_extent(type_handle_t datatype, int64_t *lower_bound, int64_t *extent)
 {
     datatype_t *type;
     TRY(datatype_get(datatype, &type));
@@ -113,42 +134,42 @@ int impl_Type_get_true_extent(MPI_Datatype datatype, MPI_Count *lower_bound, MPI
     REQUIRE_POINTER(extent);
     *lower_bound = type->true_low;
     *extent = type->true_high - type->true_low;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Type_extent(MPI_Datatype datatype, MPI_Aint *extent)
+int impl_Type_extent(type_handle_t datatype, int64_t *extent)
 {
-    return impl_Type_get_extent(datatype, &(MPI_Count){0}, extent);
+    return impl_Type_get_extent(datatype, &(int64_t){0}, extent);
 }
 
-int impl_Type_lb(MPI_Datatype datatype, MPI_Aint *lower_bound)
+int impl_Type_lb(type_handle_t datatype, int64_t *lower_bound)
 {
-    return impl_Type_get_extent(datatype, lower_bound, &(MPI_Count){0});
+    return impl_Type_get_extent(datatype, lower_bound, &(int64_t){0});
 }
 
-int impl_Type_ub(MPI_Datatype datatype, MPI_Aint *upper_bound)
+int impl_Type_ub(type_handle_t datatype, int64_t *upper_bound)
 {
-    MPI_Count extent;
+    int64_t extent;
     TRY(impl_Type_get_extent(datatype, upper_bound, &extent));
     *upper_bound += extent;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Get_address(const void *location, MPI_Aint *address)
+int impl_Get_address(const void *location, int64_t *address)
 {
     REQUIRE_POINTER(address);
-    *address = (MPI_Aint)location;
-    return MPI_SUCCESS;
+    *address = (int64_t)location;
+    return SIM_SUCCESS;
 }
 
-MPI_Aint impl_Aint_add(MPI_Aint base, MPI_Aint displacement)
+int64_t impl_Aint_add(int64_t base, int64_t displacement)
 {
-    return (MPI_Aint)((uintptr_t)base + displacement);
+    return (int64_t)((uintptr_t)base + displacement);
 }
 
-MPI_Aint impl_Aint_diff(MPI_Aint first, MPI_Aint second)
+int64_t impl_Aint_diff(int64_t first, int64_t second)
 {
-    return (MPI_Aint)((uintptr_t)first - second);
+    return (int64_t)((uintptr_t)first - second);
 }
 
 /* The measures of a stretch of packed data. */
@@ -163,77 +184,77 @@ static int64_t measure_of(const datatype_t *type, measure_t measure)
 static int64_t convert(const datatype_t *type, int64_t amount, measure_t from)
 {
     if (type->size == 0)
-        return amount == 0 ? 0 : MPI_UNDEFINED;
+        return amount == 0 ? 0 : SIM_UNDEFINED;
     measure_t to = from == IN_BYTES ? IN_ELEMENTS : IN_BYTES;
     int64_t result = amount / measure_of(type, from) * measure_of(type, to);
     amount %= measure_of(type, from);
     for (int64_t i = 0; amount > 0; i++) {
-        if (!type->recipe)
-            return MPI_UNDEFINED;
-        const ingredient_t *part = &type->recipe->ingredients[i];
+        if (!type->contents)
+            return SIM_UNDEFINED;
+        const constituent_t *part = &type->contents->constituents[i];
         int64_t whole = part->repeat * measure_of(part->type, from), taken = amount < whole ? amount : whole;
         int64_t converted = convert(part->type, taken, from);
-        if (converted == MPI_UNDEFINED)
-            return MPI_UNDEFINED;
+        if (converted == SIM_UNDEFINED)
+            return SIM_UNDEFINED;
         result += converted;
         amount -= taken;
     }
     return result;
 }
 
-static int get_for_status(const MPI_Status *status, MPI_Datatype datatype, datatype_t **type_p)
+static int get_for_status(const status_t *status, type_handle_t datatype, datatype_t **type_p)
 {
-    if (!status || status == MPI_STATUS_IGNORE)
-        return fail(MPI_ERR_ARG, "the status is null or MPI_STATUS_IGNORE");
+    if (!status || status == SIM_STATUS_IGNORE)
+        return fail(SIM_ERR_ARG, "the status is null or MPI_STATUS_IGNORE");
     return datatype_get(datatype, type_p);
 }
 
-int impl_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count)
+int impl_Get_count_c(const status_t *status, type_handle_t datatype, int64_t *count)
 {
     datatype_t *type;
     TRY(get_for_status(status, datatype, &type));
     REQUIRE_POINTER(count);
-    int64_t bytes = status_bytes(status);
+    int64_t bytes = status->bytes;
     if (bytes == 0)
         *count = 0;
     else
-        *count = type->size > 0 && bytes % type->size == 0 ? bytes / type->size : MPI_UNDEFINED;
-    return MPI_SUCCESS;
+        *count = type->size > 0 && bytes % type->size == 0 ? bytes / type->size : SIM_UNDEFINED;
+    return SIM_SUCCESS;
 }
 
-int impl_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count)
+int impl_Get_count(const status_t *status, type_handle_t datatype, int *count)
 {
-    MPI_Count large;
+    int64_t large;
     TRY(impl_Get_count_c(status, datatype, &large));
     REQUIRE_POINTER(count);
     *count = int_or_undefined(large);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Get_elements_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count)
+int impl_Get_elements_c(const status_t *status, type_handle_t datatype, int64_t *count)
 {
     datatype_t *type;
     TRY(get_for_status(status, datatype, &type));
     REQUIRE_POINTER(count);
-    *count = convert(type, status_bytes(status), IN_BYTES);
-    return MPI_SUCCESS;
+    *count = convert(type, status->bytes, IN_BYTES);
+    return SIM_SUCCESS;
 }
 
-int impl_Get_elements(const MPI_Status *status, MPI_Datatype datatype, int *count)
+int impl_Get_elements(const status_t *status, type_handle_t datatype, int *count)
 {
-    MPI_Count large;
+    int64_t large;
     TRY(impl_Get_elements_c(status, datatype, &large));
     REQUIRE_POINTER(count);
     *count = int_or_undefined(large);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Status_set_elements_x(MPI_Status *status, MPI_Datatype datatype, MPI_Count count)
+int impl_Status_set_elements_x(status_t *status, type_handle_t datatype, int64_t count)
 {
     datatype_t *type;
     TRY(get_for_status(status, datatype, &type));
     if (count < 0)
-        return fail(MPI_ERR_COUNT, "the count %ld is negative", count);
-    status_set(status, type->size ? convert(type, count, IN_ELEMENTS) : 0, status_cancelled(status));
-    return MPI_SUCCESS;
+        return fail(SIM_ERR_COUNT, "the count %ld is negative", count);
+    status_set_count(status, type->size ? convert(type, count, IN_ELEMENTS) : 0, status->cancelled);
+    return SIM_SUCCESS;
 }

@@ -6,9 +6,7 @@
 #include "command/layout.h"
 #include "rank/mpi/core/object.h"
 
-#include <mpi.h>
-
-typedef struct recipe recipe_t;
+typedef struct contents contents_t;
 
 /* The groups of basic types by which the standard says which operations are valid. */
 typedef enum {
@@ -37,7 +35,7 @@ typedef struct {
 
     /* The one predefined type that it is made of. If there are several or none: MPI_DATATYPE_NULL, ELEMENT_BYTE and
      * FAMILY_NONE. */
-    MPI_Datatype basic;
+    type_handle_t basic;
     element_t element;
     family_t family;
 
@@ -45,20 +43,23 @@ typedef struct {
     size_t step_count;
     int64_t blocks;
 
-    recipe_t *recipe; /* how the program made it; NULL for a basic type */
+    contents_t *contents; /* how the program made it; NULL for a basic type */
 } datatype_t;
 
 /* Finds a type, committed or not. */
-int datatype_get(MPI_Datatype handle, datatype_t **type_p);
+int datatype_get(type_handle_t handle, datatype_t **type_p);
+
+/* Likewise, in the form of object_get. */
+int datatype_get_object(handle_kind_t kind, type_handle_t handle, object_t **object_p);
 
 /* A reference keeps a type usable after MPI_Type_free. */
 void datatype_retain(datatype_t *type);
 void datatype_release(datatype_t *type);
 
-/* The type with that handle from mpi.h, or NULL. */
-datatype_t *datatype_named(MPI_Datatype handle);
+/* The predefined type with that handle, or NULL. */
+datatype_t *datatype_named(type_handle_t handle);
 
 /* Gives a new type its handle, and the one reference that the program holds. */
-MPI_Datatype datatype_register(datatype_t *type);
+type_handle_t datatype_register(datatype_t *type);
 
 #endif

@@ -1,23 +1,23 @@
 /* The predefined datatypes. Each is built when it is first used, so that a rank starts without touching them. */
 #include "rank/mpi/core/binding.h"
-#include "rank/mpi/datatype/recipe.h"
-#include "rank/mpi/datatype/sketch.h"
+#include "rank/mpi/datatype/contents.h"
+#include "rank/mpi/datatype/typemap.h"
 #include "rank/runtime/heap.h"
 
 typedef struct {
-    MPI_Datatype handle;
+    type_handle_t handle;
     char name[32];
     uint8_t element, family, external_size;
-    MPI_Datatype value, index; /* of a pair */
+    type_handle_t value, index; /* of a pair */
 } description_t;
 
 #define BASIC(name, element, family, external_size) \
     { \
-        MPI_##name, "MPI_" #name, ELEMENT_##element, FAMILY_##family, external_size, 0, 0 \
+        SIM_##name, "MPI_" #name, ELEMENT_##element, FAMILY_##family, external_size, 0, 0 \
     }
 #define PAIR(name, element, value, index) \
     { \
-        MPI_##name, "MPI_" #name, ELEMENT_##element, FAMILY_PAIR, 0, MPI_##value, MPI_##index \
+        SIM_##name, "MPI_" #name, ELEMENT_##element, FAMILY_PAIR, 0, SIM_##value, SIM_##index \
     }
 
 /* As in MPICH, characters count as integers. */
@@ -53,7 +53,7 @@ static const description_t descriptions[] = {
     BASIC(FLOAT, FLOAT, REAL, 4),
     BASIC(DOUBLE, DOUBLE, REAL, 8),
     BASIC(LONG_DOUBLE, LONG_DOUBLE, REAL, 16),
-    {MPIX_C_FLOAT16, "MPIX_C_FLOAT16", ELEMENT_UINT16, FAMILY_NONE, 2, 0, 0},
+    {SIM_C_FLOAT16, "MPIX_C_FLOAT16", ELEMENT_UINT16, FAMILY_NONE, 2, 0, 0},
     BASIC(C_BOOL, UINT8, LOGICAL, 1),
     BASIC(C_COMPLEX, FLOAT_COMPLEX, COMPLEX, 8),
     BASIC(C_DOUBLE_COMPLEX, DOUBLE_COMPLEX, COMPLEX, 16),
@@ -95,8 +95,8 @@ static const description_t descriptions[] = {
 
 static void shape_basic(datatype_t *type, const description_t *description)
 {
-    type->fixed_lower = description->handle == MPI_LB;
-    type->fixed_upper = description->handle == MPI_UB;
+    type->fixed_lower = description->handle == SIM_LB;
+    type->fixed_upper = description->handle == SIM_UB;
     type->alignment = 1;
     if (type->fixed_lower || type->fixed_upper)
         return;
@@ -118,16 +118,16 @@ static void shape_pair(datatype_t *type, datatype_t *value, datatype_t *index)
     type->external_size = value->external_size + index->external_size;
     type->element_count = 2;
 
-    sketch_t sketch = {0};
-    sketch_repeat(&sketch, value->steps, 1, 0, 1, 0);
-    sketch_repeat(&sketch, index->steps, 1, type->alignment, 1, 0);
-    sketch_finish(&sketch);
-    type->steps = sketch.steps;
-    type->blocks = type->step_count = sketch.step_count;
+    typemap_t typemap = {0};
+    typemap_repeat(&typemap, value->steps, 1, 0, 1, 0);
+    typemap_repeat(&typemap, index->steps, 1, type->alignment, 1, 0);
+    typemap_finish(&typemap);
+    type->steps = typemap.steps;
+    type->blocks = type->step_count = typemap.step_count;
 
-    type->recipe = recipe_new(MPI_COMBINER_NAMED, 2);
-    type->recipe->ingredients[0] = (ingredient_t){value, 1};
-    type->recipe->ingredients[1] = (ingredient_t){index, 1};
+    type->contents = contents_new(SIM_COMBINER_NAMED, 2);
+    type->contents->constituents[0] = (constituent_t){value, 1};
+    type->contents->constituents[1] = (constituent_t){index, 1};
 }
 
 static datatype_t *build(const description_t *description)
@@ -146,7 +146,7 @@ static datatype_t *build(const description_t *description)
     return type;
 }
 
-__attribute__((cold, noinline)) static datatype_t *build_named(MPI_Datatype handle)
+__attribute__((cold, noinline)) static datatype_t *build_named(type_handle_t handle)
 {
     for (size_t i = 0; i < sizeof descriptions / sizeof *descriptions; i++)
         if (descriptions[i].handle == handle)
@@ -154,97 +154,102 @@ __attribute__((cold, noinline)) static datatype_t *build_named(MPI_Datatype hand
     return NULL;
 }
 
-datatype_t *datatype_named(MPI_Datatype handle)
+struct named_types {
+    datatype_t *by_index[(uint32_t)END_OF_TYPES]; /* NULL until it is built */
+};
+
+datatype_t *datatype_named(type_handle_t handle)
 {
-    /* By the handle's low byte. The five pairs whose handles look derived have the upper half. */
-    static datatype_t *built[256];
-    datatype_t **slot = &built[(handle & 0x7f) | (handle < 0 ? 0x80 : 0)];
-    if (!*slot)
-        return *slot = build_named(handle);
-    return (*slot)->object.handle == handle ? *slot : NULL;
+    if (handle_origin(handle) != HANDLE_PREDEFINED)
+        return NULL;
+    datatype_t **slot = &LIBRARY_PART(named_types)->by_index[handle_index(handle)];
+    return *slot ? *slot : (*slot = build_named(handle));
 }
 
 /* Fortran's kinds, narrowest first, with their decimal precision and range. */
 static const struct {
     int typeclass, precision, range;
-    MPI_Datatype handle;
+    type_handle_t handle;
 } kinds[] = {
-    {MPI_TYPECLASS_INTEGER, 0, 2, MPI_INTEGER1},
-    {MPI_TYPECLASS_INTEGER, 0, 4, MPI_INTEGER2},
-    {MPI_TYPECLASS_INTEGER, 0, 9, MPI_INTEGER4},
-    {MPI_TYPECLASS_INTEGER, 0, 18, MPI_INTEGER8},
-    {MPI_TYPECLASS_REAL, 6, 37, MPI_REAL4},
-    {MPI_TYPECLASS_REAL, 15, 307, MPI_REAL8},
-    {MPI_TYPECLASS_REAL, LDBL_DIG, 4931, MPI_LONG_DOUBLE},
-    {MPI_TYPECLASS_REAL, 33, 4931, MPI_REAL16},
-    {MPI_TYPECLASS_COMPLEX, 6, 37, MPI_COMPLEX8},
-    {MPI_TYPECLASS_COMPLEX, 15, 307, MPI_COMPLEX16},
-    {MPI_TYPECLASS_COMPLEX, LDBL_DIG, 4931, MPI_C_LONG_DOUBLE_COMPLEX},
-    {MPI_TYPECLASS_COMPLEX, 33, 4931, MPI_COMPLEX32},
+    {SIM_TYPECLASS_INTEGER, 0, 2, SIM_INTEGER1},
+    {SIM_TYPECLASS_INTEGER, 0, 4, SIM_INTEGER2},
+    {SIM_TYPECLASS_INTEGER, 0, 9, SIM_INTEGER4},
+    {SIM_TYPECLASS_INTEGER, 0, 18, SIM_INTEGER8},
+    {SIM_TYPECLASS_REAL, 6, 37, SIM_REAL4},
+    {SIM_TYPECLASS_REAL, 15, 307, SIM_REAL8},
+    {SIM_TYPECLASS_REAL, LDBL_DIG, 4931, SIM_LONG_DOUBLE},
+    {SIM_TYPECLASS_REAL, 33, 4931, SIM_REAL16},
+    {SIM_TYPECLASS_COMPLEX, 6, 37, SIM_COMPLEX8},
+    {SIM_TYPECLASS_COMPLEX, 15, 307, SIM_COMPLEX16},
+    {SIM_TYPECLASS_COMPLEX, LDBL_DIG, 4931, SIM_C_LONG_DOUBLE_COMPLEX},
+    {SIM_TYPECLASS_COMPLEX, 33, 4931, SIM_COMPLEX32},
 };
 enum { KIND_COUNT = sizeof kinds / sizeof *kinds };
 
-int impl_Type_match_size(int typeclass, int size, MPI_Datatype *datatype)
+int impl_Type_match_size(int typeclass, int size, type_handle_t *datatype)
 {
     REQUIRE_POINTER(datatype);
     /* From the widest, because REAL*16 is the quadruple kind and not the extended one. */
     for (int i = KIND_COUNT - 1; i >= 0; i--)
         if (kinds[i].typeclass == typeclass && datatype_named(kinds[i].handle)->size == size) {
             *datatype = kinds[i].handle;
-            return MPI_SUCCESS;
+            return SIM_SUCCESS;
         }
-    return fail(MPI_ERR_ARG, "no datatype of class %d has %d bytes", typeclass, size);
+    return fail(SIM_ERR_ARG, "no datatype of class %d has %d bytes", abi_constant(typeclass), size);
 }
 
-/* A predefined type that is `model` under another recipe. */
-static MPI_Datatype add_kind(datatype_t *model, int combiner, int precision, int range)
+/* A predefined type that is `model` with other contents. */
+static type_handle_t add_kind(datatype_t *model, int combiner, int precision, int range)
 {
     datatype_t *type = heap_copy(model, sizeof *model);
     type->object = (object_t){0};
-    type->recipe = recipe_new(combiner, 1);
-    type->recipe->ingredients[0] = (ingredient_t){model, 1};
-    if (combiner != MPI_COMBINER_F90_INTEGER)
-        recipe_record_one(type->recipe, SHELF_INTEGERS, precision);
-    recipe_record_one(type->recipe, SHELF_INTEGERS, range);
+    type->contents = contents_new(combiner, 1);
+    type->contents->constituents[0] = (constituent_t){model, 1};
+    if (combiner != SIM_COMBINER_F90_INTEGER)
+        contents_record_constants(type->contents, &precision, 1);
+    contents_record_constants(type->contents, &range, 1);
     return datatype_register(type);
 }
 
-static int select_kind(int typeclass, int combiner, int precision, int range, MPI_Datatype *datatype)
-{
-    /* The same arguments must give the same handle. */
-    static struct selection {
+/* Those that the program has asked for, since the same arguments must give the same handle. */
+typedef struct fortran_kinds {
+    struct selection {
         int combiner, precision, range;
-        MPI_Datatype handle;
+        type_handle_t handle;
     } * selections;
-    static int count;
+    int count;
+} fortran_kinds_t;
 
+static int select_kind(int typeclass, int combiner, int precision, int range, type_handle_t *datatype)
+{
     REQUIRE_POINTER(datatype);
-    for (const struct selection *old = selections; old < selections + count; old++)
+    fortran_kinds_t *known = LIBRARY_PART(fortran_kinds);
+    for (const struct selection *old = known->selections; old < known->selections + known->count; old++)
         if (old->combiner == combiner && old->precision == precision && old->range == range) {
             *datatype = old->handle;
-            return MPI_SUCCESS;
+            return SIM_SUCCESS;
         }
     for (int i = 0; i < KIND_COUNT; i++)
         if (kinds[i].typeclass == typeclass && kinds[i].precision >= precision && kinds[i].range >= range) {
             *datatype = add_kind(datatype_named(kinds[i].handle), combiner, precision, range);
-            selections = heap_resize(selections, count + 1, sizeof *selections);
-            selections[count++] = (struct selection){combiner, precision, range, *datatype};
-            return MPI_SUCCESS;
+            known->selections = heap_resize(known->selections, known->count + 1, sizeof *known->selections);
+            known->selections[known->count++] = (struct selection){combiner, precision, range, *datatype};
+            return SIM_SUCCESS;
         }
-    return fail(MPI_ERR_ARG, "no Fortran kind has that precision and range");
+    return fail(SIM_ERR_ARG, "no Fortran kind has that precision and range");
 }
 
-int impl_Type_create_f90_integer(int range, MPI_Datatype *datatype)
+int impl_Type_create_f90_integer(int range, type_handle_t *datatype)
 {
-    return select_kind(MPI_TYPECLASS_INTEGER, MPI_COMBINER_F90_INTEGER, 0, range, datatype);
+    return select_kind(SIM_TYPECLASS_INTEGER, SIM_COMBINER_F90_INTEGER, 0, range, datatype);
 }
 
-int impl_Type_create_f90_real(int precision, int range, MPI_Datatype *datatype)
+int impl_Type_create_f90_real(int precision, int range, type_handle_t *datatype)
 {
-    return select_kind(MPI_TYPECLASS_REAL, MPI_COMBINER_F90_REAL, precision, range, datatype);
+    return select_kind(SIM_TYPECLASS_REAL, SIM_COMBINER_F90_REAL, precision, range, datatype);
 }
 
-int impl_Type_create_f90_complex(int precision, int range, MPI_Datatype *datatype)
+int impl_Type_create_f90_complex(int precision, int range, type_handle_t *datatype)
 {
-    return select_kind(MPI_TYPECLASS_COMPLEX, MPI_COMBINER_F90_COMPLEX, precision, range, datatype);
+    return select_kind(SIM_TYPECLASS_COMPLEX, SIM_COMBINER_F90_COMPLEX, precision, range, datatype);
 }

@@ -1,7 +1,8 @@
 #include "rank/mpi/datatype/items.h"
 
+#include "command/blocks.h"
 #include "rank/mpi/core/error.h"
-#include "rank/mpi/datatype/sketch.h"
+#include "rank/mpi/datatype/typemap.h"
 #include "rank/runtime/heap.h"
 
 #include <stdlib.h>
@@ -14,35 +15,35 @@ static items_t items_of(uintptr_t base, int64_t count, datatype_t *type)
                      .count = count,
                      .type = type,
                      .bytes = count * type->size,
-                     .blocks = dense ? count > 0 : count * type->blocks};
+                     .blocks = blocks_of_items(count, type->blocks, dense)};
 }
 
-int items_describe(MPI_Count count, MPI_Datatype datatype, items_t *items_p)
+int items_describe(int64_t count, type_handle_t datatype, items_t *items_p)
 {
     datatype_t *type;
     if (count < 0)
-        return fail(MPI_ERR_COUNT, "the count %ld is negative", count);
+        return fail(SIM_ERR_COUNT, "the count %ld is negative", count);
     TRY(datatype_get(datatype, &type));
     if (!type->committed)
-        return fail(MPI_ERR_TYPE, "the datatype is not committed");
+        return fail(SIM_ERR_TYPE, "the datatype is not committed");
     int64_t bytes, travel, end;
     if (__builtin_mul_overflow(count, type->size, &bytes) || __builtin_mul_overflow(count, type->extent, &travel) ||
         __builtin_add_overflow(travel, travel < 0 ? type->true_low : type->true_high, &end))
-        return fail(MPI_ERR_COUNT, "the size of %ld items does not fit in 64 bits", count);
+        return fail(SIM_ERR_COUNT, "the size of %ld items does not fit in 64 bits", count);
     *items_p = items_of(0, count, type);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int items_check(const void *buffer, MPI_Count count, MPI_Datatype datatype, items_t *items_p)
+int items_check(const void *buffer, int64_t count, type_handle_t datatype, items_t *items_p)
 {
     TRY(items_describe(count, datatype, items_p));
-    if (items_p->bytes > 0 && buffer == MPI_IN_PLACE)
-        return fail(MPI_ERR_BUFFER, "MPI_IN_PLACE is not valid for this buffer");
+    if (items_p->bytes > 0 && buffer == SIM_IN_PLACE)
+        return fail(SIM_ERR_BUFFER, "MPI_IN_PLACE is not valid for this buffer");
     /* MPI_BOTTOM is null too, but goes with a type of absolute addresses. */
     if (items_p->bytes > 0 && !buffer && items_p->type->true_low == 0)
-        return fail(MPI_ERR_BUFFER, "the buffer is a null pointer");
+        return fail(SIM_ERR_BUFFER, "the buffer is a null pointer");
     items_p->base = (uintptr_t)buffer;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 items_t items_slice(const items_t *items, int64_t first, int64_t count)
@@ -59,17 +60,17 @@ void items_span(const items_t *items, int64_t *low_p, int64_t *high_p)
 
 const layout_step_t *items_layout(const items_t *items, size_t *step_count_p)
 {
-    static sketch_t sketch;
     const datatype_t *type = items->type;
     if (items->count == 1) {
         *step_count_p = type->step_count;
         return type->steps;
     }
-    sketch_clear(&sketch);
-    sketch_repeat(&sketch, type->steps, type->step_count, 0, items->count, type->extent);
-    sketch_finish(&sketch);
-    *step_count_p = sketch.step_count;
-    return sketch.steps;
+    typemap_t *typemap = LIBRARY_PART(items_typemap);
+    typemap_clear(typemap);
+    typemap_repeat(typemap, type->steps, type->step_count, 0, items->count, type->extent);
+    typemap_finish(typemap);
+    *step_count_p = typemap->step_count;
+    return typemap->steps;
 }
 
 static void *first_byte(const items_t *items)

@@ -14,10 +14,10 @@ typedef struct {
 } items_t;
 
 /* Fails with MPI_ERR_COUNT, MPI_ERR_TYPE (also if not committed) or MPI_ERR_BUFFER (also for MPI_IN_PLACE). */
-int items_check(const void *buffer, MPI_Count count, MPI_Datatype datatype, items_t *items_p);
+int items_check(const void *buffer, int64_t count, type_handle_t datatype, items_t *items_p);
 
 /* Likewise with no buffer, as for the target of a one-sided operation. The base is 0. */
-int items_describe(MPI_Count count, MPI_Datatype datatype, items_t *items_p);
+int items_describe(int64_t count, type_handle_t datatype, items_t *items_p);
 
 /* `count` items of the same type, from `first` extents past the base. */
 items_t items_slice(const items_t *items, int64_t first, int64_t count);

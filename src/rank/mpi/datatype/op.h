@@ -2,18 +2,15 @@
 #ifndef RMASIM_RANK_MPI_DATATYPE_OP_H
 #define RMASIM_RANK_MPI_DATATYPE_OP_H
 
+#include "rank/mpi/core/abi.h"
 #include "rank/mpi/datatype/items.h"
-
-typedef void (*op_proxy_t)(void *in, void *inout, int count, MPI_Datatype datatype, MPI_User_function *function);
 
 /* An operation on one datatype. It is a value: a copy outlasts MPI_Op_free. */
 typedef struct {
     reduction_t reduction; /* REDUCE_USER if the program has a function for it */
     element_t element;
     bool commutative;
-    MPI_User_function *function;
-    MPI_User_function_c *large_function;
-    op_proxy_t proxy; /* through which the C++ bindings have `function` called */
+    callback_t callback;
 } op_t;
 
 typedef enum {
@@ -23,10 +20,13 @@ typedef enum {
 } op_use_t;
 
 /* Fails with MPI_ERR_OP if the operation is not valid for that use or that type. */
-int op_check(MPI_Op handle, const datatype_t *type, op_use_t use, op_t *op_p);
+int op_check(op_handle_t handle, const datatype_t *type, op_use_t use, op_t *op_p);
 
 /* Sets `result` to operand 0 op operand 1 op ... The operands are packed, each of result->bytes, one after another, and
  * do not overlap the result. With no operand it does nothing. */
-void op_fold(const op_t *op, const void *operands, int operand_count, const items_t *result);
+void op_combine(const op_t *op, const void *operands, int operand_count, const items_t *result);
+
+/* For the bindings of other languages: see callback_t. It ignores a handle that the program has not created. */
+void op_set_proxy(op_handle_t handle, function_t *proxy);
 
 #endif

@@ -13,33 +13,35 @@ typedef struct {
 
 /* Probes that have found nothing since the rank last caught up with the engine, and so would find nothing again. */
 enum { MAX_FAILURES = 16 };
-static struct {
+typedef struct failed_probes {
     uint64_t catch_ups;
     int count;
     struct {
         int object, peer, tag;
     } probes[MAX_FAILURES];
-} failures;
+} failed_probes_t;
 
 static bool failed_before(const command_t *probe)
 {
-    if (failures.catch_ups != runtime_catch_ups())
-        failures.count = 0;
-    for (int i = 0; i < failures.count; i++)
-        if (failures.probes[i].object == probe->object && failures.probes[i].peer == probe->peer &&
-            failures.probes[i].tag == probe->tag)
+    failed_probes_t *failures = LIBRARY_PART(failed_probes);
+    if (failures->catch_ups != runtime_catch_ups())
+        failures->count = 0;
+    for (int i = 0; i < failures->count; i++)
+        if (failures->probes[i].object == probe->object && failures->probes[i].peer == probe->peer &&
+            failures->probes[i].tag == probe->tag)
             return true;
     return false;
 }
 
 static void note_failure(const command_t *probe)
 {
-    failures.catch_ups = runtime_catch_ups();
-    if (failures.count == MAX_FAILURES)
+    failed_probes_t *failures = LIBRARY_PART(failed_probes);
+    failures->catch_ups = runtime_catch_ups();
+    if (failures->count == MAX_FAILURES)
         return;
-    failures.probes[failures.count].object = probe->object;
-    failures.probes[failures.count].peer = probe->peer;
-    failures.probes[failures.count++].tag = probe->tag;
+    failures->probes[failures->count].object = probe->object;
+    failures->probes[failures->count].peer = probe->peer;
+    failures->probes[failures->count++].tag = probe->tag;
 }
 
 /* Returns NULL if an immediate probe finds nothing. */
@@ -58,8 +60,8 @@ static const reply_t *ask(const command_t *probe)
 }
 
 /* `message` is NULL unless the flags have FLAG_MATCHED. */
-static int probe(int source, int tag, MPI_Comm comm, uint32_t flags, int *flag, MPI_Message *message,
-                 MPI_Status *status)
+static int probe(int source, int tag, comm_handle_t comm, uint32_t flags, int *flag, message_handle_t *message,
+                 status_t *status)
 {
     transfer_t transfer;
     TRY(transfer_address(COMMAND_PROBE, source, tag, comm, &transfer));
@@ -76,47 +78,48 @@ static int probe(int source, int tag, MPI_Comm comm, uint32_t flags, int *flag, 
         message_t found = {comm_retain(transfer.comm), reply->message};
         *message = handle_new(HANDLE_MESSAGE, heap_copy(&found, sizeof found));
     } else if (message) {
-        *message = *flag ? MPI_MESSAGE_NO_PROC : MPI_MESSAGE_NULL;
+        *message = *flag ? SIM_MESSAGE_NO_PROC : HANDLE_NULL;
     }
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
+int impl_Probe(int source, int tag, comm_handle_t comm, status_t *status)
 {
     int flag;
     return probe(source, tag, comm, 0, &flag, NULL, status);
 }
 
-int impl_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
+int impl_Iprobe(int source, int tag, comm_handle_t comm, int *flag, status_t *status)
 {
     return probe(source, tag, comm, FLAG_IMMEDIATE, flag, NULL, status);
 }
 
-int impl_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
+int impl_Mprobe(int source, int tag, comm_handle_t comm, message_handle_t *message, status_t *status)
 {
     int flag;
     return probe(source, tag, comm, FLAG_MATCHED, &flag, message, status);
 }
 
-int impl_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
+int impl_Improbe(int source, int tag, comm_handle_t comm, int *flag, message_handle_t *message, status_t *status)
 {
     return probe(source, tag, comm, FLAG_MATCHED | FLAG_IMMEDIATE, flag, message, status);
 }
 
-static int describe_matched(MPI_Message handle, transfer_t *receive_p)
+static int describe_matched(message_handle_t handle, transfer_t *receive_p)
 {
-    if (handle == MPI_MESSAGE_NO_PROC)
-        return transfer_address(COMMAND_RECEIVE, MPI_PROC_NULL, MPI_ANY_TAG, MPI_COMM_SELF, receive_p);
+    if (handle == SIM_MESSAGE_NO_PROC)
+        return transfer_address(COMMAND_RECEIVE, SIM_PROC_NULL, SIM_ANY_TAG, SIM_COMM_SELF, receive_p);
     const message_t *message = handle_find(HANDLE_MESSAGE, handle);
     if (!message)
-        return fail(MPI_ERR_REQUEST, "%#x is not a message, or was received", (unsigned)handle);
+        return fail(SIM_ERR_REQUEST, "%#x is not a message, or was received", abi_handle(HANDLE_MESSAGE, handle));
     *receive_p = (transfer_t){.comm = message->comm, .command = comm_command(message->comm, COMMAND_RECEIVE)};
     receive_p->command.flags = FLAG_MATCHED;
     receive_p->command.message = message->number;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Imrecv(void *buffer, MPI_Count count, MPI_Datatype datatype, MPI_Message *handle, MPI_Request *request)
+int impl_Imrecv(void *buffer, int64_t count, type_handle_t datatype, message_handle_t *handle,
+                request_handle_t *request)
 {
     transfer_t receive;
     request_t *started;
@@ -134,14 +137,14 @@ int impl_Imrecv(void *buffer, MPI_Count count, MPI_Datatype datatype, MPI_Messag
         handle_free(*handle);
         comm_release(receive.comm);
     }
-    *handle = MPI_MESSAGE_NULL;
+    *handle = HANDLE_NULL;
     *request = started->handle;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Mrecv(void *buffer, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
+int impl_Mrecv(void *buffer, int64_t count, type_handle_t datatype, message_handle_t *message, status_t *status)
 {
-    MPI_Request request;
+    request_handle_t request;
     REQUIRE_POINTER(status);
     TRY(impl_Imrecv(buffer, count, datatype, message, &request));
     return impl_Wait(&request, status);

@@ -3,7 +3,6 @@
 
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/core/errhandler.h"
-#include "rank/mpi/core/status.h"
 #include "rank/runtime/heap.h"
 #include "rank/runtime/runtime.h"
 
@@ -11,24 +10,15 @@
 
 static const request_ops_t no_ops;
 
-void request_fill_status(MPI_Status *status, int source, int tag, int64_t bytes, bool cancelled)
-{
-    if (status == MPI_STATUS_IGNORE)
-        return;
-    status->MPI_SOURCE = source;
-    status->MPI_TAG = tag;
-    status_set(status, bytes, cancelled);
-}
-
 static void reset(request_t *request)
 {
     request->state = REQUEST_INACTIVE;
     request->in_engine = false;
     request->fault = FAULT_NONE;
-    request_fill_status(&request->status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, false);
+    status_fill(&request->status, SIM_ANY_SOURCE, SIM_ANY_TAG, 0, false);
 }
 
-request_t *request_new(size_t size, const request_ops_t *ops, int owner)
+request_t *request_new(size_t size, const request_ops_t *ops, handle_t owner)
 {
     request_t *request = heap_zeroed(1, size);
     request->ops = ops ? ops : &no_ops;
@@ -81,52 +71,50 @@ void request_deliver(const completion_t *completion)
     if (!request || request->state != REQUEST_PENDING)
         runtime_abort(EXIT_FAILURE, "internal error: the engine completed a request that is not pending");
     request->fault = completion->fault;
-    status_set(&request->status, 0, completion->cancelled);
+    status_set_count(&request->status, 0, completion->cancelled);
     if (request->ops->complete)
         request->ops->complete(request, completion);
     request_complete_here(request);
 }
 
-int request_get(MPI_Request handle, request_t **request_p)
+int request_get(request_handle_t handle, request_t **request_p)
 {
     request_t *request = handle_find(HANDLE_REQUEST, handle);
-    if (handle == MPI_REQUEST_NULL)
-        return fail(MPI_ERR_REQUEST, "the request is MPI_REQUEST_NULL");
+    if (handle == HANDLE_NULL)
+        return fail(SIM_ERR_REQUEST, "the request is MPI_REQUEST_NULL");
     if (!request || request->abandoned)
-        return fail(MPI_ERR_REQUEST, "%#x is not a request, or was freed", (unsigned)handle);
+        return fail(SIM_ERR_REQUEST, "%#x is not a request, or was freed", abi_handle(HANDLE_REQUEST, handle));
     *request_p = request;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 int request_fault_error(fault_t fault)
 {
     switch (fault) {
     case FAULT_NONE:
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     case FAULT_TRUNCATED:
-        return fail(MPI_ERR_TRUNCATE, "the message is longer than the buffer that receives it");
+        return fail(SIM_ERR_TRUNCATE, "the message is longer than the buffer that receives it");
     case FAULT_NO_MEMORY:
-        return fail(MPI_ERR_NO_MEM, "the simulator is out of memory");
+        return fail(SIM_ERR_NO_MEM, "the simulator is out of memory");
     case FAULT_RANGE:
-        return fail(MPI_ERR_RMA_RANGE, "the operation misses the memory that is attached at its target");
+        return fail(SIM_ERR_RMA_RANGE, "the operation misses the memory that is attached at its target");
     }
-    return fail(MPI_ERR_INTERN, "the engine reports fault %d", fault);
+    return fail(SIM_ERR_INTERN, "the engine reports fault %d", fault);
 }
 
 static void blame_owner(const request_t *request)
 {
-    const object_t *owner = handle_find(HANDLE_COMM, request->owner);
-    if (!owner)
-        owner = handle_find(HANDLE_WINDOW, request->owner);
+    const object_t *owner = handle_find(handle_kind(request->owner), request->owner);
     if (owner)
         errhandler_blame(owner);
 }
 
-int request_report(request_t *request, MPI_Status *status)
+int request_report(request_t *request, status_t *status)
 {
     int error = request->ops->query ? request->ops->query(request) : request_fault_error(request->fault);
-    const MPI_Status *own = &request->status;
-    request_fill_status(status, own->MPI_SOURCE, own->MPI_TAG, status_bytes(own), status_cancelled(own));
+    const status_t *own = &request->status;
+    status_fill(status, own->source, own->tag, own->bytes, own->cancelled);
     if (error)
         blame_owner(request);
     return error;
@@ -134,54 +122,54 @@ int request_report(request_t *request, MPI_Status *status)
 
 static int retire(request_t *request)
 {
-    int error = request->ops->retire ? request->ops->retire(request) : MPI_SUCCESS;
+    int error = request->ops->retire ? request->ops->retire(request) : SIM_SUCCESS;
     request_free(request);
     return error;
 }
 
-int request_collect(request_t *request, MPI_Request *handle_p, MPI_Status *status)
+int request_collect(request_t *request, request_handle_t *handle_p, status_t *status)
 {
     int error = request_report(request, status);
     if (request->persistent) {
         reset(request);
         return error;
     }
-    *handle_p = MPI_REQUEST_NULL;
+    *handle_p = HANDLE_NULL;
     int retire_error = retire(request);
     return error ? error : retire_error;
 }
 
-int impl_Request_free(MPI_Request *handle)
+int impl_Request_free(request_handle_t *handle)
 {
     request_t *request;
     REQUIRE_POINTER(handle);
     TRY(request_get(*handle, &request));
-    *handle = MPI_REQUEST_NULL;
+    *handle = HANDLE_NULL;
     return retire(request);
 }
 
-int impl_Cancel(MPI_Request *handle)
+int impl_Cancel(request_handle_t *handle)
 {
     request_t *request;
     REQUIRE_POINTER(handle);
     TRY(request_get(*handle, &request));
     if (request->state == REQUEST_INACTIVE)
-        return fail(MPI_ERR_REQUEST, "the request is not active");
+        return fail(SIM_ERR_REQUEST, "the request is not active");
     if (!request->ops->cancel)
-        return fail(MPI_ERR_REQUEST, "a collective or one-sided operation cannot be cancelled");
+        return fail(SIM_ERR_REQUEST, "a collective or one-sided operation cannot be cancelled");
     return request->ops->cancel(request);
 }
 
-int impl_Start(MPI_Request *handle)
+int impl_Start(request_handle_t *handle)
 {
     request_t *request;
     REQUIRE_POINTER(handle);
     TRY(request_get(*handle, &request));
     int error;
     if (!request->persistent)
-        error = fail(MPI_ERR_REQUEST, "the request is not persistent");
+        error = fail(SIM_ERR_REQUEST, "the request is not persistent");
     else if (request->state != REQUEST_INACTIVE)
-        error = fail(MPI_ERR_REQUEST, "the request is already active");
+        error = fail(SIM_ERR_REQUEST, "the request is already active");
     else
         error = request->ops->start(request);
     if (error)
@@ -189,33 +177,33 @@ int impl_Start(MPI_Request *handle)
     return error;
 }
 
-int impl_Startall(int count, MPI_Request requests[])
+int impl_Startall(int count, request_handle_t requests[])
 {
     if (count < 0)
-        return fail(MPI_ERR_COUNT, "the count, %d, is negative", count);
+        return fail(SIM_ERR_COUNT, "the count, %d, is negative", count);
     if (count > 0)
         REQUIRE_POINTER(requests);
     for (int i = 0; i < count; i++)
         TRY(impl_Start(&requests[i]));
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-static int check_status(const MPI_Status *status)
+static int check_status(const status_t *status)
 {
-    return status && status != MPI_STATUS_IGNORE ? MPI_SUCCESS : fail(MPI_ERR_ARG, "the status is null or ignored");
+    return status && status != SIM_STATUS_IGNORE ? SIM_SUCCESS : fail(SIM_ERR_ARG, "the status is null or ignored");
 }
 
-int impl_Test_cancelled(const MPI_Status *status, int *flag)
+int impl_Test_cancelled(const status_t *status, int *flag)
 {
     TRY(check_status(status));
     REQUIRE_POINTER(flag);
-    *flag = status_cancelled(status);
-    return MPI_SUCCESS;
+    *flag = status->cancelled;
+    return SIM_SUCCESS;
 }
 
-int impl_Status_set_cancelled(MPI_Status *status, int flag)
+int impl_Status_set_cancelled(status_t *status, int flag)
 {
     TRY(check_status(status));
-    status_set(status, status_bytes(status), flag);
-    return MPI_SUCCESS;
+    status_set_count(status, status->bytes, flag);
+    return SIM_SUCCESS;
 }

@@ -10,7 +10,7 @@
 
 #include "command/command.h"
 
-#include <mpi.h>
+#include "rank/mpi/core/status.h"
 
 typedef struct request request_t;
 
@@ -36,8 +36,8 @@ typedef enum { REQUEST_INACTIVE, REQUEST_PENDING, REQUEST_COMPLETE } request_sta
 
 struct request {
     const request_ops_t *ops;
-    MPI_Request handle;
-    int owner; /* the communicator or window whose error handler hears of its failure */
+    request_handle_t handle;
+    handle_t owner; /* the communicator or window whose error handler hears of its failure */
     request_state_t state;
     bool persistent;
     bool in_engine;     /* it was begun, so a wait for it is a command */
@@ -45,11 +45,11 @@ struct request {
     bool abandoned;     /* it goes as soon as it is complete */
     request_t *partner; /* a second operation behind the same handle, which this one owns */
     fault_t fault;
-    MPI_Status status; /* empty, until `complete` or the owner fills it */
+    status_t status; /* empty, until `complete` or the owner fills it */
 };
 
 /* Allocates `size` bytes, all 0 past the request itself. */
-request_t *request_new(size_t size, const request_ops_t *ops, int owner);
+request_t *request_new(size_t size, const request_ops_t *ops, handle_t owner);
 
 /* Makes it pending, and returns the number for the command's `request`. */
 int request_begin(request_t *request);
@@ -61,13 +61,13 @@ void request_complete_here(request_t *request);
 void request_free(request_t *request);
 
 /* MPI_Wait for a request that is not persistent: it is gone afterwards. `status` may be MPI_STATUS_IGNORE. */
-int request_wait(request_t *request, MPI_Status *status);
+int request_wait(request_t *request, status_t *status);
 
 /* For runtime_open. */
 void request_deliver(const completion_t *completion);
 
 /* Fails with MPI_ERR_REQUEST, also for MPI_REQUEST_NULL. */
-int request_get(MPI_Request handle, request_t **request_p);
+int request_get(request_handle_t handle, request_t **request_p);
 
 static inline bool request_is_complete(const request_t *request)
 {
@@ -75,15 +75,12 @@ static inline bool request_is_complete(const request_t *request)
 }
 
 /* Copies out the status, except MPI_ERROR, and returns the operation's error. */
-int request_report(request_t *request, MPI_Status *status);
+int request_report(request_t *request, status_t *status);
 
 /* Ends a wait: reports, and then frees the request and nulls the handle, or makes a persistent one inactive. */
-int request_collect(request_t *request, MPI_Request *handle_p, MPI_Status *status);
+int request_collect(request_t *request, request_handle_t *handle_p, status_t *status);
 
 /* MPI_SUCCESS, or a new error code for the fault. */
 int request_fault_error(fault_t fault);
-
-/* Sets all of a status but MPI_ERROR, unless it is MPI_STATUS_IGNORE. */
-void request_fill_status(MPI_Status *status, int source, int tag, int64_t bytes, bool cancelled);
 
 #endif

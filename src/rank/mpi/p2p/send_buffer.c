@@ -6,78 +6,82 @@
 #include <inttypes.h>
 #include <limits.h>
 
-static struct {
+typedef struct send_buffer {
     bool attached;
     void *address;
-    MPI_Count bytes;
+    int64_t bytes;
     request_t **sends;
     int count, capacity;
-} send_buffer;
+} send_buffer_t;
 
 int send_buffer_check(int64_t bytes)
 {
-    if (!send_buffer.attached)
-        return fail(MPI_ERR_BUFFER, "no buffer is attached");
-    if (bytes > send_buffer.bytes - MPI_BSEND_OVERHEAD)
-        return fail(MPI_ERR_BUFFER, "%" PRId64 " bytes and MPI_BSEND_OVERHEAD do not fit the attached buffer of %ld",
-                    bytes, send_buffer.bytes);
-    return MPI_SUCCESS;
+    send_buffer_t *buffer = LIBRARY_PART(send_buffer);
+    if (!buffer->attached)
+        return fail(SIM_ERR_BUFFER, "no buffer is attached");
+    if (bytes > buffer->bytes - abi_limits.bsend_overhead)
+        return fail(SIM_ERR_BUFFER, "%" PRId64 " bytes and MPI_BSEND_OVERHEAD do not fit the attached buffer of %ld",
+                    bytes, buffer->bytes);
+    return SIM_SUCCESS;
 }
 
-static void make_room(void)
+static void make_room(send_buffer_t *buffer)
 {
     int pending = 0;
-    for (int i = 0; i < send_buffer.count; i++) {
-        request_t *send = send_buffer.sends[i];
+    for (int i = 0; i < buffer->count; i++) {
+        request_t *send = buffer->sends[i];
         if (request_is_complete(send))
             request_free(send);
         else
-            send_buffer.sends[pending++] = send;
+            buffer->sends[pending++] = send;
     }
-    send_buffer.count = pending;
-    send_buffer.capacity = 2 * pending + 16;
-    send_buffer.sends = heap_resize(send_buffer.sends, send_buffer.capacity, sizeof(request_t *));
+    buffer->count = pending;
+    buffer->capacity = 2 * pending + 16;
+    buffer->sends = heap_resize(buffer->sends, buffer->capacity, sizeof(request_t *));
 }
 
 void send_buffer_hold(request_t *send)
 {
-    if (send_buffer.count == send_buffer.capacity)
-        make_room();
-    send_buffer.sends[send_buffer.count++] = send;
+    send_buffer_t *buffer = LIBRARY_PART(send_buffer);
+    if (buffer->count == buffer->capacity)
+        make_room(buffer);
+    buffer->sends[buffer->count++] = send;
 }
 
-int impl_Buffer_attach(void *buffer, MPI_Count size)
+int impl_Buffer_attach(void *address, int64_t size)
 {
+    send_buffer_t *buffer = LIBRARY_PART(send_buffer);
     if (size < 0)
-        return fail(MPI_ERR_ARG, "the size, %ld, is negative", size);
-    if (!buffer && size > 0)
-        return fail(MPI_ERR_BUFFER, "the buffer is a null pointer");
-    if (send_buffer.attached)
-        return fail(MPI_ERR_BUFFER, "a buffer is already attached");
-    send_buffer.attached = true;
-    send_buffer.address = buffer;
-    send_buffer.bytes = size;
-    return MPI_SUCCESS;
+        return fail(SIM_ERR_ARG, "the size, %ld, is negative", size);
+    if (!address && size > 0)
+        return fail(SIM_ERR_BUFFER, "the buffer is a null pointer");
+    if (buffer->attached)
+        return fail(SIM_ERR_BUFFER, "a buffer is already attached");
+    buffer->attached = true;
+    buffer->address = address;
+    buffer->bytes = size;
+    return SIM_SUCCESS;
 }
 
-int impl_Buffer_detach_c(void *buffer_addr, MPI_Count *size)
+int impl_Buffer_detach_c(void *buffer_addr, int64_t *size)
 {
+    send_buffer_t *buffer = LIBRARY_PART(send_buffer);
     REQUIRE_POINTER(buffer_addr);
     REQUIRE_POINTER(size);
-    *(void **)buffer_addr = send_buffer.attached ? send_buffer.address : NULL;
-    *size = send_buffer.attached ? send_buffer.bytes : 0;
-    send_buffer.attached = false;
-    for (int i = 0; i < send_buffer.count; i++)
-        request_wait(send_buffer.sends[i], MPI_STATUS_IGNORE);
-    send_buffer.count = 0;
-    return MPI_SUCCESS;
+    *(void **)buffer_addr = buffer->attached ? buffer->address : NULL;
+    *size = buffer->attached ? buffer->bytes : 0;
+    buffer->attached = false;
+    for (int i = 0; i < buffer->count; i++)
+        request_wait(buffer->sends[i], SIM_STATUS_IGNORE);
+    buffer->count = 0;
+    return SIM_SUCCESS;
 }
 
 int impl_Buffer_detach(void *buffer_addr, int *size)
 {
-    MPI_Count bytes;
+    int64_t bytes;
     REQUIRE_POINTER(size);
     TRY(impl_Buffer_detach_c(buffer_addr, &bytes));
-    *size = bytes > INT_MAX ? MPI_UNDEFINED : (int)bytes;
-    return MPI_SUCCESS;
+    *size = bytes > INT_MAX ? SIM_UNDEFINED : (int)bytes;
+    return SIM_SUCCESS;
 }

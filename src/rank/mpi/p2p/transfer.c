@@ -10,43 +10,43 @@ typedef struct {
     packed_t landing;
 } transfer_request_t;
 
-int transfer_address(command_kind_t kind, int rank, int tag, MPI_Comm handle, transfer_t *transfer_p)
+int transfer_address(command_kind_t kind, int rank, int tag, comm_handle_t handle, transfer_t *transfer_p)
 {
     comm_t *comm;
     TRY(comm_get(handle, &comm));
-    bool any_source = kind != COMMAND_SEND && rank == MPI_ANY_SOURCE;
-    bool any_tag = kind != COMMAND_SEND && tag == MPI_ANY_TAG;
-    if (!any_source && rank != MPI_PROC_NULL)
+    bool any_source = kind != COMMAND_SEND && rank == SIM_ANY_SOURCE;
+    bool any_tag = kind != COMMAND_SEND && tag == SIM_ANY_TAG;
+    if (!any_source && rank != SIM_PROC_NULL)
         TRY(comm_check_rank(comm, rank));
     if (!any_tag && (tag < 0 || tag > MAX_TAG))
-        return fail(MPI_ERR_TAG, "tag %d is not between 0 and %d", tag, MAX_TAG);
-    *transfer_p = (transfer_t){.comm = comm, .with_nobody = rank == MPI_PROC_NULL, .command = comm_command(comm, kind)};
+        return fail(SIM_ERR_TAG, "tag %d is not between 0 and %d", abi_constant(tag), MAX_TAG);
+    *transfer_p = (transfer_t){.comm = comm, .with_nobody = rank == SIM_PROC_NULL, .command = comm_command(comm, kind)};
     transfer_p->command.peer = any_source ? ANY_PEER : comm->remote_start + rank;
     transfer_p->command.tag = any_tag ? ANY_TAG : tag;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int transfer_set_items(transfer_t *transfer, const void *buffer, MPI_Count count, MPI_Datatype datatype)
+int transfer_set_items(transfer_t *transfer, const void *buffer, int64_t count, type_handle_t datatype)
 {
     if (transfer->with_nobody)
         return items_describe(count, datatype, &transfer->items);
     TRY(items_check(buffer, count, datatype, &transfer->items));
     transfer->command.bytes = transfer->items.bytes;
     transfer->command.blocks = transfer->items.blocks;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-void transfer_fill_status(const comm_t *comm, const completion_t *completion, MPI_Status *status)
+void transfer_fill_status(const comm_t *comm, const completion_t *completion, status_t *status)
 {
     if (!completion)
-        request_fill_status(status, MPI_PROC_NULL, MPI_ANY_TAG, 0, false);
+        status_fill(status, SIM_PROC_NULL, SIM_ANY_TAG, 0, false);
     else if (completion->cancelled)
-        request_fill_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, true);
+        status_fill(status, SIM_ANY_SOURCE, SIM_ANY_TAG, 0, true);
     else
-        request_fill_status(status, completion->source - comm->remote_start, completion->tag, completion->bytes, false);
+        status_fill(status, completion->source - comm->remote_start, completion->tag, completion->bytes, false);
 }
 
-static void land(const transfer_t *receive, packed_t *landing, completion_t completion, MPI_Status *status)
+static void land(const transfer_t *receive, packed_t *landing, completion_t completion, status_t *status)
 {
     if (completion.bytes > receive->items.bytes)
         completion.bytes = receive->items.bytes;
@@ -62,7 +62,7 @@ static bool is_send(const transfer_t *transfer)
 /* Whether a send completes whatever its receiver does. */
 static bool is_eager(const command_t *send)
 {
-    return !(send->flags & FLAG_SYNCHRONOUS) && send->bytes <= comm_world_facts()->eager_limit;
+    return !(send->flags & FLAG_SYNCHRONOUS) && send->bytes <= library->world->eager_limit;
 }
 
 static void send_items(transfer_t *send)
@@ -93,20 +93,20 @@ static int send_buffered(transfer_t send)
     request_t *request = wrap(&send);
     start_send((transfer_request_t *)request);
     send_buffer_hold(request);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int transfer_run(transfer_t *transfer, MPI_Status *status)
+int transfer_run(transfer_t *transfer, status_t *status)
 {
     if (transfer->with_nobody) {
         transfer_fill_status(NULL, NULL, status);
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     }
     if (transfer->command.flags & FLAG_BUFFERED)
         return send_buffered(*transfer);
     if (is_send(transfer)) {
         send_items(transfer);
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     }
     packed_t landing = packed_for(&transfer->items);
     transfer->command.address = (uintptr_t)landing.data;
@@ -133,7 +133,7 @@ static int start(request_t *request)
         transfer->command.address = (uintptr_t)own->landing.data;
         runtime_post(&transfer->command, NULL, NULL);
     }
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static void complete(request_t *request, const completion_t *completion)
@@ -151,14 +151,14 @@ static int cancel(request_t *request)
         request->tells_nothing = false;
         runtime_post(&command, NULL, NULL);
     }
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static int retire(request_t *request)
 {
     if (request->persistent)
         comm_drop_starter(((transfer_request_t *)request)->transfer.comm);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static void destroy(request_t *request)

@@ -2,7 +2,7 @@
 #ifndef RMASIM_RANK_MPI_P2P_TRANSFER_H
 #define RMASIM_RANK_MPI_P2P_TRANSFER_H
 
-#include "rank/mpi/core/comm.h"
+#include "rank/mpi/comm/comm.h"
 #include "rank/mpi/datatype/items.h"
 #include "rank/mpi/p2p/request.h"
 
@@ -14,18 +14,18 @@ typedef struct {
 } transfer_t;
 
 /* Sets all but the items. A receive or a probe may have wildcards. */
-int transfer_address(command_kind_t kind, int rank, int tag, MPI_Comm handle, transfer_t *transfer_p);
+int transfer_address(command_kind_t kind, int rank, int tag, comm_handle_t handle, transfer_t *transfer_p);
 
-int transfer_set_items(transfer_t *transfer, const void *buffer, MPI_Count count, MPI_Datatype datatype);
+int transfer_set_items(transfer_t *transfer, const void *buffer, int64_t count, type_handle_t datatype);
 
 /* Returns when the buffer may be used again. A send ignores `status`. */
-int transfer_run(transfer_t *transfer, MPI_Status *status);
+int transfer_run(transfer_t *transfer, status_t *status);
 
 /* Both give a new request: one that has started, or a persistent one. */
 int transfer_start(const transfer_t *transfer, request_t **request_p);
 request_t *transfer_prepare(const transfer_t *transfer);
 
 /* The status of a receive or a probe, in the program's ranks. `completion` is NULL for MPI_PROC_NULL. */
-void transfer_fill_status(const comm_t *comm, const completion_t *completion, MPI_Status *status);
+void transfer_fill_status(const comm_t *comm, const completion_t *completion, status_t *status);
 
 #endif

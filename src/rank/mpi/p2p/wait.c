@@ -5,54 +5,56 @@
 #include "rank/runtime/runtime.h"
 
 /* The list of the next COMMAND_WAIT. */
-static struct {
+typedef struct wait_list {
     int64_t *ids;
     int64_t count, capacity;
-} listed;
+} wait_list_t;
 
 static void list_part(const request_t *part)
 {
     if (!part || !part->in_engine)
         return;
-    if (listed.count == listed.capacity) {
-        listed.capacity = 2 * listed.capacity + 16;
-        listed.ids = heap_resize(listed.ids, listed.capacity, sizeof *listed.ids);
+    wait_list_t *listed = LIBRARY_PART(wait_list);
+    if (listed->count == listed->capacity) {
+        listed->capacity = 2 * listed->capacity + 16;
+        listed->ids = heap_resize(listed->ids, listed->capacity, sizeof *listed->ids);
     }
-    listed.ids[listed.count++] = handle_index(part->handle);
+    listed->ids[listed->count++] = handle_index(part->handle);
 }
 
 static void send_wait(uint32_t flags, bool awaited)
 {
+    wait_list_t *listed = LIBRARY_PART(wait_list);
     command_t command = runtime_command(COMMAND_WAIT);
     command.flags = flags;
-    command.list_count = listed.count;
-    listed.count = 0;
+    command.list_count = listed->count;
+    listed->count = 0;
     if (command.list_count == 0)
         return;
     if (awaited)
-        runtime_ask(&command, listed.ids, NULL);
+        runtime_ask(&command, listed->ids, NULL);
     else
-        runtime_post(&command, listed.ids, NULL);
+        runtime_post(&command, listed->ids, NULL);
 }
 
 /* NULL for a handle that is null or inactive. */
-static request_t *active(MPI_Request handle)
+static request_t *active(request_handle_t handle)
 {
     request_t *request = handle_find(HANDLE_REQUEST, handle);
     return request && !request->abandoned && request->state != REQUEST_INACTIVE ? request : NULL;
 }
 
-static int check_requests(int count, const MPI_Request requests[])
+static int check_requests(int count, const request_handle_t requests[])
 {
     request_t *request;
     if (count < 0)
-        return fail(MPI_ERR_COUNT, "the count, %d, is negative", count);
+        return fail(SIM_ERR_COUNT, "the count, %d, is negative", count);
     if (count > 0)
         REQUIRE_POINTER(requests);
     for (int i = 0; i < count; i++)
-        if (requests[i] != MPI_REQUEST_NULL)
+        if (requests[i] != HANDLE_NULL)
             TRY(request_get(requests[i], &request));
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static bool needs_answer(const request_t *part)
@@ -67,7 +69,7 @@ static bool awaits_program(const request_t *request)
     return request && !request->in_engine && request->state == REQUEST_PENDING;
 }
 
-static void wait_for_all(int count, const MPI_Request handles[])
+static void wait_for_all(int count, const request_handle_t handles[])
 {
     bool awaited = false;
     for (int i = 0; i < count; i++) {
@@ -84,7 +86,7 @@ static void wait_for_all(int count, const MPI_Request handles[])
             runtime_poll();
 }
 
-static bool all_complete(int count, const MPI_Request handles[])
+static bool all_complete(int count, const request_handle_t handles[])
 {
     for (int i = 0; i < count; i++) {
         const request_t *request = active(handles[i]);
@@ -94,13 +96,13 @@ static bool all_complete(int count, const MPI_Request handles[])
     return true;
 }
 
-static bool test_all(int count, const MPI_Request handles[])
+static bool test_all(int count, const request_handle_t handles[])
 {
     return all_complete(count, handles) || (runtime_poll() && all_complete(count, handles));
 }
 
 /* Writes the indices of up to `limit` complete requests. Returns how many, or MPI_UNDEFINED if none is active. */
-static int find_complete(int count, const MPI_Request handles[], int limit, int indices[])
+static int find_complete(int count, const request_handle_t handles[], int limit, int indices[])
 {
     int found = 0;
     bool any_active = false;
@@ -110,15 +112,15 @@ static int find_complete(int count, const MPI_Request handles[], int limit, int 
         if (request && request_is_complete(request))
             indices[found++] = i;
     }
-    return any_active ? found : MPI_UNDEFINED;
+    return any_active ? found : SIM_UNDEFINED;
 }
 
-static void wait_for_news(int count, const MPI_Request handles[])
+static void wait_for_any(int count, const request_handle_t handles[])
 {
     for (int i = 0; i < count; i++) {
         const request_t *request = active(handles[i]);
         if (awaits_program(request)) {
-            listed.count = 0;
+            LIBRARY_PART(wait_list)->count = 0;
             runtime_poll();
             return;
         }
@@ -129,13 +131,13 @@ static void wait_for_news(int count, const MPI_Request handles[])
 }
 
 /* As find_complete, after a poll or a wait if there is nothing to find. */
-static int choose(int count, const MPI_Request handles[], bool blocking, int limit, int indices[])
+static int choose(int count, const request_handle_t handles[], bool blocking, int limit, int indices[])
 {
     int found = find_complete(count, handles, limit, indices);
     if (!blocking && found == 0 && runtime_poll())
         found = find_complete(count, handles, limit, indices);
     while (blocking && found == 0) {
-        wait_for_news(count, handles);
+        wait_for_any(count, handles);
         found = find_complete(count, handles, limit, indices);
     }
     for (int i = 0; i < found; i++) {
@@ -147,47 +149,45 @@ static int choose(int count, const MPI_Request handles[], bool blocking, int lim
     return found;
 }
 
-static int empty_status(MPI_Status *status)
+static int empty_status(status_t *status)
 {
-    request_fill_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, false);
-    if (status != MPI_STATUS_IGNORE)
-        status->MPI_ERROR = MPI_SUCCESS;
-    return MPI_SUCCESS;
+    status_fill(status, SIM_ANY_SOURCE, SIM_ANY_TAG, 0, false);
+    status_set_error(status, SIM_SUCCESS);
+    return SIM_SUCCESS;
 }
 
-static int collect(MPI_Request *handle, MPI_Status *status)
+static int collect(request_handle_t *handle, status_t *status)
 {
     request_t *request = active(*handle);
     return request ? request_collect(request, handle, status) : empty_status(status);
 }
 
 /* Collects the requests with those indices, or the first `count` if there are no indices. */
-static int collect_several(int count, MPI_Request handles[], const int indices[], MPI_Status statuses[])
+static int collect_several(int count, request_handle_t handles[], const int indices[], status_t statuses[])
 {
-    int outcome = MPI_SUCCESS;
+    int outcome = SIM_SUCCESS;
     for (int i = 0; i < count; i++) {
         int index = indices ? indices[i] : i;
-        MPI_Status *status = statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i];
+        status_t *status = statuses == SIM_STATUS_IGNORE ? SIM_STATUS_IGNORE : &statuses[i];
         int error = collect(&handles[index], status);
-        if (status != MPI_STATUS_IGNORE)
-            status->MPI_ERROR = error;
+        status_set_error(status, error);
         if (error && !outcome) {
-            char text[MPI_MAX_ERROR_STRING];
+            char text[MAX_ERROR_TEXT];
             error_describe(error, text);
-            outcome = fail(MPI_ERR_IN_STATUS, "request %d failed with %s", index, text);
+            outcome = fail(SIM_ERR_IN_STATUS, "request %d failed with %s", index, text);
         }
     }
     return outcome;
 }
 
-int request_wait(request_t *request, MPI_Status *status)
+int request_wait(request_t *request, status_t *status)
 {
-    MPI_Request handle = request->handle;
+    request_handle_t handle = request->handle;
     wait_for_all(1, &handle);
     return request_collect(request, &handle, status);
 }
 
-int impl_Wait(MPI_Request *request, MPI_Status *status)
+int impl_Wait(request_handle_t *request, status_t *status)
 {
     TRY(check_requests(1, request));
     REQUIRE_POINTER(status);
@@ -195,25 +195,25 @@ int impl_Wait(MPI_Request *request, MPI_Status *status)
     return collect(request, status);
 }
 
-int impl_Test(MPI_Request *request, int *flag, MPI_Status *status)
+int impl_Test(request_handle_t *request, int *flag, status_t *status)
 {
     int index;
     return impl_Testany(1, request, &index, flag, status);
 }
 
-int impl_Request_get_status(MPI_Request handle, int *flag, MPI_Status *status)
+int impl_Request_get_status(request_handle_t handle, int *flag, status_t *status)
 {
     TRY(check_requests(1, &handle));
     REQUIRE_POINTER(flag);
     REQUIRE_POINTER(status);
     *flag = test_all(1, &handle);
     if (!*flag)
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     request_t *request = active(handle);
     return request ? request_report(request, status) : empty_status(status);
 }
 
-int impl_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
+int impl_Waitall(int count, request_handle_t requests[], status_t statuses[])
 {
     TRY(check_requests(count, requests));
     if (count > 0)
@@ -222,41 +222,41 @@ int impl_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
     return collect_several(count, requests, NULL, statuses);
 }
 
-int impl_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[])
+int impl_Testall(int count, request_handle_t requests[], int *flag, status_t statuses[])
 {
     TRY(check_requests(count, requests));
     REQUIRE_POINTER(flag);
     *flag = test_all(count, requests);
-    return *flag ? impl_Waitall(count, requests, statuses) : MPI_SUCCESS;
+    return *flag ? impl_Waitall(count, requests, statuses) : SIM_SUCCESS;
 }
 
-static int complete_any(int count, MPI_Request requests[], bool blocking, int *index, int *flag, MPI_Status *status)
+static int complete_any(int count, request_handle_t requests[], bool blocking, int *index, int *flag, status_t *status)
 {
     TRY(check_requests(count, requests));
     REQUIRE_POINTER(index);
     REQUIRE_POINTER(flag);
     REQUIRE_POINTER(status);
-    *index = MPI_UNDEFINED;
+    *index = SIM_UNDEFINED;
     int found = choose(count, requests, blocking, 1, index);
     *flag = found != 0;
-    if (found == MPI_UNDEFINED)
+    if (found == SIM_UNDEFINED)
         return empty_status(status);
-    return found ? collect(&requests[*index], status) : MPI_SUCCESS;
+    return found ? collect(&requests[*index], status) : SIM_SUCCESS;
 }
 
-int impl_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
+int impl_Waitany(int count, request_handle_t requests[], int *index, status_t *status)
 {
     int flag;
     return complete_any(count, requests, true, index, &flag, status);
 }
 
-int impl_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
+int impl_Testany(int count, request_handle_t requests[], int *index, int *flag, status_t *status)
 {
     return complete_any(count, requests, false, index, flag, status);
 }
 
-static int complete_some(int count, MPI_Request requests[], bool blocking, int *outcount, int indices[],
-                         MPI_Status statuses[])
+static int complete_some(int count, request_handle_t requests[], bool blocking, int *outcount, int indices[],
+                         status_t statuses[])
 {
     TRY(check_requests(count, requests));
     REQUIRE_POINTER(outcount);
@@ -265,15 +265,15 @@ static int complete_some(int count, MPI_Request requests[], bool blocking, int *
         REQUIRE_POINTER(statuses);
     }
     *outcount = choose(count, requests, blocking, count, indices);
-    return *outcount > 0 ? collect_several(*outcount, requests, indices, statuses) : MPI_SUCCESS;
+    return *outcount > 0 ? collect_several(*outcount, requests, indices, statuses) : SIM_SUCCESS;
 }
 
-int impl_Waitsome(int count, MPI_Request requests[], int *outcount, int indices[], MPI_Status statuses[])
+int impl_Waitsome(int count, request_handle_t requests[], int *outcount, int indices[], status_t statuses[])
 {
     return complete_some(count, requests, true, outcount, indices, statuses);
 }
 
-int impl_Testsome(int count, MPI_Request requests[], int *outcount, int indices[], MPI_Status statuses[])
+int impl_Testsome(int count, request_handle_t requests[], int *outcount, int indices[], status_t statuses[])
 {
     return complete_some(count, requests, false, outcount, indices, statuses);
 }

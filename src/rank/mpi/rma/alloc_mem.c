@@ -15,11 +15,13 @@ typedef struct {
     shared_span_t span; /* of no byte, for a block on the heap */
 } block_t;
 
-static void *blocks; /* a tsearch tree of those in use */
-
-/* Freed blocks, oldest first. Libraries such as ARMCI-MPI allocate one for each operation, and to map it is slow. */
-static block_t spares[MAX_SPARES];
-static int spare_count;
+typedef struct allocations {
+    void *blocks; /* a tsearch tree of those in use */
+    /* Freed blocks, oldest first. Libraries such as ARMCI-MPI allocate one for each operation, and to map it is slow.
+     */
+    block_t spares[MAX_SPARES];
+    int spare_count;
+} allocations_t;
 
 static int compare_blocks(const void *first, const void *second)
 {
@@ -29,16 +31,18 @@ static int compare_blocks(const void *first, const void *second)
 
 static block_t take_spare(int index)
 {
-    block_t block = spares[index];
-    memmove(&spares[index], &spares[index + 1], (--spare_count - index) * sizeof block);
+    allocations_t *all = LIBRARY_PART(allocations);
+    block_t block = all->spares[index];
+    memmove(&all->spares[index], &all->spares[index + 1], (--all->spare_count - index) * sizeof block);
     return block;
 }
 
 /* The address is NULL if there is no such memory. */
 static block_t allocate_shared(int64_t bytes)
 {
-    for (int i = spare_count - 1; i >= 0; i--) {
-        if (spares[i].span.bytes >= bytes && spares[i].span.bytes / 4 <= bytes)
+    allocations_t *all = LIBRARY_PART(allocations);
+    for (int i = all->spare_count - 1; i >= 0; i--) {
+        if (all->spares[i].span.bytes >= bytes && all->spares[i].span.bytes / 4 <= bytes)
             return take_spare(i);
     }
     command_t command = runtime_command(COMMAND_ALLOCATE);
@@ -54,54 +58,57 @@ static void unmap(block_t block)
 
 static void release(block_t block)
 {
+    allocations_t *all = LIBRARY_PART(allocations);
     if (!block.span.bytes) {
         free(block.address);
     } else if (block.span.bytes > MAX_SPARE_BYTES) {
         unmap(block);
     } else {
-        if (spare_count == MAX_SPARES)
+        if (all->spare_count == MAX_SPARES)
             unmap(take_spare(0));
-        spares[spare_count++] = block;
+        all->spares[all->spare_count++] = block;
     }
 }
 
-static size_t alignment_of(MPI_Info info)
+static size_t alignment_of(info_handle_t info)
 {
     const char *hint = info_value(info, "mpi_minimum_memory_alignment");
     size_t alignment = hint ? strtoul(hint, NULL, 10) : 0;
     return alignment > CACHE_LINE && !(alignment & (alignment - 1)) ? alignment : CACHE_LINE;
 }
 
-int impl_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
+int impl_Alloc_mem(int64_t size, info_handle_t info, void *baseptr)
 {
+    allocations_t *all = LIBRARY_PART(allocations);
     if (size < 0)
-        return fail(MPI_ERR_SIZE, "the size is negative: %ld", size);
+        return fail(SIM_ERR_SIZE, "the size is negative: %ld", size);
     TRY(info_check(info));
     REQUIRE_POINTER(baseptr);
     size_t alignment = alignment_of(info);
     block_t block = size >= PAGE && alignment <= PAGE ? allocate_shared(size) : (block_t){0};
     if (!block.address && posix_memalign(&block.address, alignment, size ? size : 1) != 0)
-        return fail(MPI_ERR_NO_MEM, "cannot allocate %ld bytes", size);
+        return fail(SIM_ERR_NO_MEM, "cannot allocate %ld bytes", size);
     block_t *record = heap_copy(&block, sizeof block);
-    if (!tsearch(record, &blocks, compare_blocks)) {
+    if (!tsearch(record, &all->blocks, compare_blocks)) {
         free(record);
         release(block);
-        return fail(MPI_ERR_NO_MEM, "there is no memory to keep track of another block");
+        return fail(SIM_ERR_NO_MEM, "there is no memory to keep track of another block");
     }
     *(void **)baseptr = block.address;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 int impl_Free_mem(void *base)
 {
+    allocations_t *all = LIBRARY_PART(allocations);
     if (!base)
-        return MPI_SUCCESS;
-    block_t **node = tfind(&(block_t){.address = base}, &blocks, compare_blocks);
+        return SIM_SUCCESS;
+    block_t **node = tfind(&(block_t){.address = base}, &all->blocks, compare_blocks);
     if (!node)
-        return fail(MPI_ERR_BASE, "%p is not from MPI_Alloc_mem, or has been freed", base);
+        return fail(SIM_ERR_BASE, "%p is not from MPI_Alloc_mem, or has been freed", base);
     block_t *record = *node;
-    tdelete(record, &blocks, compare_blocks);
+    tdelete(record, &all->blocks, compare_blocks);
     release(*record);
     free(record);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }

@@ -1,29 +1,18 @@
 #include "rank/mpi/rma/epoch.h"
 
+#include "command/assertions.h"
 #include "rank/mpi/core/error.h"
 #include "rank/mpi/rma/spin.h"
 
-static const struct {
-    int mode;
-    uint32_t flag;
-    const char *name;
-} assertions[] = {{MPI_MODE_NOCHECK, ASSERT_NOCHECK, "MPI_MODE_NOCHECK"},
-                  {MPI_MODE_NOSTORE, ASSERT_NOSTORE, "MPI_MODE_NOSTORE"},
-                  {MPI_MODE_NOPUT, ASSERT_NOPUT, "MPI_MODE_NOPUT"},
-                  {MPI_MODE_NOPRECEDE, ASSERT_NOPRECEDE, "MPI_MODE_NOPRECEDE"},
-                  {MPI_MODE_NOSUCCEED, ASSERT_NOSUCCEED, "MPI_MODE_NOSUCCEED"}};
-
-int epoch_read_assertions(int modes, int allowed, uint32_t *flags_p)
+int epoch_read_assertions(assertions_t modes, command_t *command)
 {
-    int unknown = modes;
-    for (size_t i = 0; unknown && i < sizeof assertions / sizeof *assertions; i++) {
-        if (modes & ~allowed & assertions[i].mode)
-            return fail(MPI_ERR_ASSERT, "%s is not an assertion of this call", assertions[i].name);
-        if (modes & assertions[i].mode)
-            *flags_p |= assertions[i].flag;
-        unknown &= ~assertions[i].mode;
-    }
-    return unknown ? fail(MPI_ERR_ASSERT, "%d is not a sum of MPI_MODE_ assertions", modes) : MPI_SUCCESS;
+    const char *misplaced = assertions_misplaced(command->kind, modes.flags);
+    if (misplaced)
+        return fail(SIM_ERR_ASSERT, "%s is not an assertion of this call", misplaced);
+    if (modes.invalid)
+        return fail(SIM_ERR_ASSERT, "%d is not a sum of MPI_MODE_ assertions", modes.invalid);
+    command->flags |= modes.flags;
+    return SIM_SUCCESS;
 }
 
 int epoch_refuse(const window_t *window, const char *complaint)
@@ -35,47 +24,47 @@ int epoch_refuse(const window_t *window, const char *complaint)
         [EPOCH_START] = "the epoch of MPI_Win_start is open until MPI_Win_complete",
         [EPOCH_LOCK_ALL] = "the epoch of MPI_Win_lock_all is open until MPI_Win_unlock_all"};
     if (window->access == EPOCH_LOCK)
-        return fail(MPI_ERR_RMA_SYNC, "%s: the lock of rank %d is held until MPI_Win_unlock", complaint,
-                    rank_set_lowest(&window->targets));
-    return fail(MPI_ERR_RMA_SYNC, "%s: %s", complaint, states[window->access]);
+        return fail(SIM_ERR_RMA_SYNC, "%s: the lock of rank %d is held until MPI_Win_unlock", complaint,
+                    peer_set_lowest(&window->targets));
+    return fail(SIM_ERR_RMA_SYNC, "%s: %s", complaint, states[window->access]);
 }
 
 int epoch_check_no_access(const window_t *window)
 {
     if (window->access == EPOCH_NONE || window->access == EPOCH_AFTER_FENCE)
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     return epoch_refuse(window, "the window is in an access epoch");
 }
 
 int epoch_check_no_exposure(const window_t *window)
 {
     if (!window->exposure)
-        return MPI_SUCCESS;
-    return fail(MPI_ERR_RMA_SYNC, "the window is exposed: the epoch of MPI_Win_post is open until MPI_Win_wait");
+        return SIM_SUCCESS;
+    return fail(SIM_ERR_RMA_SYNC, "the window is exposed: the epoch of MPI_Win_post is open until MPI_Win_wait");
 }
 
 int epoch_check_passive(const window_t *window)
 {
-    return epoch_is_passive(window) ? MPI_SUCCESS : epoch_refuse(window, "it needs MPI_Win_lock or MPI_Win_lock_all");
+    return epoch_is_passive(window) ? SIM_SUCCESS : epoch_refuse(window, "it needs MPI_Win_lock or MPI_Win_lock_all");
 }
 
 int epoch_check_target(const window_t *window, int target)
 {
     if (window->access == EPOCH_NONE)
         return epoch_refuse(window, "it needs MPI_Win_fence, MPI_Win_start, MPI_Win_lock or MPI_Win_lock_all");
-    if (window->access == EPOCH_START && !rank_set_has(&window->targets, target))
-        return fail(MPI_ERR_RMA_SYNC, "rank %d is not in the group given to MPI_Win_start", target);
-    if (window->access == EPOCH_LOCK && !rank_set_has(&window->targets, target))
-        return fail(MPI_ERR_RMA_SYNC, "rank %d is not locked, though rank %d is", target,
-                    rank_set_lowest(&window->targets));
-    return MPI_SUCCESS;
+    if (window->access == EPOCH_START && !peer_set_has(&window->targets, target))
+        return fail(SIM_ERR_RMA_SYNC, "rank %d is not in the group given to MPI_Win_start", target);
+    if (window->access == EPOCH_LOCK && !peer_set_has(&window->targets, target))
+        return fail(SIM_ERR_RMA_SYNC, "rank %d is not locked, though rank %d is", target,
+                    peer_set_lowest(&window->targets));
+    return SIM_SUCCESS;
 }
 
 int epoch_reply_error(const reply_t *reply)
 {
     if (reply->fault != FAULT_RANGE)
         return request_fault_error(reply->fault);
-    return fail(MPI_ERR_RMA_RANGE, "an earlier operation needs %ld bytes at %p of rank %d, which are not all attached",
+    return fail(SIM_ERR_RMA_RANGE, "an earlier operation needs %ld bytes at %p of rank %d, which are not all attached",
                 reply->miss.bytes, (void *)reply->miss.address, reply->miss.target);
 }
 
@@ -84,11 +73,11 @@ int epoch_complete(window_t *window, const command_t *command, int target, unsig
     bool may_miss = window->flavor == WINDOW_DYNAMIC && owed & OWES_WRITE;
     if (!must_stop && !may_miss && !(owed & (OWES_RESULT | OWES_NEAR_WRITE))) {
         runtime_post(command, NULL, NULL);
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     }
     const reply_t *reply = runtime_ask(command, NULL, NULL);
     if (owed & OWES_RESULT) {
-        pending_deliver(&window->pending, target);
+        staged_deliver(&window->staged, target);
         spin_deliver(window, target);
     }
     return epoch_reply_error(reply);

@@ -7,8 +7,8 @@
 
 #include "rank/mpi/rma/window.h"
 
-/* Turns MPI_MODE_ bits into ASSERT_ flags. Fails with MPI_ERR_ASSERT for any that is not in `allowed`. */
-int epoch_read_assertions(int modes, int allowed, uint32_t *flags_p);
+/* Adds them to its flags. Fails with MPI_ERR_ASSERT for any that its kind does not take. */
+int epoch_read_assertions(assertions_t modes, command_t *command);
 
 /* These fail with MPI_ERR_RMA_SYNC, and say which epoch the rank is in. */
 int epoch_check_no_access(const window_t *window);
@@ -25,7 +25,7 @@ static inline bool epoch_is_passive(const window_t *window)
 /* MPI_SUCCESS, or the error of an operation that the command has completed. */
 int epoch_reply_error(const reply_t *reply);
 
-/* Sends a command that completes the operations at `target`, or at ANY_PEER. `owed` is from pending_settle. */
+/* Sends a command that completes the operations at `target`, or at ANY_PEER. `owed` is from outstanding_settle. */
 int epoch_complete(window_t *window, const command_t *command, int target, unsigned owed, bool must_stop);
 
 #endif

@@ -5,41 +5,41 @@
 
 #include <stdlib.h>
 
-int impl_Win_fence(int modes, MPI_Win handle)
+int impl_Win_fence(assertions_t modes, window_handle_t handle)
 {
     window_t *window;
     TRY(window_get(handle, &window));
     command_t command = window_command(window, COMMAND_FENCE);
-    TRY(epoch_read_assertions(modes, MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED,
-                              &command.flags));
+    TRY(epoch_read_assertions(modes, &command));
     if (window->access != EPOCH_FENCE)
         TRY(epoch_check_no_access(window));
-    else if (modes & MPI_MODE_NOPRECEDE)
-        return fail(MPI_ERR_RMA_SYNC, "MPI_MODE_NOPRECEDE is asserted, but this fence has operations to complete");
+    else if (modes.flags & ASSERT_NOPRECEDE)
+        return fail(SIM_ERR_RMA_SYNC, "MPI_MODE_NOPRECEDE is asserted, but this fence has operations to complete");
     TRY(epoch_check_no_exposure(window));
-    window->access = modes & MPI_MODE_NOSUCCEED ? EPOCH_NONE : EPOCH_AFTER_FENCE;
+    window->access = modes.flags & ASSERT_NOSUCCEED ? EPOCH_NONE : EPOCH_AFTER_FENCE;
     /* One that only opens an epoch gives the rank nothing to read, unless neighbours use it to order their stores. */
-    bool must_stop = !(modes & MPI_MODE_NOPRECEDE) || !runtime_is_alone();
-    return epoch_complete(window, &command, ANY_PEER, pending_settle(&window->pending, ANY_PEER, false), must_stop);
+    bool must_stop = !(modes.flags & ASSERT_NOPRECEDE) || !runtime_is_alone();
+    return epoch_complete(window, &command, ANY_PEER, outstanding_settle(&window->outstanding, ANY_PEER, false),
+                          must_stop);
 }
 
 /* Gives the group's members as ranks of the window, on the heap. */
-static int list_members(window_t *window, MPI_Group handle, int64_t **list_p, int64_t *count_p)
+static int list_members(window_t *window, group_handle_t handle, int64_t **list_p, int64_t *count_p)
 {
     group_t *group;
     TRY(group_get(handle, &group));
     int64_t *list = heap_resize(NULL, group->size + 1, sizeof *list);
     for (int i = 0; i < group->size; i++) {
         list[i] = group_rank_of(window->group, group_world_rank(group, i));
-        if (list[i] == MPI_UNDEFINED) {
+        if (list[i] == SIM_UNDEFINED) {
             free(list);
-            return fail(MPI_ERR_GROUP, "rank %d of the group (rank %d of MPI_COMM_WORLD) is not in the window", i,
+            return fail(SIM_ERR_GROUP, "rank %d of the group (rank %d of MPI_COMM_WORLD) is not in the window", i,
                         group_world_rank(group, i));
         }
     }
     *list_p = list;
     *count_p = group->size;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static int check_may_expose(const window_t *window)
@@ -48,19 +48,19 @@ static int check_may_expose(const window_t *window)
     if (window->access == EPOCH_FENCE)
         return epoch_check_no_access(window);
     if (epoch_is_passive(window) &&
-        (window->access == EPOCH_LOCK_ALL || rank_set_has(&window->targets, window->group->own_rank)))
-        return fail(MPI_ERR_RMA_SYNC, "this rank has locked its own part of the window, so it may not expose it");
-    return MPI_SUCCESS;
+        (window->access == EPOCH_LOCK_ALL || peer_set_has(&window->targets, window->group->own_rank)))
+        return fail(SIM_ERR_RMA_SYNC, "this rank has locked its own part of the window, so it may not expose it");
+    return SIM_SUCCESS;
 }
 
-int impl_Win_post(MPI_Group group, int modes, MPI_Win handle)
+int impl_Win_post(group_handle_t group, assertions_t modes, window_handle_t handle)
 {
     static const request_ops_t exposure_ops = {0};
     window_t *window;
     int64_t *origins;
     TRY(window_get(handle, &window));
     command_t command = window_command(window, COMMAND_POST);
-    TRY(epoch_read_assertions(modes, MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT, &command.flags));
+    TRY(epoch_read_assertions(modes, &command));
     TRY(check_may_expose(window));
     TRY(list_members(window, group, &origins, &command.list_count));
     if (window->access == EPOCH_AFTER_FENCE)
@@ -69,48 +69,49 @@ int impl_Win_post(MPI_Group group, int modes, MPI_Win handle)
     command.request = request_begin(window->exposure);
     runtime_post(&command, origins, NULL);
     free(origins);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Win_start(MPI_Group group, int modes, MPI_Win handle)
+int impl_Win_start(group_handle_t group, assertions_t modes, window_handle_t handle)
 {
     window_t *window;
     int64_t *targets;
     TRY(window_get(handle, &window));
     command_t command = window_command(window, COMMAND_START);
-    TRY(epoch_read_assertions(modes, MPI_MODE_NOCHECK, &command.flags));
+    TRY(epoch_read_assertions(modes, &command));
     TRY(epoch_check_no_access(window));
     TRY(list_members(window, group, &targets, &command.list_count));
     window->access = EPOCH_START;
     window->has_near_target = false;
     for (int64_t i = 0; i < command.list_count; i++) {
-        rank_set_add(&window->targets, (int)targets[i]);
+        if (!peer_set_add(&window->targets, (int)targets[i]))
+            heap_exhausted();
         window->has_near_target |= window_is_near(window, (int)targets[i]);
     }
     runtime_post(&command, targets, NULL);
     free(targets);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Win_complete(MPI_Win handle)
+int impl_Win_complete(window_handle_t handle)
 {
     window_t *window;
     TRY(window_get(handle, &window));
     if (window->access != EPOCH_START)
         return epoch_refuse(window, "it needs MPI_Win_start");
     window->access = EPOCH_NONE;
-    rank_set_clear(&window->targets);
+    peer_set_clear(&window->targets);
     command_t command = window_command(window, COMMAND_COMPLETE);
-    unsigned owed = pending_settle(&window->pending, ANY_PEER, false);
+    unsigned owed = outstanding_settle(&window->outstanding, ANY_PEER, false);
     return epoch_complete(window, &command, ANY_PEER, owed, window->has_near_target);
 }
 
-static int get_exposed(MPI_Win handle, window_t **window_p)
+static int get_exposed(window_handle_t handle, window_t **window_p)
 {
     TRY(window_get(handle, window_p));
     if (!(*window_p)->exposure)
-        return fail(MPI_ERR_RMA_SYNC, "it needs MPI_Win_post: no exposure epoch is open on the window");
-    return MPI_SUCCESS;
+        return fail(SIM_ERR_RMA_SYNC, "it needs MPI_Win_post: no exposure epoch is open on the window");
+    return SIM_SUCCESS;
 }
 
 static void end_exposure(window_t *window)
@@ -124,15 +125,15 @@ static void end_exposure(window_t *window)
     window->exposure = NULL;
 }
 
-int impl_Win_wait(MPI_Win handle)
+int impl_Win_wait(window_handle_t handle)
 {
     window_t *window;
     TRY(get_exposed(handle, &window));
     end_exposure(window);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Win_test(MPI_Win handle, int *flag)
+int impl_Win_test(window_handle_t handle, int *flag)
 {
     window_t *window;
     TRY(get_exposed(handle, &window));
@@ -140,5 +141,5 @@ int impl_Win_test(MPI_Win handle, int *flag)
     *flag = request_is_complete(window->exposure) || (runtime_poll() && request_is_complete(window->exposure));
     if (*flag)
         end_exposure(window);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }

@@ -5,14 +5,10 @@
 
 #include <stdatomic.h>
 
-/* Windows whose own part this rank has locked. Others may read what it stores there, so a store that follows a flush
- * must not happen before the flush has ended. */
-static int own_locks;
-
 static int check_may_lock_own_part(const window_t *window)
 {
-    if (window_hints_forbid_locks(&window->hints))
-        return fail(MPI_ERR_RMA_SYNC, "this rank gave the window the hint no_locks=true");
+    if (hints_forbid_locks(&window->hints))
+        return fail(SIM_ERR_RMA_SYNC, "this rank gave the window the hint no_locks=true");
     return epoch_check_no_exposure(window);
 }
 
@@ -25,77 +21,78 @@ static void take_lock(const command_t *command, bool is_near)
         runtime_post(command, NULL, NULL);
 }
 
-int impl_Win_lock(int type, int rank, int modes, MPI_Win handle)
+int impl_Win_lock(int type, int rank, assertions_t modes, window_handle_t handle)
 {
     window_t *window;
     TRY(window_get(handle, &window));
-    if (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE)
-        return fail(MPI_ERR_LOCKTYPE, "%d is neither MPI_LOCK_SHARED nor MPI_LOCK_EXCLUSIVE", type);
+    if (type != SIM_LOCK_SHARED && type != SIM_LOCK_EXCLUSIVE)
+        return fail(SIM_ERR_LOCKTYPE, "%d is neither MPI_LOCK_SHARED nor MPI_LOCK_EXCLUSIVE", type);
     TRY(window_check_rank(window, rank));
     command_t command = window_command(window, COMMAND_LOCK);
     command.peer = rank;
-    command.flags = type == MPI_LOCK_EXCLUSIVE ? FLAG_EXCLUSIVE : 0;
-    TRY(epoch_read_assertions(modes, MPI_MODE_NOCHECK, &command.flags));
-    if (rank == MPI_PROC_NULL)
-        return MPI_SUCCESS;
+    command.flags = type == SIM_LOCK_EXCLUSIVE ? FLAG_EXCLUSIVE : 0;
+    TRY(epoch_read_assertions(modes, &command));
+    if (rank == SIM_PROC_NULL)
+        return SIM_SUCCESS;
     if (window->access != EPOCH_LOCK)
         TRY(epoch_check_no_access(window));
-    else if (rank_set_has(&window->targets, rank))
-        return fail(MPI_ERR_RMA_SYNC, "this rank already holds the lock of rank %d", rank);
+    else if (peer_set_has(&window->targets, rank))
+        return fail(SIM_ERR_RMA_SYNC, "this rank already holds the lock of rank %d", rank);
     if (rank == window->group->own_rank) {
         TRY(check_may_lock_own_part(window));
-        own_locks++;
+        library->own_locks++;
     }
     window->access = EPOCH_LOCK;
-    rank_set_add(&window->targets, rank);
+    if (!peer_set_add(&window->targets, rank))
+        heap_exhausted();
     take_lock(&command, window_is_near(window, rank));
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Win_unlock(int rank, MPI_Win handle)
+int impl_Win_unlock(int rank, window_handle_t handle)
 {
     window_t *window;
     TRY(window_get(handle, &window));
     TRY(window_check_rank(window, rank));
-    if (rank == MPI_PROC_NULL)
-        return MPI_SUCCESS;
+    if (rank == SIM_PROC_NULL)
+        return SIM_SUCCESS;
     if (window->access != EPOCH_LOCK)
         return epoch_refuse(window, "it needs MPI_Win_lock");
     TRY(epoch_check_target(window, rank));
-    rank_set_remove(&window->targets, rank);
+    peer_set_remove(&window->targets, rank);
     if (!window->targets.count)
         window->access = EPOCH_NONE;
-    own_locks -= rank == window->group->own_rank;
+    library->own_locks -= rank == window->group->own_rank;
     command_t command = window_command(window, COMMAND_UNLOCK);
     command.peer = rank;
-    unsigned owed = pending_settle(&window->pending, rank, false);
-    return epoch_complete(window, &command, rank, owed, own_locks || window_is_near(window, rank));
+    unsigned owed = outstanding_settle(&window->outstanding, rank, false);
+    return epoch_complete(window, &command, rank, owed, library->own_locks || window_is_near(window, rank));
 }
 
-int impl_Win_lock_all(int modes, MPI_Win handle)
+int impl_Win_lock_all(assertions_t modes, window_handle_t handle)
 {
     window_t *window;
     TRY(window_get(handle, &window));
     command_t command = window_command(window, COMMAND_LOCK_ALL);
-    TRY(epoch_read_assertions(modes, MPI_MODE_NOCHECK, &command.flags));
+    TRY(epoch_read_assertions(modes, &command));
     TRY(epoch_check_no_access(window));
     TRY(check_may_lock_own_part(window));
     window->access = EPOCH_LOCK_ALL;
-    own_locks++;
+    library->own_locks++;
     take_lock(&command, true);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Win_unlock_all(MPI_Win handle)
+int impl_Win_unlock_all(window_handle_t handle)
 {
     window_t *window;
     TRY(window_get(handle, &window));
     if (window->access != EPOCH_LOCK_ALL)
         return epoch_refuse(window, "it needs MPI_Win_lock_all");
     window->access = EPOCH_NONE;
-    own_locks--;
+    library->own_locks--;
     command_t command = window_command(window, COMMAND_UNLOCK_ALL);
-    return epoch_complete(window, &command, ANY_PEER, pending_settle(&window->pending, ANY_PEER, false), true);
+    return epoch_complete(window, &command, ANY_PEER, outstanding_settle(&window->outstanding, ANY_PEER, false), true);
 }
 
 static int flush(window_t *window, int target, bool only_locally)
@@ -103,10 +100,10 @@ static int flush(window_t *window, int target, bool only_locally)
     TRY(epoch_check_passive(window));
     if (target != ANY_PEER)
         TRY(epoch_check_target(window, target));
-    unsigned owed = pending_settle(&window->pending, target, only_locally);
+    unsigned owed = outstanding_settle(&window->outstanding, target, only_locally);
     if (!owed) {
         runtime_poll();
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     }
     command_t command = window_command(window, COMMAND_FLUSH);
     command.peer = target;
@@ -114,45 +111,45 @@ static int flush(window_t *window, int target, bool only_locally)
     int error;
     if (owed & OWES_RESULT && spin_flush(window, &command, &error))
         return error;
-    return epoch_complete(window, &command, target, owed, own_locks && !only_locally);
+    return epoch_complete(window, &command, target, owed, library->own_locks && !only_locally);
 }
 
-static int flush_one(int rank, MPI_Win handle, bool only_locally)
+static int flush_one(int rank, window_handle_t handle, bool only_locally)
 {
     window_t *window;
     TRY(window_get(handle, &window));
     TRY(window_check_rank(window, rank));
-    return rank == MPI_PROC_NULL ? MPI_SUCCESS : flush(window, rank, only_locally);
+    return rank == SIM_PROC_NULL ? SIM_SUCCESS : flush(window, rank, only_locally);
 }
 
-static int flush_all(MPI_Win handle, bool only_locally)
+static int flush_all(window_handle_t handle, bool only_locally)
 {
     window_t *window;
     TRY(window_get(handle, &window));
     return flush(window, ANY_PEER, only_locally);
 }
 
-int impl_Win_flush(int rank, MPI_Win handle)
+int impl_Win_flush(int rank, window_handle_t handle)
 {
     return flush_one(rank, handle, false);
 }
 
-int impl_Win_flush_local(int rank, MPI_Win handle)
+int impl_Win_flush_local(int rank, window_handle_t handle)
 {
     return flush_one(rank, handle, true);
 }
 
-int impl_Win_flush_all(MPI_Win handle)
+int impl_Win_flush_all(window_handle_t handle)
 {
     return flush_all(handle, false);
 }
 
-int impl_Win_flush_local_all(MPI_Win handle)
+int impl_Win_flush_local_all(window_handle_t handle)
 {
     return flush_all(handle, true);
 }
 
-int impl_Win_sync(MPI_Win handle)
+int impl_Win_sync(window_handle_t handle)
 {
     window_t *window;
     TRY(window_get(handle, &window));
@@ -160,5 +157,5 @@ int impl_Win_sync(MPI_Win handle)
     atomic_thread_fence(memory_order_seq_cst);
     spin_note_sync();
     runtime_poll();
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }

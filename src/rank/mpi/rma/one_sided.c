@@ -1,4 +1,5 @@
 /* Put, get and the accumulates. Each is checked, and queued with its operand packed; none stops the rank. */
+#include "command/blocks.h"
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/datatype/op.h"
 #include "rank/mpi/rma/epoch.h"
@@ -26,14 +27,14 @@ static void deliver_result(request_t *request, const completion_t *completion)
 
 static const request_ops_t operation_ops = {.complete = deliver_result};
 
-static int prepare(operation_t *operation, command_kind_t kind, int rank, MPI_Aint displacement, MPI_Count count,
-                   MPI_Datatype type, MPI_Win win)
+static int prepare(operation_t *operation, command_kind_t kind, int rank, int64_t displacement, int64_t count,
+                   type_handle_t type, window_handle_t win)
 {
     window_t *window;
     TRY(window_get(win, &window));
     TRY(window_check_rank(window, rank));
-    if (displacement < 0 && rank != MPI_PROC_NULL)
-        return fail(MPI_ERR_DISP, "the target displacement is negative: %ld", displacement);
+    if (displacement < 0 && rank != SIM_PROC_NULL)
+        return fail(SIM_ERR_DISP, "the target displacement is negative: %ld", displacement);
     *operation = (operation_t){.window = window, .command = window_command(window, kind)};
     operation->command.peer = rank;
     operation->command.displacement = displacement;
@@ -42,31 +43,31 @@ static int prepare(operation_t *operation, command_kind_t kind, int rank, MPI_Ai
 
 static const char *type_name(const datatype_t *type)
 {
-    return type->basic == MPI_DATATYPE_NULL ? "several types" : element_name(type->element);
+    return type->basic == HANDLE_NULL ? "several types" : element_name(type->element);
 }
 
 static int check_same_elements(const items_t *items, const char *role, const items_t *target)
 {
     if (!items->bytes || !target->bytes || items->type->element == target->type->element)
-        return MPI_SUCCESS;
-    return fail(MPI_ERR_TYPE, "the %s datatype is made of %s, but the target's of %s", role, type_name(items->type),
+        return SIM_SUCCESS;
+    return fail(SIM_ERR_TYPE, "the %s datatype is made of %s, but the target's of %s", role, type_name(items->type),
                 type_name(target->type));
 }
 
-static int set_reduction(operation_t *operation, MPI_Op handle, op_use_t use)
+static int set_reduction(operation_t *operation, op_handle_t handle, op_use_t use)
 {
     const items_t *target = &operation->target;
-    if (target->bytes && target->type->basic == MPI_DATATYPE_NULL)
-        return fail(MPI_ERR_TYPE, "the target datatype is made of more than one predefined type");
+    if (target->bytes && target->type->basic == HANDLE_NULL)
+        return fail(SIM_ERR_TYPE, "the target datatype is made of more than one predefined type");
     TRY(check_same_elements(&operation->operand, "origin", target));
     TRY(check_same_elements(&operation->result, "result", target));
     if (!target->type->size)
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     op_t op;
     TRY(op_check(handle, target->type, use, &op));
     operation->command.element = op.element;
     operation->command.reduction = op.reduction;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 /* As in a send and its receive, the data must fit where it goes. */
@@ -74,15 +75,15 @@ static int check_sizes(const operation_t *operation)
 {
     int64_t target_bytes = operation->target.bytes;
     if (operation->operand.bytes > target_bytes)
-        return fail(MPI_ERR_TRUNCATE, "the origin's %ld bytes do not fit in the %ld of the target's count and datatype",
+        return fail(SIM_ERR_TRUNCATE, "the origin's %ld bytes do not fit in the %ld of the target's count and datatype",
                     operation->operand.bytes, target_bytes);
     if (operation->result.type && operation->result.bytes < target_bytes)
-        return fail(MPI_ERR_TRUNCATE, "the target's %ld bytes do not fit in the %ld of the buffer for them",
+        return fail(SIM_ERR_TRUNCATE, "the target's %ld bytes do not fit in the %ld of the buffer for them",
                     target_bytes, operation->result.bytes);
     if (operation->result.type && operation->operand.type && operation->operand.bytes < target_bytes)
-        return fail(MPI_ERR_COUNT, "the origin has %ld bytes to combine with the target's %ld",
+        return fail(SIM_ERR_COUNT, "the origin has %ld bytes to combine with the target's %ld",
                     operation->operand.bytes, target_bytes);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 /* Only the target knows what is attached to a dynamic window, so the engine checks those. */
@@ -90,18 +91,18 @@ static int check_range(const operation_t *operation, int64_t low, int64_t high)
 {
     const command_t *command = &operation->command;
     if (operation->window->flavor == WINDOW_DYNAMIC)
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
     window_part_t part = window_part(operation->window, command->peer);
     int64_t start, first, end;
     if (__builtin_mul_overflow(command->displacement, part.unit, &start) ||
         __builtin_add_overflow(start, low, &first) || __builtin_add_overflow(start, high, &end))
-        return fail(MPI_ERR_RMA_RANGE, "displacement %ld, in units of %ld bytes, is beyond any window",
+        return fail(SIM_ERR_RMA_RANGE, "displacement %ld, in units of %ld bytes, is beyond any window",
                     command->displacement, part.unit);
     if (first < 0 || end > part.bytes)
-        return fail(MPI_ERR_RMA_RANGE,
+        return fail(SIM_ERR_RMA_RANGE,
                     "bytes %ld to %ld (displacement %ld, unit %ld) are not all in the window of rank %d, which has %ld",
                     first, end - 1, command->displacement, part.unit, command->peer, part.bytes);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static int check_epoch(const operation_t *operation, bool has_request)
@@ -114,10 +115,8 @@ static int check_epoch(const operation_t *operation, bool has_request)
 
 static unsigned owed_by(const operation_t *operation)
 {
-    unsigned owed = OWES_BUFFERS | (operation->result.type ? OWES_RESULT : 0);
-    if (operation->operand.type)
-        owed |= OWES_WRITE | (window_is_near(operation->window, operation->command.peer) ? OWES_NEAR_WRITE : 0);
-    return owed;
+    bool is_near = operation->operand.type && window_is_near(operation->window, operation->command.peer);
+    return outstanding_owed_by(operation->operand.type, operation->result.type, is_near);
 }
 
 /* Sets where the result lands. A request unpacks its own; otherwise the call that completes the operation does. */
@@ -130,7 +129,7 @@ static void expect_result(operation_t *operation, operation_request_t *request)
         request->result = packed;
         request->bytes = command->bytes;
     } else if (packed.copy_of.type) {
-        pending_stage(&operation->window->pending, (staged_result_t){command->peer, command->bytes, packed});
+        staged_add(&operation->window->staged, (staged_result_t){command->peer, command->bytes, packed});
     }
 }
 
@@ -155,12 +154,12 @@ static void post(operation_t *operation, bool is_plain, const void *compared)
 }
 
 /* `request_p` is NULL unless the call is request-based. */
-static int start(operation_t *operation, const void *compared, MPI_Request *request_p)
+static int start(operation_t *operation, const void *compared, request_handle_t *request_p)
 {
     window_t *window = operation->window;
     command_t *command = &operation->command;
     int64_t low = 0, high = 0;
-    if (command->peer != MPI_PROC_NULL) {
+    if (command->peer != SIM_PROC_NULL) {
         TRY(check_epoch(operation, request_p));
         TRY(check_sizes(operation));
         command->bytes = operation->operand.type ? operation->operand.bytes : operation->target.bytes;
@@ -180,24 +179,24 @@ static int start(operation_t *operation, const void *compared, MPI_Request *requ
             request_complete_here(&request->request);
     }
     if (!command->bytes)
-        return MPI_SUCCESS;
+        return SIM_SUCCESS;
 
     if (window->access == EPOCH_AFTER_FENCE)
         window->access = EPOCH_FENCE;
     if (operation->result.type)
         expect_result(operation, request);
-    command->blocks =
-        operation->operand.blocks > operation->result.blocks ? operation->operand.blocks : operation->result.blocks;
+    command->blocks = blocks_at_origin(operation->operand.blocks, operation->result.blocks);
     command->target_blocks = operation->target.blocks;
     bool is_plain = command->target_blocks == 1 && low == 0;
     if (!is_plain || command->blocks > 1 || operation->operand.type || request || !spin_fetch(window, command))
         post(operation, is_plain, compared);
-    pending_add(&window->pending, command->peer, owed_by(operation));
-    return MPI_SUCCESS;
+    if (!outstanding_add(&window->outstanding, command->peer, owed_by(operation)))
+        heap_exhausted();
+    return SIM_SUCCESS;
 }
 
-static int put(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
-               MPI_Count count, MPI_Datatype type, MPI_Win win, MPI_Request *request)
+static int put(const void *origin, int64_t origin_count, type_handle_t origin_type, int rank, int64_t displacement,
+               int64_t count, type_handle_t type, window_handle_t win, request_handle_t *request)
 {
     operation_t operation;
     TRY(prepare(&operation, COMMAND_PUT, rank, displacement, count, type, win));
@@ -205,8 +204,8 @@ static int put(const void *origin, MPI_Count origin_count, MPI_Datatype origin_t
     return start(&operation, NULL, request);
 }
 
-static int get(void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
-               MPI_Count count, MPI_Datatype type, MPI_Win win, MPI_Request *request)
+static int get(void *origin, int64_t origin_count, type_handle_t origin_type, int rank, int64_t displacement,
+               int64_t count, type_handle_t type, window_handle_t win, request_handle_t *request)
 {
     operation_t operation;
     TRY(prepare(&operation, COMMAND_GET, rank, displacement, count, type, win));
@@ -214,9 +213,9 @@ static int get(void *origin, MPI_Count origin_count, MPI_Datatype origin_type, i
     return start(&operation, NULL, request);
 }
 
-static int accumulate(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
-                      MPI_Aint displacement, MPI_Count count, MPI_Datatype type, MPI_Op op, MPI_Win win,
-                      MPI_Request *request)
+static int accumulate(const void *origin, int64_t origin_count, type_handle_t origin_type, int rank,
+                      int64_t displacement, int64_t count, type_handle_t type, op_handle_t op, window_handle_t win,
+                      request_handle_t *request)
 {
     operation_t operation;
     TRY(prepare(&operation, COMMAND_ACCUMULATE, rank, displacement, count, type, win));
@@ -225,13 +224,14 @@ static int accumulate(const void *origin, MPI_Count origin_count, MPI_Datatype o
     return start(&operation, NULL, request);
 }
 
-static int get_accumulate(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, void *result,
-                          MPI_Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-                          MPI_Count count, MPI_Datatype type, MPI_Op op, MPI_Win win, MPI_Request *request)
+static int get_accumulate(const void *origin, int64_t origin_count, type_handle_t origin_type, void *result,
+                          int64_t result_count, type_handle_t result_type, int rank, int64_t displacement,
+                          int64_t count, type_handle_t type, op_handle_t op, window_handle_t win,
+                          request_handle_t *request)
 {
     operation_t operation;
     TRY(prepare(&operation, COMMAND_GET_ACCUMULATE, rank, displacement, count, type, win));
-    if (op != MPI_NO_OP)
+    if (op != SIM_NO_OP)
         TRY(items_check(origin, origin_count, origin_type, &operation.operand));
     TRY(items_check(result, result_count, result_type, &operation.result));
     TRY(set_reduction(&operation, op, OP_FOR_FETCH));
@@ -239,93 +239,93 @@ static int get_accumulate(const void *origin, MPI_Count origin_count, MPI_Dataty
 }
 
 /* For the two operations on one element. */
-static int prepare_single(operation_t *operation, command_kind_t kind, void *result, MPI_Datatype type, int rank,
-                          MPI_Aint displacement, MPI_Win win)
+static int prepare_single(operation_t *operation, command_kind_t kind, void *result, type_handle_t type, int rank,
+                          int64_t displacement, window_handle_t win)
 {
     TRY(prepare(operation, kind, rank, displacement, 1, type, win));
     if (!operation->target.type->predefined || !operation->target.bytes)
-        return fail(MPI_ERR_TYPE, "the datatype is not a predefined one");
+        return fail(SIM_ERR_TYPE, "the datatype is not a predefined one");
     return items_check(result, 1, type, &operation->result);
 }
 
-int impl_Fetch_and_op(const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint displacement, MPI_Op op,
-                      MPI_Win win)
+int impl_Fetch_and_op(const void *origin, void *result, type_handle_t type, int rank, int64_t displacement,
+                      op_handle_t op, window_handle_t win)
 {
     operation_t operation;
     TRY(prepare_single(&operation, COMMAND_FETCH_AND_OP, result, type, rank, displacement, win));
-    if (op != MPI_NO_OP)
+    if (op != SIM_NO_OP)
         TRY(items_check(origin, 1, type, &operation.operand));
     TRY(set_reduction(&operation, op, OP_FOR_FETCH));
     return start(&operation, NULL, NULL);
 }
 
-int impl_Compare_and_swap(const void *origin, const void *compared, void *result, MPI_Datatype type, int rank,
-                          MPI_Aint displacement, MPI_Win win)
+int impl_Compare_and_swap(const void *origin, const void *compared, void *result, type_handle_t type, int rank,
+                          int64_t displacement, window_handle_t win)
 {
     operation_t operation;
     TRY(prepare_single(&operation, COMMAND_COMPARE_AND_SWAP, result, type, rank, displacement, win));
     const datatype_t *element_type = operation.target.type;
     if (!(element_type->family & (FAMILY_C_INTEGER | FAMILY_FORTRAN_INTEGER | FAMILY_LOGICAL | FAMILY_BYTE)))
-        return fail(MPI_ERR_TYPE, "it compares integers, logicals and bytes, not %s", type_name(element_type));
+        return fail(SIM_ERR_TYPE, "it compares integers, logicals and bytes, not %s", type_name(element_type));
     if (!compared)
-        return fail(MPI_ERR_BUFFER, "compare_addr is a null pointer");
+        return fail(SIM_ERR_BUFFER, "compare_addr is a null pointer");
     TRY(items_check(origin, 1, type, &operation.operand));
     operation.command.element = element_type->element;
     operation.command.reduction = REDUCE_REPLACE;
     return start(&operation, compared, NULL);
 }
 
-int impl_Put(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
-             MPI_Count count, MPI_Datatype type, MPI_Win win)
+int impl_Put(const void *origin, int64_t origin_count, type_handle_t origin_type, int rank, int64_t displacement,
+             int64_t count, type_handle_t type, window_handle_t win)
 {
     return put(origin, origin_count, origin_type, rank, displacement, count, type, win, NULL);
 }
 
-int impl_Rput(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
-              MPI_Count count, MPI_Datatype type, MPI_Win win, MPI_Request *request)
+int impl_Rput(const void *origin, int64_t origin_count, type_handle_t origin_type, int rank, int64_t displacement,
+              int64_t count, type_handle_t type, window_handle_t win, request_handle_t *request)
 {
     REQUIRE_POINTER(request);
     return put(origin, origin_count, origin_type, rank, displacement, count, type, win, request);
 }
 
-int impl_Get(void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
-             MPI_Count count, MPI_Datatype type, MPI_Win win)
+int impl_Get(void *origin, int64_t origin_count, type_handle_t origin_type, int rank, int64_t displacement,
+             int64_t count, type_handle_t type, window_handle_t win)
 {
     return get(origin, origin_count, origin_type, rank, displacement, count, type, win, NULL);
 }
 
-int impl_Rget(void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
-              MPI_Count count, MPI_Datatype type, MPI_Win win, MPI_Request *request)
+int impl_Rget(void *origin, int64_t origin_count, type_handle_t origin_type, int rank, int64_t displacement,
+              int64_t count, type_handle_t type, window_handle_t win, request_handle_t *request)
 {
     REQUIRE_POINTER(request);
     return get(origin, origin_count, origin_type, rank, displacement, count, type, win, request);
 }
 
-int impl_Accumulate(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
-                    MPI_Aint displacement, MPI_Count count, MPI_Datatype type, MPI_Op op, MPI_Win win)
+int impl_Accumulate(const void *origin, int64_t origin_count, type_handle_t origin_type, int rank, int64_t displacement,
+                    int64_t count, type_handle_t type, op_handle_t op, window_handle_t win)
 {
     return accumulate(origin, origin_count, origin_type, rank, displacement, count, type, op, win, NULL);
 }
 
-int impl_Raccumulate(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
-                     MPI_Aint displacement, MPI_Count count, MPI_Datatype type, MPI_Op op, MPI_Win win,
-                     MPI_Request *request)
+int impl_Raccumulate(const void *origin, int64_t origin_count, type_handle_t origin_type, int rank,
+                     int64_t displacement, int64_t count, type_handle_t type, op_handle_t op, window_handle_t win,
+                     request_handle_t *request)
 {
     REQUIRE_POINTER(request);
     return accumulate(origin, origin_count, origin_type, rank, displacement, count, type, op, win, request);
 }
 
-int impl_Get_accumulate(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, void *result,
-                        MPI_Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-                        MPI_Count count, MPI_Datatype type, MPI_Op op, MPI_Win win)
+int impl_Get_accumulate(const void *origin, int64_t origin_count, type_handle_t origin_type, void *result,
+                        int64_t result_count, type_handle_t result_type, int rank, int64_t displacement, int64_t count,
+                        type_handle_t type, op_handle_t op, window_handle_t win)
 {
     return get_accumulate(origin, origin_count, origin_type, result, result_count, result_type, rank, displacement,
                           count, type, op, win, NULL);
 }
 
-int impl_Rget_accumulate(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, void *result,
-                         MPI_Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-                         MPI_Count count, MPI_Datatype type, MPI_Op op, MPI_Win win, MPI_Request *request)
+int impl_Rget_accumulate(const void *origin, int64_t origin_count, type_handle_t origin_type, void *result,
+                         int64_t result_count, type_handle_t result_type, int rank, int64_t displacement, int64_t count,
+                         type_handle_t type, op_handle_t op, window_handle_t win, request_handle_t *request)
 {
     REQUIRE_POINTER(request);
     return get_accumulate(origin, origin_count, origin_type, result, result_count, result_type, rank, displacement,

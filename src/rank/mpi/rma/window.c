@@ -1,9 +1,9 @@
 /* Creating and freeing windows, and asking about them. */
 #include "rank/mpi/rma/window.h"
 
+#include "rank/mpi/comm/comm.h"
 #include "rank/mpi/core/attribute.h"
 #include "rank/mpi/core/binding.h"
-#include "rank/mpi/core/comm.h"
 #include "rank/mpi/core/errhandler.h"
 #include "rank/mpi/core/info.h"
 #include "rank/mpi/rma/epoch.h"
@@ -17,23 +17,23 @@
 static const struct {
     int attribute;
     const char *constructor;
-} flavors[] = {[WINDOW_CREATE] = {MPI_WIN_FLAVOR_CREATE, "MPI_Win_create"},
-               [WINDOW_ALLOCATE] = {MPI_WIN_FLAVOR_ALLOCATE, "MPI_Win_allocate"},
-               [WINDOW_SHARED] = {MPI_WIN_FLAVOR_SHARED, "MPI_Win_allocate_shared"},
-               [WINDOW_DYNAMIC] = {MPI_WIN_FLAVOR_DYNAMIC, "MPI_Win_create_dynamic"}};
+} flavors[] = {[WINDOW_CREATE] = {SIM_WIN_FLAVOR_CREATE, "MPI_Win_create"},
+               [WINDOW_ALLOCATE] = {SIM_WIN_FLAVOR_ALLOCATE, "MPI_Win_allocate"},
+               [WINDOW_SHARED] = {SIM_WIN_FLAVOR_SHARED, "MPI_Win_allocate_shared"},
+               [WINDOW_DYNAMIC] = {SIM_WIN_FLAVOR_DYNAMIC, "MPI_Win_create_dynamic"}};
 
 int window_check_rank(const window_t *window, int rank)
 {
-    if ((rank >= 0 && rank < window->group->size) || rank == MPI_PROC_NULL)
-        return MPI_SUCCESS;
-    return fail(MPI_ERR_RANK, "there is no rank %d in a window of %d ranks", rank, window->group->size);
+    if ((rank >= 0 && rank < window->group->size) || rank == SIM_PROC_NULL)
+        return SIM_SUCCESS;
+    return fail(SIM_ERR_RANK, "there is no rank %d in a window of %d ranks", abi_constant(rank), window->group->size);
 }
 
 int window_check_flavor(const window_t *window, window_flavor_t flavor)
 {
     if (window->flavor == flavor)
-        return MPI_SUCCESS;
-    return fail(MPI_ERR_RMA_FLAVOR, "the window is from %s, not from %s", flavors[window->flavor].constructor,
+        return SIM_SUCCESS;
+    return fail(SIM_ERR_RMA_FLAVOR, "the window is from %s, not from %s", flavors[window->flavor].constructor,
                 flavors[flavor].constructor);
 }
 
@@ -41,11 +41,11 @@ static int check_one_host(const group_t *group)
 {
     for (int rank = 0; rank < group->size; rank++) {
         if (!runtime_shares_host(group_world_rank(group, rank)))
-            return fail(MPI_ERR_RMA_SHARED,
+            return fail(SIM_ERR_RMA_SHARED,
                         "rank %d of the communicator is on another host; split it with MPI_Comm_split_type first",
                         rank);
     }
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
 static void destroy(window_t *window)
@@ -55,8 +55,9 @@ static void destroy(window_t *window)
     if (window->parts)
         runtime_unmap((void *)window->parts, window->parts_span, false);
     tdestroy(window->attached, free);
-    rank_set_destroy(&window->targets);
-    pending_destroy(&window->pending);
+    peer_set_destroy(&window->targets);
+    outstanding_destroy(&window->outstanding);
+    free(window->staged.results);
     group_release(window->group);
     object_destroy(&window->object);
     free(window);
@@ -69,7 +70,7 @@ static void *map_or_abort(shared_span_t span, bool writable)
         return NULL;
     void *address = runtime_map(span, writable);
     if (!address)
-        runtime_abort(MPI_ERR_NO_MEM, "MPI_ERR_NO_MEM: cannot map the window's memory");
+        runtime_abort(abi_constant(SIM_ERR_NO_MEM), "MPI_ERR_NO_MEM: cannot map the window's memory");
     return address;
 }
 
@@ -79,19 +80,19 @@ static void *shared_base(const window_t *window, int rank)
 }
 
 /* `base_p` gives the base under WINDOW_CREATE, and gets it when the engine allocates. */
-static int create(window_flavor_t flavor, void **base_p, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm handle,
-                  MPI_Win *win)
+static int create(window_flavor_t flavor, void **base_p, int64_t size, int64_t unit, info_handle_t info,
+                  comm_handle_t handle, window_handle_t *win)
 {
     comm_t *comm;
     TRY(comm_get_intra(handle, &comm));
     TRY(info_check(info));
     REQUIRE_POINTER(win);
     if (size < 0)
-        return fail(MPI_ERR_SIZE, "the size is negative: %ld", size);
+        return fail(SIM_ERR_SIZE, "the size is negative: %ld", size);
     if (unit <= 0)
-        return fail(MPI_ERR_DISP, "the displacement unit is not positive: %ld", unit);
+        return fail(SIM_ERR_DISP, "the displacement unit is not positive: %ld", unit);
     if (flavor == WINDOW_CREATE && size > 0 && !*base_p)
-        return fail(MPI_ERR_BASE, "the base of %ld bytes is a null pointer", size);
+        return fail(SIM_ERR_BASE, "the base of %ld bytes is a null pointer", size);
     if (flavor == WINDOW_SHARED)
         TRY(check_one_host(comm->group));
 
@@ -108,11 +109,11 @@ static int create(window_flavor_t flavor, void **base_p, MPI_Aint size, MPI_Aint
     command.bytes = size;
     command.unit = unit;
     command.address = flavor == WINDOW_CREATE ? (uintptr_t)*base_p : 0;
-    command.flags = window_hints_flags(&window->hints);
+    command.flags = hints_flags(&window->hints);
     reply_t reply = *runtime_ask(&command, NULL, NULL);
     if (reply.fault) {
         destroy(window);
-        return fail(MPI_ERR_NO_MEM, "there is no memory for the window, of which this rank's part is %ld bytes", size);
+        return fail(SIM_ERR_NO_MEM, "there is no memory for the window, of which this rank's part is %ld bytes", size);
     }
     window->stride = reply.window.stride;
     window->memory_span = reply.window.memory;
@@ -125,33 +126,36 @@ static int create(window_flavor_t flavor, void **base_p, MPI_Aint size, MPI_Aint
     attributes_describe_window(&window->object, *base_p, size, unit, flavors[flavor].attribute);
     *win = window->object.handle;
     /* A window does not inherit its communicator's handler. */
-    return impl_Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
+    return impl_Win_set_errhandler(*win, SIM_ERRORS_ARE_FATAL);
 }
 
-int impl_Win_create(void *base, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, MPI_Win *win)
+int impl_Win_create(void *base, int64_t size, int64_t unit, info_handle_t info, comm_handle_t comm,
+                    window_handle_t *win)
 {
     return create(WINDOW_CREATE, &base, size, unit, info, comm, win);
 }
 
-int impl_Win_allocate(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+int impl_Win_allocate(int64_t size, int64_t unit, info_handle_t info, comm_handle_t comm, void *baseptr,
+                      window_handle_t *win)
 {
     REQUIRE_POINTER(baseptr);
     return create(WINDOW_ALLOCATE, baseptr, size, unit, info, comm, win);
 }
 
-int impl_Win_allocate_shared(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+int impl_Win_allocate_shared(int64_t size, int64_t unit, info_handle_t info, comm_handle_t comm, void *baseptr,
+                             window_handle_t *win)
 {
     REQUIRE_POINTER(baseptr);
     return create(WINDOW_SHARED, baseptr, size, unit, info, comm, win);
 }
 
-int impl_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
+int impl_Win_create_dynamic(info_handle_t info, comm_handle_t comm, window_handle_t *win)
 {
     void *base;
     return create(WINDOW_DYNAMIC, &base, 0, 1, info, comm, win);
 }
 
-int impl_Win_free(MPI_Win *win)
+int impl_Win_free(window_handle_t *win)
 {
     window_t *window;
     REQUIRE_POINTER(win);
@@ -164,7 +168,7 @@ int impl_Win_free(MPI_Win *win)
     if (error)
         errhandler_blame(&window->object);
     destroy(window);
-    *win = MPI_WIN_NULL;
+    *win = HANDLE_NULL;
     return error;
 }
 
@@ -178,7 +182,7 @@ static int first_rank_with_memory(const window_t *window)
     return 0;
 }
 
-int impl_Win_shared_query_c(MPI_Win handle, int rank, MPI_Aint *size, MPI_Aint *disp_unit, void *baseptr)
+int impl_Win_shared_query_c(window_handle_t handle, int rank, int64_t *size, int64_t *disp_unit, void *baseptr)
 {
     window_t *window;
     TRY(window_get(handle, &window));
@@ -187,35 +191,35 @@ int impl_Win_shared_query_c(MPI_Win handle, int rank, MPI_Aint *size, MPI_Aint *
     REQUIRE_POINTER(size);
     REQUIRE_POINTER(disp_unit);
     REQUIRE_POINTER(baseptr);
-    if (rank == MPI_PROC_NULL)
+    if (rank == SIM_PROC_NULL)
         rank = first_rank_with_memory(window);
     *size = window_part(window, rank).bytes;
     *disp_unit = window_part(window, rank).unit;
     *(void **)baseptr = *size ? shared_base(window, rank) : NULL;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Win_shared_query(MPI_Win handle, int rank, MPI_Aint *size, int *disp_unit, void *baseptr)
+int impl_Win_shared_query(window_handle_t handle, int rank, int64_t *size, int *disp_unit, void *baseptr)
 {
-    MPI_Aint unit;
+    int64_t unit;
     REQUIRE_POINTER(disp_unit);
     TRY(impl_Win_shared_query_c(handle, rank, size, &unit, baseptr));
     if (unit > INT_MAX)
-        return fail(MPI_ERR_VALUE_TOO_LARGE, "a displacement unit of %ld needs MPI_Win_shared_query_c", unit);
+        return fail(SIM_ERR_VALUE_TOO_LARGE, "a displacement unit of %ld needs MPI_Win_shared_query_c", unit);
     *disp_unit = (int)unit;
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Win_get_group(MPI_Win handle, MPI_Group *group)
+int impl_Win_get_group(window_handle_t handle, group_handle_t *group)
 {
     window_t *window;
     TRY(window_get(handle, &window));
     REQUIRE_POINTER(group);
     *group = group_publish(group_retain(window->group));
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Win_set_name(MPI_Win handle, const char *name)
+int impl_Win_set_name(window_handle_t handle, const char *name)
 {
     window_t *window;
     TRY(window_get(handle, &window));
@@ -223,5 +227,5 @@ int impl_Win_set_name(MPI_Win handle, const char *name)
     command_t command = window_command(window, COMMAND_WIN_NAME);
     command.data_bytes = (int64_t)strlen(window->object.name);
     runtime_post(&command, NULL, window->object.name);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }

@@ -3,10 +3,12 @@
 #ifndef RMASIM_RANK_MPI_RMA_WINDOW_H
 #define RMASIM_RANK_MPI_RMA_WINDOW_H
 
-#include "rank/mpi/core/group.h"
+#include "command/hints.h"
+#include "command/outstanding.h"
+#include "rank/mpi/comm/group.h"
 #include "rank/mpi/core/object.h"
 #include "rank/mpi/p2p/request.h"
-#include "rank/mpi/rma/pending.h"
+#include "rank/mpi/rma/staged.h"
 #include "rank/runtime/runtime.h"
 
 typedef enum {
@@ -19,15 +21,10 @@ typedef enum {
 } epoch_t;
 
 typedef struct {
-    unsigned switches;  /* a bit for each hint of two values that is not at its default */
-    unsigned unordered; /* a bit for each of rar, raw, war and waw that accumulate_ordering gives up */
-} window_hints_t;
-
-typedef struct {
     object_t object;
     group_t *group;
     window_flavor_t flavor;
-    window_hints_t hints;
+    hints_t hints;
 
     window_part_t own;
     uintptr_t base;             /* of that part */
@@ -38,14 +35,15 @@ typedef struct {
     void *attached; /* a tsearch tree of regions */
 
     epoch_t access;
-    rank_set_t targets;   /* of EPOCH_START or EPOCH_LOCK */
+    peer_set_t targets;   /* of EPOCH_START or EPOCH_LOCK */
     bool has_near_target; /* of EPOCH_START */
     request_t *exposure;  /* from MPI_Win_post until its epoch ends */
-    pending_t pending;
+    outstanding_t outstanding;
+    staged_t staged;
 } window_t;
 
 /* Fails with MPI_ERR_WIN. */
-static inline int window_get(MPI_Win handle, window_t **window_p)
+static inline int window_get(window_handle_t handle, window_t **window_p)
 {
     object_t *object = NULL;
     int error = object_get(HANDLE_WINDOW, handle, &object);
@@ -79,11 +77,6 @@ int window_check_rank(const window_t *window, int rank);
 int window_check_flavor(const window_t *window, window_flavor_t flavor);
 
 /* Takes note of the hints that it knows. The info object has been checked. */
-void window_hints_apply(window_hints_t *hints, MPI_Info info);
-
-/* The HINT_ flags for a command. */
-uint32_t window_hints_flags(const window_hints_t *hints);
-
-bool window_hints_forbid_locks(const window_hints_t *hints);
+void window_hints_apply(hints_t *hints, info_handle_t info);
 
 #endif

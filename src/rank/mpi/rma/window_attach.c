@@ -38,32 +38,32 @@ static void announce(const window_t *window, command_kind_t kind, const region_t
         runtime_post(&command, NULL, NULL);
 }
 
-int impl_Win_attach(MPI_Win handle, void *base, MPI_Aint size)
+int impl_Win_attach(window_handle_t handle, void *base, int64_t size)
 {
     window_t *window;
     TRY(window_get(handle, &window));
     TRY(window_check_flavor(window, WINDOW_DYNAMIC));
     if (size < 0)
-        return fail(MPI_ERR_SIZE, "the size is negative: %ld", size);
+        return fail(SIM_ERR_SIZE, "the size is negative: %ld", size);
     if (size > 0 && !base)
-        return fail(MPI_ERR_BASE, "the base of %ld bytes is a null pointer", size);
+        return fail(SIM_ERR_BASE, "the base of %ld bytes is a null pointer", size);
     region_t *region = find_region(window, (uintptr_t)base, size);
     if (region && size > 0)
-        return fail(MPI_ERR_RMA_ATTACH, "the %ld bytes at %p overlap the %ld that are attached at %p", size, base,
+        return fail(SIM_ERR_RMA_ATTACH, "the %ld bytes at %p overlap the %ld that are attached at %p", size, base,
                     region->bytes, (void *)region->base);
     if (!region) {
         region = heap_copy(&(region_t){.base = (uintptr_t)base, .bytes = size}, sizeof *region);
         if (!tsearch(region, &window->attached, compare_regions)) {
             free(region);
-            return fail(MPI_ERR_RMA_ATTACH, "there is no memory to keep track of another region");
+            return fail(SIM_ERR_RMA_ATTACH, "there is no memory to keep track of another region");
         }
     }
     region->copies++;
     announce(window, COMMAND_WIN_ATTACH, region);
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }
 
-int impl_Win_detach(MPI_Win handle, const void *base)
+int impl_Win_detach(window_handle_t handle, const void *base)
 {
     window_t *window;
     TRY(window_get(handle, &window));
@@ -72,11 +72,11 @@ int impl_Win_detach(MPI_Win handle, const void *base)
     if (!region)
         region = find_region(window, (uintptr_t)base, 1);
     if (!region || region->base != (uintptr_t)base)
-        return fail(MPI_ERR_BASE, "no region that is attached to the window starts at %p", base);
+        return fail(SIM_ERR_BASE, "no region that is attached to the window starts at %p", base);
     announce(window, COMMAND_WIN_DETACH, region);
     if (--region->copies == 0) {
         tdelete(region, &window->attached, compare_regions);
         free(region);
     }
-    return MPI_SUCCESS;
+    return SIM_SUCCESS;
 }

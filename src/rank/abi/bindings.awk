@@ -1,0 +1,316 @@
+# Writes code from the table of calls, whose notation is explained at the top of command/calls.def.
+#
+#   awk -v part=header -f bindings.awk calls.def                           declares each impl_X
+#   awk -v part=shim -f bindings.awk calls.def - < preprocessed abi.h      defines PMPI_X, and MPI_X as its weak alias
+#
+# A shim has each function of that ABI's mpi.h. It converts by what rank/abi/shim.h defines for each kind.
+
+BEGIN {
+    SHORT_ARRAY = 16 # is converted on the stack
+    count = split("COMM GROUP TYPE OP INFO WINDOW REQUEST MESSAGE ERRHANDLER KEYVAL", words, " ")
+    for (w = 1; w <= count; w++) {
+        is_handle[words[w]] = 1
+        core_type[words[w]] = tolower(words[w]) "_handle_t"
+    }
+    core_type["STATUS"] = "status_t"
+    core_type["ASSERTIONS"] = "assertions_t"
+    core_type["CALLBACK"] = "function_t *"
+    core_type["LARGE_NUMBER"] = "int64_t"
+    core_type["BUFFER"] = "void *"
+    core_type["WEIGHTS"] = "int *"
+}
+
+function die(message) {
+    print "bindings.awk: " message | "cat >&2"
+    failed = 1
+    exit 1
+}
+
+function trim(text) {
+    gsub(/^ +| +$/, "", text)
+    return text
+}
+
+# Splits at the commas that are in no parentheses. Returns how many fields there are.
+function split_fields(text, fields,    count, depth, i, letter) {
+    fields[count = 1] = ""
+    for (i = 1; i <= length(text); i++) {
+        letter = substr(text, i, 1)
+        depth += (letter == "(") - (letter == ")")
+        if (letter == "," && depth == 0)
+            fields[++count] = ""
+        else
+            fields[count] = fields[count] letter
+    }
+    for (i = 1; i <= count; i++)
+        fields[i] = trim(fields[i])
+    return count
+}
+
+# Sets impl_type. For one that needs converting: kind, and if it points to those, access and extent.
+function read_parameter(call, i, text,    word, count) {
+    impl_type[call, i] = text
+    if (text !~ /[A-Z]/)
+        return
+    if (match(text, /\[.*\]$/)) {
+        extent[call, i] = substr(text, RSTART + 1, RLENGTH - 2)
+        text = substr(text, 1, RSTART - 1)
+    }
+    count = split(text, word, " ")
+    kind[call, i] = word[count]
+    if (count > 1 && word[count] != "BUFFER" && word[count] != "WEIGHTS")
+        access[call, i] = word[1]
+    impl_type[call, i] = (word[1] == "const" ? "const " : "") type_of(word[count]) ((call, i) in access ? " *" : "")
+}
+
+function type_of(of_kind) {
+    return of_kind in core_type ? core_type[of_kind] : "int"
+}
+
+function read_entry(text,    field, count, call, i) {
+    count = split_fields(substr(text, index(text, "(") + 1, length(text) - index(text, "(") - 1), field)
+    call = field[1]
+    if (call in implemented_by)
+        die(FILENAME ":" FNR ": " call " is listed twice")
+    implemented_by[call] = text ~ /^ALIAS/ ? field[2] : call
+    if (text ~ /^ALIAS/)
+        return
+    calls[++call_count] = call
+    traits[call] = field[2]
+    impl_arity[call] = count - 2
+    for (i = 3; i <= count; i++)
+        read_parameter(call, i - 2, field[i])
+}
+
+function declare(call,    returned, list, i) {
+    returned = match(traits[call], /RETURNS\([^)]*/) ? substr(traits[call], RSTART + 8, RLENGTH - 8) : "int"
+    for (i = 1; i <= impl_arity[call]; i++)
+        list = list (i > 1 ? ", " : "") impl_type[call, i]
+    printf "%s impl_%s(%s);\n", returned, call, list == "" ? "void" : list
+}
+
+# Sets result, parameters and arity for a function of mpi.h, and type and variable for each of its parameters.
+function read_prototype(text,    word, name, list, count, i, dimensions) {
+    gsub(/[ \t]+/, " ", text)
+    gsub(/__attribute__ ?\(\([a-z_]+\("[^"]*"\)\)\)/, "", text)
+    if (match(text, / own_[A-Za-z0-9_]+\(/))
+        is_own[substr(text, RSTART + 5, RLENGTH - 6)] = 1
+    text = trim(text)
+    if (text !~ /^[A-Za-z_]+ MPIX?_[A-Za-z0-9_]+ ?\(/ || text ~ /^typedef/)
+        return
+    split(text, word, /[ (]/)
+    name = word[2]
+    if (name in result)
+        return
+    functions[++function_count] = name
+    result[name] = word[1]
+    sub(/^[^(]*\(/, "", text)
+    sub(/\).*/, "", text)
+    parameters[name] = text
+    arity[name] = 0
+    count = split_fields(text, list)
+    for (i = 1; i <= count && list[i] != "void" && list[i] != "..."; i++) {
+        dimensions = match(list[i], /\[.*/) ? substr(list[i], RSTART) : ""
+        sub(/ ?\[.*/, "", list[i])
+        match(list[i], /[A-Za-z0-9_]+$/)
+        variable[name, i] = substr(list[i], RSTART)
+        type[name, i] = trim(substr(list[i], 1, RSTART - 1)) dimensions
+        arity[name] = i
+    }
+}
+
+function machine_type(text) {
+    sub(/MPI_Aint/, "MPI_Count", text)
+    return text
+}
+
+function only_widens(narrow, wide,    i, from, to) {
+    if (arity[narrow] != arity[wide])
+        return 0
+    for (i = 1; i <= arity[narrow]; i++) {
+        from = machine_type(type[narrow, i])
+        to = machine_type(type[wide, i])
+        if (from != to && !(from == "int" && to == "MPI_Count"))
+            return 0
+    }
+    return 1
+}
+
+# The function's entry in the table, or "". One that is newer than mpi.h's standard has the prefix MPIX_ there.
+function entry_of(name,    call) {
+    call = substr(name, index(name, "_") + 1)
+    if (name ~ /^MPIX_/ && ("MPI_" call) in result)
+        return ""
+    if (call in implemented_by)
+        return call
+    return sub(/_c$/, "", call) && (call in implemented_by) && only_widens("MPI_" call, name) ? call : ""
+}
+
+# The handle whose error handler hears of a failure.
+function culprit(name,    i, first) {
+    for (i = 1; i <= arity[name]; i++)
+        if (type[name, i] == "MPI_Win" || type[name, i] == "MPI_Comm")
+            return (type[name, i] == "MPI_Win" ? "window" : "comm") "_to_core(" variable[name, i] ")"
+    if (name !~ /^MPI_(Win|Comm)_(free|disconnect)$/)
+        return "HANDLE_NULL"
+    first = variable[name, 1]
+    return first " ? " (name ~ /Win/ ? "window" : "comm") "_to_core(*" first ") : HANDLE_NULL"
+}
+
+function convert_value(name, call, i,    given) {
+    given = variable[name, i]
+    if ((call, i) in kind)
+        return (kind[call, i] == "CALLBACK" ? "(function_t *)" : tolower(kind[call, i]) "_to_core") "(" given ")"
+    # A handle that is an int would pass for any integer.
+    if (type[name, i] ~ /MPI_/ && type[name, i] !~ /MPI_(Count|Aint)/)
+        die(call "'s parameter " i " is " type[name, i] ", but has no kind")
+    # MPI_Count is long long in some ABIs.
+    return type[name, i] ~ /MPI_Count ?[*[]/ ? "(" impl_type[call, i] ")" given : given
+}
+
+function for_each(i, statement) {
+    return sprintf("    for (int64_t i = 0; i < length%d; i++)\n        %s;\n", i, statement)
+}
+
+# Writes the code that gives argI a converted copy of what the parameter points to. Returns the code for after the call.
+function convert_pointer(name, call, i,    of_kind, way, given, own, theirs, ours, count, ignored, room, load, store) {
+    of_kind = kind[call, i]
+    way = access[call, i]
+    given = variable[name, i]
+    own = "arg" i
+    theirs = given "[i]"
+    ours = own "[i]"
+    count = (call, i) in extent ? extent[call, i] : 1
+    if (of_kind == "STATUS")
+        ignored = given " == " (count == 1 ? "MPI_STATUS_IGNORE" : "MPI_STATUSES_IGNORE")
+    printf "    int64_t length%d = !%s%s ? 0 : %s;\n", i, given, ignored == "" ? "" : " || " ignored, count
+
+    load = tolower(of_kind) "_to_core(" (of_kind == "STATUS" ? "&" : "") theirs ")"
+    if (of_kind == "STATUS") {
+        load = way == "out" ? "(status_t){0}" : load
+        store = "status_to_abi(&" ours ", &" theirs ")"
+    } else if (of_kind in is_handle) {
+        load = way == "out" ? "HANDLE_UNSET" : load
+        store = "if (" ours (way == "out" ? " != HANDLE_UNSET) " : " == HANDLE_NULL) ")
+        store = store theirs " = " tolower(of_kind) "_to_abi(" ours ")"
+    } else if (way == "out") {
+        # Constants all differ, so the call may store into the program's own integers.
+        printf "    %s%s = (%s)%s;\n", impl_type[call, i], own, impl_type[call, i], given
+        return for_each(i, "if (is_constant(" theirs ")) " theirs " = abi_constant(" theirs ")")
+    }
+
+    room = count == 1 ? 1 : SHORT_ARRAY
+    # Compilers warn of an empty array that is unset and passed as const.
+    printf "    %s room%d[%d]%s;\n", type_of(of_kind), i, room, way == "const" ? " = {0}" : ""
+    printf "    %s *%s = %s ? room%d : NULL;\n", type_of(of_kind), own, given, i
+    if (of_kind == "STATUS")
+        printf "    if (%s)\n        %s = SIM_STATUS_IGNORE;\n", ignored, own
+    if (room > 1)
+        printf "    if (length%d > %d)\n        %s = heap_resize(NULL, length%d, sizeof *%s);\n", i, room, own, i, own
+    printf "%s", for_each(i, ours " = " load)
+    store = way == "const" ? "" : for_each(i, store)
+    return store (room > 1 ? sprintf("    if (length%d > %d)\n        free(%s);\n", i, room, own) : "")
+}
+
+function write_converted_call(name, call,    i, list, after) {
+    if (traits[call] ~ /IN_SHIM/)
+        die("the ABI declares no own_" call)
+    if (arity[name] != impl_arity[call])
+        die(name " has " arity[name] " parameters, and " call " " impl_arity[call])
+    for (i = 1; i <= arity[name]; i++) {
+        list = list (i > 1 ? ", " : "") "arg" i
+        if (!((call, i) in access))
+            printf "    __typeof__(%s) arg%d = %s;\n", impl_type[call, i], i, convert_value(name, call, i)
+    }
+    for (i = 1; i <= arity[name]; i++)
+        if ((call, i) in access)
+            after = after convert_pointer(name, call, i)
+    printf "    %s outcome = impl_%s(%s);\n%s", result[name], call, list, after
+}
+
+function write_own_call(name, call,    i, list) {
+    for (i = 1; i <= arity[name]; i++)
+        list = list (i > 1 ? ", " : "") variable[name, i]
+    printf "    %s outcome = own_%s(%s);\n", result[name], call, list
+}
+
+# The conversions come after runtime_enter, so that their time is not the program's computation.
+function write_call(name, entry,    call, sends) {
+    call = implemented_by[entry]
+    if (!(call in traits))
+        die(entry " is an alias of a function that is not listed")
+    sends = traits[call] ~ /SENDS/
+    if (traits[call] !~ /ANYTIME/)
+        printf "    binding_require_running(CALL_%s);\n", entry
+    if (sends)
+        printf "    runtime_enter(CALL_%s, __builtin_return_address(0));\n", entry
+    if (result[name] == "int")
+        printf "    handle_t culprit = %s;\n", culprit(name)
+    if (call in is_own)
+        write_own_call(name, call)
+    else
+        write_converted_call(name, call)
+    if (sends)
+        print "    runtime_leave();"
+    if (result[name] == "int") {
+        print "    if (outcome != MPI_SUCCESS)"
+        printf "        return errhandler_raise(CALL_%s, culprit, outcome, __builtin_return_address(0));\n", entry
+    }
+    print "    return outcome;"
+}
+
+function write_refusal(name) {
+    printf "    %sbinding_refuse(\"%s\", %s, __builtin_return_address(0));\n", result[name] == "int" ? "return " : "",
+           name, culprit(name)
+    if (result[name] != "int")
+        print "    return 0;"
+}
+
+function define(name) {
+    printf "\nEXPORT %s P%s(%s)\n{\n", result[name], name, parameters[name]
+    if (entry_of(name) != "")
+        write_call(name, entry_of(name))
+    else
+        write_refusal(name)
+    printf "}\nEXPORT %s %s(%s) __attribute__((weak, alias(\"P%s\")));\n", result[name], name, parameters[name], name
+}
+
+# An entry goes on while its line ends with a comma.
+FILENAME ~ /\.def$/ {
+    if (/^(CALL|ALIAS)\(/ || entry_text != "")
+        entry_text = entry_text $0
+    if (entry_text ~ /\)$/) {
+        read_entry(entry_text)
+        entry_text = ""
+    }
+    next
+}
+
+{
+    count = split(pending " " $0, statements, ";")
+    for (s = 1; s < count; s++)
+        read_prototype(statements[s])
+    pending = statements[count]
+}
+
+END {
+    if (failed)
+        exit 1
+    print "/* Made by src/rank/abi/bindings.awk. */"
+    if (part == "header") {
+        print "#pragma once\n#include \"rank/mpi/core/api.h\""
+        for (c = 1; c <= call_count; c++)
+            if (traits[calls[c]] !~ /IN_SHIM/)
+                declare(calls[c])
+        exit
+    }
+    print "#include \"rank/abi/shim.h\""
+    count = split("coll/type_counts core/binding core/errhandler datatype/contents", words, " ")
+    for (w = 1; w <= count; w++)
+        print "#include \"rank/mpi/" words[w] ".h\""
+    print "#include <stdlib.h>"
+    print "#pragma GCC diagnostic ignored \"-Wunused-parameter\""
+    print "#pragma GCC diagnostic ignored \"-Wmissing-prototypes\""
+    for (f = 1; f <= function_count; f++)
+        define(functions[f])
+}

@@ -12,3 +12,4 @@ system_tests += tests/system/probes.sh
 system_tests += tests/system/processes.sh
 system_tests += tests/system/workloads.sh
 system_tests += tests/system/keys.sh
+system_tests += tests/system/layers.sh

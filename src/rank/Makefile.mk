@@ -24,7 +24,7 @@ librank_a_CFLAGS = $(rank_cflags)
 librank_a_SHORTNAME = rank
 
 bindings_inputs = $(srcdir)/src/rank/abi/bindings.awk $(srcdir)/src/command/calls.def
-# Both need the target's folder. The second reads an ABI's preprocessed abi.h.
+# The second reads an ABI's preprocessed abi.h.
 write_header = $(AWK) -v part=header -f $(bindings_inputs) >$@.new && mv $@.new $@
 write_shim = $(AWK) -v part=shim -f $(bindings_inputs) - >$@.new && mv $@.new $@
 shim_sources = src/rank/abi/shim.c src/rank/abi/shim.h

@@ -3,7 +3,8 @@
  *
  * They are the same for every ABI, and go by the names in its mpi.h. The rest comes from the folder's abi.h:
  *
- *   - the MPI_ names of rank/mpi/core/api.h that its mpi.h spells otherwise, and LAST_ERROR_CLASS;
+ *   - the MPI_ names of rank/mpi/core/api.h that its mpi.h spells otherwise or lacks: a handle that it lacks is null;
+ *   - LAST_ERROR_CLASS;
  *   - created_handle and created_index, between the program's handle and an index;
  *   - abi_status_bytes, abi_status_cancelled and abi_status_set_count, for the private fields of a status;
  *   - own_X, for each function X that it implements itself, on the program's arguments.

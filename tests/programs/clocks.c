@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -53,10 +54,12 @@ static void compute_in_threads(void)
         pthread_join(threads[i], NULL);
 }
 
-/* It takes real time, but no CPU time. */
+/* Waiting for a child takes real time, but no CPU time. */
 static void idle(void)
 {
-    select(0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 300000});
+    if (fork() == 0)
+        _exit(usleep(300000));
+    wait(NULL);
     burn(BURN_US);
 }
 

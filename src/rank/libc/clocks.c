@@ -1,4 +1,5 @@
 /* libc's clocks follow simulated time, and the sleeps of the thread that calls MPI are the rank's. */
+#include "rank/libc/deadline.h"
 #include "rank/runtime/replacement.h"
 #include "rank/runtime/state.h"
 
@@ -6,16 +7,16 @@
 #include <sched.h>
 #include <sys/single_threaded.h>
 #include <sys/time.h>
+#include <sys/timeb.h>
+#include <sys/times.h>
+#include <threads.h>
 #include <unistd.h>
-
-enum { NS_PER_US = 1000 };
 
 REPLACEMENT int clock_gettime(clockid_t clock, struct timespec *now)
 {
     if (!clock_is_simulated(clock))
         return LIBC(clock_gettime)(clock, now);
-    int64_t ns = clock_read_ns(clock, __builtin_return_address(0));
-    *now = (struct timespec){ns / NS_PER_SECOND, ns % NS_PER_SECOND};
+    *now = timespec_of(deadline_read_clock(clock, 1, CALLER));
     return 0;
 }
 
@@ -23,7 +24,7 @@ REPLACEMENT int gettimeofday(struct timeval *restrict now, void *restrict zone)
 {
     int result = LIBC(gettimeofday)(now, zone);
     if (clock_is_simulated(CLOCK_REALTIME)) {
-        int64_t ns = clock_read_ns(CLOCK_REALTIME, __builtin_return_address(0));
+        int64_t ns = deadline_read_clock(CLOCK_REALTIME, NS_PER_US, CALLER);
         *now = (struct timeval){ns / NS_PER_SECOND, ns % NS_PER_SECOND / NS_PER_US};
     }
     return result;
@@ -33,7 +34,7 @@ REPLACEMENT time_t time(time_t *now)
 {
     if (!clock_is_simulated(CLOCK_REALTIME))
         return LIBC(time)(now);
-    time_t seconds = clock_read_ns(CLOCK_REALTIME, __builtin_return_address(0)) / NS_PER_SECOND;
+    time_t seconds = deadline_read_clock(CLOCK_REALTIME, NS_PER_SECOND, CALLER) / NS_PER_SECOND;
     if (now)
         *now = seconds;
     return seconds;
@@ -47,27 +48,37 @@ REPLACEMENT int timespec_get(struct timespec *now, int base)
     return base;
 }
 
+REPLACEMENT int ftime(struct timeb *now)
+{
+    struct timeval exact;
+    gettimeofday(&exact, NULL);
+    *now = (struct timeb){.time = exact.tv_sec, .millitm = exact.tv_usec * NS_PER_US / NS_PER_MS};
+    return 0;
+}
+
+/* The CPU times stay real. The result counts from the same origin before and after a program loads MPI. */
+REPLACEMENT clock_t times(struct tms *cpu)
+{
+    clock_t ticks = LIBC(times)(cpu);
+    if (!runtime->channel || ticks == (clock_t)-1)
+        return ticks;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return ns_of(&now) / (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+}
+
 /* Returns an errno. */
 static int sleep_for(struct timespec length, struct timespec *left, void *caller)
 {
-    if (length.tv_sec < 0 || length.tv_nsec < 0 || length.tv_nsec >= NS_PER_SECOND)
+    if (!timespec_is_valid(&length))
         return EINVAL;
-    simtime_t duration = length.tv_sec < SIMTIME_LIMIT / SIMTIME_SECOND
-                             ? length.tv_sec * SIMTIME_SECOND + length.tv_nsec * SIMTIME_NS
-                             : SIMTIME_LIMIT;
-    if (!runtime_enter_from_libc(caller)) {
-        /* It may be waiting for something real: a thread, a file, a debugger. */
-        clock_pass_own_time(duration);
-        return LIBC(clock_nanosleep)(CLOCK_MONOTONIC, 0, &length, left);
-    }
-    command_t command = runtime_command(COMMAND_SLEEP);
-    command.duration = duration;
-    if (duration > 0)
-        runtime_ask(&command, NULL, NULL);
-    else
-        runtime_poll();
-    runtime_leave();
-    return 0;
+    if (clock_sleep_rank(ns_of(&length), caller))
+        return 0;
+    /* It may be waiting for something real: a thread, a file, a debugger. */
+    deadline_t deadline = deadline_after(ns_of(&length), caller);
+    int error = LIBC(clock_nanosleep)(CLOCK_MONOTONIC, 0, &length, left);
+    deadline_end(&deadline, error ? error : ETIMEDOUT);
+    return error;
 }
 
 static int as_result(int error)
@@ -82,19 +93,26 @@ REPLACEMENT int clock_nanosleep(clockid_t clock, int flags, const struct timespe
     if (!clock_is_simulated(clock))
         return LIBC(clock_nanosleep)(clock, flags, request, left);
     if (!(flags & TIMER_ABSTIME))
-        return sleep_for(*request, left, __builtin_return_address(0));
-    int64_t ns = clock_read_ns(clock, __builtin_return_address(0));
-    struct timespec length = {request->tv_sec - ns / NS_PER_SECOND, request->tv_nsec - ns % NS_PER_SECOND};
-    if (length.tv_nsec < 0)
-        length = (struct timespec){length.tv_sec - 1, length.tv_nsec + NS_PER_SECOND};
-    return length.tv_sec < 0 ? 0 : sleep_for(length, NULL, __builtin_return_address(0));
+        return sleep_for(*request, left, CALLER);
+    if (!timespec_is_valid(request))
+        return EINVAL;
+    int64_t length = ns_of(request) - clock_origin_ns(clock) - clock_read(CALLER);
+    return length < 0 ? 0 : sleep_for(timespec_of(length), NULL, CALLER);
 }
 
 REPLACEMENT int nanosleep(const struct timespec *request, struct timespec *left)
 {
     if (!clock_is_simulated(CLOCK_MONOTONIC))
         return LIBC(nanosleep)(request, left);
-    return as_result(sleep_for(*request, left, __builtin_return_address(0)));
+    return as_result(sleep_for(*request, left, CALLER));
+}
+
+REPLACEMENT int thrd_sleep(const struct timespec *request, struct timespec *left)
+{
+    if (!clock_is_simulated(CLOCK_MONOTONIC))
+        return LIBC(thrd_sleep)(request, left);
+    int error = sleep_for(*request, left, CALLER);
+    return !error ? 0 : error == EINTR ? -1 : -2;
 }
 
 REPLACEMENT int usleep(useconds_t microseconds)
@@ -103,7 +121,7 @@ REPLACEMENT int usleep(useconds_t microseconds)
     if (!clock_is_simulated(CLOCK_MONOTONIC))
         return LIBC(usleep)(microseconds);
     struct timespec length = {microseconds / per_second, (long)(microseconds % per_second) * NS_PER_US};
-    return as_result(sleep_for(length, NULL, __builtin_return_address(0)));
+    return as_result(sleep_for(length, NULL, CALLER));
 }
 
 REPLACEMENT unsigned sleep(unsigned seconds)
@@ -111,13 +129,13 @@ REPLACEMENT unsigned sleep(unsigned seconds)
     if (!clock_is_simulated(CLOCK_MONOTONIC))
         return LIBC(sleep)(seconds);
     struct timespec left = {0};
-    return sleep_for((struct timespec){.tv_sec = seconds}, &left, __builtin_return_address(0)) ? left.tv_sec : 0;
+    return sleep_for((struct timespec){.tv_sec = seconds}, &left, CALLER) ? left.tv_sec : 0;
 }
 
 /* A loop that yields is waiting, and so simulated time must pass in it. */
 REPLACEMENT int sched_yield(void)
 {
-    if (runtime_enter_from_libc(__builtin_return_address(0))) {
+    if (runtime_enter_from_libc(CALLER)) {
         runtime_poll();
         runtime_leave();
     }

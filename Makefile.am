@@ -29,6 +29,7 @@ include src/command/Makefile.mk
 include src/rank/Makefile.mk
 include src/profile/Makefile.mk
 include src/platform/Makefile.mk
+include src/host/Makefile.mk
 include src/network/Makefile.mk
 include src/engine/Makefile.mk
 include src/rma/Makefile.mk

@@ -92,6 +92,7 @@ static bool parse_option(const option_t *option, const char *text, blueprint_t *
     return option->form == WHOLE ? parse_whole(option, text, field, error) : parse_quantity(option, text, field, error);
 }
 
+/* `texts` has those of the options, and then those of the hardware. */
 static bool parse_blueprint(char **arguments, char **texts, blueprint_t *blueprint, GError **error)
 {
     *blueprint = (blueprint_t){.cores = 1, .speed = 10e9, .bandwidth = 12.5e9, .latency = 300e-9};
@@ -105,6 +106,13 @@ static bool parse_blueprint(char **arguments, char **texts, blueprint_t *bluepri
             return false;
         }
     }
+    for (hardware_property_t property = 0; property < HARDWARE_COUNT; property++) {
+        const char *text = texts[G_N_ELEMENTS(options) + property];
+        if (text && !hardware_set(&blueprint->hardware, property, text, error)) {
+            g_prefix_error(error, "--%s: ", hardware_rows[property].name);
+            return false;
+        }
+    }
     return blueprint->hosts || blueprint->sizes[0] || refuse(error, "platform new needs --hosts");
 }
 
@@ -114,16 +122,22 @@ bool cli_platform_new(char **argv, GError **error)
         cli_options("platform new", "star|fat-tree|torus|dragonfly", "Writes a platform that SimGrid loads too.",
                     "  rmasim platform new fat-tree --hosts 512 --taper 2 -o tree.xml\n"
                     "  rmasim platform new dragonfly --hosts 512 --cores 64 --bandwidth 200Gbps -o dragonfly.xml\n"
+                    "  rmasim platform new star --hosts 4 --cores 128 --sockets 2 --numa-domains 4 -o epyc.xml\n"
                     "  rmasim platform new torus --sizes 8x8x8 -o torus.xml\n");
     g_option_context_set_strict_posix(context, FALSE);
     g_autofree char *path = NULL;
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_set_size(texts, G_N_ELEMENTS(options));
-    GOptionEntry entries[G_N_ELEMENTS(options) + 2] = {
+    g_ptr_array_set_size(texts, G_N_ELEMENTS(options) + HARDWARE_COUNT);
+    GOptionEntry entries[G_N_ELEMENTS(options) + HARDWARE_COUNT + 2] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Default: standard output", "FILE"}};
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
         entries[i + 1] = (GOptionEntry){
             options[i].name, 0, 0, G_OPTION_ARG_FILENAME, &texts->pdata[i], options[i].help, options[i].placeholder};
+    for (size_t i = G_N_ELEMENTS(options); i < texts->len; i++) {
+        const hardware_row_t *row = &hardware_rows[i - G_N_ELEMENTS(options)];
+        entries[i + 1] =
+            (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_FILENAME, &texts->pdata[i], row->help, row->placeholder};
+    }
     g_option_context_add_main_entries(context, entries, NULL);
     g_auto(GStrv) arguments = cli_parse(context, argv, error);
     blueprint_t blueprint;

@@ -5,3 +5,4 @@ librmasim_a_SOURCES += src/engine/actor.c src/engine/actor.h src/engine/collecti
 	src/engine/poll_costs.h src/engine/region.h src/engine/request.c src/engine/request.h src/engine/schedule.c \
 	src/engine/schedule.h src/engine/source.h src/engine/two_sided.c src/engine/two_sided.h src/engine/validate.c \
 	src/engine/validate.h src/engine/waits.h src/engine/world.c src/engine/world.h
+librmasim_a_SOURCES += src/engine/host_costs.c src/engine/host_costs.h

@@ -39,8 +39,8 @@ struct actor {
     simtime_t cpu_free;
     simtime_t *server_free; /* who pays for software now: cpu_free, or thread_free while the thread serves */
     simtime_t thread_free;  /* of the progress thread */
-    simtime_t last_post, last_emission; /* keep its messages in order */
-    simtime_t last_to_itself;
+    simtime_t last_post, last_emission;  /* keep its messages in order */
+    simtime_t last_to_itself, last_read; /* when those are done, at shm.bandwidth and nic.read-bandwidth */
     message_t *inbox, *inbox_tail;
     int inbox_length, batch;        /* `batch` of them are served before the next step */
     simtime_t served, served_until; /* all the time that serving has taken, and when the latest of it ends */

@@ -1,5 +1,6 @@
 #include "engine/collective.h"
 
+#include "engine/host_costs.h"
 #include "engine/matching.h"
 #include "engine/schedule.h"
 
@@ -55,8 +56,9 @@ static void message_done(envelope_t *envelope, const delays_t *delays, const com
     if (outcome && outcome->fault)
         actor_fail(actor, "MPI_ERR_TRUNCATE: rank %d sends it more than it expects", envelope->partner);
     if (outcome && collective->reduces)
-        actor_charge(actor,
-                     profile_time_of(actor->job->profile->datatype_reduce, outcome->bytes / collective->element_bytes));
+        actor_charge_memory(
+            actor, outcome->bytes, TRAFFIC_REDUCTION,
+            profile_time_of(actor->job->profile->datatype_reduce, outcome->bytes / collective->element_bytes));
     merge_delays(collective, delays);
     /* A rank that comes back to a non-blocking collective has held it up until now. */
     if (collective->ticket.request != NO_REQUEST && !actor->blocked && !collective->advancing &&

@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "engine/observer.h"
+#include "host/host.h"
 #include "network/network.h"
 #include "profile/profile.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     const profile_t *profile;
     topology_t *topology;
     network_t *network;
+    hosts_t *hosts; /* NULL under shm.memory=flat */
     events_t *events;
     source_t *source;
     int ranks;
@@ -57,6 +59,7 @@ typedef enum {
 struct job {
     job_setup_t setup;
     const profile_t *profile;
+    const profile_t *shared_memory_profile; /* NULL until a window needs it: see rma/shared_memory.c */
     events_t *events;
     actor_t *actors;
     plan_t plans[COMMAND_KIND_COUNT];

@@ -1,5 +1,7 @@
 #include "engine/matching.h"
 
+#include "engine/host_costs.h"
+
 static bool fits(const address_t *wanted, const address_t *sent)
 {
     return wanted->context == sent->context && (wanted->source == sent->source || wanted->source == ANY_PEER) &&
@@ -59,7 +61,7 @@ static void deliver(message_t *message)
                             .bytes = MIN(send->envelope.bytes, receive->envelope.bytes),
                             .fault = send->envelope.bytes > receive->envelope.bytes ? FAULT_TRUNCATED : FAULT_NONE};
     if (!send->rendezvous)
-        message_charge_copy(actor, outcome.bytes);
+        message_charge_copy_out(message, outcome.bytes);
     actor_charge_packing(actor, outcome.bytes, receive->envelope.blocks);
     actor_write(actor, (place_t){.address = receive->buffer}, send->data, outcome.bytes, false);
     receive->envelope.partner = send->envelope.owner->rank;
@@ -81,9 +83,23 @@ static void complete_send(message_t *message)
     send->envelope.on_complete(&send->envelope, &delays, NULL);
 }
 
-static handling_t rendezvous_handling(const job_t *job)
+static handling_t rendezvous_handling(const message_t *message)
 {
-    return job->profile->message_rendezvous == RENDEZVOUS_NIC ? BY_NIC : BY_SOFTWARE;
+    bool by_nic = message->to->job->profile->message_rendezvous == RENDEZVOUS_NIC;
+    return by_nic && !(message->is_local && message_uses_shared_memory(message)) ? BY_NIC : BY_SOFTWARE;
+}
+
+static void copy_in_place(send_t *send)
+{
+    actor_t *actor = send->message.to;
+    const profile_t *profile = actor->job->profile;
+    int64_t bytes = MIN(send->envelope.bytes, send->receive->envelope.bytes);
+    actor_charge(actor, profile->shm_single_copy_cost);
+    actor_charge_memory(actor, bytes, TRAFFIC_COPY, profile_time_at(profile->shm_bandwidth, bytes));
+    send->wants_ack = send->completes_late;
+    if (!send->wants_ack)
+        set_unmatched(&send->envelope, NULL);
+    deliver(&send->message);
 }
 
 static void send_data(message_t *message)
@@ -110,10 +126,14 @@ static void match(send_t *send, receive_t *receive)
         return;
     }
     job_t *job = message->to->job;
+    if (job->profile->shm_rendezvous == SHM_RENDEZVOUS_SINGLE_COPY && message_uses_shared_memory(message)) {
+        copy_in_place(send);
+        return;
+    }
     actor_charge(message->to, job->profile->message_rendezvous_cost);
     message_turn(message);
     message->answers = false; /* the receiver waits for the sender to serve it */
-    message_post(message, job->profile->message_leave_size, rendezvous_handling(job), send_data);
+    message_post(message, job->profile->message_leave_size, rendezvous_handling(message), send_data);
 }
 
 static void envelope_arrives(message_t *message)
@@ -137,6 +157,12 @@ static void envelope_arrives(message_t *message)
     }
 }
 
+static int64_t eager_limit(const profile_t *profile, const message_t *message)
+{
+    bool has_own = message->is_local && profile->shm_eager_limit && message->from != message->to;
+    return has_own ? profile->shm_eager_limit : profile->message_eager_limit;
+}
+
 void matching_send(const envelope_t *model, const delays_t *delays, void *data, uint32_t flags)
 {
     actor_t *actor = model->owner;
@@ -144,10 +170,10 @@ void matching_send(const envelope_t *model, const delays_t *delays, void *data, 
     send_t *send = job_take(job, POOL_SEND, sizeof *send);
     *send = (send_t){.envelope = *model, .data = data, .completes_late = !(flags & FLAG_BUFFERED)};
     send->envelope.sends = true;
-    send->rendezvous = model->bytes > job->profile->message_eager_limit;
-    send->wants_ack = (flags & FLAG_SYNCHRONOUS) && !send->rendezvous && send->completes_late;
     message_t *message = &send->message;
     message_init(message, actor, &job->actors[model->partner]);
+    send->rendezvous = model->bytes > eager_limit(job->profile, message);
+    send->wants_ack = (flags & FLAG_SYNCHRONOUS) && !send->rendezvous && send->completes_late;
     actor_charge_packing(actor, model->bytes, model->blocks);
     message->delays = *delays;
 

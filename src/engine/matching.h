@@ -1,10 +1,11 @@
 /* Two-sided messages, for the program and for collectives.
  *
- *   eager                eager and synchronous        rendezvous
- *   S --- data ---> R    S ---- data ----> R          S --- envelope ---> R
- *                        S <---- ack ----- R          S <- clear-to-send  R   once a receive matches
- *                                                     S ----- data -----> R
+ *   eager                eager and synchronous    rendezvous               single copy, inside a host
+ *   S --- data ---> R    S ---- data ----> R      S ---- envelope ---> R   S -- envelope --> R
+ *                        S <---- ack ----- R      S <- clear-to-send - R                     R copies from S's buffer
+ *                                                 S ------ data -----> R   S <---- ack ----- R
  *
+ * R answers an envelope once a receive matches it.
  * A send is complete when its data has left or its ack is back, a receive when the data is in place. */
 #ifndef RMASIM_ENGINE_MATCHING_H
 #define RMASIM_ENGINE_MATCHING_H

@@ -1,5 +1,7 @@
 #include "engine/message.h"
 
+#include "engine/host_costs.h"
+
 void message_init(message_t *message, actor_t *from, actor_t *to)
 {
     message->from = from;
@@ -32,6 +34,40 @@ static void handle(void *argument)
     actor_resume(actor);
 }
 
+void message_appear_at(message_t *message, simtime_t time, message_handler_t handler)
+{
+    message->handler = handler;
+    /* Ranks that answer each other in no time would stop the clock. */
+    job_schedule(message->to->job, MAX(time, actor_now(message->to) + 1), handle, message);
+}
+
+static bool is_between_cores(const message_t *message)
+{
+    return message->is_local && message->from != message->to && message->to->job->setup.hosts;
+}
+
+bool message_uses_shared_memory(const message_t *message)
+{
+    const job_setup_t *setup = &message->to->job->setup;
+    return is_between_cores(message) && !network_has_loopback(setup->network, setup->host_of[message->to->rank]);
+}
+
+/* The bytes are in the sender's cache. A loopback link has carried them already, but they still load the memory. */
+static void fetch_bytes(const message_t *message)
+{
+    actor_t *actor = message->to;
+    int64_t bytes = message->transfer.bytes;
+    simtime_t cached_time = 0;
+    if (message->transfer.stream == STREAM_SHARED_MEMORY) {
+        simtime_t latency = actor_line_latency(actor, message->from);
+        simtime_t streaming = host_stream_time(actor->job->setup.hosts, actor_endpoint(actor), latency, bytes);
+        simtime_t copying = profile_time_at(actor->job->profile->shm_bandwidth, bytes);
+        actor_charge(actor, latency);
+        cached_time = MAX(streaming, copying);
+    }
+    actor_charge_memory(actor, bytes, TRAFFIC_COPY, cached_time);
+}
+
 void message_serve_next(actor_t *actor)
 {
     const profile_t *profile = actor->job->profile;
@@ -48,6 +84,8 @@ void message_serve_next(actor_t *actor)
             message->delays.progress += delay - behind_others;
     }
     actor_charge(actor, message->is_local ? profile->shm_receive : profile->message_receive);
+    if (is_between_cores(message) && message->transfer.bytes)
+        fetch_bytes(message);
     message->handler(message);
     actor->served_until = MAX(*actor->server_free, now);
     actor->served += actor->served_until - now;
@@ -190,15 +228,18 @@ static void drop_control(message_t *message)
     control_free((control_t *)message);
 }
 
-/* The bytes load the links at once, and the message follows them, empty, when nic.write-bandwidth lets it. */
-static void inject_paced(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
+/* The bytes load the links at once, and the message follows them, empty, when the bandwidth lets it. `*pace` is when
+ * the previous one that shares that bandwidth did. */
+static void inject_paced(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest, double bandwidth,
+                         simtime_t *pace)
 {
     message_t *bulk = &control_new(message->from, message->to, NULL)->message;
     bulk->handling = BY_NIC;
     bulk->handler = drop_control;
+    bulk->transfer.stream = message->transfer.stream;
     inject_at(bulk, bytes, time, latest);
-    time += profile_time_at(message->from->job->profile->nic_write_bandwidth, bytes);
-    inject_at(message, 0, MIN(time, 2 * SIMTIME_LIMIT), latest);
+    *pace = MIN(MAX(*pace, time) + profile_time_at(bandwidth, bytes), 2 * SIMTIME_LIMIT);
+    inject_at(message, 0, *pace, pace);
 }
 
 static void dispatch(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
@@ -207,13 +248,15 @@ static void dispatch(message_t *message, int64_t bytes, simtime_t time, simtime_
     if (message->on_sent && bytes <= profile->nic_inline_limit)
         release_buffer(message);
     if (message->is_local) {
+        bool is_copied = message->handling == BY_SOFTWARE && message_uses_shared_memory(message);
+        message->transfer.stream = is_copied ? STREAM_SHARED_MEMORY : STREAM_REQUESTS;
         inject_at(message, bytes, time, latest);
         return;
     }
     time = MAX(time + nic_delay(profile, bytes, message->handling), *latest);
     bool is_write = message->handling == BY_NIC && latest == &message->from->last_post;
     if (profile->nic_write_bandwidth > 0 && is_write && bytes > profile->nic_staging_size)
-        inject_paced(message, bytes + profile->nic_header, time, latest);
+        inject_paced(message, bytes + profile->nic_header, time, latest, profile->nic_write_bandwidth, latest);
     else
         inject_at(message, bytes + profile->nic_header, time, latest);
 }
@@ -224,8 +267,14 @@ void message_post(message_t *message, int64_t bytes, handling_t handling, messag
     const profile_t *profile = actor->job->profile;
     message->handling = handling;
     message->handler = handler;
+    message->transfer.stream = STREAM_REQUESTS;
     simtime_t ready = actor_charge(actor, message->is_local ? profile->shm_send : profile->message_send);
     dispatch(message, bytes, ready, &actor->last_post);
+}
+
+static stream_t reply_stream(const profile_t *profile)
+{
+    return profile->nic_streams == STREAMS_SEPARATE ? STREAM_REPLIES : STREAM_REQUESTS;
 }
 
 void message_emit(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler)
@@ -238,6 +287,7 @@ void message_emit(message_t *message, int64_t bytes, handling_t handling, messag
         delay = MAX(0, delay - profile_time_at(profile->nic_atomic_rate, 1));
     message->handling = handling;
     message->handler = handler;
+    message->transfer.stream = reply_stream(profile);
     dispatch(message, bytes, actor_now(message->from) + delay, &message->from->last_emission);
 }
 
@@ -256,6 +306,31 @@ void message_answer(message_t *message, int64_t bytes, message_handler_t handler
         message_post(message, bytes, BY_SOFTWARE, handler);
     else
         message_emit(message, bytes, BY_NIC, handler);
+}
+
+void message_answer_read(message_t *message, int64_t bytes, message_handler_t handler)
+{
+    const profile_t *profile = message->to->job->profile;
+    if (message->is_local || !bytes || !(profile->nic_read_latency || profile->nic_read_bandwidth > 0)) {
+        message_answer(message, bytes, handler);
+        return;
+    }
+    message_turn(message);
+    message->handler = handler;
+    message->transfer.stream = reply_stream(profile);
+    simtime_t *latest = &message->from->last_emission;
+    simtime_t time = actor_now(message->from) + profile->nic_answer_latency + profile->nic_read_latency;
+    if (profile->nic_read_bandwidth > 0 && bytes > profile->nic_staging_size)
+        inject_paced(message, bytes + profile->nic_header, MAX(time + nic_delay(profile, bytes, BY_NIC), *latest),
+                     latest, profile->nic_read_bandwidth, &message->to->last_read);
+    else
+        dispatch(message, bytes, time, latest);
+}
+
+void message_charge_copy_out(const message_t *message, int64_t bytes)
+{
+    if (!message->is_local || !message_uses_shared_memory(message))
+        message_charge_copy(message->to, bytes);
 }
 
 void message_charge_copy(actor_t *actor, int64_t bytes)

@@ -8,8 +8,12 @@
  * To post a message is to send it from software, and to emit one is to send it from the NIC. To serve one is to run its
  * handler.
  *
- * A handler changes only the destination's state, and the destination resumes after it. Messages from one rank to
- * another arrive in order, but one for software may then be overtaken by one for the NIC. */
+ * Under shm.memory=host, software passes messages to other ranks of its host through shared memory, unless the host has
+ * a loopback link. They have only latency on their way, and the destination's CPU fetches their bytes as it serves
+ * them.
+ *
+ * A handler changes only the destination's state, and the destination resumes after it. Messages that one rank posts to
+ * another with one handling arrive in order, and so do those that it emits. */
 #ifndef RMASIM_ENGINE_MESSAGE_H
 #define RMASIM_ENGINE_MESSAGE_H
 
@@ -55,8 +59,18 @@ void message_turn(message_t *message);
 /* From a handler: sends it back, by software and for software if software served it, and else from NIC to NIC. */
 void message_answer(message_t *message, int64_t bytes, message_handler_t handler);
 
-/* Spends the time of copying eager data. */
+/* From the handler of a get that the NIC serves: answers with the data, at the costs of an RDMA read. */
+void message_answer_read(message_t *message, int64_t bytes, message_handler_t handler);
+
+/* Nothing is sent: the destination sees a change in its host's memory at that time. */
+void message_appear_at(message_t *message, simtime_t time, message_handler_t handler);
+
+/* Whether it goes through shared memory if it is for software. */
+bool message_uses_shared_memory(const message_t *message);
+
+/* Spend the time of copying eager data: into a message, and out of one at its destination. */
 void message_charge_copy(actor_t *actor, int64_t bytes);
+void message_charge_copy_out(const message_t *message, int64_t bytes);
 
 /* Serves the first message of the inbox. */
 void message_serve_next(actor_t *actor);

@@ -18,6 +18,7 @@
     X(LATE_RECEIVER, "late_receiver") \
     X(COLLECTIVE, "collective") \
     X(QUEUEING, "queueing") \
+    X(MEMORY, "memory_contention") \
     X(POLLING, "polling") \
     X(FINALIZE, "finalize")
 

@@ -9,7 +9,19 @@ changes_request_t world_changes(const profile_t *profile, char **overrides)
                                .overrides = overrides};
 }
 
-static network_config_t network_config(const world_request_t *request)
+static simtime_t local_distance(void *context, int source, int destination)
+{
+    const job_setup_t *setup = context;
+    return simtime_from_seconds(setup->profile->shm_lines *
+                                simtime_to_seconds(host_line_latency(setup->hosts, source, destination)));
+}
+
+static hardware_t hardware_of(const void *network, int host)
+{
+    return network_host_hardware(network, host);
+}
+
+static network_config_t network_config(const world_request_t *request, job_setup_t *setup)
 {
     const profile_t *profile = request->profile;
     return (network_config_t){.model = profile->net_model,
@@ -21,6 +33,8 @@ static network_config_t network_config(const world_request_t *request)
                               .atomic_gap = profile_time_at(profile->nic_atomic_rate, 1),
                               .local_latency = profile->shm_latency,
                               .local_bandwidth = profile->shm_bandwidth,
+                              .local_distance = profile->shm_memory == MEMORY_HOST ? local_distance : NULL,
+                              .context = setup,
                               .first_background = request->background.ranks ? request->placement.ranks : 0};
 }
 
@@ -64,14 +78,20 @@ world_t *world_new(const world_request_t *request, GError **error)
                            .ranks = request->placement.ranks,
                            .host_of = world->host_of,
                            .seed = request->placement.seed};
-    network_config_t config = network_config(request);
-    setup->network = network_new(setup->topology, &config, setup->events, world->host_of,
-                                 setup->ranks + world->background_ranks, error);
-    return setup->network ? g_steal_pointer(&world) : NULL;
+    network_config_t config = network_config(request, setup);
+    int endpoints = setup->ranks + world->background_ranks;
+    setup->network = network_new(setup->topology, &config, setup->events, world->host_of, endpoints, error);
+    if (!setup->network)
+        return NULL;
+    if (request->profile->shm_memory == MEMORY_HOST)
+        setup->hosts =
+            hosts_new(&(hosts_config_t){hosts, host_count, world->host_of, endpoints, hardware_of, setup->network});
+    return g_steal_pointer(&world);
 }
 
 void world_free(world_t *world)
 {
+    g_clear_pointer(&world->setup.hosts, hosts_free);
     g_clear_pointer(&world->setup.network, network_free);
     g_clear_pointer(&world->setup.events, events_free);
     g_free(world->host_of);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef enum { SCOPE_HOST, SCOPE_LINK, SCOPE_TIER } scope_t;
-typedef enum { BANDWIDTH, LATENCY, SPEED, NICS } quantity_t;
+typedef enum { BANDWIDTH, LATENCY, SPEED, NICS, HARDWARE } quantity_t;
 
 static const char *const scopes[] = {[SCOPE_HOST] = "host.", [SCOPE_LINK] = "link.", [SCOPE_TIER] = "tier."};
 
@@ -28,12 +28,16 @@ static const property_t properties[] = {
     {"nics", NICS, false, UNIT_NONE, 1, CHANGES_MAX_NICS},
 };
 
+/* It stands for any of platform/hardware.h. */
+static const property_t hardware_property = {.quantity = HARDWARE};
+
 typedef struct {
     scope_t scope;
     char *name;
     int tier;
     const property_t *property;
     double value;
+    hardware_t hardware;
 } change_t;
 
 struct changes {
@@ -120,6 +124,20 @@ double changes_speed(const changes_t *changes, const host_t *host)
     return outcome.value * outcome.scale;
 }
 
+hardware_t changes_hardware(const changes_t *changes, int host)
+{
+    const platform_host_t *declared = platform_host(topology_platform(changes->topology), host);
+    hardware_t hardware = {0};
+    for (guint i = changes->list->len; i-- > 0;) {
+        const change_t *change = &g_array_index(changes->list, change_t, i);
+        if (change->property == &hardware_property && matches(change->name, declared->host.name))
+            hardware_inherit(&hardware, &change->hardware);
+    }
+    if (declared->hardware)
+        hardware_inherit(&hardware, declared->hardware);
+    return hardware;
+}
+
 int changes_nics(const changes_t *changes, const char *host)
 {
     return (int)host_outcome(changes, host, NICS, (double)changes->request.nics).value * (int)changes->request.rails;
@@ -170,7 +188,7 @@ static bool check_target(const changes_t *changes, const change_t *change, GErro
 {
     if (change->scope == SCOPE_HOST && !check_hosts(changes, change, error))
         return false;
-    if (change->property->quantity == SPEED)
+    if (change->property->quantity == SPEED || change->property->quantity == HARDWARE)
         return true;
     int tiers = 0;
     for (uint32_t number = 0, count = topology_count_links(changes->topology); number < count; number++) {
@@ -214,9 +232,15 @@ static bool parse(const char *setting, change_t *change, GError **error)
         if (g_str_equal(property, properties[i].name) &&
             (change->scope == SCOPE_HOST || properties[i].quantity <= LATENCY))
             change->property = &properties[i];
-    if (!change->property)
-        return refuse(error, "'%s' is none of bandwidth, bandwidth-scale, latency, latency-scale%s", property,
-                      change->scope == SCOPE_HOST ? ", speed, speed-scale, nics" : "");
+    if (change->scope == SCOPE_HOST && hardware_find(property) < HARDWARE_COUNT) {
+        change->property = &hardware_property;
+        return hardware_set(&change->hardware, hardware_find(property), equals + 1, error);
+    }
+    if (!change->property) {
+        g_autofree char *names = change->scope == SCOPE_HOST ? hardware_list_names() : NULL;
+        return refuse(error, "'%s' is none of bandwidth, bandwidth-scale, latency, latency-scale%s%s", property,
+                      names ? ", speed, speed-scale, nics, " : "", names ? names : "");
+    }
     gint64 tier = 0;
     if (change->scope == SCOPE_TIER && !g_ascii_string_to_signed(change->name, 10, 1, G_MAXINT, &tier, NULL))
         return refuse(error, "a tier is a number from 1, which is the hosts' own links");
@@ -231,7 +255,7 @@ static bool add(changes_t *changes, const char *setting, GError **error)
     if (!parse(setting, change, error) || !check_target(changes, change, error))
         return false;
     /* As with any other key, a second value replaces the first. */
-    for (guint i = 0; i + 1 < changes->list->len; i++) {
+    for (guint i = 0; change->property != &hardware_property && i + 1 < changes->list->len; i++) {
         const change_t *earlier = &g_array_index(changes->list, change_t, i);
         if (earlier->scope == change->scope && earlier->property == change->property &&
             g_str_equal(earlier->name, change->name)) {
@@ -257,7 +281,8 @@ static bool check_request(const changes_t *changes, GError **error)
     if (MIN(request->nics, request->rails) < 1 || MAX(request->nics, request->rails) > CHANGES_MAX_NICS)
         return refuse(error, "nic.count and net.rails must be from 1 to %d", CHANGES_MAX_NICS);
     /* The check also finds out which links are the hosts' own. */
-    const change_t all_hosts = {SCOPE_HOST, "*", 0, &properties[G_N_ELEMENTS(properties) - 1], 0};
+    const change_t all_hosts = {
+        .scope = SCOPE_HOST, .name = "*", .property = &properties[G_N_ELEMENTS(properties) - 1]};
     return request->nics == 1 || check_target(changes, &all_hosts, NULL) ||
            refuse(error, "nic.count: no host of this platform has a link of its own");
 }

@@ -1,7 +1,7 @@
 /* Changes to a platform that need no editing of its file: settings for all links, and KEY=VALUE for parts of it.
  *
  *     host.NAME.    link.NAME.    tier.N.        bandwidth, bandwidth-scale, latency, latency-scale
- *     host.NAME.                                 speed, speed-scale, nics
+ *     host.NAME.                                 speed, speed-scale, nics, and those of platform/hardware.h
  *
  * A NAME may be a shell pattern. Of the values that apply to one thing the last counts, and all scales multiply it. */
 #ifndef RMASIM_NETWORK_CHANGES_H
@@ -34,6 +34,8 @@ changed_link_t changes_link(const changes_t *changes, uint32_t number);
 /* In seconds. */
 double changes_distance(const changes_t *changes, const route_t *route);
 double changes_speed(const changes_t *changes, const host_t *host);
+/* What the platform and the changes give of the inside of a host, by its index. */
+hardware_t changes_hardware(const changes_t *changes, int host);
 /* On all rails together. */
 int changes_nics(const changes_t *changes, const char *host);
 

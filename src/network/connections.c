@@ -71,6 +71,16 @@ static void follow_route(network_t *network, connection_t *connection, const rou
         follow_varying_links(connection);
 }
 
+static void use_memory(const network_config_t *config, connection_t *connection)
+{
+    connection->latency = config->local_latency;
+    if (config->local_distance)
+        connection->latency += config->local_distance(config->context, connection->source, connection->destination);
+    connection->distance = connection->latency;
+    if (connection->stream != STREAM_SHARED_MEMORY)
+        connection->byte_time = (double)SIMTIME_SECOND / config->local_bandwidth;
+}
+
 static bool find_path(network_t *network, connection_t *connection, GError **error)
 {
     int from = network->host_of[connection->source];
@@ -89,8 +99,7 @@ static bool find_path(network_t *network, connection_t *connection, GError **err
         connection->latency = connection->distance = simtime_from_seconds(host->zone->loopback_latency);
         connection->byte_time = (double)SIMTIME_SECOND / host->zone->loopback_bandwidth;
     } else {
-        connection->latency = connection->distance = network->config.local_latency;
-        connection->byte_time = (double)SIMTIME_SECOND / network->config.local_bandwidth;
+        use_memory(&network->config, connection);
     }
     /* Ranks of one host that answer each other in no time would stop the clock. */
     if (connection->is_local && connection->latency == 0)
@@ -103,19 +112,24 @@ static void give_back(network_t *network, connection_t *connection)
     pool_give(&network->connection_pool, (char *)connection - network->model.connection_offset);
 }
 
-connection_t *connection_find(network_t *network, int source, int destination, GError **error)
+connection_t *connection_find(network_t *network, const transfer_t *transfer, GError **error)
 {
+    int source = transfer->source, destination = transfer->destination;
     if (G_UNLIKELY(network->connection_count >= network->bucket_count / 4))
         grow(network);
     for (connection_t *connection = *bucket_of(network, source, destination); connection;
          connection = connection->next_in_bucket)
-        if (connection->source == source && connection->destination == destination)
+        if (connection->source == source && connection->destination == destination &&
+            connection->stream == transfer->stream)
             return connection;
 
     connection_t *connection =
         (connection_t *)((char *)pool_take(&network->connection_pool) + network->model.connection_offset);
-    *connection = (connection_t){
-        .source = source, .destination = destination, .network = network, .links = connection->inline_links};
+    *connection = (connection_t){.source = source,
+                                 .destination = destination,
+                                 .stream = transfer->stream,
+                                 .network = network,
+                                 .links = connection->inline_links};
     if (!find_path(network, connection, error)) {
         give_back(network, connection);
         return NULL;

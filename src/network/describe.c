@@ -53,6 +53,46 @@ static void describe_hosts(const topology_t *topology, const changes_t *changes,
     g_string_append_c(text, '\n');
 }
 
+/* A single core has no neighbours, so such a host shows its inside only if that is given. */
+static void describe_insides(const topology_t *topology, const changes_t *changes, GString *text)
+{
+    static const struct {
+        const char *label, *after;
+    } wordings[HARDWARE_COUNT] = {
+        [HARDWARE_SOCKETS] = {"sockets", " a host; NUMA domains: "},
+        [HARDWARE_NUMA_DOMAINS] = {NULL, " a socket; caches: "},
+        [HARDWARE_CACHES] = {NULL, " a domain\n"},
+        [HARDWARE_CACHE_LATENCY] = {"a line", " in a cache, "},
+        [HARDWARE_NUMA_LATENCY] = {NULL, " in a domain, "},
+        [HARDWARE_SOCKET_LATENCY] = {NULL, " in a socket, "},
+        [HARDWARE_CROSS_SOCKET_LATENCY] = {NULL, " between sockets; "},
+        [HARDWARE_LINES_IN_FLIGHT] = {NULL, " in flight\n"},
+        [HARDWARE_CACHE_SIZE] = {"a cache", ", "},
+        [HARDWARE_CACHE_BANDWIDTH] = {NULL, "\n"},
+        [HARDWARE_CORE_BANDWIDTH] = {"memory", " a core, "},
+        [HARDWARE_MEMORY_BANDWIDTH] = {NULL, " a host\n"},
+    };
+    int count;
+    const host_t *hosts = topology_hosts(topology, &count);
+    range_t ranges[HARDWARE_COUNT];
+    bool matters = false;
+    for (int i = 0; i < count; i++) {
+        hardware_t hardware = changes_hardware(changes, i);
+        hardware_complete(&hardware, hosts[i].cores);
+        for (int property = 0; property < HARDWARE_COUNT; property++) {
+            ranges[property] = i ? ranges[property] : EMPTY_RANGE;
+            widen(&ranges[property], hardware.value[property]);
+            matters |= hosts[i].cores > 1 || hardware.is_given[property];
+        }
+    }
+    for (int property = 0; matters && property < HARDWARE_COUNT; property++) {
+        if (wordings[property].label)
+            g_string_append_printf(text, LABEL, wordings[property].label);
+        append_range(text, "", ranges[property], hardware_rows[property].unit);
+        g_string_append(text, wordings[property].after);
+    }
+}
+
 typedef struct {
     int count, varying;
     range_t bandwidth, latency;
@@ -176,6 +216,7 @@ bool describe_platform(topology_t *topology, const changes_t *changes, GString *
     g_string_append_printf(text, LABEL "%s\n" LABEL "%s\n", "platform", platform->path, "shape",
                            platform->wiring ? platform->wiring->description : "irregular, with SimGrid's routes");
     describe_hosts(topology, changes, text);
+    describe_insides(topology, changes, text);
     describe_tiers(topology, changes, text);
     return describe_routes(topology, changes, text, error);
 }

@@ -1,8 +1,8 @@
 /* What the network and its models share.
  *
- * A connection is the queue of transfers from one endpoint to another, with their route. It exists while it has one
- * under way. The network hands its model a connection whose first transfer may start. The model calls connection_next
- * once that transfer has been put on its way, and later has transfer_arrive called for it.
+ * A connection is the queue of transfers in one stream from one endpoint to another, with their route. It exists while
+ * it has one under way. The network hands its model a connection whose first transfer may start. The model calls
+ * connection_next once that transfer has been put on its way, and later has transfer_arrive called for it.
  *
  * A model is a model_ops_t and a row of NETWORK_MODELS in profile/protocols.h. It keeps its state in structs of its own
  * around each network_t, link_t and connection_t, which the network allocates for it. */
@@ -30,6 +30,7 @@ struct connection {
     network_t *network;
     int32_t under_way; /* transfers that have not arrived */
     int32_t hops;
+    uint8_t stream;
     bool is_local, is_background;
     bool varies; /* one of its links does */
 
@@ -120,7 +121,7 @@ static inline link_t *link_find(network_t *network, uint32_t number)
 }
 
 /* connections.c. connection_find makes the connection if need be, and is NULL if it has no route. */
-connection_t *connection_find(network_t *network, int source, int destination, GError **error);
+connection_t *connection_find(network_t *network, const transfer_t *transfer, GError **error);
 void connection_drop(connection_t *connection);
 void connections_clear(network_t *network);
 

@@ -96,6 +96,17 @@ double network_host_speed(const network_t *network, int host)
     return changes_speed(network->changes, &platform_host(topology_platform(network->topology), host)->host);
 }
 
+hardware_t network_host_hardware(const network_t *network, int host)
+{
+    return changes_hardware(network->changes, host);
+}
+
+bool network_has_loopback(const network_t *network, int host)
+{
+    const platform_host_t *declared = platform_host(topology_platform(network->topology), host);
+    return declared->has_route_to_itself || declared->zone->loopback_bandwidth > 0;
+}
+
 void transfer_sent(void *transfer)
 {
     ((transfer_t *)transfer)->on_sent(transfer);
@@ -167,8 +178,7 @@ bool connection_next(connection_t *connection)
 
 void network_send(network_t *network, transfer_t *transfer)
 {
-    connection_t *connection =
-        network->error ? NULL : connection_find(network, transfer->source, transfer->destination, &network->error);
+    connection_t *connection = network->error ? NULL : connection_find(network, transfer, &network->error);
     if (G_UNLIKELY(!connection)) {
         network->events->stopped = true;
         return;

@@ -1,7 +1,8 @@
 /* Carries transfers between endpoints, under the packet or the flow model.
  *
- * An endpoint is a rank, and uses the NIC of its host. Transfers from one endpoint to another arrive in the order in
- * which they were sent. Endpoints on one host, and an endpoint with itself, use the path inside the host and no NIC. */
+ * An endpoint is a rank, and uses the NIC of its host. Transfers in one stream from one endpoint to another arrive in
+ * the order in which they were sent. Endpoints on one host, and an endpoint with itself, use the path inside the host
+ * and no NIC. */
 #ifndef RMASIM_NETWORK_NETWORK_H
 #define RMASIM_NETWORK_NETWORK_H
 
@@ -20,14 +21,24 @@ typedef struct {
     /* Inside a host that has no loopback link. */
     simtime_t local_latency;
     double local_bandwidth;
+    /* NULL, or what the distance between two endpoints' cores adds to that latency. */
+    simtime_t (*local_distance)(void *context, int source, int destination);
+    void *context;
     int first_background; /* endpoints from this one on belong to a background job; 0 if there is none */
 } network_config_t;
 
 typedef struct transfer transfer_t;
 
+typedef enum {
+    STREAM_REQUESTS,
+    STREAM_REPLIES,      /* what a NIC sends by itself */
+    STREAM_SHARED_MEMORY /* inside a host without a loopback link: it has only latency, as the CPUs move the bytes */
+} stream_t;
+
 /* The sender owns it, and keeps it until on_arrival. No callback runs inside network_send. */
 struct transfer {
     int32_t source, destination;
+    stream_t stream;
     int64_t bytes; /* on the wire, headers included; may be 0 */
     /* NULL, or called when the last byte has left the source, and before on_arrival. */
     void (*on_sent)(transfer_t *transfer);
@@ -55,6 +66,12 @@ const void *network_hint(const network_t *network, const transfer_t *transfer);
 
 /* Flops a second of one core of the host, with the changes. */
 double network_host_speed(const network_t *network, int host);
+
+/* What the platform and the changes give of the host's inside. */
+hardware_t network_host_hardware(const network_t *network, int host);
+
+/* Whether the platform has a link for messages inside the host. */
+bool network_has_loopback(const network_t *network, int host);
 
 /* Queues `count` operations at the atomics unit of the endpoint's NIC, and returns when the last is done. */
 simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t count);

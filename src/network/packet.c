@@ -10,6 +10,8 @@
  * which their heads reach it, and passes the head on at once; the tail leaves no sooner than it came. So a packet pays
  * for its size once, on the narrowest link. Each sender's window bounds the queues, and shares a bottleneck equally.
  *
+ * The port does not let a small request wait for a round of replies, as a NIC has a queue for each kind.
+ *
  * To save events, a long transfer has bulk packets, each of which stands for a few ordinary ones. Another sender's
  * packet cuts in between those, so that it waits no longer than it should; its time is taken from what follows the bulk
  * packet.
@@ -19,8 +21,9 @@
 #include "network/fabric.h"
 
 enum {
-    BULK_PACKETS = 64, /* a transfer that would need more packets than this gets larger ones, */
-    WINDOW_PACKETS = 4 /* as long as this many fit in the configured window */
+    SMALL_REQUEST_BYTES = 256, /* headers and a few words */
+    BULK_PACKETS = 64,         /* a transfer that would need more packets than this gets larger ones, */
+    WINDOW_PACKETS = 4         /* as long as this many fit in the configured window */
 };
 
 typedef struct sender sender_t;
@@ -36,6 +39,7 @@ typedef struct {
 /* Where senders take turns: one for each link by which routes leave their hosts. */
 typedef struct {
     sender_t *first, *last;
+    sender_t *last_request; /* NULL, or the last of them that sends no replies */
     simtime_t free_at;
 } port_t;
 
@@ -413,9 +417,17 @@ static bool inject(sender_t *sender)
 
 static void join(port_t *port, sender_t *sender)
 {
-    sender->next_at_port = NULL;
-    *(port->first ? &port->last->next_at_port : &port->first) = sender;
-    port->last = sender;
+    bool is_request = sender->connection.stream != STREAM_REPLIES;
+    sender_t *before = port->first ? port->last : NULL;
+    if (is_request && sender->connection.first->bytes <= SMALL_REQUEST_BYTES)
+        before = port->last_request;
+    sender_t **place = before ? &before->next_at_port : &port->first;
+    sender->next_at_port = *place;
+    *place = sender;
+    if (!sender->next_at_port)
+        port->last = sender;
+    if (is_request)
+        port->last_request = sender;
 }
 
 /* The port has finished a packet. This event is pending exactly when the port has senders. */
@@ -426,6 +438,8 @@ static void serve(void *argument)
     while (port->first && port->free_at <= events->now) {
         sender_t *sender = port->first;
         port->first = sender->next_at_port;
+        if (sender == port->last_request)
+            port->last_request = NULL;
         if (sender->turns_to_skip > 0 && port->first) {
             sender->turns_to_skip--;
             join(port, sender);

@@ -1,8 +1,9 @@
 librmasim_a_SOURCES += src/platform/clusters.c src/platform/dragonfly.c src/platform/fat_tree.c \
-	src/platform/generate.c src/platform/generate.h src/platform/groups.c src/platform/placement.c \
-	src/platform/placement.h src/platform/platform.c src/platform/platform.h src/platform/reader.h \
-	src/platform/routes.c src/platform/schema.c src/platform/series.c src/platform/series.h src/platform/torus.c \
-	src/platform/traces.c src/platform/wiring.c src/platform/wiring.h src/platform/zones.c
+	src/platform/generate.c src/platform/generate.h src/platform/groups.c src/platform/hardware.c \
+	src/platform/hardware.h src/platform/placement.c src/platform/placement.h src/platform/platform.c \
+	src/platform/platform.h src/platform/properties.c src/platform/reader.h src/platform/routes.c \
+	src/platform/schema.c src/platform/series.c src/platform/series.h src/platform/torus.c src/platform/traces.c \
+	src/platform/wiring.c src/platform/wiring.h src/platform/zones.c
 
 unit_tests += tests/unit/placement tests/unit/platform
 tests_unit_placement_LDADD = $(UNIT_LIBS)

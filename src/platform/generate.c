@@ -14,7 +14,7 @@ enum {
 typedef struct {
     blueprint_t plan;
     GString *xml;
-    char *speed, *bandwidth, *latency;
+    char *speed, *bandwidth, *latency, *properties;
     GError **error;
 } draft_t;
 
@@ -31,6 +31,19 @@ static bool check_size(const draft_t *draft, double hosts, double links)
            refuse(draft->error, "%.0f links are more than the limit of %d", links, PLATFORM_MAX_LINKS);
 }
 
+/* A line for each property of the hosts that is given, for g_free. */
+static char *spell_properties(const hardware_t *hardware)
+{
+    GString *xml = g_string_new(NULL);
+    for (int property = 0; property < HARDWARE_COUNT; property++) {
+        const hardware_row_t *row = &hardware_rows[property];
+        g_autofree char *value = units_spell(hardware->value[property], row->unit);
+        if (hardware->is_given[property])
+            g_string_append_printf(xml, "    <prop id=\"" HARDWARE_PREFIX "%s\" value=\"%s\"/>\n", row->name, value);
+    }
+    return g_string_free(xml, FALSE);
+}
+
 /* `topology` is NULL for a star. SimGrid 4.1 crashes on a cluster that has one, unless a zone is around it. */
 static void write_cluster(const draft_t *draft, const char *id, const char *topology, const char *parameters)
 {
@@ -43,7 +56,8 @@ static void write_cluster(const draft_t *draft, const char *id, const char *topo
         id, draft->plan.hosts - 1, draft->plan.cores, draft->speed, draft->bandwidth, draft->latency);
     if (topology)
         g_string_append_printf(draft->xml, "\n           topology=\"%s\" topo_parameters=\"%s\"", topology, parameters);
-    g_string_append_printf(draft->xml, "/>\n%s</platform>\n", topology ? "</zone>" : "");
+    g_string_append_printf(draft->xml, *draft->properties ? ">\n%s  </cluster>\n" : "%s/>\n", draft->properties);
+    g_string_append_printf(draft->xml, "%s</platform>\n", topology ? "</zone>" : "");
 }
 
 static bool write_star(draft_t *draft)
@@ -245,6 +259,7 @@ static bool write_dragonfly(draft_t *draft)
                            "<platform version=\"4.1\">\n  <zone id=\"dragonfly\" routing=\"Full\">\n",
                            draft->plan.hosts, shape.groups, shape.routers, shape.hosts, shape.local_width,
                            shape.global_width);
+    g_string_append(draft->xml, draft->properties);
     for (int group = 0; group < shape.groups; group++)
         write_group(draft, &shape, group);
     write_global_cables(draft, &shape);
@@ -263,7 +278,8 @@ GString *generate_platform(const blueprint_t *blueprint, int *hosts_p, GError **
     g_autofree char *speed = units_spell(blueprint->speed, UNIT_SPEED);
     g_autofree char *bandwidth = units_spell(blueprint->bandwidth, UNIT_BANDWIDTH);
     g_autofree char *latency = units_spell(blueprint->latency, UNIT_TIME);
-    draft_t draft = {*blueprint, xml, speed, bandwidth, latency, error};
+    g_autofree char *properties = spell_properties(&blueprint->hardware);
+    draft_t draft = {*blueprint, xml, speed, bandwidth, latency, properties, error};
     if (!writers[blueprint->kind](&draft))
         return NULL;
     *hosts_p = draft.plan.hosts;

@@ -2,6 +2,7 @@
 #ifndef RMASIM_PLATFORM_GENERATE_H
 #define RMASIM_PLATFORM_GENERATE_H
 
+#include "platform/hardware.h"
 #include "platform/wiring.h"
 
 /* A count of 0 is chosen to suit the others. */
@@ -15,6 +16,7 @@ typedef struct {
     int dimensions;                   /* of a torus */
     int sizes[WIRING_MAX_LEVELS];
     int groups, routers; /* of a dragonfly, and of each of its groups */
+    hardware_t hardware; /* of each host */
 } blueprint_t;
 
 /* Returns the XML, or NULL. The number of hosts is rounded up so that the shape is full, and given in *hosts_p. */

@@ -3,6 +3,7 @@
 #ifndef RMASIM_PLATFORM_PLATFORM_H
 #define RMASIM_PLATFORM_PLATFORM_H
 
+#include "platform/hardware.h"
 #include "platform/placement.h"
 #include "platform/wiring.h"
 
@@ -43,7 +44,8 @@ typedef struct {
     int node;      /* in the wiring */
     bool has_link; /* in a ZONE_STAR */
     bool has_route_to_itself;
-    const series_t *speed; /* NULL, or fractions of host.speed */
+    const series_t *speed;      /* NULL, or fractions of host.speed */
+    const hardware_t *hardware; /* NULL if the file gives none of it */
 } platform_host_t;
 
 typedef struct {

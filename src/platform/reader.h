@@ -48,6 +48,11 @@ double schema_number(const xmlNode *element, const char *attribute, double fallb
 void schema_write_start(reader_t *reader, const xmlNode *element);
 void schema_write_end(reader_t *reader, const xmlNode *element);
 
+/* properties.c. Only a <prop> that is ours may be read. properties_of is NULL if the element's hosts have none. */
+bool properties_is_ours(const xmlNode *element);
+bool properties_read(reader_t *reader, const xmlNode *element);
+const hardware_t *properties_of(const xmlNode *element);
+
 /* zones.c */
 bool zones_read(reader_t *reader, xmlNode *root);
 zone_t *zones_add(reader_t *reader, const xmlNode *element, zone_t *parent, zone_kind_t kind);

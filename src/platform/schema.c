@@ -260,7 +260,8 @@ static bool has_no_effect(reader_t *reader, const xmlNode *element)
     else if (element_is(element, "random"))
         reader_warn(reader, element, "<random> is ignored");
     else if (element_is(element, "prop"))
-        reader_warn(reader, element, "<prop> is ignored, here '%.64s': properties and energy are not modelled",
+        reader_warn(reader, element,
+                    "<prop> is ignored, here '%.64s': energy and other properties of SimGrid are not modelled",
                     element_text(element, "id"));
     else
         return false;
@@ -279,7 +280,10 @@ static bool check_child(reader_t *reader, xmlNode *element, xmlNode *child)
     for (size_t i = 0; i < G_N_ELEMENTS(old_names); i++)
         if (element_is(child, old_names[i][0]))
             xmlNodeSetName(child, BAD_CAST old_names[i][1]);
-    if (!has_no_effect(reader, child)) {
+    if (properties_is_ours(child)) {
+        if (!properties_read(reader, child))
+            return false;
+    } else if (!has_no_effect(reader, child)) {
         if (!schema_check(reader, child))
             return false;
         if (!element_is(child, "zone") || xmlFirstElementChild(child))

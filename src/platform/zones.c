@@ -61,6 +61,7 @@ platform_host_t *zones_add_host(reader_t *reader, const xmlNode *element, zone_t
         .zone = zone,
         .line = point->line,
         .node = point->host,
+        .hardware = properties_of(element),
     };
     g_array_append_val(platform->hosts, host);
     return platform_host(platform, point->host);

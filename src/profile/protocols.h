@@ -11,6 +11,7 @@
     ROW(LOCK_LAZY, "lazy", lock_lazy_ops) \
     ROW(LOCK_PIGGYBACK, "piggyback", lock_piggyback_ops) \
     ROW(LOCK_ATOMIC, "atomic", lock_atomic_ops) \
+    ROW(LOCK_TICKET, "ticket", lock_ticket_ops) \
     /* end of the lock protocols */
 
 /* net.model: see network/fabric.h. */

@@ -18,6 +18,7 @@ const PARTS = {
     late_receiver: {label: 'Late receiver', color: '#b5654d', meaning: 'The receiver is not ready for the message'},
     collective: {label: 'Wait at collective', color: '#a58ad6', meaning: 'Another rank has not reached the collective'},
     queueing: {label: 'Network queueing', color: '#149e8a', meaning: 'Messages wait behind others at a NIC or link'},
+    memory_contention: {label: 'Memory contention', color: '#5b6770', meaning: 'Other ranks use the cache line or the memory'},
     polling: {label: 'Polling', color: '#d9b38c', meaning: 'Repeated calls that find nothing'},
     finalize: {label: 'Wait at finalize', color: '#efe3c2', meaning: 'This rank is done, and others are not'},
 };

@@ -39,7 +39,7 @@ static bool await_counted(actor_t *actor)
 
 static bool start_barrier_if_needed(actor_t *actor)
 {
-    return (actor->job->profile->fence_nosucceed == NOSUCCEED_SKIP &&
+    return (window_profile(actor)->fence_nosucceed == NOSUCCEED_SKIP &&
             (actor->order.command.flags & ASSERT_NOSUCCEED)) ||
            start_barrier(actor);
 }
@@ -50,12 +50,13 @@ static bool begin_fence(actor_t *actor)
                                       actor_await_due, window_report_fault, NULL};
     static const step_t opening[] = {flush_send,      flush_await,         start_barrier_if_needed,
                                      actor_await_due, window_report_fault, NULL};
-    const profile_t *profile = actor->job->profile;
+    const profile_t *profile = window_profile(actor);
     uint32_t flags = actor->order.command.flags;
     part_t *part = window_part(actor);
     if (part->locks || part->locked_all || part->started || part->exposed)
         return actor_fail(actor, "it calls a fence inside another epoch");
     part->fenced = !(flags & ASSERT_NOSUCCEED);
+    part->fences++;
     actor_charge(actor, profile->fence_cost);
     if (profile->fence_protocol == FENCE_BARRIER)
         return true;

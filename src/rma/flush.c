@@ -59,14 +59,14 @@ static bool is_window_wide(const actor_t *actor)
 {
     const command_t *command = &actor->order.command;
     return (command->kind != COMMAND_FLUSH && command->kind != COMMAND_UNLOCK) || command->peer == ANY_PEER ||
-           actor->job->profile->flush_scope == FLUSH_WINDOW;
+           window_profile(actor)->flush_scope == FLUSH_WINDOW;
 }
 
 static bool is_local(const actor_t *actor)
 {
     const command_t *command = &actor->order.command;
     return command->kind == COMMAND_FLUSH && (command->flags & FLAG_LOCAL) &&
-           actor->job->profile->flush_local == FLUSH_LOCAL_LOCAL;
+           window_profile(actor)->flush_local == FLUSH_LOCAL_LOCAL;
 }
 
 /* The command's own peer, or NULL if it names none or nothing is going on with it. */
@@ -94,7 +94,7 @@ static void send_for(actor_t *actor, peer_t *peer)
 
 bool flush_send(actor_t *actor)
 {
-    const profile_t *profile = actor->job->profile;
+    const profile_t *profile = window_profile(actor);
     if (profile->rma_completion == COMPLETION_ACK && !profile->rma_fragment &&
         !window_part(actor)->window->lock_ops->piggybacks_request)
         return true;
@@ -150,7 +150,7 @@ static bool begin_flush(actor_t *actor)
 {
     const part_t *part = window_part(actor);
     const peer_t *peer = named_peer(actor);
-    actor_charge(actor, actor->job->profile->flush_cost);
+    actor_charge(actor, window_profile(actor)->flush_cost);
     return part->locked_all || (actor->order.command.peer == ANY_PEER ? part->locks > 0 : peer && peer->locked) ||
            actor_fail(actor, "it flushes without a lock");
 }

@@ -9,7 +9,7 @@ static const lock_ops_t *const protocols[] = {LOCK_PROTOCOLS(PROTOCOL_AT)};
 
 void lock_init_window(window_t *window)
 {
-    window->lock_ops = protocols[window->job->profile->lock_protocol];
+    window->lock_ops = protocols[window->profile->lock_protocol];
     window->lock_state = window->lock_ops->new_state(window);
 }
 
@@ -57,7 +57,7 @@ static bool open_lock_epoch(actor_t *actor)
     peer_t *peer = peer_get(origin, window_target(actor));
     if (peer->locked || origin->locked_all)
         return actor_fail(actor, "it has locked rank %d already", command->peer);
-    actor_charge(actor, actor->job->profile->lock_cost);
+    actor_charge(actor, window_profile(actor)->lock_cost);
     origin->locks++;
     peer->locked = true;
     peer->exclusive = command->flags & FLAG_EXCLUSIVE;
@@ -106,7 +106,7 @@ static bool for_unlocked_peers(actor_t *actor, void (*visit)(peer_t *peer))
 
 bool lock_send_piggybacked_unlocks(actor_t *actor)
 {
-    bool piggybacks = actor->job->profile->rma_completion == COMPLETION_FLUSH &&
+    bool piggybacks = window_profile(actor)->rma_completion == COMPLETION_FLUSH &&
                       window_part(actor)->window->lock_ops->piggybacks_unlock;
     return !piggybacks || for_unlocked_peers(actor, send_piggybacked_unlock);
 }
@@ -118,7 +118,7 @@ bool lock_send_unlocks(actor_t *actor)
 
 static bool close_lock_epoch(actor_t *actor)
 {
-    const profile_t *profile = actor->job->profile;
+    const profile_t *profile = window_profile(actor);
     part_t *origin = window_part(actor);
     peer_t *peer = actor->subject = peer_lookup(origin, window_target(actor));
     if (!peer || !peer->locked)

@@ -61,7 +61,7 @@ static const strategy_t *strategy_of(const actor_t *actor)
         [LOCK_ALL_ON_DEMAND] = {.begin = begin_on_demand},
         [LOCK_ALL_LEADER] = {.begin = lock_window, .end = unlock_window},
     };
-    return &strategies[actor->job->profile->lock_all];
+    return &strategies[window_profile(actor)->lock_all];
 }
 
 static bool open_epoch(actor_t *actor)
@@ -69,7 +69,7 @@ static bool open_epoch(actor_t *actor)
     part_t *origin = window_part(actor);
     if (origin->locked_all || origin->locks)
         return actor_fail(actor, "it holds a lock on the window already");
-    actor_charge(actor, actor->job->profile->lock_cost);
+    actor_charge(actor, window_profile(actor)->lock_cost);
     origin->locked_all = true;
     if (!(actor->order.command.flags & ASSERT_NOCHECK))
         strategy_of(actor)->begin(origin);
@@ -101,7 +101,7 @@ static bool visit_every_rank(actor_t *actor)
 static bool close_epoch(actor_t *actor)
 {
     actor->subject = NULL;
-    actor_charge(actor, actor->job->profile->lock_unlock_cost);
+    actor_charge(actor, window_profile(actor)->lock_unlock_cost);
     return window_part(actor)->locked_all || actor_fail(actor, "it has not called lock_all");
 }
 

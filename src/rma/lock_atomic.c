@@ -48,7 +48,7 @@ static claim_t leader_claim(window_t *window, claim_kind_t kind)
 
 static bool uses_leader(const window_t *window, bool exclusive)
 {
-    return exclusive && window->job->profile->lock_all == LOCK_ALL_LEADER;
+    return exclusive && window->profile->lock_all == LOCK_ALL_LEADER;
 }
 
 static claim_t first_claim(part_t *target, bool exclusive)

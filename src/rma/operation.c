@@ -1,6 +1,7 @@
 /* The start and the end of an operation at its origin. */
 #include "rma/operation.h"
 
+#include "rma/direct.h"
 #include "rma/flush.h"
 #include "rma/lock.h"
 #include "rma/pscw.h"
@@ -144,7 +145,7 @@ static bool check_epoch(actor_t *actor, operation_t *operation, part_t *origin, 
     if (origin->started && !job_has_data(actor->job) && !pscw_has_target(origin, actor->order.command.peer))
         return actor_fail(actor, "rank %d is not among the targets of its start", actor->order.command.peer);
     bool passive_or_started = origin->locked_all || (peer && peer->locked) || origin->started;
-    operation->in_fence_epoch = !passive_or_started && actor->job->profile->fence_protocol == FENCE_REDUCE_SCATTER;
+    operation->in_fence_epoch = !passive_or_started && origin->window->profile->fence_protocol == FENCE_REDUCE_SCATTER;
     return passive_or_started || origin->fenced ||
            actor_fail(actor, "no epoch gives it access to rank %d", actor->order.command.peer);
 }
@@ -189,10 +190,10 @@ static bool prepare(actor_t *actor)
     operation->operand = g_steal_pointer(&actor->order.data);
     operation->steps = g_memdup2(actor->order.list, command->list_count * sizeof(int64_t));
     operation->step_count = command->list_count / LAYOUT_STEP_WORDS;
+    message_init(&operation->message, actor, target->actor);
     operation->path = operation_choose_path(operation);
     if (operation->has_request)
         operation->ticket = request_open(actor);
-    message_init(&operation->message, actor, target->actor);
     peer->users++;
     if (origin->locks_on_demand && !peer->holds)
         lock_peer(peer, false);
@@ -224,38 +225,14 @@ static bool await_access(actor_t *actor)
     return peer->access == ACCESS_OPEN;
 }
 
-static bool copy_directly(actor_t *actor)
-{
-    const operation_t *operation = actor->subject;
-    const profile_t *profile = actor->job->profile;
-    int64_t blocks = MAX(operation->origin_blocks, operation->target_blocks);
-    actor_charge(actor, profile->shm_direct_cost + profile_time_at(profile->shm_copy_bandwidth, operation->bytes) +
-                            (blocks > 1 ? profile_time_of(profile->datatype_block, blocks) : 0));
-    actor_charge(actor, operation_reduction_time(operation));
-    return true;
-}
-
-static bool finish_directly(actor_t *actor)
-{
-    operation_t *operation = actor->subject;
-    actor_t *target = operation->peer->target->actor;
-    operation_land(operation);
-    operation_deliver(operation);
-    operation->origin_blocks = 0;
-    operation_complete(operation);
-    if (target->blocked)
-        actor_resume_at(target, actor_now(actor));
-    return true;
-}
-
 static bool issue(actor_t *actor)
 {
-    static const step_t direct_steps[] = {copy_directly, finish_directly, NULL};
     operation_t *operation = actor->subject;
     peer_t *peer = operation->peer;
     charge_issue(actor, operation);
     peer_add_pending(peer, 1, 1);
     peer->users--;
+    peer->origin->operated_at = ++peer->origin->window->moment;
     /* Its operand and its result each have to be done with. */
     int halves = operation->path == PATH_EXCHANGE ? 2 : 1;
     peer->launched += halves;

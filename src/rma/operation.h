@@ -27,7 +27,7 @@ struct operation {
 
 static inline const profile_t *operation_profile(const operation_t *operation)
 {
-    return operation->peer->origin->window->job->profile;
+    return operation->peer->origin->window->profile;
 }
 
 static inline bool operation_accumulates(const operation_t *operation)
@@ -67,6 +67,19 @@ static inline int64_t operation_elements(const operation_t *operation)
     return operation->bytes / (int64_t)element_size(operation->element);
 }
 
+/* Whether it is complete at its origin only once the target has answered, and not already when its buffer is free. */
+static inline bool operation_awaits_answer(const operation_t *operation)
+{
+    const profile_t *profile = operation_profile(operation);
+    bool by_nic = operation->path == PATH_NIC;
+    if (operation_fetches(operation))
+        return true;
+    /* Under flush.local=remote, flush_local waits as a flush does. A fence need not wait for software. */
+    if (!operation->has_request || profile->flush_request == REQUEST_AS_FLUSH_LOCAL)
+        return profile->flush_local == FLUSH_LOCAL_REMOTE && (by_nic || operation->has_request);
+    return profile->flush_request == REQUEST_REMOTE || (profile->flush_request == REQUEST_SOFTWARE && !by_nic);
+}
+
 static inline void operation_list_append(operation_list_t *list, operation_t *operation)
 {
     operation->message.next = NULL;
@@ -85,7 +98,7 @@ static inline operation_t *operation_list_take(operation_list_t *list)
     return operation;
 }
 
-/* path.c: which way the profile sends it. */
+/* path.c: which way the profile sends it, once its message has its two ends. */
 path_t operation_choose_path(const operation_t *operation);
 /* Whether the NIC has an atomic for this accumulate, be it allowed to use that or not. */
 bool operation_suits_atomics(const operation_t *operation);

@@ -10,6 +10,7 @@
  * An exclusive lock saves the accumulate lock, unless accumulate.lock=always. A get_accumulate reads its result beside
  * the copy to combine. The engine applies the whole operation when its last data message arrives, so it is atomic in
  * any case. */
+#include "engine/host_costs.h"
 #include "rma/operation.h"
 #include "rma/spinlock.h"
 
@@ -75,7 +76,8 @@ static bool release_lock(actor_t *actor)
 
 static bool combine(actor_t *actor)
 {
-    actor_charge(actor, operation_reduction_time(actor->subject));
+    const operation_t *operation = actor->subject;
+    actor_charge_memory(actor, operation->bytes, TRAFFIC_REDUCTION, operation_reduction_time(operation));
     return true;
 }
 

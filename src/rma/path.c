@@ -30,6 +30,14 @@ static bool nic_may_accumulate(const profile_t *profile, const part_t *origin)
            (profile->accumulate_nic_operations == NIC_OPERATIONS_ALL || (origin->hints & HINT_SAME_OP));
 }
 
+/* disable_shm_accumulate hands a host's own accumulates to the network. */
+static bool stays_in_software(const profile_t *profile, const operation_t *operation)
+{
+    const peer_t *peer = operation->peer;
+    return operation->message.is_local && profile->shm_transfer == SHM_TRANSFER_SOFTWARE &&
+           !(operation_accumulates(operation) && (peer->origin->hints & HINT_NO_SHM_ACCUMULATE));
+}
+
 static bool nic_reaches(const profile_t *profile, const operation_t *operation)
 {
     bool scattered = operation->origin_blocks > 1 || operation->target_blocks > 1;
@@ -48,15 +56,17 @@ bool operation_suits_atomics(const operation_t *operation)
 static bool is_direct(const profile_t *profile, const operation_t *operation)
 {
     const peer_t *peer = operation->peer;
-    window_flavor_t flavor = peer->origin->window->flavor;
-    if (profile->shm_direct == DIRECT_NONE || !parts_share_host(peer->origin, peer->target))
+    const window_t *window = peer->origin->window;
+    if (!operation->message.is_local || profile->shm_direct == DIRECT_NONE)
         return false;
-    if (operation_accumulates(operation) &&
+    if (operation_accumulates(operation) && !window->in_shared_memory &&
         (profile->shm_atomic_latency || (peer->origin->hints & HINT_NO_SHM_ACCUMULATE)))
         return false;
+    bool is_self = peer->origin == peer->target;
     if (profile->shm_direct == DIRECT_SELF)
-        return peer->origin == peer->target;
-    return flavor == WINDOW_ALLOCATE || flavor == WINDOW_SHARED || profile->shm_direct == DIRECT_ALL;
+        return is_self;
+    return window_is_allocated(window) || profile->shm_direct == DIRECT_ALL ||
+           (is_self && profile->shm_direct == DIRECT_ALLOCATED_OR_SELF);
 }
 
 path_t operation_choose_path(const operation_t *operation)
@@ -64,7 +74,7 @@ path_t operation_choose_path(const operation_t *operation)
     const profile_t *profile = operation_profile(operation);
     if (is_direct(profile, operation))
         return PATH_DIRECT;
-    if (nic_reaches(profile, operation)) {
+    if (nic_reaches(profile, operation) && !stays_in_software(profile, operation)) {
         if (!operation_accumulates(operation) ||
             (operation_suits_atomics(operation) && nic_may_accumulate(profile, operation->peer->origin)))
             return PATH_NIC;

@@ -10,14 +10,14 @@
  * pscw.start=defers, start returns at once, and a target's operations are held until its post has come. */
 #include "rma/pscw.h"
 
+#include "rma/direct.h"
 #include "rma/flush.h"
-#include "rma/operation.h"
 
 enum { WORD_BYTES = 8 };
 
 static pscw_protocol_t protocol_of(const actor_t *actor)
 {
-    return actor->job->profile->pscw_protocol;
+    return window_profile(actor)->pscw_protocol;
 }
 
 static int posts_from(const part_t *origin, int target)
@@ -48,10 +48,19 @@ static void keep_list(const actor_t *actor, GArray **list_p)
 static void end_signal(rma_control_t *control)
 {
     control->message.delays.began = 0;
-    if (protocol_of(control->target->actor) == PSCW_SLOTS)
+    if (control->target->window->profile->pscw_protocol == PSCW_SLOTS)
         message_answer(&control->message, WORD_BYTES, rma_control_end_due);
     else
         rma_control_free(control);
+}
+
+/* An atomic on a cache line that the other rank polls. */
+static void store_signal(rma_control_t *control, message_handler_t handler)
+{
+    actor_t *actor = control->origin->actor;
+    line_name_t line = part_line(control->target, LINE_OF_SIGNALS);
+    actor_charge_line(actor, line, true);
+    message_appear_at(&control->message, actor_poll_line(control->target->actor, line, actor_ready(actor)), handler);
 }
 
 static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t handler)
@@ -60,8 +69,10 @@ static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t h
     rma_control_t *control = RMA_CONTROL_NEW(rma_control_t, part, &part->window->parts[to]);
     control->message.delays = (delays_t){.began = actor_arrival(actor), .late = late};
     actor->due += protocol_of(actor) == PSCW_SLOTS;
-    if (protocol_of(actor) == PSCW_MESSAGE)
-        message_post(&control->message, actor->job->profile->rma_header, BY_SOFTWARE, handler);
+    if (part->window->in_shared_memory)
+        store_signal(control, handler);
+    else if (protocol_of(actor) == PSCW_MESSAGE)
+        message_post(&control->message, window_profile(actor)->rma_header, BY_SOFTWARE, handler);
     else if (protocol_of(actor) == PSCW_ATOMIC && parts_share_host(part, control->target))
         message_post(&control->message, WORD_BYTES, BY_NIC, handler); /* the CPU's own atomic */
     else
@@ -122,6 +133,7 @@ static bool expose(actor_t *actor)
     if (part->exposed)
         return actor_fail(actor, "it has posted already");
     part->exposed = true;
+    part->posted_at = ++part->window->moment;
     keep_list(actor, &part->posted_to);
     part->has_post_request = actor->order.command.request != NO_REQUEST;
     if (part->has_post_request)
@@ -148,7 +160,7 @@ static bool open_access(actor_t *actor)
         return actor_fail(actor, "it is in an access epoch already");
     part->started = true;
     keep_list(actor, &part->targets);
-    actor_charge(actor, actor->job->profile->pscw_start_cost);
+    actor_charge(actor, window_profile(actor)->pscw_start_cost);
     return true;
 }
 
@@ -173,7 +185,7 @@ static bool await_posts(actor_t *actor)
         int target = (int)order->list[actor->cursor];
         if (posts_from(part, target))
             add_posts(part, target, -1);
-        else if (actor->job->profile->pscw_start == START_DEFERS)
+        else if (window_profile(actor)->pscw_start == START_DEFERS)
             peer_set_access(peer_get(part, &part->window->parts[target]), ACCESS_REQUESTED);
         else
             return false;
@@ -219,13 +231,13 @@ static bool close_access(actor_t *actor)
     if (!part->started)
         return actor_fail(actor, "it has not started an epoch");
     part->started = false;
-    return protocol_of(actor) != PSCW_MESSAGE || actor->job->profile->rma_completion != COMPLETION_FLUSH ||
+    return protocol_of(actor) != PSCW_MESSAGE || window_profile(actor)->rma_completion != COMPLETION_FLUSH ||
            actor_branch(actor, piggybacked);
 }
 
 static bool begin_wait(actor_t *actor)
 {
-    actor_charge(actor, actor->job->profile->pscw_wait_cost);
+    actor_charge(actor, window_profile(actor)->pscw_wait_cost);
     return window_part(actor)->exposed || actor_fail(actor, "it has not posted");
 }
 

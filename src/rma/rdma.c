@@ -37,7 +37,10 @@ static void nic_serves(message_t *message)
         operation_count_applied(operation->peer, false, &message->delays);
     else
         operation_land(operation);
-    message_answer(message, operation_result_bytes(operation), streams ? stream_arrives : result_arrives);
+    if (operation->kind == COMMAND_GET)
+        message_answer_read(message, operation->bytes, streams ? stream_arrives : result_arrives);
+    else
+        message_answer(message, operation_result_bytes(operation), result_arrives);
 }
 
 void rdma_launch(operation_t *operation)
@@ -45,9 +48,12 @@ void rdma_launch(operation_t *operation)
     message_t *message = &operation->message;
     const profile_t *profile = operation_profile(operation);
     bool atomic = operation_accumulates(operation);
-    actor_charge(message->from, profile_time_of(profile->datatype_block, MAX(operation->target_blocks - 1, 0)));
+    int64_t blocks = MAX(operation->origin_blocks, operation->target_blocks);
+    if (blocks > 1)
+        actor_charge(message->from, profile_time_of(profile->datatype_block, MAX(operation->target_blocks - 1, 0)) +
+                                        profile_time_of(profile->rma_block, blocks - 1));
     message->atomics = atomic ? (int32_t)CLAMP(operation_elements(operation), 1, INT32_MAX) : 0;
-    message->on_sent = operation_fetches(operation) || profile->flush_local == FLUSH_LOCAL_REMOTE ? NULL : sent;
+    message->on_sent = operation_awaits_answer(operation) ? NULL : sent;
     message_post(message, operation_operand_bytes(operation), atomic ? BY_ATOMICS : BY_NIC, nic_serves);
 }
 
@@ -59,7 +65,7 @@ typedef struct {
 
 static void serve_read(message_t *message)
 {
-    message_answer(message, ((read_t *)message)->bytes, rma_control_end_due);
+    message_answer_read(message, ((read_t *)message)->bytes, rma_control_end_due);
 }
 
 void rdma_read(const peer_t *peer, int64_t bytes)

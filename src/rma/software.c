@@ -8,13 +8,14 @@
  *
  * CTS is the clear-to-send of a rendezvous.
  *
- * The result of a write is an empty acknowledgement. Under rma.completion=flush there is none: see flush.c.
+ * The result of a write is an empty acknowledgement. Under rma.completion=flush there is none, unless a
+ * request waits for it: see flush.c.
  *
  * With rma.fragment, operations gather in a fragment, which goes when it is full or when the epoch needs it. An operand
  * that no fragment can hold goes ahead as a two-sided message, and T turns to it once the fragment has brought its
  * header. */
+#include "rma/direct.h"
 #include "rma/flush.h"
-#include "rma/operation.h"
 
 static void send_clear_to_send(message_t *message, message_handler_t send_data)
 {
@@ -27,9 +28,14 @@ static void result_arrives(message_t *message)
 {
     operation_t *operation = (operation_t *)message;
     if (operation_result_bytes(operation) <= operation_profile(operation)->message_eager_limit)
-        message_charge_copy(message->to, operation_result_bytes(operation));
+        message_charge_copy_out(message, operation_result_bytes(operation));
     operation_deliver(operation);
     operation_complete(operation);
+}
+
+static bool is_answered(const operation_t *operation)
+{
+    return operation_profile(operation)->rma_completion == COMPLETION_ACK || operation_awaits_answer(operation);
 }
 
 /* The target is done with the operation once its result, if any, is under way. */
@@ -39,7 +45,7 @@ static void conclude(message_t *message)
     peer_t *peer = operation->peer;
     bool in_fence_epoch = operation->in_fence_epoch;
     delays_t delays = message->delays;
-    if (!operation_fetches(operation) && operation_profile(operation)->rma_completion == COMPLETION_FLUSH)
+    if (!is_answered(operation))
         operation_free(operation);
     else
         message_answer(message, operation_result_bytes(operation), result_arrives);
@@ -54,25 +60,34 @@ static void allow_large_result(message_t *message)
     send_clear_to_send(message, conclude);
 }
 
+static void apply_and_answer(operation_t *operation)
+{
+    message_t *message = &operation->message;
+    operation_apply(operation);
+    if (operation_result_bytes(operation) > operation_profile(operation)->message_eager_limit) {
+        message_answer(message, 0, allow_large_result);
+    } else {
+        message_charge_copy(message->to, operation_result_bytes(operation));
+        conclude(message);
+    }
+}
+
 static void serve(message_t *message)
 {
     operation_t *operation = (operation_t *)message;
-    const profile_t *profile = operation_profile(operation);
     actor_t *target = message->to;
-    actor_charge(target, profile->rma_serve);
+    actor_charge(target, operation_profile(operation)->rma_serve);
     actor_charge_packing(target, operation->bytes, operation->target_blocks);
     if (operation->path == PATH_SOFTWARE)
-        message_charge_copy(target, operation_operand_bytes(operation));
-    if (operation->path != PATH_EXCHANGE)
-        actor_charge(target, operation_reduction_time(operation));
-    operation_apply(operation);
-
-    if (operation_result_bytes(operation) > profile->message_eager_limit) {
-        message_answer(message, 0, allow_large_result);
-    } else {
-        message_charge_copy(target, operation_result_bytes(operation));
-        conclude(message);
+        message_charge_copy_out(message, operation_operand_bytes(operation));
+    simtime_t reduction_time = operation->path == PATH_EXCHANGE ? 0 : operation_reduction_time(operation);
+    if (guard_is_needed(operation)) {
+        guard_run(target, operation, reduction_time, apply_and_answer);
+        return;
     }
+    if (reduction_time)
+        actor_charge_memory(target, operation->bytes, TRAFFIC_REDUCTION, reduction_time);
+    apply_and_answer(operation);
 }
 
 static void sent(message_t *message)
@@ -83,7 +98,7 @@ static void sent(message_t *message)
 static void send_operand(message_t *message)
 {
     operation_t *operation = (operation_t *)message;
-    message->on_sent = operation_fetches(operation) ? NULL : sent;
+    message->on_sent = operation_awaits_answer(operation) ? NULL : sent;
     message_answer(message, operation_operand_bytes(operation), serve);
 }
 
@@ -102,7 +117,7 @@ typedef struct {
 static void exchanged_operand_arrives(message_t *message)
 {
     exchanged_operand_t *operand = (exchanged_operand_t *)message;
-    actor_charge(message->to, operand->reduction_time);
+    actor_charge_memory(message->to, operand->bytes, TRAFFIC_REDUCTION, operand->reduction_time);
     operation_count_applied(operand->control.peer, operand->in_fence_epoch, &message->delays);
     rma_control_free(&operand->control);
 }
@@ -166,11 +181,11 @@ void software_launch(operation_t *operation, int64_t fragment_capacity)
     int64_t bytes = operation_operand_bytes(operation);
     if (profile->rma_completion == COMPLETION_FLUSH) {
         operation->peer->unflushed = true;
-        operation->peer->unconfirmed += !operation_fetches(operation);
+        operation->peer->unconfirmed += !is_answered(operation);
     }
     if (operation->path == PATH_SOFTWARE) {
         message_charge_copy(message->from, bytes);
-        if (!operation_fetches(operation))
+        if (!operation_awaits_answer(operation))
             operation_complete_locally(operation);
     }
     if (fragment_capacity)

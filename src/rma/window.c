@@ -23,6 +23,7 @@ static void free_window(void *argument)
         g_clear_pointer(&part->posted_to, g_array_unref);
     }
     window->lock_ops->free_state(window->lock_state);
+    g_clear_pointer(&window->guards, g_hash_table_unref);
     g_free(window->accumulate_locks);
     g_free(window->parts);
     g_free(window);
@@ -52,6 +53,7 @@ static window_t *new_window(job_t *job, const comm_t *comm, window_flavor_t flav
                          .parts = g_new0(part_t, comm_size(comm)),
                          .references = 1,
                          .lone_ranks = true};
+    window_choose_profile(window);
     lock_init_window(window);
     return window;
 }

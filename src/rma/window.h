@@ -24,8 +24,11 @@ typedef struct {
     int64_t incoming; /* operations of this fence epoch that are still under way to it */
     bool exposed, has_post_request;
     ticket_t post_ticket;
-    int64_t completes; /* origins that have ended their access to the exposure epoch */
-    GArray *posted_to; /* all its origins, as ints */
+    int64_t completes;               /* origins that have ended their access to the exposure epoch */
+    GArray *posted_to;               /* all its origins, as ints */
+    uint64_t operated_at, posted_at; /* the window's `moment` at its latest operation and post */
+    uint64_t fences;
+    struct contender *last_contender; /* NULL, or the last accumulate that it serves and that needs a guard */
 
     /* As an origin. */
     GHashTable *peer_of; /* target's rank to peer_t; NULL before the first */
@@ -44,21 +47,29 @@ typedef struct {
 
 struct window {
     job_t *job;
+    const profile_t *profile; /* the job's, unless it is `in_shared_memory` */
     comm_t *comm;
     int number, size;
     window_flavor_t flavor;
     part_t *parts;
     int references; /* by parts, control messages and the instance that made it */
     bool laid_out, out_of_memory;
-    bool lone_ranks; /* each rank is alone on its host */
+    bool in_shared_memory; /* see shared_memory.c */
+    bool lone_ranks;       /* each rank is alone on its host */
     char *memory;
     shared_span_t memory_span, parts_span;
     int64_t stride;
+    uint64_t moment;            /* counts operations and epochs, to tell their order: see direct.c */
+    uint64_t fences, fenced_at; /* the latest fence epoch in which a CPU has reached a part, and when it first did */
 
     const lock_ops_t *lock_ops;
     void *lock_state;             /* the lock protocol's own */
     spinlock_t *accumulate_locks; /* by rank; NULL until origin_accumulate.c needs one */
+    GHashTable *guards;           /* NULL until guard.c needs one */
 };
+
+/* For a new window, whose parts need not be known yet. */
+void window_choose_profile(window_t *window);
 
 void window_release(window_t *window);
 
@@ -77,6 +88,17 @@ static inline part_t *window_part(const actor_t *actor)
 static inline part_t *window_target(const actor_t *actor)
 {
     return &window_part(actor)->window->parts[actor->order.command.peer];
+}
+
+static inline const profile_t *window_profile(const actor_t *actor)
+{
+    return window_part(actor)->window->profile;
+}
+
+/* Whether the library has allocated its memory, and so can map it in all ranks of a host. */
+static inline bool window_is_allocated(const window_t *window)
+{
+    return window->flavor == WINDOW_ALLOCATE || window->flavor == WINDOW_SHARED;
 }
 
 static inline bool parts_share_host(const part_t *one, const part_t *other)

@@ -5,7 +5,7 @@
  *
  *   put T BYTES, get T BYTES, strided T BLOCKS     T is a rank, or `next` or `previous` in a ring
  *   sum, max, xor, replace, real, fetch T BYTES    accumulates of longs; `real` sums doubles, `fetch` gets and sums
- *   fop T, cas T, rput T BYTES                     rput waits for its request
+ *   fop T, cas T, rput T BYTES, rsum T BYTES       the last two wait for their request
  *   shared T, exclusive T, unlock T, lock-all, unlock-all, flush T, flush-local T, sync
  *   fence, post T, start T, complete, wait         T may also be `both` neighbours
  *   nocheck, noprecede, nosucceed                  an assertion for the next call
@@ -72,6 +72,9 @@ static void move_data(const char *name, int target, int bytes)
         MPI_Get(result, bytes, MPI_BYTE, target, at, bytes, MPI_BYTE, win);
     } else if (IS("rput")) {
         MPI_Rput(buffer, bytes, MPI_BYTE, target, at, bytes, MPI_BYTE, win, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else if (IS("rsum")) {
+        MPI_Raccumulate(buffer, bytes / 8, type, target, at, bytes / 8, type, op, win, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     } else if (IS("strided")) {
         MPI_Type_vector(bytes, 1, 2, MPI_BYTE, &type);

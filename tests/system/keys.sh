@@ -41,6 +41,18 @@ ranks=4 percent=1 takes 56 "net.window=100000B net.packet-size=5000B $eager" \
     'a message queues behind two windows: 20 + 2 x 4M/5 + 20' "${crowd[@]}"
 takes 11 nic.header=125000B 'an empty message between hosts carries it: M + L' "${empty[@]}"
 ppn=2 takes 0.1 nic.header=125000B 'a message inside a host has none: l' "${empty[@]}"
+# Rank 1 asks while its NIC answers rank 0. A packet takes P = 0.33 us.
+crossed=("$window" '* win_lock_all nocheck' '0 get 1 0 1MiB' '1 sleep 5us' '1 get 0 0 1MiB' '* win_unlock_all')
+percent=1 takes 91.9 nic.streams=separate 'crossed gets of 1 MiB overlap: W + 5 + 2L + 83.9' "${crossed[@]}"
+takes 171.8 nic.streams=one 'a request waits behind a reply of 1 MiB: W + 3L + 2 x 83.9' "${crossed[@]}"
+takes 8 nic.read-latency=5us 'a get pays it: W + 5 + 2L' "${epoch[@]}" '0 get 1 0 8' "$unlock"
+takes 3 nic.read-latency=5us 'a put does not pay it: W + 2L' "${epoch[@]}" '0 put 1 0 8' "$unlock"
+gets=('0 get 1 0 125000' '0 get 2 0 125000')
+ranks=4 takes 104 nic.read-bandwidth=2.5GBps "it caps a rank's gets from all targets: 2L + 2 x 50 + 2L" "$window" \
+    '0 win_lock_all nocheck' "${gets[@]}" '0 win_unlock_all'
+ranks=4 takes 54 nic.read-bandwidth=2.5GBps "it does not cap a target's answers: 2L + 50 + 2L" "$window" \
+    '* win_lock_all nocheck' '0 get 1 0 125000' '2 get 1 0 125000' '* win_unlock_all'
+takes 13 nic.read-bandwidth=2.5GBps 'it does not cap a put: W + M + 2L' "${epoch[@]}" '0 put 1 0 125000' "$unlock"
 ranks=1 takes 30 cpu.local-speed=30Gf 'work that was timed on such a core takes 3 times as long at 10 Gf' \
     '0 compute 10us'
 
@@ -86,6 +98,10 @@ takes 23 "rma.header=125000B $software" 'each of two puts for software carries i
 takes 3 rma.header=125000B 'puts that the NIC serves carry none: W + 2L' "${puts[@]}"
 takes 23 "rma.completion=ack message.send=5us $software" 'a flush sends no request: (5 + W) + 2 x 5 + L + 5 + L' \
     "${puts[@]}"
+takes 12 rma.block=3us 'the NIC moves each of 4 blocks by itself: W + 3 x 3 + 2L' "${epoch[@]}" \
+    '0 put 1 0 8 target_blocks=4' "$unlock"
+takes 12 rma.block=3us "the origin's blocks count too: W + 3 x 3 + 2L" "${epoch[@]}" '0 get 1 0 8 blocks=4' "$unlock"
+takes 1 rma.block=3us 'packing a message does not pay it: L' '0 send 1 0 8 blocks=4' '1 recv 0 0 8 blocks=4'
 
 # Windows.
 takes 6 window.open=5us 'creating a window takes 5 + W' "$window"
@@ -119,6 +135,18 @@ ranks=4 takes 24 flush.scope=target 'a flush ignores a put to another target: W 
     '0 win_unlock_all'
 takes 31 flush.local=local 'flush_local waits only for the buffer: W + M + 20' "${epoch[@]}" '0 put 1 0 125000' \
     '0 win_flush_local 1' '0 sleep 20us' "$unlock"
+# requested MICROSECONDS SETTINGS DESCRIPTION: the request of a put ends at W, or at W + 2L if it waits for the target.
+requested() {
+    takes $(($1 + 20)) "$2" "$3" "${epoch[@]}" '0 rput 1 0 8 req=0' '0 wait req=0' '0 sleep 20us' "$unlock"
+}
+requested 1 'flush.request=as-flush-local' 'a request waits for the buffer'
+requested 3 "flush.request=as-flush-local flush.local=remote $software" 'a request waits for software, as flush_local does'
+requested 1 'flush.request=local flush.local=remote' 'a request waits for the buffer, unlike flush_local'
+requested 1 'flush.request=software' 'a request does not wait for the NIC'
+requested 3 "flush.request=software $software" 'a request waits for software'
+requested 3 'flush.request=remote' 'a request waits for the NIC'
+requested 5 "flush.request=remote rma.completion=flush rma.fragment=8KiB $software" \
+    'a request sends its fragment and is answered, and the unlock takes 2L'
 takes 15 flush.cost=7us 'each of two flushes pays it, with nothing pending: W + 2 x 7' "${epoch[@]}" '0 win_flush 1' \
     '0 win_flush 1' "$unlock"
 
@@ -156,7 +184,7 @@ takes 23.5 "collective.allreduce=rabenseifner collective.reduce-large=1MB $eager
 
 # untimed PROFILE: prints each KEY= or KEY=CHOICE of a printed profile that no script of times from arithmetic sets.
 untimed() {
-    cat "$SOURCE_DIR"/tests/system/{keys,message_times,platform,probes,protocols,replay}.sh | sed 's/\(^\| \)#.*//' |
+    cat "$SOURCE_DIR"/tests/system/{host,keys,message_times,platform,probes,protocols,replay}.sh | sed 's/\(^\| \)#.*//' |
         grep -oE '[a-z]+\.[a-z-]+=[a-z0-9-]*' | sed 'p; s/=.*/=/' >timed
     awk '$2 == "=" {
         if (!match($0, /\([a-z0-9-]+(\|[a-z0-9-]+)+\)$/)) print $1 "="

@@ -1,0 +1,100 @@
+/* Where each rank's core is, and how far it is from the others. */
+#include "host/state.h"
+
+struct hosts {
+    hosts_config_t config;
+    int *core_of;          /* by endpoint */
+    int *endpoints_on;     /* by host */
+    host_state_t **states; /* by host; NULL until needed */
+};
+
+hosts_t *hosts_new(const hosts_config_t *config)
+{
+    hosts_t *hosts = g_new(hosts_t, 1);
+    *hosts = (hosts_t){*config, g_new(int, config->endpoints), g_new0(int, config->host_count),
+                       g_new0(host_state_t *, config->host_count)};
+    for (int endpoint = 0; endpoint < config->endpoints; endpoint++)
+        hosts->core_of[endpoint] = hosts->endpoints_on[config->host_of[endpoint]]++;
+    return hosts;
+}
+
+static void free_state(host_state_t *host)
+{
+    g_clear_pointer(&host->recent_lines, g_hash_table_unref);
+    g_clear_pointer(&host->older_lines, g_hash_table_unref);
+    g_free(host->caches);
+    g_free(host->domains);
+    g_free(host);
+}
+
+void hosts_free(hosts_t *hosts)
+{
+    for (int host = 0; host < hosts->config.host_count; host++)
+        g_clear_pointer(&hosts->states[host], free_state);
+    g_free(hosts->states);
+    g_free(hosts->endpoints_on);
+    g_free(hosts->core_of);
+    g_free(hosts);
+}
+
+static void join(channel_t *channel, int core)
+{
+    if (channel->core_count++ == 0)
+        channel->first_core = core;
+}
+
+static host_state_t *new_state(const hosts_t *hosts, int index)
+{
+    const hosts_config_t *config = &hosts->config;
+    int used = hosts->endpoints_on[index], cores = MAX(used, config->hosts[index].cores);
+    host_state_t *host = g_malloc0(sizeof *host + used * sizeof(core_t));
+    host->core_of = hosts->core_of;
+    host->core_count = used;
+    host->hardware = config->hardware_of(config->context, index);
+    hardware_complete(&host->hardware, cores);
+
+    const double *value = host->hardware.value;
+    int64_t sockets = (int64_t)value[HARDWARE_SOCKETS], domains = sockets * (int64_t)value[HARDWARE_NUMA_DOMAINS];
+    int64_t caches = domains * (int64_t)value[HARDWARE_CACHES];
+    host->domain_bandwidth = value[HARDWARE_MEMORY_BANDWIDTH] / (double)domains;
+    host->caches = g_new0(channel_t, (used - 1) * caches / cores + 1);
+    host->domains = g_new0(channel_t, (used - 1) * domains / cores + 1);
+    for (int number = 0; number < used; number++) {
+        core_t *core = &host->cores[number];
+        core->cache = (int)(number * caches / cores);
+        core->domain = (int)(number * domains / cores);
+        core->socket = (int)(number * sockets / cores);
+        join(&host->caches[core->cache], number);
+        join(&host->domains[core->domain], number);
+    }
+    return host;
+}
+
+host_state_t *host_state(hosts_t *hosts, int endpoint)
+{
+    int index = hosts->config.host_of[endpoint];
+    if (G_UNLIKELY(!hosts->states[index]))
+        hosts->states[index] = new_state(hosts, index);
+    return hosts->states[index];
+}
+
+simtime_t host_core_latency(const host_state_t *host, int core, int other)
+{
+    if (core == other)
+        return 0;
+    const core_t *here = &host->cores[core], *there = &host->cores[other];
+    int distance = (here->cache != there->cache) + (here->domain != there->domain) + (here->socket != there->socket);
+    return simtime_from_seconds(host->hardware.value[HARDWARE_CACHE_LATENCY + distance]);
+}
+
+simtime_t host_line_latency(hosts_t *hosts, int endpoint, int other)
+{
+    return host_core_latency(host_state(hosts, endpoint), hosts->core_of[endpoint], hosts->core_of[other]);
+}
+
+simtime_t host_stream_time(hosts_t *hosts, int endpoint, simtime_t latency, int64_t bytes)
+{
+    int64_t further_lines = (bytes - 1) / HOST_LINE_BYTES;
+    return simtime_from_seconds(simtime_to_seconds(latency) * (double)further_lines /
+                                host_state(hosts, endpoint)->hardware.value[HARDWARE_LINES_IN_FLIGHT]);
+}

@@ -29,9 +29,19 @@ typedef struct {
     simtime_t earliest, latest;
 } bucket_t;
 
+typedef struct {
+    int key;
+    event_handler_t handler;
+    void *argument;
+} last_event_t;
+
 struct event_store {
-    bucket_t due; /* the events of the present time */
-    int fired;    /* of the first block of `due` */
+    bucket_t due;    /* the events of the present time */
+    int fired;       /* of the first block of `due` */
+    GSequence *last; /* of last_event_t, by key */
+    int last_count;
+    int passed_key; /* the greatest that has fired at `passed_time` */
+    simtime_t passed_time;
     uint64_t occupied_words;
     uint64_t occupied[BUCKETS / 64];
     pool_t blocks;
@@ -45,6 +55,7 @@ events_t *events_new(void)
     events_t *events = g_new0(events_t, 1);
     events->store = g_new0(event_store_t, 1);
     events->store->blocks = POOL_OF(block_t);
+    events->store->last = g_sequence_new(g_free);
     return events;
 }
 
@@ -53,6 +64,7 @@ void events_free(events_t *events)
     if (!events)
         return;
     pool_clear(&events->store->blocks);
+    g_sequence_free(events->store->last);
     g_free(events->store);
     g_free(events);
 }
@@ -96,6 +108,36 @@ void events_schedule_hinted(events_t *events, simtime_t time, event_handler_t ha
     insert(events->store, events->now, (event_t){time, handler, argument, hint});
 }
 
+static int compare_keys(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+{
+    return ((const last_event_t *)left)->key - ((const last_event_t *)right)->key;
+}
+
+void events_schedule_last(events_t *events, int key, event_handler_t handler, void *argument)
+{
+    last_event_t event = {key, handler, argument};
+    g_sequence_insert_sorted(events->store->last, g_memdup2(&event, sizeof event), compare_keys, NULL);
+    events->store->last_count++;
+}
+
+bool events_has_passed(const events_t *events, int key)
+{
+    return events->store->passed_time == events->now && events->store->passed_key > key;
+}
+
+static void fire_last(events_t *events)
+{
+    event_store_t *store = events->store;
+    GSequenceIter *first = g_sequence_get_begin_iter(store->last);
+    last_event_t event = *(last_event_t *)g_sequence_get(first);
+    g_sequence_remove(first);
+    store->last_count--;
+    if (!events_has_passed(events, event.key))
+        store->passed_key = event.key;
+    store->passed_time = events->now;
+    event.handler(event.argument);
+}
+
 static unsigned first_occupied(const event_store_t *store)
 {
     unsigned word = __builtin_ctzll(store->occupied_words);
@@ -105,7 +147,7 @@ static unsigned first_occupied(const event_store_t *store)
 simtime_t events_next_time(const events_t *events)
 {
     const event_store_t *store = events->store;
-    if (store->due.first)
+    if (store->due.first || store->last_count)
         return events->now;
     return store->occupied_words ? store->buckets[first_occupied(store)].earliest : SIMTIME_NEVER;
 }
@@ -154,8 +196,12 @@ static inline void prefetch_after(const event_store_t *store, const block_t *cur
 bool events_fire_next(events_t *events)
 {
     event_store_t *store = events->store;
-    if (events->stopped || (!store->due.first && !store->occupied_words))
+    if (events->stopped || (!store->due.first && !store->last_count && !store->occupied_words))
         return false;
+    if (!store->due.first && store->last_count) {
+        fire_last(events);
+        return true;
+    }
     if (!store->due.first)
         advance(events);
 

@@ -31,6 +31,12 @@ static inline void events_schedule(events_t *events, simtime_t time, event_handl
     events_schedule_hinted(events, time, handler, argument, argument);
 }
 
+/* For the present time, after all events that are not scheduled so. Among themselves they fire in order of `key`. */
+void events_schedule_last(events_t *events, int key, event_handler_t handler, void *argument);
+
+/* Whether one of those with a greater key has fired at the present time. */
+bool events_has_passed(const events_t *events, int key);
+
 /* The time of the earliest event, or SIMTIME_NEVER. */
 simtime_t events_next_time(const events_t *events);
 

@@ -41,6 +41,20 @@ typedef enum { FROM_RANK, TO_RANK } direction_t;
 
 typedef enum { ATTACHED, ATTACH_REFUSED, ATTACH_DAMAGED } attached_t;
 
+enum { MAX_SPIN_ADDRESSES = 64 };
+
+/* What a probe has found of the loop that a rank is in. */
+typedef struct {
+    enum {
+        SPIN_NONE,
+        SPIN_STILL, /* it changes nothing, as `while (!*flag);`, so only another can end it */
+        SPIN_COUNTS /* it keeps to the same few addresses, as `while (!*flag) turns++;` */
+    } kind;
+    int steps; /* instructions that it took to find out */
+    int address_count;
+    uint64_t addresses[MAX_SPIN_ADDRESSES]; /* that the loop reads, and leaves as they are */
+} spin_t;
+
 typedef struct carrier carrier_t;
 
 typedef struct {
@@ -70,8 +84,8 @@ typedef struct {
 
     /* Freezes a running rank wherever it is, until `release`. It may fail. */
     bool (*hold)(carrier_t *carrier, int rank);
-    /* Whether a held rank is in a loop that only another can end, as `while (!*flag);` is. */
-    bool (*is_spinning)(carrier_t *carrier, int rank);
+    /* Runs a held rank for at most so many instructions. */
+    spin_t (*probe)(carrier_t *carrier, int rank, int steps);
     void (*release)(carrier_t *carrier, int rank);
 
     /* The first rank that was seen to end with a signal or a status other than 0, or NULL. It looks for new ones. */

@@ -31,18 +31,18 @@ static bool check_options(const options_t *options, GError **error)
            refuse(error, "the number of ranks is missing: give -np N before the program");
 }
 
-static int simulate(const options_t *options, const program_t *program, int64_t fold_bytes)
+static int simulate(const options_t *options, const program_t *program, int64_t fold_bytes, bool exact)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(live_t) live = NULL; /* outlasts the job */
     g_autoptr(simulation_t) simulation = simulation_new(options, &error);
     if (simulation)
-        live = live_new(&simulation->world->setup, &error);
+        live = live_new(&simulation->world->setup, exact, &error);
     if (!live || !simulation_prepare(simulation, live_source(live), false, &error) ||
-        !live_start(live, program, fold_bytes, &error))
+        !live_start(live, simulation->job, program, fold_bytes, &error))
         return cli_fail(error);
     if (!simulation_run(simulation, &error)) {
-        live_abandon(live, simulation->job, &error);
+        live_abandon(live, &error);
         return simulation_fail(simulation, error);
     }
     /* A program that fails after MPI_Finalize has still been simulated to its end. */
@@ -56,10 +56,13 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autofree char *debugger = NULL, *fold = NULL;
     int debugged_rank = -1;
+    gboolean exact = FALSE;
     const GOptionEntry entries[] = {
         {"debug", 0, 0, G_OPTION_ARG_INT, &debugged_rank, "Run this rank under the debugger, with standard input",
          "RANK"},
         {"debugger", 0, 0, G_OPTION_ARG_FILENAME, &debugger, "Such as valgrind; default: \"gdb --args\"", "COMMAND"},
+        {"exact", 0, 0, G_OPTION_ARG_NONE, &exact, "Stop every rank at every call: slower, and without shortcuts",
+         NULL},
         {"fold", 0, 0, G_OPTION_ARG_FILENAME, &fold,
          "Allocations from this size on share their pages, and hold nonsense", "SIZE"},
         {0}};
@@ -84,5 +87,5 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
                          .library_folder = folder,
                          .debugger = debugger_words,
                          .debugged_rank = MAX(0, debugged_rank)};
-    return simulate(&options, &program, (int64_t)fold_bytes);
+    return simulate(&options, &program, (int64_t)fold_bytes, exact);
 }

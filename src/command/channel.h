@@ -44,7 +44,37 @@ typedef struct {
     int64_t bytes;
 } mail_t;
 
-enum { QUEUE_BYTES = 255 << 10, MAIL_BYTES = 64 << 10 };
+/* What a rank may do in its turn without stopping. live/shortcuts.h has the reasons. All 0 makes it stop at every call.
+ *
+ * A rank `is_behind` if the engine has gone on without it, on the assumption that it stays in its waiting loop. It then
+ * makes those calls after all, while nothing has changed that it could see. They are either polls for the length of the
+ * lease, or `repeated` commands from channel_t.turn. It stops in the last of them, or else at its first other command.
+ */
+typedef struct {
+    int32_t commands_ahead; /* that it may post */
+    simtime_t lease;        /* it may make the polls that end before this much time has passed */
+    bool only_deaf_polls;
+    bool wants_fingerprint;
+    bool is_behind;
+    int64_t repeated;
+    int32_t next_in_turn, turn_length;
+} allowance_t;
+
+enum { MAX_TURN_LENGTH = 16, MAX_REPEATED_BYTES = 64 };
+
+typedef struct {
+    command_t command;
+    uint64_t in_reach; /* where the rank itself can store to what it fetches, or 0 */
+    char result[MAX_REPEATED_BYTES];
+} repeated_t;
+
+typedef struct {
+    bool is_done;
+    bool is_deaf;     /* the poll that it has stopped in */
+    simtime_t polled; /* until the end of that poll */
+} caught_up_t;
+
+enum { QUEUE_BYTES = 251 << 10, MAIL_BYTES = 64 << 10 };
 enum { MAX_INLINE_BYTES = 64 << 10, HOST_NAME_BYTES = 128 };
 enum { SAMPLES_BYTES = 64 << 10, FOLD_BYTES = 256 << 20 };
 #define NOT_COMPUTING INT64_MIN
@@ -55,10 +85,19 @@ typedef struct {
     bool more_mail; /* the rank must stop again at once */
     int32_t mail_bytes;
     reply_t reply;
+    allowance_t allowance;
+
+    uint64_t fingerprint;          /* of the program at its awaited command, if that was wanted: see fingerprint.h */
+    _Atomic int64_t leased_polls;  /* made, and not yet queued. Either side may take them */
+    _Atomic uint32_t calls_behind; /* counts while the rank catches up */
+    _Atomic bool is_revoked;       /* its allowance: the engine has let time pass that the rank does not know of */
+    caught_up_t caught_up;
 
     /* What its CPU clock would have read, in ns, when the computation that it has not yet queued began; or
      * NOT_COMPUTING. So the engine can move on while a rank computes. */
     _Atomic int64_t computing_since;
+    /* CPU time, in ns, that the engine has caused by holding and probing it. The program's CPU clocks leave it out. */
+    _Atomic int64_t excused_ns;
 
     uint8_t has_skipped, has_folded; /* a marked statement; an allocation */
     uint8_t has_cold_sample;         /* which paid for pages that a skipped statement may have been meant to touch */
@@ -70,6 +109,7 @@ typedef struct {
         char queue[QUEUE_BYTES];
         char mail[MAIL_BYTES];
     };
+    repeated_t turn[MAX_TURN_LENGTH];
 } channel_t;
 
 static inline int64_t channel_padded(int64_t bytes)

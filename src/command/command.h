@@ -20,8 +20,6 @@ enum { MAX_OBJECT_ID = 1 << 22 };
 
 typedef enum { WINDOW_CREATE, WINDOW_ALLOCATE, WINDOW_SHARED, WINDOW_DYNAMIC, WINDOW_FLAVOR_COUNT } window_flavor_t;
 
-enum { MAX_GUESSED_BYTES = 16 };
-
 typedef struct {
     uint8_t kind; /* command_kind_t */
     uint8_t element, reduction;
@@ -78,6 +76,18 @@ typedef struct {
 
 _Static_assert(sizeof(command_t) == 112, "every call copies a command, so a new meaning joins a union");
 
+/* Whether a loop that gives these two does the same in both. Their times may differ, and so may their data. */
+static inline bool command_repeats(const command_t *one, const command_t *other)
+{
+    return one->kind == other->kind && one->call == other->call && one->peer == other->peer &&
+           one->object == other->object && one->displacement == other->displacement && one->bytes == other->bytes &&
+           one->address == other->address && one->tag == other->tag && one->flags == other->flags &&
+           one->reduction == other->reduction && one->element == other->element && one->request == other->request &&
+           one->list_count == other->list_count && one->data_bytes == other->data_bytes &&
+           (one->kind != COMMAND_SLEEP || one->duration == other->duration) &&
+           (!(one->flags & FLAG_STATED) || one->compute == other->compute);
+}
+
 typedef enum {
     FAULT_NONE,
     FAULT_TRUNCATED, /* a message was longer than its receive */
@@ -121,10 +131,9 @@ typedef struct {
 typedef struct {
     simtime_t time;
     uint8_t fault;
-    bool had_news;      /* as for FLAG_UNTIL_NEWS, since the last awaited command before this one */
-    bool has_unmatched; /* a message waits for its receive, so a probe may succeed */
+    bool has_unmatched;           /* a message waits for its receive, so a probe may succeed */
+    uint32_t unexpected_arrivals; /* how many such messages have come so far */
     union {
-        int64_t unspent; /* polls that news cut short */
         struct {
             completion_t status;
             int64_t message;

@@ -13,8 +13,10 @@
     X(FLAG_MATCHED)           /* a probe sets the message aside, and gives its number in reply.message; a receive */ \
                               /* takes the one whose number is in `message`, and ignores object, peer and tag */ \
     X(FLAG_ANY)               /* until one is complete; a WAIT for those that the call returns follows */ \
-    X(FLAG_UNTIL_NEWS)        /* ends early when a completion, a message or a write reaches the rank; reply.unspent */ \
-    X(FLAG_OUTSIDE_MPI)       /* the rank serves no messages meanwhile */ \
+    X(FLAG_OPEN_ENDED)        /* polls that last until the source ends them: see engine/polling.h */ \
+    X(FLAG_OUTSIDE_MPI)       /* the time counts as computation, and the rank serves no messages meanwhile */ \
+    X(FLAG_NO_PROGRESS)       /* inside MPI, but the rank serves no messages meanwhile */ \
+    X(FLAG_READS_CLOCK)       /* the poll gives the program the time */ \
     X(FLAG_BY_HOST)           /* ranks of one color split further, by host */ \
     X(FLAG_EXCLUSIVE)         /* MPI_LOCK_EXCLUSIVE */ \
     X(FLAG_LOCAL)             /* completes operations at the origin only */ \
@@ -28,7 +30,7 @@
     X(HINT_SINGLE_INTRINSIC)  /* acc_single_intrinsic */ \
     X(HINT_NO_SHM_ACCUMULATE) /* disable_shm_accumulate */ \
     X(FLAG_STATED)            /* the program has stated its `compute`, which is charged even if no other is */ \
-    X(FLAG_GUESSED)           /* of a loop that may turn out to have ended; the engine never sees it */ \
+    X(FLAG_LEASED)            /* polls that a live rank has made without stopping; the source names their call */ \
     X(FLAG_WILDCARD)          /* in a trace: the program took any source, and `peer` is the one that it got */ \
     X(FLAG_CANCELLED)         /* in the OTF2 export: the request was cancelled */
 /* clang-format on */
@@ -41,5 +43,8 @@ _Static_assert(COMMAND_FLAG_COUNT < 32, "a flag is an int");
 enum { COMMAND_FLAGS(FLAG_CONSTANT) };
 
 enum { ALL_HINTS = HINT_NONCONTIGUOUS | HINT_SAME_OP | HINT_SINGLE_INTRINSIC | HINT_NO_SHM_ACCUMULATE };
+
+/* A poll that serves no messages is deaf. */
+enum { FLAGS_OF_DEAF_POLL = FLAG_OUTSIDE_MPI | FLAG_NO_PROGRESS };
 
 #endif

@@ -10,12 +10,6 @@ bool outstanding_add(outstanding_t *outstanding, int target, unsigned owed)
     return true;
 }
 
-bool outstanding_is_empty(const outstanding_t *outstanding)
-{
-    return !outstanding->owing[__builtin_ctz(OWES_BUFFERS)].count &&
-           !outstanding->owing[__builtin_ctz(OWES_WRITE)].count;
-}
-
 unsigned outstanding_settle(outstanding_t *outstanding, int target, bool only_locally)
 {
     unsigned settled = only_locally ? OWES_BUFFERS | OWES_RESULT : ~0U, owed = 0;

@@ -7,11 +7,10 @@
 
 /* What operations at a target may still owe. */
 enum {
-    OWES_BUFFERS = 1 << 0,    /* local completion */
-    OWES_RESULT = 1 << 1,     /* the same, with data to read */
-    OWES_WRITE = 1 << 2,      /* remote completion */
-    OWES_NEAR_WRITE = 1 << 3, /* the same, on the rank's own host */
-    OWES_KINDS = 4
+    OWES_BUFFERS = 1 << 0, /* local completion */
+    OWES_RESULT = 1 << 1,  /* the same, with data to read */
+    OWES_WRITE = 1 << 2,   /* remote completion */
+    OWES_KINDS = 3
 };
 
 /* All 0 is empty. */
@@ -20,16 +19,13 @@ typedef struct {
 } outstanding_t;
 
 /* What an operation owes when it starts. */
-static inline unsigned outstanding_owed_by(bool has_operand, bool has_result, bool is_near)
+static inline unsigned outstanding_owed_by(bool has_operand, bool has_result)
 {
-    unsigned write = OWES_WRITE | (is_near ? OWES_NEAR_WRITE : 0);
-    return OWES_BUFFERS | (has_result ? OWES_RESULT : 0) | (has_operand ? write : 0);
+    return OWES_BUFFERS | (has_result ? OWES_RESULT : 0) | (has_operand ? OWES_WRITE : 0);
 }
 
 /* Fails if memory is short. */
 __attribute__((warn_unused_result)) bool outstanding_add(outstanding_t *outstanding, int target, unsigned owed);
-
-bool outstanding_is_empty(const outstanding_t *outstanding);
 
 /* For a call that completes operations at that target, or at ANY_PEER: forgets and returns what they owed. */
 unsigned outstanding_settle(outstanding_t *outstanding, int target, bool only_locally);

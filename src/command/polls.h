@@ -14,6 +14,7 @@
 
 #include "base/simtime.h"
 #include "command/calls.h"
+#include "command/flags.h"
 
 /* Computation up to this, between two polls, is the loop's own and counts as polling. */
 #define POLL_LOOP_GAP (250 * SIMTIME_NS)
@@ -69,10 +70,10 @@ static inline bool poll_reads_clock(call_t call)
     return call == CALL_NONE || call == CALL_Wtime;
 }
 
-/* Whether the call serves no messages, and so has FLAG_OUTSIDE_MPI. */
-static inline bool poll_is_outside(poll_costs_t costs, call_t call)
+/* FLAGS_OF_DEAF_POLL, for a call that serves no messages. */
+static inline uint32_t poll_flags(poll_costs_t costs, call_t call)
 {
-    return call == CALL_NONE || (call == CALL_Wtime && !costs.wtime_serves);
+    return call == CALL_NONE || (call == CALL_Wtime && !costs.wtime_serves) ? FLAG_OUTSIDE_MPI : 0;
 }
 
 /* Whether a trace has so many further calls of that function as a spin. */

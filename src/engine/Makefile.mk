@@ -2,7 +2,8 @@ librmasim_a_SOURCES += src/engine/actor.c src/engine/actor.h src/engine/collecti
 	src/engine/communicator.c src/engine/communicator.h src/engine/cores.c src/engine/cores.h src/engine/instance.c \
 	src/engine/instance.h src/engine/job.c src/engine/job.h src/engine/local.c src/engine/local.h \
 	src/engine/matching.c src/engine/matching.h src/engine/message.c src/engine/message.h src/engine/observer.h \
-	src/engine/poll_costs.h src/engine/region.h src/engine/request.c src/engine/request.h src/engine/schedule.c \
-	src/engine/schedule.h src/engine/source.h src/engine/two_sided.c src/engine/two_sided.h src/engine/validate.c \
-	src/engine/validate.h src/engine/waits.h src/engine/world.c src/engine/world.h
+	src/engine/poll_costs.h src/engine/polling.c src/engine/polling.h src/engine/region.h src/engine/request.c \
+	src/engine/request.h src/engine/schedule.c src/engine/schedule.h src/engine/source.h src/engine/two_sided.c \
+	src/engine/two_sided.h src/engine/validate.c src/engine/validate.h src/engine/waits.h src/engine/world.c \
+	src/engine/world.h
 librmasim_a_SOURCES += src/engine/host_costs.c src/engine/host_costs.h

@@ -52,6 +52,8 @@ void actor_resume_at(actor_t *actor, simtime_t time)
 
 simtime_t actor_charge(actor_t *actor, simtime_t cost)
 {
+    if (actor->wants_news && cost > 0 && actor->server_free == &actor->cpu_free)
+        actor_tell(actor, NEWS_OF_WORK);
     simtime_t start = MAX(*actor->server_free, actor_now(actor));
     cost = MIN(cost, 2 * SIMTIME_LIMIT - start);
     if (actor->server_free == &actor->cpu_free && actor->state == ACTOR_STEPPING)
@@ -61,6 +63,8 @@ simtime_t actor_charge(actor_t *actor, simtime_t cost)
 
 void actor_pause(actor_t *actor, simtime_t time)
 {
+    if (time > 0)
+        actor_tell(actor, NEWS_OF_WORK);
     actor->cpu_free = MAX(actor->cpu_free, actor_now(actor)) + time;
 }
 
@@ -201,9 +205,7 @@ static void finish_command(actor_t *actor)
     for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
         if (observer->command_done)
             observer->command_done(observer, record);
-    actor->reply.had_news = actor->news;
-    if (actor->order.command.flags & FLAG_AWAITED)
-        actor->news = false;
+    actor->is_deaf = false;
     clear_order(&actor->order);
     actor->state = ACTOR_FETCHING;
 }
@@ -226,6 +228,7 @@ static void fetch_command(actor_t *actor)
     order_t order = {0};
     actor->reply.time = actor_now(actor);
     actor->reply.has_unmatched = actor->unexpected_count > 0;
+    actor->reply.unexpected_arrivals = actor->unexpected_arrivals;
     next_t next = source->next(source, actor->rank, &actor->reply, &order, &error);
     if (next == NEXT_END) {
         end_rank(actor);
@@ -267,6 +270,9 @@ static void begin_command(actor_t *actor)
     actor->record.computed = actor_now(actor) - actor->record.began;
     actor->record.began = actor_now(actor);
     actor->state = ACTOR_STEPPING;
+    source_t *source = actor->job->setup.source;
+    if (source->entered)
+        source->entered(source, actor->rank);
     if (plan->serves)
         actor_serve_waiting(actor);
     begin_step(actor, plan->steps);
@@ -292,7 +298,7 @@ static bool take_step(actor_t *actor)
         return true;
     }
     actor->blocked = true;
-    if (!actor->record.outside)
+    if (!actor->is_deaf)
         actor_serve_waiting(actor);
     return actor->batch > 0 || actor->cpu_free > actor_now(actor);
 }

@@ -8,6 +8,7 @@
 #ifndef RMASIM_ENGINE_ACTOR_H
 #define RMASIM_ENGINE_ACTOR_H
 
+#include "base/random.h"
 #include "engine/job.h"
 
 typedef struct message message_t;
@@ -33,7 +34,8 @@ struct actor {
     bool running;        /* actor_resume is on the stack */
     bool wake_scheduled; /* for when its CPU is free */
     bool initialized, finalized;
-    bool news; /* since it last resumed: see FLAG_UNTIL_NEWS */
+    bool wants_news; /* the source sets it */
+    bool is_deaf;    /* it serves no messages during its command */
     bool alone_on_host;
 
     simtime_t cpu_free;
@@ -64,8 +66,9 @@ struct actor {
     int64_t completions;
     GQueue posted, unexpected; /* of matching.c */
     int unexpected_count;      /* of those, the program's own messages */
-    id_table_t set_aside;      /* messages that matched probes have taken, by number */
-    struct cores *cores;       /* NULL unless its host has more ranks than cores */
+    uint32_t unexpected_arrivals;
+    id_table_t set_aside; /* messages that matched probes have taken, by number */
+    struct cores *cores;  /* NULL unless its host has more ranks than cores */
 };
 
 void actor_init(actor_t *actor, job_t *job, int rank);
@@ -119,9 +122,21 @@ void actor_write(actor_t *actor, place_t place, const void *packed, int64_t byte
 /* Room for data, for g_free. Returns NULL in a job without data, and ends the run if memory is short. */
 void *actor_buffer(actor_t *actor, int64_t bytes);
 
+static inline void actor_tell(actor_t *actor, news_t news)
+{
+    if (actor->wants_news)
+        actor->job->setup.source->news(actor->job->setup.source, actor->rank, news);
+}
+
 static inline simtime_t actor_now(const actor_t *actor)
 {
     return actor->job->events->now;
+}
+
+static inline uint64_t actor_random_state(const actor_t *actor)
+{
+    const job_setup_t *setup = &actor->job->setup;
+    return random_state(setup->seed, setup->first_endpoint + actor->rank, actor_now(actor));
 }
 
 static inline void *id_table_get(const id_table_t *table, int64_t id)

@@ -123,21 +123,6 @@ static int compare_shares(const void *left, const void *right, void *unused G_GN
     return a->end != b->end ? (a->end > b->end) - (a->end < b->end) : a->actor->rank - b->actor->rank;
 }
 
-/* SplitMix64. */
-static uint64_t next_random(uint64_t *state)
-{
-    uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ bits >> 31;
-}
-
-/* From above 0 to 1. */
-static double next_fraction(uint64_t *state)
-{
-    return (double)((next_random(state) >> 11) + 1) * 0x1p-53;
-}
-
 /* Interruptions are a Poisson process. That has no memory, so the seed, the rank and the time can decide them, and a
  * rank needs no generator of its own. Many at once are as good as normally distributed. */
 static double noise_during(const actor_t *actor, double duration)
@@ -147,14 +132,13 @@ static double noise_during(const actor_t *actor, double duration)
     double expected = duration / (double)SIMTIME_SECOND * job->profile->noise_rate;
     if (expected == 0)
         return 0;
-    uint64_t state = (uint64_t)job->setup.seed << 32 | (job->setup.first_endpoint + actor->rank);
-    state = next_random(&state) ^ actor_now(actor);
+    uint64_t state = actor_random_state(actor);
     double count = 0;
     if (expected > many) {
-        double radius = sqrt(-2 * expected * log(next_fraction(&state)));
-        count = round(expected + radius * cos(2 * G_PI * next_fraction(&state)));
+        double radius = sqrt(-2 * expected * log(random_fraction(&state)));
+        count = round(expected + radius * cos(2 * G_PI * random_fraction(&state)));
     } else {
-        while ((expected += log(next_fraction(&state))) > 0)
+        while ((expected += log(random_fraction(&state))) > 0)
             count++;
     }
     return count * (double)job->profile->noise_duration;

@@ -6,6 +6,7 @@
 #include "engine/communicator.h"
 #include "engine/cores.h"
 #include "engine/local.h"
+#include "engine/polling.h"
 #include "engine/two_sided.h"
 
 static void clear_finding(void *finding)
@@ -29,6 +30,7 @@ job_t *job_new(const job_setup_t *setup)
 
     cores_install(job);
     local_install(job);
+    polling_install(job);
     two_sided_install(job);
     collective_install(job);
     communicator_install(job);
@@ -117,6 +119,7 @@ static void explain_waiting_ranks(job_t *job)
 
 static void fail_in_deadlock(job_t *job)
 {
+    job->is_deadlocked = !job->error;
     job_fail(job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "deadlock: no rank can go on"));
 }
 

@@ -77,6 +77,7 @@ struct job {
     int last_rank;
     int64_t messages, message_bytes;
 
+    bool is_deadlocked;
     GError *error;
     GArray *findings; /* of finding_t, which go with the error */
 };

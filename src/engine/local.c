@@ -51,43 +51,15 @@ static bool abort_job(actor_t *actor)
     return false;
 }
 
-/* Waits until `duration` after the command began. */
-static bool pass_time(actor_t *actor, simtime_t duration)
+static bool sleep_outside(actor_t *actor)
 {
-    simtime_t end = actor->record.began + duration;
+    simtime_t end = actor->record.began + actor->order.command.duration;
+    actor->record.outside = actor->is_deaf = true;
     if (actor_now(actor) >= end)
         return true;
     if (!actor->cursor++)
         actor_resume_at(actor, end);
     return false;
-}
-
-static bool sleep_outside(actor_t *actor)
-{
-    actor->record.outside = true;
-    return pass_time(actor, actor->order.command.duration);
-}
-
-static bool serve_if_inside(actor_t *actor)
-{
-    if (actor->order.command.flags & FLAG_OUTSIDE_MPI)
-        actor->record.outside = true;
-    else
-        actor_serve_waiting(actor);
-    return true;
-}
-
-static bool poll_on(actor_t *actor)
-{
-    const command_t *command = &actor->order.command;
-    simtime_t each = actor->job->profile->progress_poll;
-    if (!actor->record.outside)
-        actor->delays = (delays_t){.began = actor_now(actor), .late = WAIT_POLLING, .late_rank = NO_RANK};
-    if ((command->flags & FLAG_UNTIL_NEWS) && actor->news) {
-        actor->reply.unspent = MAX(0, command->polls - (actor_now(actor) - actor->record.began) / each);
-        return true;
-    }
-    return pass_time(actor, profile_time_of(each, command->polls));
 }
 
 static bool await_requests(actor_t *actor)
@@ -125,14 +97,11 @@ void local_install(job_t *job)
 {
     static const step_t nothing[] = {NULL}, init[] = {initialize, NULL}, end[] = {finalize, NULL},
                         aborting[] = {abort_job, NULL}, sleeping[] = {sleep_outside, NULL},
-                        clock[] = {serve_if_inside, NULL}, polling[] = {serve_if_inside, poll_on, NULL},
                         waiting[] = {await_requests, NULL};
     job->plans[COMMAND_INIT] = (plan_t){.steps = init};
     job->plans[COMMAND_FINALIZE] = (plan_t){end, true, explain_finalize};
     job->plans[COMMAND_ABORT] = (plan_t){.steps = aborting};
     job->plans[COMMAND_COMPUTE] = job->plans[COMMAND_REGION] = (plan_t){.steps = nothing};
     job->plans[COMMAND_SLEEP] = (plan_t){.steps = sleeping};
-    job->plans[COMMAND_CLOCK] = (plan_t){.steps = clock};
-    job->plans[COMMAND_POLL] = (plan_t){.steps = polling};
     job->plans[COMMAND_WAIT] = (plan_t){waiting, true, explain_requests};
 }

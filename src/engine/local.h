@@ -1,4 +1,4 @@
-/* The commands that send no message: the start and end of a rank, sleeps, polls and waits for requests. */
+/* The commands that send no message: the start and end of a rank, sleeps, and waits for requests. */
 #ifndef RMASIM_ENGINE_LOCAL_H
 #define RMASIM_ENGINE_LOCAL_H
 

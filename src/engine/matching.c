@@ -152,8 +152,9 @@ static void envelope_arrives(message_t *message)
     send->envelope.link = (GList){.data = send};
     g_queue_push_tail_link(&actor->unexpected, &send->envelope.link);
     if (send->envelope.address.context > 0) {
+        actor_tell(actor, NEWS_OF_MESSAGE);
         actor->unexpected_count++;
-        actor->news = true;
+        actor->unexpected_arrivals++;
     }
 }
 

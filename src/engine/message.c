@@ -117,7 +117,8 @@ static void queue_for_software(message_t *message)
         return;
 
     if (profile->progress_mode == PROGRESS_MPI) {
-        if (actor->blocked && !actor->record.outside && actor->cpu_free <= now) {
+        actor_tell(actor, NEWS_TO_SERVE);
+        if (actor->blocked && !actor->is_deaf && actor->cpu_free <= now) {
             actor_pause(actor, noticed - now);
             message->arrived = noticed; /* every message pays for that, so it is no wait */
         }

@@ -36,7 +36,6 @@ static void publish(actor_t *actor, ticket_t ticket, const completion_t *outcome
         return;
     slot->active = false;
     actor->completions++;
-    actor->news = true;
     source_t *source = actor->job->setup.source;
     if (source->completed)
         source->completed(source, actor->rank, &completion);

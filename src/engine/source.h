@@ -24,6 +24,27 @@ typedef enum { NEXT_ORDER, NEXT_END, NEXT_FAILED } next_t;
 
 typedef struct source source_t;
 
+/* An operation's bytes at its target. */
+typedef struct {
+    int origin, target; /* world ranks */
+    int window;
+    const char *mapped; /* in the engine, or NULL if `address` has them in the target */
+    uint64_t address;
+    int64_t bytes;
+    int64_t room_before, room_after; /* more of the window that is known to be there */
+    bool is_scattered;               /* so the place is only where its datatype counts from */
+    bool is_passive;
+    uint64_t result_address;
+} target_bytes_t;
+
+/* News is anything that reaches a rank, and that may change what a loop of polls does next or when. */
+typedef enum {
+    NEWS_OF_MEMORY,  /* a write or a store that it may look for */
+    NEWS_OF_MESSAGE, /* a completion or an unexpected message */
+    NEWS_TO_SERVE,   /* the first message in its inbox */
+    NEWS_OF_WORK     /* its CPU gets something to do */
+} news_t;
+
 /* A source that moves no data leaves this out. The functions return false if the rank has no such memory. */
 typedef struct {
     bool (*read)(source_t *source, int rank, place_t place, void *packed, int64_t bytes);
@@ -32,6 +53,10 @@ typedef struct {
     /* Zeroed memory that ranks can map, or NULL. */
     void *(*share)(source_t *source, int64_t bytes, shared_span_t *span_p);
     void (*unshare)(source_t *source, shared_span_t span);
+    /* These may be NULL. They come around what a one-sided operation does to its target. */
+    void (*before_fetch)(source_t *source, const target_bytes_t *bytes);
+    void (*before_update)(source_t *source, const target_bytes_t *bytes);
+    void (*after_update)(source_t *source, const target_bytes_t *bytes);
 } source_memory_t;
 
 struct source {
@@ -39,6 +64,11 @@ struct source {
     next_t (*next)(source_t *source, int rank, const reply_t *reply, order_t *order_p, GError **error);
     /* The others may be NULL. */
     void (*completed)(source_t *source, int rank, const completion_t *completion);
+    /* The computation before the rank's command is over, and the command begins. */
+    void (*entered)(source_t *source, int rank);
+    /* Before the news has any effect, for an actor that `wants_news`. Operations and completions have their own calls.
+     */
+    void (*news)(source_t *source, int rank, news_t news);
     /* A hint: an answer reaches the rank at about that time, and may end the command that it waits in. */
     void (*expect)(source_t *source, int rank, simtime_t time);
     /* "FILE:LINE" of the rank's current command, for g_free. */

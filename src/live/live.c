@@ -2,8 +2,14 @@
 #include "command/calls.h"
 #include "engine/cores.h"
 #include "engine/poll_costs.h"
+#include "live/behind.h"
+#include "live/computing.h"
 #include "live/memory.h"
+#include "live/neighbourhood.h"
 #include "live/next.h"
+#include "live/orders.h"
+#include "live/shortcuts.h"
+#include "live/turn.h"
 
 /* What libc's clocks start from when runs must repeat: 1 January 2020. */
 #define FIXED_EPOCH_NS INT64_C(1577836800000000000)
@@ -20,7 +26,13 @@ static bool read_memory(source_t *source, int rank, place_t place, void *packed,
 
 static bool write_memory(source_t *source, int rank, place_t place, const void *packed, int64_t bytes, bool exposed)
 {
-    guesses_check(&rank_of(source, rank)->guesses, place.address, packed, bytes);
+    if (!exposed) {
+        uint64_t address = behind_result_address(rank_of(source, rank), place.address);
+        if (address != place.address && !address)
+            return true;
+        place.address = address;
+        loop_note_result(rank_of(source, rank), address, packed, bytes);
+    }
     return memory_write(rank_of(source, rank), place, packed, bytes, exposed);
 }
 
@@ -40,13 +52,19 @@ static void release_shared(source_t *source, shared_span_t span)
 
 static void keep_completion(source_t *source, int rank, const completion_t *completion)
 {
+    neighbourhood_tell(rank_of(source, rank), NEWS_OF_MESSAGE, true);
     g_array_append_val(rank_of(source, rank)->completions, *completion);
+}
+
+static void tell(source_t *source, int rank, news_t news)
+{
+    neighbourhood_tell(rank_of(source, rank), news, true);
 }
 
 static void expect(source_t *source, int rank, simtime_t time)
 {
     const rank_t *expected = rank_of(source, rank);
-    if (expected->stopped && expected->taken == expected->channel->queued)
+    if (expected->stopped && expected->behind.kind == IN_STEP && !rank_has_queued(expected))
         CARRY(expected, expect, time);
 }
 
@@ -65,12 +83,11 @@ static void locate_ranks(live_t *live, const job_setup_t *setup)
     for (int number = 0; number < setup->ranks; number++) {
         int host = setup->host_of[number];
         rank_t *rank = &live->ranks[number];
-        *rank = (rank_t){.carrier = live->carrier,
+        *rank = (rank_t){.live = live,
                          .channel = live->carrier->ops->channel(live->carrier, number),
                          .number = number,
                          .cores = MAX(1, hosts[host].cores / ranks_on[host]),
                          .alone = ranks_on[host] == 1,
-                         .computing.poll = setup->profile->progress_poll,
                          .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
         memory_init(rank);
         live->carrier->roster->locations[number] =
@@ -81,21 +98,31 @@ static void locate_ranks(live_t *live, const job_setup_t *setup)
     }
 }
 
-live_t *live_new(const job_setup_t *setup, GError **error)
+live_t *live_new(const job_setup_t *setup, bool exact, GError **error)
 {
-    static const source_memory_t memory = {read_memory, write_memory, share, release_shared};
+    static const source_memory_t memory = {read_memory,
+                                           write_memory,
+                                           share,
+                                           release_shared,
+                                           neighbourhood_before_fetch,
+                                           neighbourhood_before_update,
+                                           neighbourhood_after_update};
     carrier_t *carrier = carrier_of_processes(setup->ranks, error);
     if (!carrier)
         return NULL;
     live_t *live = g_new(live_t, 1);
     *live = (live_t){.source = {.next = live_next,
                                 .completed = keep_completion,
+                                .entered = live_entered,
+                                .news = tell,
                                 .expect = setup->computes ? NULL : expect,
                                 .site_name = name_site,
                                 .memory = &memory,
                                 .caveats = g_ptr_array_new_with_free_func(g_free)},
                      .rank_count = setup->ranks,
                      .measures = setup->computes,
+                     .exact = exact,
+                     .running_freely = g_ptr_array_new(),
                      .ranks = g_new(rank_t, setup->ranks),
                      .carrier = carrier,
                      .sites = sites_new()};
@@ -105,6 +132,8 @@ live_t *live_new(const job_setup_t *setup, GError **error)
                                   .eager_limit = setup->profile->message_eager_limit,
                                   .epoch_ns = setup->computes ? g_get_real_time() * 1000 : FIXED_EPOCH_NS};
     locate_ranks(live, setup);
+    neighbourhoods_init(live);
+    shortcuts_init(live);
     return live;
 }
 
@@ -113,8 +142,11 @@ source_t *live_source(live_t *live)
     return &live->source;
 }
 
-bool live_start(live_t *live, const program_t *program, int64_t fold_bytes, GError **error)
+bool live_start(live_t *live, job_t *job, const program_t *program, int64_t fold_bytes, GError **error)
 {
+    live->job = job;
+    for (int rank = 0; rank < live->rank_count; rank++)
+        live->ranks[rank].actor = &job->actors[rank];
     roster_t *roster = live->carrier->roster;
     roster->fold_bytes = fold_bytes;
     if (!share(&live->source, SAMPLES_BYTES, &roster->samples) ||
@@ -123,13 +155,13 @@ bool live_start(live_t *live, const program_t *program, int64_t fold_bytes, GErr
     bool launched = live->carrier->ops->start(live->carrier, program, error);
     /* What comes before MPI_Init takes no simulated time, so all may do it at once. */
     for (int rank = 0; launched && live->measures && rank < live->rank_count; rank++)
-        live_resume(&live->ranks[rank]);
+        turn_begin(&live->ranks[rank], &(reply_t){0}, &(allowance_t){0});
     return launched;
 }
 
 static void append_last_call(live_t *live, rank_t *rank, GString *text)
 {
-    live_drain(live, rank);
+    orders_drain(rank);
     const char *site = sites_name(live->sites, rank->last_site);
     if (rank->last_call != CALL_NONE && rank->last_call < CALL_COUNT)
         g_string_append_printf(text, "; its last call was %s%s%s", call_name(rank->last_call), site ? " at " : "",
@@ -156,9 +188,8 @@ static GError *describe_death(live_t *live, const failure_t *failure)
 
 static void add_caveats(live_t *live)
 {
-    bool uses_mpi = false, has_folded = false, has_skipped = false, has_spun = false, has_cold_sample = false;
+    bool uses_mpi = false, has_folded = false, has_skipped = false, has_cold_sample = false;
     for (const rank_t *rank = live->ranks; rank < live->ranks + live->rank_count; rank++) {
-        has_spun |= rank->computing.has_spun;
         uses_mpi |= rank->attached;
         has_folded |= rank->channel->has_folded != 0;
         has_cold_sample |= live->measures && rank->channel->has_cold_sample;
@@ -167,10 +198,9 @@ static void add_caveats(live_t *live)
     GPtrArray *caveats = live->source.caveats;
     if (!uses_mpi)
         g_ptr_array_add(caveats, g_strdup("No rank called MPI_Init, so nothing was simulated."));
-    if (has_spun)
-        g_ptr_array_add(caveats,
-                        g_strdup("Ranks spun on memory, which hides some 50 us of computation around each such loop. "
-                                 "Call MPI_Win_sync in the loop to have it measured."));
+    shortcuts_add_caveat(live);
+    neighbourhoods_add_caveat(live);
+    computing_add_caveats(live);
     if (has_folded)
         g_ptr_array_add(caveats, g_strdup("Memory was folded, so the program's results are meaningless."));
     if (has_skipped)
@@ -193,8 +223,27 @@ bool live_finish(live_t *live, GError **error)
     return !failed;
 }
 
-void live_abandon(live_t *live, job_t *job, GError **error)
+/* The engine has said what each rank waits for in its call, but one that spins is in another call all the time. */
+static void explain_spins(live_t *live)
 {
+    GArray *findings = live->job->findings;
+    g_autofree bool *spins = g_new0(bool, live->rank_count);
+    g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(finding_t));
+    finding_t finding;
+    for (int rank = 0; rank < live->rank_count; rank++)
+        if ((spins[rank] = loop_explain(&live->ranks[rank], &finding)))
+            g_array_append_val(first, finding);
+    for (guint i = findings->len; i-- > 0;)
+        if (spins[g_array_index(findings, finding_t, i).rank])
+            g_array_remove_index(findings, i);
+    g_array_prepend_vals(findings, first->data, first->len);
+}
+
+void live_abandon(live_t *live, GError **error)
+{
+    job_t *job = live->job;
+    if ((*error)->code == STATUS_STUCK && !job->is_deadlocked)
+        explain_spins(live);
     const failure_t *failed = live->carrier->ops->first_failure(live->carrier);
     failure_t failure = failed ? *failed : (failure_t){0};
     live->carrier->ops->end(live->carrier);
@@ -217,10 +266,14 @@ void live_free(live_t *live)
     live->carrier->ops->free(live->carrier);
     for (int rank = 0; rank < live->rank_count; rank++) {
         memory_clear(&live->ranks[rank]);
-        guesses_clear(&live->ranks[rank].guesses);
+        g_free(live->ranks[rank].loop);
+        orders_free(&live->ranks[rank].postponed);
         g_array_unref(live->ranks[rank].sites);
     }
     g_free(live->ranks);
+    neighbourhoods_clear(live);
+    shortcuts_clear(live);
+    g_ptr_array_unref(live->running_freely);
     sites_free(live->sites);
     g_ptr_array_unref(live->source.caveats);
     g_free(live);

@@ -7,19 +7,19 @@
 
 typedef struct live live_t;
 
-/* No rank starts yet. */
-live_t *live_new(const job_setup_t *setup, GError **error);
+/* No rank starts yet. An `exact` run takes no shortcuts: see shortcuts.h. */
+live_t *live_new(const job_setup_t *setup, bool exact, GError **error);
 source_t *live_source(live_t *live);
 
 /* `fold_bytes` is as in roster_t. */
-bool live_start(live_t *live, const program_t *program, int64_t fold_bytes, GError **error);
+bool live_start(live_t *live, job_t *job, const program_t *program, int64_t fold_bytes, GError **error);
 
 /* After a job that has run to its end, waits for the ranks to exit. Fails with the status of the first rank that did.
  */
 bool live_finish(live_t *live, GError **error);
 
 /* For a job that has failed: kills the ranks. If the death of one is what made it fail, that replaces the error. */
-void live_abandon(live_t *live, job_t *job, GError **error);
+void live_abandon(live_t *live, GError **error);
 
 void live_free(live_t *live);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(live_t, live_free)

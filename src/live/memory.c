@@ -211,6 +211,31 @@ bool memory_read(rank_t *rank, place_t place, void *packed, int64_t bytes)
     return add_place(batch, place, packed, bytes) && run_batch(batch);
 }
 
+bool memory_read_spot(spot_t spot, void *copy)
+{
+    return memory_read(spot.owner, (place_t){.address = spot.address}, copy, spot.bytes);
+}
+
+uint64_t memory_address_of(const rank_t *rank, const char *mapped)
+{
+    for (guint i = 0; i < rank->regions->len; i++) {
+        const region_t *region = &g_array_index(rank->regions, region_t, i);
+        if ((uintptr_t)mapped - (uintptr_t)region->memory < region->bytes)
+            return region->address + (mapped - region->memory);
+    }
+    return 0;
+}
+
+uint64_t memory_address_in(const rank_t *rank, spot_t spot)
+{
+    uintptr_t mapped;
+    if (spot.owner == rank)
+        return spot.address;
+    return find_mapped(spot.owner, (place_t){.address = spot.address}, spot.bytes, &mapped)
+               ? memory_address_of(rank, (const char *)mapped)
+               : 0;
+}
+
 static void put_mail(void *destination, uint64_t address, const void *data, int64_t bytes)
 {
     mail_t *mail = destination;

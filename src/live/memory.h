@@ -19,6 +19,12 @@ bool memory_unmap(rank_t *rank, arena_t *arena, uint64_t address);
 bool memory_read(rank_t *rank, place_t place, void *packed, int64_t bytes);
 bool memory_write(rank_t *rank, place_t place, const void *packed, int64_t bytes, bool exposed);
 
+bool memory_read_spot(spot_t spot, void *copy);
+
+/* The rank's address for the engine's, or for another rank's. It is 0 if the rank has not mapped that memory. */
+uint64_t memory_address_of(const rank_t *rank, const char *mapped);
+uint64_t memory_address_in(const rank_t *rank, spot_t spot);
+
 /* Moves waiting writes, and then completions, to the rank's channel. Returns whether some did not fit. */
 bool memory_fill_mail(rank_t *rank);
 

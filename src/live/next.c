@@ -1,231 +1,249 @@
 #include "live/next.h"
 
 #include "base/deadline.h"
-#include "carrier/limits.h"
+#include "live/behind.h"
 #include "live/computing.h"
-#include "live/memory.h"
-#include "live/queue.h"
+#include "live/neighbourhood.h"
+#include "live/orders.h"
+#include "live/shortcuts.h"
+#include "live/turn.h"
 
-#include <inttypes.h>
+/* A loop of calls that take no time, such as empty epochs under the ideal profile, may be waiting for another rank. So
+ * after this many in a row, each costs a poll. */
+enum { MAX_TIMELESS = 64 };
 
-enum { MAX_SITE_NUMBER = 1 << 16 };
-
-static bool fail_rank(live_t *live, rank_t *rank, GError **error, const char *cause)
+static next_t fail_waiting(rank_t *rank, awaited_t outcome, GError **error)
 {
-    live->culprit = rank;
-    g_set_error(error, RMASIM_ERROR, EXIT_FAILURE, "rank %d %s", rank->number, cause);
-    return false;
-}
-
-static bool fail_damaged(live_t *live, rank_t *rank, GError **error)
-{
-    return fail_rank(live, rank, error, "has damaged its command queue: does it write through a wild pointer?");
-}
-
-static bool attach(live_t *live, rank_t *rank, GError **error)
-{
-    attached_t outcome = CARRY(rank, attach, error);
-    rank->attached = outcome == ATTACHED;
-    return rank->attached || (outcome == ATTACH_DAMAGED && fail_damaged(live, rank, error));
-}
-
-static bool fetch(live_t *live, rank_t *rank, uint64_t address, int64_t bytes, void **copy_p, GError **error)
-{
-    if (!address || !bytes)
-        return true;
-    *copy_p = bytes < limits_memory_bytes() ? g_try_malloc(bytes) : NULL;
-    if (!*copy_p)
-        return fail_rank(live, rank, error, "sends more data than rmasim has memory for");
-    return memory_read(rank, (place_t){.address = address}, *copy_p, bytes) ||
-           fail_rank(live, rank, error, "gives MPI a buffer that is not all in its memory");
-}
-
-static void free_order(order_t *order)
-{
-    g_clear_pointer(&order->list, g_free);
-    g_clear_pointer(&order->data, g_free);
-}
-
-static bool learn_site(live_t *live, rank_t *rank, const order_t *order)
-{
-    const command_t *command = &order->command;
-    if (!order->data || command->new_object <= 0 || command->new_object >= MAX_SITE_NUMBER)
-        return false;
-    g_autofree char *path = g_strndup(order->data, command->data_bytes);
-    if (rank->sites->len <= (guint)command->new_object)
-        g_array_set_size(rank->sites, command->new_object + 1);
-    g_array_index(rank->sites, uint32_t, command->new_object) = sites_number(live->sites, path, command->offset);
-    return true;
-}
-
-/* The block lasts until the rank has mapped and unmapped it. */
-static void allocate(live_t *live, int64_t bytes, reply_t *reply)
-{
-    block_t *block = bytes <= limits_memory_bytes() && !arena_is_crowded(live->carrier->arena)
-                         ? arena_allocate(live->carrier->arena, bytes)
-                         : NULL;
-    reply->fault = block ? FAULT_NONE : FAULT_NO_MEMORY;
-    if (block) {
-        block->references = 0;
-        reply->memory = block->span;
+    live_t *live = rank->live;
+    if (outcome == AWAITED_DEADLINE) {
+        live->culprit = rank;
+        deadline_check(error);
+    } else {
+        const failure_t *failure = outcome == AWAITED_FAILURE ? live->carrier->ops->first_failure(live->carrier) : NULL;
+        orders_fail(failure ? &live->ranks[failure->rank] : rank, error, "has ended inside MPI");
     }
-}
-
-static bool is_housekeeping(command_kind_t kind)
-{
-    return kind == COMMAND_SITE || kind == COMMAND_ALLOCATE || kind == COMMAND_MAP || kind == COMMAND_UNMAP;
-}
-
-static bool keep_house(live_t *live, rank_t *rank, const order_t *order, reply_t *reply)
-{
-    const command_t *command = &order->command;
-    if (command->kind == COMMAND_SITE)
-        return learn_site(live, rank, order);
-    if (command->kind == COMMAND_MAP)
-        return memory_map(rank, live->carrier->arena, command->address,
-                          (shared_span_t){command->offset, command->bytes});
-    if (command->kind == COMMAND_UNMAP)
-        return memory_unmap(rank, live->carrier->arena, command->address);
-    allocate(live, command->bytes, reply);
-    return true;
-}
-
-static void note_call(rank_t *rank, command_t *command)
-{
-    command->site = command->site < rank->sites->len ? g_array_index(rank->sites, uint32_t, command->site) : 0;
-    if (command->call) {
-        rank->last_call = command->call;
-        rank->last_site = command->site;
-    }
-}
-
-static bool take_order(live_t *live, rank_t *rank, int64_t queued, order_t *order, GError **error)
-{
-    queue_record_t record;
-    if (!queue_take(rank->channel->queue, queued, &rank->taken, &record, order))
-        return fail_damaged(live, rank, error);
-    command_t *command = &order->command;
-    note_call(rank, command);
-    return (rank->attached || attach(live, rank, error)) &&
-           fetch(live, rank, record.list_address, command->list_count * (int64_t)sizeof(int64_t), (void **)&order->list,
-                 error) &&
-           fetch(live, rank, record.data_address, command->data_bytes, &order->data, error);
-}
-
-void live_drain(live_t *live, rank_t *rank)
-{
-    queue_record_t record;
-    for (order_t order; queue_take(rank->channel->queue, rank->channel->queued, &rank->taken, &record, &order);) {
-        if (order.command.kind == COMMAND_SITE)
-            learn_site(live, rank, &order);
-        note_call(rank, &order.command);
-        free_order(&order);
-    }
-}
-
-static bool fail_waiting(live_t *live, rank_t *rank, awaited_t outcome, GError **error)
-{
-    if (outcome != AWAITED_DEADLINE)
-        return fail_rank(
-            live,
-            outcome == AWAITED_FAILURE ? &live->ranks[live->carrier->ops->first_failure(live->carrier)->rank] : rank,
-            error, "has ended inside MPI");
-    live->culprit = rank;
-    return deadline_check(error);
-}
-
-void live_resume(rank_t *rank)
-{
-    rank->stopped = false;
-    rank->started = true;
-    rank->taken = 0;
-    CARRY(rank, resume, rank->finalized);
-}
-
-static awaited_t await(rank_t *rank, long timeout_ns)
-{
-    awaited_t outcome = CARRY(rank, await, timeout_ns);
-    rank->stopped |= outcome == AWAITED_STOP;
-    return outcome;
-}
-
-static bool resume(live_t *live, rank_t *rank, const reply_t *reply, GError **error)
-{
-    rank->channel->reply = *reply;
-    while (memory_fill_mail(rank)) {
-        live_resume(rank);
-        awaited_t outcome = await(rank, 0);
-        if (outcome != AWAITED_STOP)
-            return fail_waiting(live, rank, outcome, error);
-    }
-    live_resume(rank);
-    return true;
+    return NEXT_FAILED;
 }
 
 /* After MPI_Finalize. Ranks that take turns also end in turn, so that their last output keeps its order. */
-static next_t let_go(live_t *live, rank_t *rank, const reply_t *reply, GError **error)
+static next_t let_go(rank_t *rank, GError **error)
 {
-    if (!rank->stopped) {
-        awaited_t outcome = await(rank, 0);
-        if (outcome != AWAITED_STOP && !fail_waiting(live, rank, outcome, error))
-            return NEXT_FAILED;
-    }
-    if (!resume(live, rank, reply, error))
-        return NEXT_FAILED;
-    return live->measures || CARRY(rank, await_exit) || fail_waiting(live, rank, AWAITED_DEADLINE, error) ? NEXT_END
-                                                                                                          : NEXT_FAILED;
+    awaited_t outcome = turn_begin(rank, &rank->reply, &(allowance_t){0});
+    if (outcome != AWAITED_TIMEOUT)
+        return fail_waiting(rank, outcome, error);
+    return rank->live->measures || CARRY(rank, await_exit) ? NEXT_END : fail_waiting(rank, AWAITED_DEADLINE, error);
 }
 
-static next_t next_of_rank(live_t *live, rank_t *rank, const reply_t *engine_reply, order_t *order, GError **error)
+static awaited_t resume(rank_t *rank)
 {
-    if (rank->finalized)
-        return let_go(live, rank, engine_reply, error);
-    const reply_t *reply = engine_reply;
-    reply_t own_reply;
-    *order = (order_t){0};
-    if (rank->computing.is_held && computing_look(rank, &order->command))
-        return NEXT_ORDER;
-    for (long timeout_ns = 0;;) {
-        int64_t queued = atomic_load_explicit(&rank->channel->queued, memory_order_acquire);
-        if (queued != rank->taken && rank->started) {
-            bool taken = take_order(live, rank, queued, order, error);
-            if (taken && !is_housekeeping(order->command.kind)) {
-                computing_settle(rank, &order->command);
-                rank->finalized = order->command.kind == COMMAND_FINALIZE;
-                return NEXT_ORDER;
-            }
-            own_reply = *engine_reply;
-            reply = &own_reply;
-            bool kept = taken && (keep_house(live, rank, order, &own_reply) || fail_damaged(live, rank, error));
-            free_order(order);
-            if (!kept)
+    allowance_t allowance = shortcuts_allow(rank);
+    rank->actor->wants_news = rank->guesses;
+    rank->awaits = rank->last_was_paid_poll = false;
+    return turn_begin(rank, &rank->reply, &allowance);
+}
+
+/* How far getting a command has come. */
+typedef struct {
+    order_t *order;
+    bool has_run, was_spinning;
+    bool is_own; /* the command is from the rank's queue */
+} progress_t;
+
+static bool take_own(rank_t *rank, progress_t *progress, GError **error)
+{
+    order_t *order = progress->order;
+    if (!orders_take(rank, order, error))
+        return false;
+    rank->awaits = order->command.flags & FLAG_AWAITED;
+    progress->is_own = !command_has(order->command.kind, TRAIT_HOUSEKEEPING);
+    if (!progress->is_own)
+        return orders_keep_house(rank, order, error);
+    computing_settle(rank, &order->command);
+    rank->finalized = order->command.kind == COMMAND_FINALIZE;
+    rank->live->has_locks |= command_has(order->command.kind, TRAIT_PASSIVE);
+    return true;
+}
+
+/* With its queue empty. Returns whether there is a command to give before the rank may run on. */
+static bool must_wait(rank_t *rank, progress_t *progress)
+{
+    command_t *command = &progress->order->command;
+    if (rank->is_held && !rank->awaits && computing_owes(rank, command))
+        return true;
+    if (progress->has_run)
+        return false;
+    if (!rank->computing.runs_freely)
+        neighbourhood_end_slice(rank);
+    if (!rank->computing.runs_freely && neighbourhood_wait_for_stores(rank, command))
+        return true;
+    neighbourhood_before_run(rank);
+    progress->has_run = true;
+    progress->was_spinning = rank->computing.is_spinning;
+    return rank->computing.is_spinning && computing_spins_on(rank, command);
+}
+
+static next_t run(rank_t *rank, progress_t *progress, GError **error)
+{
+    for (long patience_ns = 0;;) {
+        if (rank->started && rank_has_queued(rank)) {
+            if (!take_own(rank, progress, error))
                 return NEXT_FAILED;
+            if (progress->is_own)
+                return NEXT_ORDER;
             continue;
         }
-        if ((rank->stopped || !rank->started) && !resume(live, rank, reply, error))
-            return NEXT_FAILED;
-
-        timeout_ns = live->measures ? computing_patience(rank, timeout_ns) : 0;
-        awaited_t outcome = await(rank, timeout_ns);
-        if (outcome == AWAITED_EXIT && rank->channel->queued == rank->taken)
+        if (must_wait(rank, progress))
+            return NEXT_ORDER;
+        awaited_t outcome = rank->awaits || rank->stopped || !rank->started ? resume(rank) : AWAITED_TIMEOUT;
+        if (outcome != AWAITED_TIMEOUT)
+            return fail_waiting(rank, outcome, error);
+        patience_ns = computing_patience(rank, patience_ns);
+        outcome = turn_await(rank, patience_ns);
+        if (outcome == AWAITED_EXIT && !rank_has_queued(rank))
             return NEXT_END;
-        if (outcome == AWAITED_FAILURE || outcome == AWAITED_DEADLINE) {
-            fail_waiting(live, rank, outcome, error);
-            return NEXT_FAILED;
-        }
-        if (outcome == AWAITED_TIMEOUT && computing_look(rank, &order->command))
+        if (outcome == AWAITED_FAILURE || outcome == AWAITED_DEADLINE)
+            return fail_waiting(rank, outcome, error);
+        if (outcome == AWAITED_TIMEOUT && computing_look(rank, patience_ns, &progress->order->command))
             return NEXT_ORDER;
     }
+}
+
+/* Whether the rank has done nothing beyond the command that is about to begin. */
+static bool is_last_of_slice(const rank_t *rank, const command_t *command)
+{
+    return rank->awaits ||
+           ((rank->stopped || rank->is_held) && !rank_has_queued(rank) && !(command->flags & FLAG_LEASED));
+}
+
+static void hand_over(rank_t *rank, const command_t *command, bool is_inserted)
+{
+    rank->is_inserted = is_inserted;
+    rank->slice.ends_with_command = is_last_of_slice(rank, command);
+    if (command->flags & FLAG_STATED)
+        neighbourhood_end_slice(rank);
+}
+
+static sequel_t note(rank_t *rank, const progress_t *progress)
+{
+    command_t *command = &progress->order->command;
+    sequel_t sequel = {.continues = true};
+    if (progress->is_own || command->flags & FLAG_LEASED)
+        sequel = loop_note(rank, command);
+    else if (command->kind == COMMAND_COMPUTE || (rank->computing.is_spinning && !progress->was_spinning))
+        sequel = loop_note_computation(rank);
+    if (progress->was_spinning && !rank->computing.is_spinning)
+        sequel = (sequel_t){.was_waiting = true, .stores_seen = rank->computing.stores_seen};
+    if (rank->computing.is_spinning)
+        rank->computing.stores_seen = rank->live->stores;
+    return sequel;
+}
+
+static next_t next_of_rank(rank_t *rank, order_t *order, GError **error)
+{
+    progress_t progress = {.order = order};
+    command_t *command = &order->command;
+    next_t next = run(rank, &progress, error);
+    if (next != NEXT_ORDER) {
+        neighbourhood_end_slice(rank);
+        return next;
+    }
+    if (rank->early.is_waiting) {
+        rank->is_inserted = true;
+        return NEXT_ORDER;
+    }
+    sequel_t sequel = note(rank, &progress);
+    rank->slice.was_cut = !progress.is_own;
+    if (progress.has_run)
+        neighbourhood_after_run(rank, sequel, command->flags & FLAG_LEASED);
+    command_t wait;
+    if (progress.has_run && !rank->computing.runs_freely && neighbourhood_wait_for_stores(rank, &wait)) {
+        rank->postponed = *order;
+        rank->has_postponed = rank->is_inserted = true;
+        rank->postponed_is_own = progress.is_own;
+        *order = (order_t){.command = wait};
+    } else {
+        hand_over(rank, command, !progress.is_own);
+    }
+    return NEXT_ORDER;
+}
+
+static void note_reply(rank_t *rank, const reply_t *reply)
+{
+    simtime_t poll = rank->live->job->profile->progress_poll;
+    rank->last_took = reply->time - rank->last_began;
+    if (rank->is_inserted) {
+        rank->reply.time = reply->time;
+        rank->reply.has_unmatched = reply->has_unmatched;
+        rank->reply.unexpected_arrivals = reply->unexpected_arrivals;
+        rank->last_was_paid_poll = false;
+        return;
+    }
+    rank->reply = *reply;
+    if (rank->last_kind == COMMAND_WIN_CREATE || rank->last_kind == COMMAND_WIN_FREE)
+        neighbourhood_review(rank);
+    if (!rank->last_was_awaited)
+        return;
+    rank->timeless = reply->time > rank->standing ? 0 : MIN(rank->timeless + 1, MAX_TIMELESS);
+    rank->standing = reply->time + (rank->timeless == MAX_TIMELESS ? poll : 0);
+    rank->pause = rank->standing - reply->time + (rank->behind.kind == IN_STEP ? loop_note_reply(rank) : 0);
+}
+
+/* It goes by the name of the loop's fetch, if there is one, since a flush's polls have a price of their own. */
+static command_t pause_of(rank_t *rank)
+{
+    simtime_t poll = rank->live->job->profile->progress_poll;
+    command_t command = loop_named_pause(rank);
+    command.polls = (rank->pause + poll - 1) / poll;
+    rank->pause = 0;
+    return command;
 }
 
 next_t live_next(source_t *source, int number, const reply_t *reply, order_t *order, GError **error)
 {
     live_t *live = (live_t *)source;
     rank_t *rank = &live->ranks[number];
-    while (!guesses_next(&rank->guesses, reply, order)) {
-        next_t next = next_of_rank(live, rank, reply, order, error);
-        if (next != NEXT_ORDER || !guesses_offer(&rank->guesses, order))
-            return next;
+    note_reply(rank, reply);
+    if (rank->has_postponed) {
+        *order = rank->postponed;
+        rank->postponed = (order_t){0};
+        rank->has_postponed = false;
+        hand_over(rank, &order->command, !rank->postponed_is_own);
+        return NEXT_ORDER;
     }
-    return NEXT_ORDER;
+    if (rank->finalized)
+        return let_go(rank, error);
+    computing_hold_overdue(live);
+    *order = (order_t){0};
+    rank->is_inserted = rank->pause > 0;
+    if (rank->is_inserted) {
+        order->command = pause_of(rank);
+        return NEXT_ORDER;
+    }
+    if (rank->awaits && rank->loop && !rank->early.place && behind_repeat(rank, &order->command))
+        return NEXT_ORDER;
+    return next_of_rank(rank, order, error);
+}
+
+void live_entered(source_t *source, int number)
+{
+    rank_t *rank = &((live_t *)source)->ranks[number];
+    const command_t *command = &rank->actor->order.command;
+    rank->last_began = live_now(rank->live);
+    if (rank->slice.ends_with_command)
+        neighbourhood_end_slice(rank);
+    if (rank->guesses && !(command->flags & FLAG_LEASED) &&
+        (command->flags & FLAG_AWAITED || command->kind != COMMAND_POLL))
+        rank->guesses = rank->actor->wants_news = false;
+    if (rank->is_inserted) {
+        if (command->flags & FLAG_OPEN_ENDED)
+            rank->channel->is_revoked = true;
+        if (rank->computing.is_spinning && command->flags & FLAG_OPEN_ENDED && !rank->early.is_waiting)
+            behind_spin(rank, computing_spin_horizon(rank));
+        return;
+    }
+    rank->last_kind = command->kind;
+    rank->last_was_awaited = command->flags & FLAG_AWAITED;
+    rank->last_was_paid_poll = rank->last_was_awaited && command->kind == COMMAND_POLL && command->polls > 0;
+    if (rank->last_was_paid_poll && rank->behind.kind == IN_STEP && rank->awaits)
+        behind_consider_parking(rank);
 }

@@ -23,3 +23,16 @@ bool queue_take(const char *queue, int64_t queued, int64_t *position, queue_reco
     *position = end;
     return true;
 }
+
+bool queue_has_posted(const char *queue, int64_t queued, int64_t position)
+{
+    queue_record_t record;
+    for (order_t order; queue_take(queue, queued, &position, &record, &order);) {
+        g_free(order.list);
+        g_free(order.data);
+        if (!(order.command.flags & FLAG_AWAITED) &&
+            !command_has(order.command.kind, TRAIT_PASSES_TIME | TRAIT_HOUSEKEEPING))
+            return true;
+    }
+    return false;
+}

@@ -10,4 +10,7 @@
  * command means is for the engine to check. */
 bool queue_take(const char *queue, int64_t queued, int64_t *position, queue_record_t *record_p, order_t *order_p);
 
+/* Whether a record from `position` on is a command that the rank has run ahead through, other than a poll. */
+bool queue_has_posted(const char *queue, int64_t queued, int64_t position);
+
 #endif

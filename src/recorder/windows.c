@@ -169,7 +169,7 @@ static void note_operation(command_kind_t kind, items_t operand, items_t result,
     window_t *window = window_of(target.window);
     bool happens = target.rank != MPI_PROC_NULL && command->bytes && target.rank < window->size;
     /* Results and near targets matter only to a simulated rank, which must stop for them. */
-    unsigned owed = outstanding_owed_by(operand.bytes != 0, false, false);
+    unsigned owed = outstanding_owed_by(operand.bytes != 0, false);
     if (happens && !outstanding_add(&window->outstanding, target.rank, owed))
         out_of_memory();
     request_note(happens ? &entry : NULL, form, 0);

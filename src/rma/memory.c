@@ -100,23 +100,51 @@ static bool keep_old_value(operation_t *operation)
     return operation->result != NULL;
 }
 
+static target_bytes_t describe(const operation_t *operation)
+{
+    const peer_t *peer = operation->peer;
+    const part_t *target = peer->target;
+    bool has_bounds = target->window->flavor != WINDOW_DYNAMIC;
+    return (target_bytes_t){.origin = peer->origin->actor->rank,
+                            .target = target->actor->rank,
+                            .window = target->window->number,
+                            .mapped = target->mapped ? target->mapped + operation->offset : NULL,
+                            .address = target->base + operation->offset,
+                            .bytes = operation->bytes,
+                            .room_before = has_bounds ? operation->offset : 0,
+                            .room_after = has_bounds ? target->bytes - operation->offset - operation->bytes : 0,
+                            .is_scattered = operation->steps != NULL,
+                            .is_passive = peer->locked || peer->origin->locked_all,
+                            .result_address = operation->result_address};
+}
+
+static bool changes_target(const operation_t *operation)
+{
+    if (operation->kind == COMMAND_COMPARE_AND_SWAP)
+        return memcmp(operation->result, (char *)operation->operand + operation->bytes, operation->bytes) == 0;
+    return operation_operand_bytes(operation) > 0;
+}
+
 void operation_apply(operation_t *operation)
 {
-    actor_t *target = operation->peer->target->actor;
-    bool writes = operation_operand_bytes(operation) > 0;
-    target->news |= writes;
-    if (!job_has_data(target->job) || operation->bytes == 0 || !is_in_window(operation) ||
-        (operation_fetches(operation) && !keep_old_value(operation)) || !writes)
+    const job_t *job = operation->peer->target->window->job;
+    if (!job_has_data(job) || operation->bytes == 0 || !is_in_window(operation))
+        return;
+    source_t *source = job->setup.source;
+    target_bytes_t bytes = describe(operation);
+    if (operation_fetches(operation) && source->memory->before_fetch)
+        source->memory->before_fetch(source, &bytes);
+    if ((operation_fetches(operation) && !keep_old_value(operation)) || !changes_target(operation))
         return;
 
-    if (operation->kind == COMMAND_COMPARE_AND_SWAP) {
-        if (memcmp(operation->result, (char *)operation->operand + operation->bytes, operation->bytes) == 0)
-            write_target(operation, operation->operand);
-    } else if (operation->kind == COMMAND_PUT || operation->reduction == REDUCE_REPLACE) {
+    if (source->memory->before_update)
+        source->memory->before_update(source, &bytes);
+    if (operation->kind == COMMAND_PUT || operation->reduction == REDUCE_REPLACE)
         write_target(operation, operation->operand);
-    } else {
+    else
         combine(operation);
-    }
+    if (source->memory->after_update)
+        source->memory->after_update(source, &bytes);
 }
 
 static void write_origin(const operation_t *operation, const void *packed)

@@ -4,6 +4,10 @@
  * on trying. That makes a long hold cheap to simulate, and lets a deadlock show. */
 enum { PATIENCE = 64, WORD_BYTES = 8 };
 
+/* Real origins drift against each other. In perfect lock step, two of them can keep a third out for ever. So after this
+ * many retries, each is later by a random part of the try before. */
+enum { STEADY_RETRIES = 8 };
+
 typedef struct {
     rma_control_t control;
     claim_t claim;
@@ -29,7 +33,7 @@ static void attempt_arrives(message_t *message)
     if (attempt->succeeded) {
         *holders_of(&attempt->claim) += 1;
     } else {
-        attempt->failures = attempt->releases == lock->releases ? attempt->failures + 1 : 0;
+        attempt->failures = attempt->releases == lock->releases ? MIN(attempt->failures + 1, PATIENCE) : 0;
         attempt->releases = lock->releases;
     }
     if (!attempt->succeeded && attempt->failures >= PATIENCE)
@@ -42,6 +46,7 @@ static void send_attempt(attempt_t *attempt, const claim_t *claim, delays_t dela
 {
     message_t *message = &attempt->control.message;
     attempt->claim = *claim;
+    attempt->tried = MAX(actor_now(attempt->control.origin->actor), attempt->control.origin->actor->cpu_free);
     message_init(message, attempt->control.origin->actor, claim->home->actor);
     message->delays = delays;
     message_post(message, WORD_BYTES, BY_ATOMICS, attempt_arrives);
@@ -60,6 +65,18 @@ void spinlock_try_next(attempt_t *attempt, claim_t claim)
     send_attempt(attempt, &claim, attempt->control.message.delays);
 }
 
+static simtime_t drift(attempt_t *attempt)
+{
+    const actor_t *actor = attempt->control.origin->actor;
+    uint64_t state = actor_random_state(actor);
+    /* One that was parked has lasted as long as the hold. */
+    simtime_t last_try = attempt->failures < PATIENCE ? MAX(0, actor_now(actor) - attempt->tried) : 0;
+    if (attempt->retries == STEADY_RETRIES)
+        return (simtime_t)(random_fraction(&state) * (double)last_try / 2);
+    attempt->retries++;
+    return 0;
+}
+
 void spinlock_retry(attempt_t *attempt, claim_t claim)
 {
     part_t *origin = attempt->control.origin;
@@ -67,7 +84,7 @@ void spinlock_retry(attempt_t *attempt, claim_t claim)
     if (attempt->claim.kind != CLAIM_EXCLUSIVE)
         message_post(&RMA_CONTROL_NEW(rma_control_t, origin, attempt->claim.home)->message, WORD_BYTES, BY_ATOMICS,
                      rma_control_discard);
-    simtime_t backoff = origin->window->job->profile->lock_backoff;
+    simtime_t backoff = origin->window->job->profile->lock_backoff + drift(attempt);
     actor_pause(origin->actor, backoff);
     send_attempt(attempt, &claim, (delays_t){.lock = actor_now(origin->actor) + backoff - attempt->since});
 }

@@ -36,9 +36,11 @@ typedef struct {
     bool succeeded;
 
     /* spinlock.c's own. */
-    int failures;      /* in a row, with no release between them */
+    uint8_t retries;   /* up to STEADY_RETRIES */
+    uint8_t failures;  /* in a row, with no release between them */
     uint32_t releases; /* of the word, when it last failed */
     simtime_t since;   /* of its first try */
+    simtime_t tried;   /* when its latest try began */
     message_handler_t on_outcome;
     GList link; /* among the parked */
 } attempt_t;

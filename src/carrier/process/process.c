@@ -109,9 +109,9 @@ static bool hold(carrier_t *carrier, int rank)
     return stepping_hold(&process->held, process->pid);
 }
 
-static bool is_spinning(carrier_t *carrier, int rank)
+static spin_t probe(carrier_t *carrier, int rank, int steps)
 {
-    return stepping_is_spinning(&process_of(carrier, rank)->held);
+    return stepping_probe(&process_of(carrier, rank)->held, steps);
 }
 
 static void release(carrier_t *carrier, int rank)
@@ -139,7 +139,7 @@ static const carrier_ops_t ops = {.start = start,
                                   .cpu_time = cpu_time,
                                   .has_threads = has_threads,
                                   .hold = hold,
-                                  .is_spinning = is_spinning,
+                                  .probe = probe,
                                   .release = release,
                                   .first_failure = turns_first_failure,
                                   .end = turns_end,

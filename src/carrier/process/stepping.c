@@ -1,5 +1,7 @@
 #include "carrier/process/stepping.h"
 
+#include "carrier/process/operand.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stddef.h>
@@ -42,7 +44,7 @@ bool stepping_hold(stepping_t *held, pid_t pid)
 }
 
 #ifdef __x86_64__
-enum { MAX_LOOP_STEPS = 16, RED_ZONE_BYTES = 128, STACK_BYTES = 1024 };
+enum { FEW_STEPS = 32, LEAST_ROUNDS = 3, RED_ZONE_BYTES = 128, STACK_BYTES = 1024 };
 
 typedef struct {
     struct user_regs_struct registers;
@@ -62,39 +64,99 @@ static bool read_state(pid_t pid, state_t *state)
     return process_vm_readv(pid, &own, 1, &other, 1, 0) > RED_ZONE_BYTES;
 }
 
-/* Not over a system call, which may block. Gives the next instruction's address. */
-static bool step(stepping_t *held, uint64_t *address)
+/* The memory that a loop has named. */
+typedef struct {
+    spin_t spin;
+    long values[MAX_SPIN_ADDRESSES];
+    int last_new; /* the step that last named another address, or one that is not known */
+} footprint_t;
+
+static long peek(pid_t pid, uint64_t address)
 {
-    const uint16_t syscall_opcode = 0x050f;
-    if ((uint16_t)ptrace(PTRACE_PEEKTEXT, held->pid, (void *)*address, NULL) == syscall_opcode ||
-        ptrace(PTRACE_SINGLESTEP, held->pid, NULL, NULL) < 0 || !await_stop(held))
+    return ptrace(PTRACE_PEEKDATA, pid, (void *)address, NULL);
+}
+
+static void note_operand(pid_t pid, footprint_t *footprint, const uint8_t *code, const struct user_regs_struct *before,
+                         uint64_t next)
+{
+    const uint64_t registers[REGISTER_COUNT] = {
+        before->rax, before->rcx, before->rdx, before->rbx, before->rsp, before->rbp, before->rsi, before->rdi,
+        before->r8,  before->r9,  before->r10, before->r11, before->r12, before->r13, before->r14, before->r15};
+    spin_t *spin = &footprint->spin;
+    uint64_t address = 0;
+    operand_t operand = operand_address(code, registers, next, &address);
+    for (int i = 0; i < spin->address_count && operand == OPERAND_MEMORY; i++)
+        if (spin->addresses[i] == address)
+            return;
+    if (operand != OPERAND_NONE)
+        footprint->last_new = spin->steps;
+    if (operand == OPERAND_MEMORY && spin->address_count < MAX_SPIN_ADDRESSES) {
+        footprint->values[spin->address_count] = peek(pid, address);
+        spin->addresses[spin->address_count++] = address;
+    }
+}
+
+/* Not over a system call, which may block. */
+static bool step(stepping_t *held, struct user_regs_struct *registers, footprint_t *footprint)
+{
+    uint8_t code[INSTRUCTION_BYTES] = {0};
+    struct iovec own = {code, sizeof code}, other = {(void *)registers->rip, sizeof code};
+    struct user_regs_struct before = *registers;
+    if (process_vm_readv(held->pid, &own, 1, &other, 1, 0) < 2 || (code[0] == 0x0f && code[1] == 0x05) ||
+        ptrace(PTRACE_SINGLESTEP, held->pid, NULL, NULL) < 0 || !await_stop(held) ||
+        ptrace(PTRACE_GETREGS, held->pid, NULL, registers) < 0)
         return false;
-    *address = ptrace(PTRACE_PEEKUSER, held->pid, (void *)offsetof(struct user, regs.rip), NULL);
+    footprint->spin.steps++;
+    note_operand(held->pid, footprint, code, &before, registers->rip);
     return true;
 }
 
-static bool go_round(stepping_t *held, uint64_t start)
+static void drop_changed(pid_t pid, footprint_t *footprint)
 {
-    uint64_t address = start;
-    for (int steps = 0; steps < MAX_LOOP_STEPS && step(held, &address); steps++)
-        if (address == start)
-            return true;
-    return false;
+    spin_t *spin = &footprint->spin;
+    int kept = 0;
+    for (int i = 0; i < spin->address_count; i++)
+        if (peek(pid, spin->addresses[i]) == footprint->values[i])
+            spin->addresses[kept++] = spin->addresses[i];
+    spin->address_count = kept;
 }
 
-/* Two rounds, since one that starts between a comparison and its jump takes the old way. */
-bool stepping_is_spinning(stepping_t *held)
+/* The state to come back to is taken after a whole round, since the registers may hold what was loaded long ago. A loop
+ * over several flags needs more rounds for that, so it is taken anew from time to time. */
+spin_t stepping_probe(stepping_t *held, int most_steps)
 {
     state_t first, later;
-    bool spins = read_state(held->pid, &first) && (int64_t)first.registers.orig_rax < 0;
-    for (int round = 0; spins && round < 2; round++)
-        spins = go_round(held, first.registers.rip) && read_state(held->pid, &later) &&
-                memcmp(&first, &later, sizeof first) == 0;
-    return spins;
+    footprint_t footprint = {0};
+    if (!read_state(held->pid, &first) || (int64_t)first.registers.orig_rax >= 0)
+        return footprint.spin;
+    struct user_regs_struct registers = first.registers;
+    int rounds = 0, last_return = 0;
+    while (footprint.spin.steps < most_steps && (rounds < LEAST_ROUNDS || most_steps > FEW_STEPS)) {
+        if (!step(held, &registers, &footprint))
+            return (spin_t){0};
+        if (registers.rip != first.registers.rip)
+            continue;
+        if (!read_state(held->pid, &later))
+            return (spin_t){0};
+        last_return = footprint.spin.steps;
+        if (++rounds > 1 && memcmp(&first, &later, sizeof first) == 0) {
+            footprint.spin.kind = SPIN_STILL;
+            return footprint.spin;
+        }
+        if ((rounds & (rounds - 1)) == 0)
+            memcpy(&first, &later, sizeof first);
+    }
+    int half = footprint.spin.steps / 2;
+    if (rounds < LEAST_ROUNDS || footprint.last_new > half || last_return <= half ||
+        memcmp(&first.floating, &later.floating, sizeof first.floating) != 0)
+        return (spin_t){0};
+    drop_changed(held->pid, &footprint);
+    footprint.spin.kind = SPIN_COUNTS;
+    return footprint.spin;
 }
 #else
-bool stepping_is_spinning(stepping_t *held)
+spin_t stepping_probe(stepping_t *held, int most_steps)
 {
-    return (void)held, false;
+    return (void)held, (void)most_steps, (spin_t){0};
 }
 #endif

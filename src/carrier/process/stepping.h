@@ -1,11 +1,12 @@
-/* Tells whether a process is in a loop that only another process can end, as `while (!*flag);` is.
+/* Holds a process as a debugger does, and tells whether it is in a loop that only another process can end.
  *
- * It is stepped as by a debugger until it is back at the same instruction. If its registers and its stack are then as
- * they were, it will go round for ever. This needs x86-64 and ptrace; without them no loop is recognized. */
+ * It is stepped until it is back at the same instruction. If its registers and its stack are then as they were, it will
+ * go round for ever. Holding needs ptrace, and stepping x86-64 too. */
 #ifndef RMASIM_CARRIER_PROCESS_STEPPING_H
 #define RMASIM_CARRIER_PROCESS_STEPPING_H
 
-#include <stdbool.h>
+#include "carrier/carrier.h"
+
 #include <sys/types.h>
 
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
 
 /* Stops the process until stepping_release. */
 bool stepping_hold(stepping_t *held, pid_t pid);
-bool stepping_is_spinning(stepping_t *held);
+spin_t stepping_probe(stepping_t *held, int most_steps);
 void stepping_release(stepping_t *held);
 
 #endif

@@ -8,6 +8,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+enum { NS_PER_SECOND = 1000000000 };
+
 /* It is global because of the signal handler. */
 static struct {
     process_t *processes;
@@ -110,9 +112,10 @@ static bool spin_until_stopped(handover_t *handover)
 }
 
 /* It relies neither on the relay, nor on the rank to see that the engine sleeps. */
-static void sleep_after_spinning(process_t *process, uint32_t bell)
+static void sleep_after_spinning(process_t *process, uint32_t bell, long timeout_ns)
 {
-    const struct timespec timeout = {.tv_nsec = 10000000};
+    const long longest_ns = 10000000;
+    const struct timespec timeout = {.tv_nsec = timeout_ns ? MIN(timeout_ns, longest_ns) : longest_ns};
     handover_t *handover = process->handover;
     handover->engine_sleeps = true;
     if (handover->turn == TURN_WAKING)
@@ -148,9 +151,11 @@ awaited_t turns_await(carrier_t *carrier, int rank, long timeout_ns)
             return AWAITED_TIMEOUT;
         }
         if (!watch.spins)
-            handover_wait(&handover->bell, bell, timeout_ns ? &(struct timespec){.tv_nsec = timeout_ns} : NULL);
+            handover_wait(&handover->bell, bell,
+                          timeout_ns ? &(struct timespec){timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND}
+                                     : NULL);
         else if (has_waited || !spin_until_stopped(handover))
-            sleep_after_spinning(process, bell);
+            sleep_after_spinning(process, bell, timeout_ns);
     }
 }
 

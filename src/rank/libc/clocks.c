@@ -14,10 +14,20 @@
 
 REPLACEMENT int clock_gettime(clockid_t clock, struct timespec *now)
 {
+    if (runtime->measures && (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)) {
+        *now = timespec_of(clock_read_cpu(clock));
+        return 0;
+    }
     if (!clock_is_simulated(clock))
         return LIBC(clock_gettime)(clock, now);
     *now = timespec_of(deadline_read_clock(clock, 1, CALLER));
     return 0;
+}
+
+REPLACEMENT clock_t clock(void)
+{
+    return runtime->measures ? clock_read_cpu(CLOCK_PROCESS_CPUTIME_ID) / (NS_PER_SECOND / CLOCKS_PER_SEC)
+                             : LIBC(clock)();
 }
 
 REPLACEMENT int gettimeofday(struct timeval *restrict now, void *restrict zone)

@@ -13,7 +13,7 @@ static void before_writing(int file)
     if ((file != STDOUT_FILENO && file != STDERR_FILENO) || !runtime_is_open() || runtime->measures ||
         !runtime_enter_from_libc(NULL))
         return;
-    polls_queue_pending();
+    polls_queue_leased();
     if (runtime->queue.bytes)
         queue_stop();
     runtime_leave();

@@ -26,7 +26,7 @@ rank_sources += src/rank/mpi/construct/comm_create.c src/rank/mpi/construct/cons
 rank_sources += src/rank/mpi/topo/cart.c src/rank/mpi/topo/graph.c
 rank_sources += src/rank/mpi/rma/alloc_mem.c src/rank/mpi/rma/epoch.c src/rank/mpi/rma/epoch.h \
 	src/rank/mpi/rma/epoch_active.c src/rank/mpi/rma/epoch_passive.c src/rank/mpi/rma/one_sided.c \
-	src/rank/mpi/rma/spin.c src/rank/mpi/rma/spin.h src/rank/mpi/rma/staged.c src/rank/mpi/rma/staged.h \
+	src/rank/mpi/rma/staged.c src/rank/mpi/rma/staged.h \
 	src/rank/mpi/rma/window.c src/rank/mpi/rma/window.h src/rank/mpi/rma/window_attach.c \
 	src/rank/mpi/rma/window_hints.c
 rank_sources += src/rank/mpi/environment/environment.c

@@ -1,5 +1,7 @@
 #include "rank/runtime/state.h"
 
+#include <unistd.h>
+
 static _Thread_local simtime_t own_time;
 static _Thread_local int64_t own_cpu_ns;
 
@@ -7,6 +9,21 @@ bool clock_is_simulated(clockid_t clock)
 {
     return runtime->channel && (runtime->links_mpi || runtime->clock.opened_late) && clock >= 0 &&
            clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID;
+}
+
+/* The engine holds and probes only the first thread. It may do so between the two readings. */
+int64_t clock_read_cpu(clockid_t clock)
+{
+    static _Thread_local int64_t latest[2];
+    static _Thread_local pid_t own, first;
+    if (!own) {
+        own = gettid();
+        first = getpid();
+    }
+    bool is_process = clock == CLOCK_PROCESS_CPUTIME_ID;
+    int64_t ns = stopwatch_read(clock);
+    ns -= runtime->channel && (is_process || own == first) ? runtime->channel->excused_ns : 0;
+    return latest[is_process] = ns > latest[is_process] ? ns : latest[is_process];
 }
 
 void clock_open(void)
@@ -65,6 +82,7 @@ int64_t clock_peek(void *caller)
         return clock_read(caller);
     if (!runtime_enter_from_libc(caller))
         return advance_own_time(0, 0) / SIMTIME_NS;
+    runtime_catch_up();
     simtime_t time = runtime->clock.before_init + polls_last_time();
     runtime_leave();
     return time / SIMTIME_NS;

@@ -29,6 +29,9 @@ typedef struct {
 /* For MPI_Init. A program that has loaded MPI late, as Python does, has seen real clocks; they go on from there. */
 void clock_open(void);
 
+/* The CPU clock of the process or of the thread, in ns, as it would read without the engine's looks at the rank. */
+int64_t clock_read_cpu(clockid_t clock);
+
 bool clock_is_simulated(clockid_t clock);
 
 /* What that clock reads at time 0. */

@@ -1,6 +1,8 @@
 #include "rank/runtime/queue.h"
 
+#include "rank/runtime/fingerprint.h"
 #include "rank/runtime/process.h"
+#include "rank/runtime/repeats.h"
 #include "rank/runtime/state.h"
 
 #include <string.h>
@@ -34,15 +36,45 @@ void queue_stop(void)
         take_mail(channel);
     } while (channel->more_mail);
     runtime->queue.reply = channel->reply;
-    runtime->queue.resumes++;
+    runtime->queue.allowance = channel->allowance;
+    runtime->polls.leased = 0;
     runtime->queue.bytes = 0;
     process_run_on();
     stopwatch_note_stop();
 }
 
+const allowance_t *queue_allowance(void)
+{
+    if (runtime->channel->is_revoked)
+        runtime->queue.allowance = (allowance_t){0};
+    return &runtime->queue.allowance;
+}
+
+void queue_count_call_behind(void)
+{
+    _Atomic uint32_t *calls = &runtime->channel->calls_behind;
+    atomic_store_explicit(calls, *calls + 1, memory_order_relaxed);
+}
+
+static bool must_stop(const command_t *command)
+{
+    if (command->flags & FLAG_AWAITED)
+        return true;
+    return !command_has(command->kind, TRAIT_HOUSEKEEPING | TRAIT_PASSES_TIME) &&
+           --runtime->queue.allowance.commands_ahead < 0;
+}
+
 void queue_send(const command_t *command, const int64_t *list, const void *data)
 {
     channel_t *channel = runtime->channel;
+    if (queue_allowance()->is_behind) {
+        if (repeats_follow(command))
+            return;
+        runtime->queue.allowance = (allowance_t){0};
+    }
+    if (runtime->queue.allowance.wants_fingerprint && command->flags & FLAG_AWAITED)
+        channel->fingerprint = fingerprint_of_caller(runtime->current.return_address);
+
     int64_t list_bytes = command->list_count * (int64_t)sizeof *list, data_bytes = command->data_bytes;
     bool by_reference = list_bytes + data_bytes > MAX_INLINE_BYTES;
     int64_t bytes = (int64_t)sizeof(queue_record_t) + (by_reference ? 0 : list_bytes + channel_padded(data_bytes));
@@ -59,6 +91,6 @@ void queue_send(const command_t *command, const int64_t *list, const void *data)
         copy((char *)(record + 1) + list_bytes, data, data_bytes);
     runtime->queue.bytes += bytes;
     atomic_store_explicit(&channel->queued, runtime->queue.bytes, memory_order_release);
-    if (by_reference || (command->flags & FLAG_AWAITED))
+    if (by_reference || must_stop(command))
         queue_stop();
 }

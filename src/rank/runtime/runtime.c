@@ -87,7 +87,7 @@ void runtime_post(const command_t *command, const int64_t *list, const void *dat
     if (!runtime->channel)
         runtime_abort(EXIT_FAILURE, "a process that a rank has forked cannot call MPI");
     if (command_has(command->kind, TRAIT_HOUSEKEEPING)) {
-        polls_queue_pending();
+        polls_queue_leased();
         queue_send(command, list, data);
     } else {
         polls_end_row();
@@ -100,14 +100,12 @@ const reply_t *runtime_ask(const command_t *command, const int64_t *list, const 
     command_t awaited = *command;
     awaited.flags |= FLAG_AWAITED;
     if (command->kind == COMMAND_PROBE && (command->flags & FLAG_IMMEDIATE)) {
-        polls_queue_pending();
+        polls_queue_leased();
         runtime_send(awaited, list, data);
         if (runtime->queue.reply.status.source != ANY_PEER)
             polls_end_row();
     } else {
         runtime_post(&awaited, list, data);
-        if (!command_has(command->kind, TRAIT_HOUSEKEEPING) && command->kind != COMMAND_FINALIZE)
-            polls_keep_time_moving();
     }
     return &runtime->queue.reply;
 }
@@ -144,19 +142,15 @@ bool runtime_shares_host(int world_rank)
     return runtime->roster->locations[world_rank].host == runtime->roster->locations[runtime->rank].host;
 }
 
-bool runtime_is_alone(void)
-{
-    return runtime->roster->locations[runtime->rank].alone;
-}
-
 bool runtime_has_unmatched(void)
 {
     return runtime->queue.reply.has_unmatched;
 }
 
-uint64_t runtime_catch_ups(void)
+void runtime_catch_up(void)
 {
-    return runtime->queue.resumes;
+    if (runtime->queue.bytes && !runtime->queue.allowance.lease)
+        queue_stop();
 }
 
 void *runtime_map(shared_span_t span, bool writable)

@@ -19,9 +19,6 @@ void runtime_close(void);
 
 bool runtime_shares_host(int world_rank);
 
-/* Whether no other rank is on its host. */
-bool runtime_is_alone(void);
-
 /* Bracket each MPI function that may send commands: the time between them is not the program's computation. They nest,
  * and the outermost names the call. */
 void runtime_enter(unsigned call, void *return_address);
@@ -33,34 +30,25 @@ static inline command_t runtime_command(command_kind_t kind)
     return (command_t){.kind = kind, .request = NO_REQUEST};
 }
 
-/* Queues the command, and lets the rank run ahead. The list and the data are copied before it returns. */
+/* Queues a command whose return promises the program nothing, so the rank may run ahead. The list and the data are
+ * copied before it returns. */
 void runtime_post(const command_t *command, const int64_t *list, const void *data);
 
 /* Sends the command, and stops the rank until the engine has done it. The reply lasts until the next command. */
 const reply_t *runtime_ask(const command_t *command, const int64_t *list, const void *data);
 
 /* For a call that has found nothing to do or report: a test, an empty flush, MPI_Win_sync. It serves messages and costs
- * time. Returns whether the rank has caught up with the engine, so that the caller should look again; most polls in a
- * row do not. Any command that follows ends the row, except a PROBE that finds nothing. */
-bool runtime_poll(void);
+ * time, so the caller should look again. Any command that follows ends the row, except a PROBE that finds nothing. */
+void runtime_poll(void);
 
-/* What the rank has done since runtime_mark. */
-typedef struct {
-    bool has_only_polls; /* no command, no clock read, and no function that polled twice */
-    int polls;
-    simtime_t work;
-    bool has_room; /* for one more turn of the loop, with no stop to empty the queue */
-} runtime_gap_t;
+/* Before a look at requests: ends running ahead, so that the rank knows of all that are complete by now. */
+void runtime_catch_up(void);
 
-/* Marks a place in a loop. If the rank `guesses`, the polls that follow have FLAG_GUESSED, and do not catch up. */
-void runtime_mark(bool guesses);
-runtime_gap_t runtime_since_mark(void);
-
-/* Whether a message had arrived without a receive when the rank last caught up. */
+/* Whether a message had arrived without a receive when the rank last stopped. */
 bool runtime_has_unmatched(void);
 
-/* How many replies the rank has had. While it stays the same, the rank has learnt nothing new. */
-uint64_t runtime_catch_ups(void);
+/* While it stays the same, a probe that has failed would fail again. */
+uint64_t runtime_probe_epoch(void);
 
 /* Simulated seconds since MPI_Init, for MPI_Wtime. Call it between runtime_enter and runtime_leave. */
 double runtime_seconds(void);

@@ -34,9 +34,12 @@ void rmasim_charge_v1(double seconds)
     if (!(seconds > 0) || !runtime_enter_from_libc(__builtin_return_address(0)))
         return;
     command_t command = runtime_command(COMMAND_COMPUTE);
+    /* What was measured may have stores in it, which come before the stated time. */
+    if (runtime->current.unqueued > POLL_LOOP_GAP)
+        runtime_post(&command, NULL, NULL);
     command.flags = FLAG_STATED;
-    runtime->current.unqueued += simtime_from_seconds(seconds);
-    runtime_post(&command, NULL, NULL);
+    runtime->current.unqueued = simtime_from_seconds(seconds);
+    runtime_ask(&command, NULL, NULL);
     runtime_leave();
 }
 

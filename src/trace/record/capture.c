@@ -10,6 +10,7 @@ typedef struct {
     int32_t early_request, early_source; /* of a receive that completed before its own command was done */
     bool has_early;
     poll_row_t row;
+    command_t polls; /* that further ones may join, and that are not yet added; of no polls if there are none */
 } watch_t;
 
 struct capture {
@@ -26,6 +27,58 @@ static void add(capture_t *capture, int rank, const entry_t *entry)
     GError *error = NULL;
     if (!capture->job->error && !recording_add(capture->recording, rank, entry, &error))
         job_fail(capture->job, error);
+}
+
+static void count_calls(const profile_t *profile, watch_t *watch, command_t *command)
+{
+    int64_t polls = command->polls;
+    command->poll_calls = poll_calls_from_polls(poll_costs_of(profile), &watch->row, command->call, polls);
+    if (poll_is_spin(command->call, command->poll_calls)) {
+        command->kind = ENTRY_SPIN;
+        command->duration = profile_time_of(profile->progress_poll, polls);
+    }
+}
+
+static void add_polls(capture_t *capture, int rank)
+{
+    watch_t *watch = &capture->watches[rank];
+    if (!watch->polls.polls)
+        return;
+    entry_t entry = {.command = watch->polls};
+    watch->polls.polls = 0;
+    count_calls(capture->job->profile, watch, &entry.command);
+    add(capture, rank, &entry);
+}
+
+static bool may_join(const command_t *earlier, const command_t *later)
+{
+    bool costs_alike = earlier->call == later->call || !(call_is_flush(earlier->call) || call_is_flush(later->call));
+    return earlier->polls && !later->compute && costs_alike;
+}
+
+/* How a row of polls is cut into commands depends on the shortcuts that a live run takes, so they are joined again.
+ * That stops at one that has served a message, which would take the time of those after it. A row with calls of several
+ * functions goes by one that serves, and such a row's deaf polls join it only while there is nothing to serve. */
+static void join_polls(capture_t *capture, const record_t *record)
+{
+    command_t *joined = &capture->watches[record->rank].polls;
+    const command_t *polls = &record->order->command;
+    const actor_t *actor = &capture->job->actors[record->rank];
+    bool was_deaf = joined->flags & FLAGS_OF_DEAF_POLL, is_deaf = polls->flags & FLAGS_OF_DEAF_POLL;
+    bool was_busy = actor->cpu_free > record->began;
+    if (may_join(joined, polls) && (was_deaf == is_deaf || (!actor->inbox && !was_busy))) {
+        int64_t count = joined->polls + polls->polls;
+        simtime_t compute = joined->compute;
+        if (!is_deaf && (was_deaf || poll_reads_clock(joined->call)))
+            *joined = *polls;
+        joined->polls = count;
+        joined->compute = compute;
+    } else {
+        add_polls(capture, record->rank);
+        *joined = *polls;
+    }
+    if (was_busy)
+        add_polls(capture, record->rank);
 }
 
 static void add_completion(capture_t *capture, int rank, int32_t request, int32_t source)
@@ -52,16 +105,6 @@ static void request_done(observer_t *observer, int rank, const completion_t *com
     watch->early_source = completion->source;
 }
 
-static void count_calls(const profile_t *profile, watch_t *watch, const record_t *record, command_t *command)
-{
-    int64_t polls = command->polls - (command->flags & FLAG_UNTIL_NEWS ? record->reply->unspent : 0);
-    command->poll_calls = poll_calls_from_polls(poll_costs_of(profile), &watch->row, command->call, polls);
-    if (poll_is_spin(command->call, command->poll_calls)) {
-        command->kind = ENTRY_SPIN;
-        command->duration = profile_time_of(profile->progress_poll, polls);
-    }
-}
-
 /* Keeps what the program asked for and what it got, without its data and addresses. */
 static entry_t describe(capture_t *capture, const record_t *record)
 {
@@ -83,9 +126,9 @@ static entry_t describe(capture_t *capture, const record_t *record)
         command->color = record->reply->comm.members.first;
         command->key = record->reply->comm.rank;
     } else if (kind == COMMAND_POLL) {
-        count_calls(capture->job->profile, watch, record, command);
+        count_calls(capture->job->profile, watch, command);
     }
-    if (!command_has(kind, TRAIT_PASSES_TIME) && command->kind != COMMAND_POLL)
+    if (kind != COMMAND_CLOCK && command->kind != COMMAND_POLL)
         watch->row = (poll_row_t){0};
     if (kind == COMMAND_COMM_SPLIT)
         command->new_rank = record->reply->comm.rank;
@@ -107,8 +150,15 @@ static void command_done(observer_t *observer, const record_t *record)
     watch_t *watch = &capture->watches[record->rank];
     if (actor->finalized && record->order->command.kind != COMMAND_FINALIZE)
         return;
+    const command_t *command = &record->order->command;
+    capture->has_computed |= command->compute > 0;
+    bool is_first_flush = call_is_flush(command->call) && poll_row_find(&watch->row, command->call) == POLL_IS_FIRST;
+    if (command->kind == COMMAND_POLL && command->polls > 0 && !is_first_flush && job_has_data(capture->job)) {
+        join_polls(capture, record);
+        return;
+    }
+    add_polls(capture, record->rank);
     entry_t entry = describe(capture, record);
-    capture->has_computed |= entry.command.compute > 0;
     add(capture, record->rank, &entry);
     if (watch->has_early)
         add_completion(capture, record->rank, watch->early_request, watch->early_source);

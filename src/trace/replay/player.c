@@ -57,8 +57,8 @@ static void to_order(const trace_t *trace, int rank, const entry_t *entry, order
         order->list = succeeded ? g_memdup2(&(int64_t){command->request}, sizeof(int64_t)) : NULL;
         command->request = NO_REQUEST;
     }
-    if ((command->kind == COMMAND_POLL || command->kind == COMMAND_CLOCK) && poll_is_outside(costs, command->call))
-        command->flags |= FLAG_OUTSIDE_MPI;
+    if (command->kind == COMMAND_POLL || command->kind == COMMAND_CLOCK)
+        command->flags |= poll_flags(costs, command->call);
 }
 
 static next_t next(source_t *source, int rank, const reply_t *reply, order_t *order_p, GError **error)

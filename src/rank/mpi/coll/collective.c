@@ -160,15 +160,9 @@ static void land(request_t *request, const completion_t *completion)
     collective->staging = NULL;
 }
 
-/* Whether the rank could tell from anything but the clock that the operation is complete. */
-static bool tells_something(const collective_t *collective)
-{
-    return collective->taken.count > 0 || collective->command.kind == COMMAND_BARRIER;
-}
-
 static void send_command(collective_t *collective, const void *data)
 {
-    if (collective->command.request == NO_REQUEST && tells_something(collective)) {
+    if (collective->command.request == NO_REQUEST) {
         runtime_ask(&collective->command, collective->list, data);
         land(&collective->request, NULL);
     } else {
@@ -199,7 +193,6 @@ static int start(request_t *request)
 {
     collective_t *collective = (collective_t *)request;
     collective->command.request = request_begin(request);
-    request->tells_nothing = !tells_something(collective);
     run(collective);
     return SIM_SUCCESS;
 }

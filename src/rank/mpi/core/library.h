@@ -24,10 +24,6 @@ typedef struct {
     const runtime_world_t *world;
     handle_table_t handles[HANDLE_KIND_COUNT];
 
-    /* Windows whose own part this rank has locked. Others may read what it stores there, so a store that follows a
-     * flush must not happen before the flush has ended. */
-    int own_locks;
-
     /* Each of these parts is private to the file that defines its type, which reaches it by LIBRARY_PART. */
     struct errors *errors;
     struct recipient *blamed;
@@ -40,7 +36,6 @@ typedef struct {
     struct send_buffer *send_buffer;
     struct wait_list *wait_list;
     struct allocations *allocations;
-    struct spin *spin;
 } library_t;
 
 extern __attribute__((visibility("hidden"))) library_t *library;

@@ -11,10 +11,10 @@ typedef struct {
     int64_t number;
 } message_t;
 
-/* Probes that have found nothing since the rank last caught up with the engine, and so would find nothing again. */
+/* Probes that have found nothing in this row of polls, with no message since, and so would find nothing again. */
 enum { MAX_FAILURES = 16 };
 typedef struct failed_probes {
-    uint64_t catch_ups;
+    uint64_t epoch;
     int count;
     struct {
         int object, peer, tag;
@@ -24,7 +24,7 @@ typedef struct failed_probes {
 static bool failed_before(const command_t *probe)
 {
     failed_probes_t *failures = LIBRARY_PART(failed_probes);
-    if (failures->catch_ups != runtime_catch_ups())
+    if (failures->epoch != runtime_probe_epoch())
         failures->count = 0;
     for (int i = 0; i < failures->count; i++)
         if (failures->probes[i].object == probe->object && failures->probes[i].peer == probe->peer &&
@@ -36,7 +36,7 @@ static bool failed_before(const command_t *probe)
 static void note_failure(const command_t *probe)
 {
     failed_probes_t *failures = LIBRARY_PART(failed_probes);
-    failures->catch_ups = runtime_catch_ups();
+    failures->epoch = runtime_probe_epoch();
     if (failures->count == MAX_FAILURES)
         return;
     failures->probes[failures->count].object = probe->object;

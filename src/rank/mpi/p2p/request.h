@@ -41,7 +41,6 @@ struct request {
     request_state_t state;
     bool persistent;
     bool in_engine;     /* it was begun, so a wait for it is a command */
-    bool tells_nothing; /* its completion gives nothing to read and implies nothing, so a wait may run ahead */
     bool abandoned;     /* it goes as soon as it is complete */
     request_t *partner; /* a second operation behind the same handle, which this one owns */
     fault_t fault;

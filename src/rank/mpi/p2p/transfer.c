@@ -81,7 +81,6 @@ static request_t *wrap(const transfer_t *transfer);
 static void start_send(transfer_request_t *own)
 {
     own->transfer.command.request = request_begin(&own->request);
-    own->request.tells_nothing = is_eager(&own->transfer.command);
     send_items(&own->transfer);
 }
 
@@ -148,7 +147,6 @@ static int cancel(request_t *request)
     if (request->state == REQUEST_PENDING) {
         command_t command = runtime_command(COMMAND_CANCEL);
         command.request = handle_index(request->handle);
-        request->tells_nothing = false;
         runtime_post(&command, NULL, NULL);
     }
     return SIM_SUCCESS;

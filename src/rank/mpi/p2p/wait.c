@@ -57,12 +57,6 @@ static int check_requests(int count, const request_handle_t requests[])
     return SIM_SUCCESS;
 }
 
-static bool needs_answer(const request_t *part)
-{
-    /* A persistent request needs its number back before it starts again. */
-    return part && part->in_engine && part->state == REQUEST_PENDING && (!part->tells_nothing || part->persistent);
-}
-
 /* Only the program can complete a generalized request. */
 static bool awaits_program(const request_t *request)
 {
@@ -71,16 +65,14 @@ static bool awaits_program(const request_t *request)
 
 static void wait_for_all(int count, const request_handle_t handles[])
 {
-    bool awaited = false;
     for (int i = 0; i < count; i++) {
         const request_t *request = active(handles[i]);
         if (!request)
             continue;
         list_part(request);
         list_part(request->partner);
-        awaited = awaited || needs_answer(request) || needs_answer(request->partner);
     }
-    send_wait(0, awaited);
+    send_wait(0, true);
     for (int i = 0; i < count; i++)
         while (awaits_program(active(handles[i])))
             runtime_poll();
@@ -98,7 +90,10 @@ static bool all_complete(int count, const request_handle_t handles[])
 
 static bool test_all(int count, const request_handle_t handles[])
 {
-    return all_complete(count, handles) || (runtime_poll() && all_complete(count, handles));
+    runtime_catch_up();
+    if (!all_complete(count, handles))
+        runtime_poll();
+    return all_complete(count, handles);
 }
 
 /* Writes the indices of up to `limit` complete requests. Returns how many, or MPI_UNDEFINED if none is active. */
@@ -133,9 +128,12 @@ static void wait_for_any(int count, const request_handle_t handles[])
 /* As find_complete, after a poll or a wait if there is nothing to find. */
 static int choose(int count, const request_handle_t handles[], bool blocking, int limit, int indices[])
 {
+    runtime_catch_up();
     int found = find_complete(count, handles, limit, indices);
-    if (!blocking && found == 0 && runtime_poll())
+    if (!blocking && found == 0) {
+        runtime_poll();
         found = find_complete(count, handles, limit, indices);
+    }
     while (blocking && found == 0) {
         wait_for_any(count, handles);
         found = find_complete(count, handles, limit, indices);

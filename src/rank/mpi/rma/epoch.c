@@ -2,7 +2,6 @@
 
 #include "command/assertions.h"
 #include "rank/mpi/core/error.h"
-#include "rank/mpi/rma/spin.h"
 
 int epoch_read_assertions(assertions_t modes, command_t *command)
 {
@@ -60,7 +59,7 @@ int epoch_check_target(const window_t *window, int target)
     return SIM_SUCCESS;
 }
 
-int epoch_reply_error(const reply_t *reply)
+static int reply_error(const reply_t *reply)
 {
     if (reply->fault != FAULT_RANGE)
         return request_fault_error(reply->fault);
@@ -68,17 +67,10 @@ int epoch_reply_error(const reply_t *reply)
                 reply->miss.bytes, (void *)reply->miss.address, reply->miss.target);
 }
 
-int epoch_complete(window_t *window, const command_t *command, int target, unsigned owed, bool must_stop)
+int epoch_complete(window_t *window, const command_t *command, int target, unsigned owed)
 {
-    bool may_miss = window->flavor == WINDOW_DYNAMIC && owed & OWES_WRITE;
-    if (!must_stop && !may_miss && !(owed & (OWES_RESULT | OWES_NEAR_WRITE))) {
-        runtime_post(command, NULL, NULL);
-        return SIM_SUCCESS;
-    }
     const reply_t *reply = runtime_ask(command, NULL, NULL);
-    if (owed & OWES_RESULT) {
+    if (owed & OWES_RESULT)
         staged_deliver(&window->staged, target);
-        spin_deliver(window, target);
-    }
-    return epoch_reply_error(reply);
+    return reply_error(reply);
 }

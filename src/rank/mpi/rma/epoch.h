@@ -1,7 +1,4 @@
-/* The rules of epochs, which active and passive synchronization share.
- *
- * To stop for the engine costs a process switch. So a call that completes operations lets the rank run ahead, unless
- * the program could then see something too early: a result that has not come, memory on its own host, or an error. */
+/* The rules of epochs, which active and passive synchronization share. */
 #ifndef RMASIM_RANK_MPI_RMA_EPOCH_H
 #define RMASIM_RANK_MPI_RMA_EPOCH_H
 
@@ -22,10 +19,8 @@ static inline bool epoch_is_passive(const window_t *window)
     return window->access == EPOCH_LOCK || window->access == EPOCH_LOCK_ALL;
 }
 
-/* MPI_SUCCESS, or the error of an operation that the command has completed. */
-int epoch_reply_error(const reply_t *reply);
-
-/* Sends a command that completes the operations at `target`, or at ANY_PEER. `owed` is from outstanding_settle. */
-int epoch_complete(window_t *window, const command_t *command, int target, unsigned owed, bool must_stop);
+/* Sends a command that completes the operations at `target`, or at ANY_PEER, and returns when it has: the rank may next
+ * tell others of it by a store, a file or a pipe. `owed` is from outstanding_settle. */
+int epoch_complete(window_t *window, const command_t *command, int target, unsigned owed);
 
 #endif

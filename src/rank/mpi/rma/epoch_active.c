@@ -17,10 +17,7 @@ int impl_Win_fence(assertions_t modes, window_handle_t handle)
         return fail(SIM_ERR_RMA_SYNC, "MPI_MODE_NOPRECEDE is asserted, but this fence has operations to complete");
     TRY(epoch_check_no_exposure(window));
     window->access = modes.flags & ASSERT_NOSUCCEED ? EPOCH_NONE : EPOCH_AFTER_FENCE;
-    /* One that only opens an epoch gives the rank nothing to read, unless neighbours use it to order their stores. */
-    bool must_stop = !(modes.flags & ASSERT_NOPRECEDE) || !runtime_is_alone();
-    return epoch_complete(window, &command, ANY_PEER, outstanding_settle(&window->outstanding, ANY_PEER, false),
-                          must_stop);
+    return epoch_complete(window, &command, ANY_PEER, outstanding_settle(&window->outstanding, ANY_PEER, false));
 }
 
 /* Gives the group's members as ranks of the window, on the heap. */
@@ -82,11 +79,9 @@ int impl_Win_start(group_handle_t group, assertions_t modes, window_handle_t han
     TRY(epoch_check_no_access(window));
     TRY(list_members(window, group, &targets, &command.list_count));
     window->access = EPOCH_START;
-    window->has_near_target = false;
     for (int64_t i = 0; i < command.list_count; i++) {
         if (!peer_set_add(&window->targets, (int)targets[i]))
             heap_exhausted();
-        window->has_near_target |= window_is_near(window, (int)targets[i]);
     }
     runtime_post(&command, targets, NULL);
     free(targets);
@@ -103,7 +98,7 @@ int impl_Win_complete(window_handle_t handle)
     peer_set_clear(&window->targets);
     command_t command = window_command(window, COMMAND_COMPLETE);
     unsigned owed = outstanding_settle(&window->outstanding, ANY_PEER, false);
-    return epoch_complete(window, &command, ANY_PEER, owed, window->has_near_target);
+    return epoch_complete(window, &command, ANY_PEER, owed);
 }
 
 static int get_exposed(window_handle_t handle, window_t **window_p)
@@ -117,6 +112,7 @@ static int get_exposed(window_handle_t handle, window_t **window_p)
 static void end_exposure(window_t *window)
 {
     command_t command = window_command(window, COMMAND_WIN_WAIT);
+    runtime_catch_up();
     if (request_is_complete(window->exposure))
         runtime_post(&command, NULL, NULL);
     else
@@ -138,7 +134,10 @@ int impl_Win_test(window_handle_t handle, int *flag)
     window_t *window;
     TRY(get_exposed(handle, &window));
     REQUIRE_POINTER(flag);
-    *flag = request_is_complete(window->exposure) || (runtime_poll() && request_is_complete(window->exposure));
+    runtime_catch_up();
+    if (!request_is_complete(window->exposure))
+        runtime_poll();
+    *flag = request_is_complete(window->exposure);
     if (*flag)
         end_exposure(window);
     return SIM_SUCCESS;

@@ -1,7 +1,6 @@
 /* Passive-target synchronization: locks, flushes and MPI_Win_sync. */
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/rma/epoch.h"
-#include "rank/mpi/rma/spin.h"
 
 #include <stdatomic.h>
 
@@ -12,10 +11,10 @@ static int check_may_lock_own_part(const window_t *window)
     return epoch_check_no_exposure(window);
 }
 
-/* Loads and stores may follow a lock on the rank's own host, so it must see what the holders before it wrote. */
-static void take_lock(const command_t *command, bool is_near)
+/* A lock on any rank may guard loads and stores. */
+static void take_lock(const command_t *command)
 {
-    if (is_near && !(command->flags & ASSERT_NOCHECK))
+    if (!(command->flags & ASSERT_NOCHECK))
         runtime_ask(command, NULL, NULL);
     else
         runtime_post(command, NULL, NULL);
@@ -38,14 +37,12 @@ int impl_Win_lock(int type, int rank, assertions_t modes, window_handle_t handle
         TRY(epoch_check_no_access(window));
     else if (peer_set_has(&window->targets, rank))
         return fail(SIM_ERR_RMA_SYNC, "this rank already holds the lock of rank %d", rank);
-    if (rank == window->group->own_rank) {
+    if (rank == window->group->own_rank)
         TRY(check_may_lock_own_part(window));
-        library->own_locks++;
-    }
     window->access = EPOCH_LOCK;
     if (!peer_set_add(&window->targets, rank))
         heap_exhausted();
-    take_lock(&command, window_is_near(window, rank));
+    take_lock(&command);
     return SIM_SUCCESS;
 }
 
@@ -62,11 +59,10 @@ int impl_Win_unlock(int rank, window_handle_t handle)
     peer_set_remove(&window->targets, rank);
     if (!window->targets.count)
         window->access = EPOCH_NONE;
-    library->own_locks -= rank == window->group->own_rank;
     command_t command = window_command(window, COMMAND_UNLOCK);
     command.peer = rank;
     unsigned owed = outstanding_settle(&window->outstanding, rank, false);
-    return epoch_complete(window, &command, rank, owed, library->own_locks || window_is_near(window, rank));
+    return epoch_complete(window, &command, rank, owed);
 }
 
 int impl_Win_lock_all(assertions_t modes, window_handle_t handle)
@@ -78,8 +74,7 @@ int impl_Win_lock_all(assertions_t modes, window_handle_t handle)
     TRY(epoch_check_no_access(window));
     TRY(check_may_lock_own_part(window));
     window->access = EPOCH_LOCK_ALL;
-    library->own_locks++;
-    take_lock(&command, true);
+    take_lock(&command);
     return SIM_SUCCESS;
 }
 
@@ -90,9 +85,8 @@ int impl_Win_unlock_all(window_handle_t handle)
     if (window->access != EPOCH_LOCK_ALL)
         return epoch_refuse(window, "it needs MPI_Win_lock_all");
     window->access = EPOCH_NONE;
-    library->own_locks--;
     command_t command = window_command(window, COMMAND_UNLOCK_ALL);
-    return epoch_complete(window, &command, ANY_PEER, outstanding_settle(&window->outstanding, ANY_PEER, false), true);
+    return epoch_complete(window, &command, ANY_PEER, outstanding_settle(&window->outstanding, ANY_PEER, false));
 }
 
 static int flush(window_t *window, int target, bool only_locally)
@@ -108,10 +102,7 @@ static int flush(window_t *window, int target, bool only_locally)
     command_t command = window_command(window, COMMAND_FLUSH);
     command.peer = target;
     command.flags = only_locally ? FLAG_LOCAL : 0;
-    int error;
-    if (owed & OWES_RESULT && spin_flush(window, &command, &error))
-        return error;
-    return epoch_complete(window, &command, target, owed, library->own_locks && !only_locally);
+    return epoch_complete(window, &command, target, owed);
 }
 
 static int flush_one(int rank, window_handle_t handle, bool only_locally)
@@ -155,7 +146,6 @@ int impl_Win_sync(window_handle_t handle)
     TRY(window_get(handle, &window));
     TRY(epoch_check_passive(window));
     atomic_thread_fence(memory_order_seq_cst);
-    spin_note_sync();
     runtime_poll();
     return SIM_SUCCESS;
 }

@@ -3,7 +3,6 @@
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/datatype/op.h"
 #include "rank/mpi/rma/epoch.h"
-#include "rank/mpi/rma/spin.h"
 
 #include <string.h>
 
@@ -115,8 +114,7 @@ static int check_epoch(const operation_t *operation, bool has_request)
 
 static unsigned owed_by(const operation_t *operation)
 {
-    bool is_near = operation->operand.type && window_is_near(operation->window, operation->command.peer);
-    return outstanding_owed_by(operation->operand.type, operation->result.type, is_near);
+    return outstanding_owed_by(operation->operand.type, operation->result.type);
 }
 
 /* Sets where the result lands. A request unpacks its own; otherwise the call that completes the operation does. */
@@ -171,7 +169,6 @@ static int start(operation_t *operation, const void *compared, request_handle_t 
     operation_request_t *request = NULL;
     if (request_p) {
         request = (operation_request_t *)request_new(sizeof *request, &operation_ops, window->object.handle);
-        request->request.tells_nothing = !operation->result.type;
         *request_p = request->request.handle;
         if (command->bytes)
             command->request = request_begin(&request->request);
@@ -188,8 +185,7 @@ static int start(operation_t *operation, const void *compared, request_handle_t 
     command->blocks = blocks_at_origin(operation->operand.blocks, operation->result.blocks);
     command->target_blocks = operation->target.blocks;
     bool is_plain = command->target_blocks == 1 && low == 0;
-    if (!is_plain || command->blocks > 1 || operation->operand.type || request || !spin_fetch(window, command))
-        post(operation, is_plain, compared);
+    post(operation, is_plain, compared);
     if (!outstanding_add(&window->outstanding, command->peer, owed_by(operation)))
         heap_exhausted();
     return SIM_SUCCESS;

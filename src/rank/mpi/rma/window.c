@@ -164,7 +164,7 @@ int impl_Win_free(window_handle_t *win)
     TRY(epoch_check_no_exposure(window));
     TRY(attributes_delete_all(&window->object));
     command_t command = window_command(window, COMMAND_WIN_FREE);
-    int error = epoch_reply_error(runtime_ask(&command, NULL, NULL));
+    int error = epoch_complete(window, &command, ANY_PEER, 0);
     if (error)
         errhandler_blame(&window->object);
     destroy(window);

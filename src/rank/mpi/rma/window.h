@@ -1,5 +1,4 @@
-/* Windows, as one rank knows them. The engine runs the protocols; the rank keeps what it needs to refuse misuse, and to
- * know which calls it may run ahead of. */
+/* Windows, as one rank knows them. The engine runs the protocols; the rank keeps what it needs to refuse misuse. */
 #ifndef RMASIM_RANK_MPI_RMA_WINDOW_H
 #define RMASIM_RANK_MPI_RMA_WINDOW_H
 
@@ -35,9 +34,8 @@ typedef struct {
     void *attached; /* a tsearch tree of regions */
 
     epoch_t access;
-    peer_set_t targets;   /* of EPOCH_START or EPOCH_LOCK */
-    bool has_near_target; /* of EPOCH_START */
-    request_t *exposure;  /* from MPI_Win_post until its epoch ends */
+    peer_set_t targets;  /* of EPOCH_START or EPOCH_LOCK */
+    request_t *exposure; /* from MPI_Win_post until its epoch ends */
     outstanding_t outstanding;
     staged_t staged;
 } window_t;
@@ -62,12 +60,6 @@ static inline window_part_t window_part(const window_t *window, int rank)
 {
     return window->parts ? window->parts[rank]
                          : (window_part_t){window->own.bytes, window->own.unit, rank * window->stride};
-}
-
-/* Whether that rank of the window is on this rank's host. */
-static inline bool window_is_near(const window_t *window, int rank)
-{
-    return runtime_shares_host(group_world_rank(window->group, rank));
 }
 
 /* Fails with MPI_ERR_RANK. MPI_PROC_NULL passes. */

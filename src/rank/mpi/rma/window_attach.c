@@ -35,7 +35,7 @@ static void announce(const window_t *window, command_kind_t kind, const region_t
     command.address = region->base;
     command.bytes = region->bytes;
     if (region->bytes)
-        runtime_post(&command, NULL, NULL);
+        runtime_ask(&command, NULL, NULL);
 }
 
 int impl_Win_attach(window_handle_t handle, void *base, int64_t size)

@@ -1,0 +1,436 @@
+#include "live/loop.h"
+
+#include "live/neighbourhood.h"
+#include "live/shortcuts.h"
+
+#include <inttypes.h>
+
+/* A row this long is a waiting loop. The latest so many polls of one stand for all. */
+enum { SURE_ROW = 8 };
+
+/* A loop with a state may look at what it waits for only now and then. */
+enum { STATEFUL_REACTION = 64 };
+
+/* Real ranks drift against each other, so a retry that fails in lock step would succeed on a cluster in the end. */
+enum { RETRIES_PER_DRIFT = 16, STATEFUL_RETRIES = 4096, STATEFUL_RETRIES_PER_DRIFT = 256 };
+
+/* A loop that has computed less than the first between its calls is left by more than the second. */
+#define TIGHT_GAP (2 * SIMTIME_US)
+#define LEAVING_GAP (5 * SIMTIME_US)
+
+static bool is_poll(const command_t *command)
+{
+    return command->kind == COMMAND_POLL || command->kind == COMMAND_CLOCK ||
+           (command->kind == COMMAND_PROBE && command->flags & FLAG_IMMEDIATE);
+}
+
+static bool fetches(const command_t *command)
+{
+    return command_has(command->kind, TRAIT_FETCHES);
+}
+
+static bool writes(const command_t *command)
+{
+    return command_is_operation(command->kind) && command->data_bytes > 0;
+}
+
+static bool reads_clock(const command_t *command)
+{
+    return command->flags & FLAG_READS_CLOCK;
+}
+
+static bool looks(const command_t *command)
+{
+    return fetches(command) || is_poll(command);
+}
+
+/* These calls have no use in a loop but to wait for memory. */
+static bool looks_at_memory(const command_t *command)
+{
+    return command->kind == COMMAND_POLL && !reads_clock(command) &&
+           (command->call == CALL_Win_sync || command->call == CALL_NONE || call_is_flush(command->call));
+}
+
+/* Of the latest `count` commands. */
+static const past_command_t *find(const loop_t *loop, int64_t count, bool (*fits)(const command_t *command))
+{
+    for (int64_t age = 0; age < count; age++)
+        if (fits(&loop_past(loop, age)->command))
+            return loop_past(loop, age);
+    return NULL;
+}
+
+static int64_t latest_polls(const loop_t *loop)
+{
+    return MIN(loop->polls, SURE_ROW);
+}
+
+bool loop_reads_clock(const loop_t *loop)
+{
+    return find(loop, latest_polls(loop), reads_clock) != NULL;
+}
+
+static bool is_no_clock(const command_t *command)
+{
+    return !reads_clock(command);
+}
+
+bool loop_only_reads_clock(const loop_t *loop)
+{
+    return loop->polls > 0 && !find(loop, latest_polls(loop), is_no_clock);
+}
+
+static bool is_serving_poll(const command_t *command)
+{
+    return command->kind == COMMAND_POLL && !(command->flags & FLAGS_OF_DEAF_POLL);
+}
+
+static bool is_inside_mpi(const command_t *command)
+{
+    return !(command->flags & FLAG_OUTSIDE_MPI);
+}
+
+command_t loop_named_poll(const rank_t *rank)
+{
+    command_t poll = {.kind = COMMAND_POLL, .request = NO_REQUEST, .call = rank->last_call, .site = rank->last_site};
+    const loop_t *loop = rank->loop;
+    if (!loop || !loop->polls)
+        return poll;
+    const past_command_t *named = find(loop, latest_polls(loop), is_serving_poll);
+    named = named ? named : find(loop, latest_polls(loop), is_inside_mpi);
+    const command_t *model = &(named ? named : loop_past(loop, 0))->command;
+    poll.call = model->call;
+    poll.site = model->site;
+    poll.flags = model->flags & FLAGS_OF_DEAF_POLL;
+    return poll;
+}
+
+command_t loop_named_pause(const rank_t *rank)
+{
+    const loop_t *loop = rank->loop;
+    const past_command_t *fetch = loop && loop_repeats(loop) ? find(loop, loop->turn_length, fetches) : NULL;
+    return (command_t){.kind = COMMAND_POLL,
+                       .request = NO_REQUEST,
+                       .call = fetch ? fetch->command.call : rank->last_call,
+                       .site = fetch ? fetch->command.site : rank->last_site};
+}
+
+bool loop_is_quiet(const loop_t *loop)
+{
+    return loop->quiet > (loop_is_stateless(loop) ? loop->turn_length : STATEFUL_REACTION);
+}
+
+static bool repeats(const command_t *command, const past_command_t *past)
+{
+    return command->site == past->command.site && command_repeats(command, &past->command);
+}
+
+static bool repeats_turn(const loop_t *loop, const command_t *command)
+{
+    return loop->turn_length && repeats(command, loop_past(loop, loop->turn_length - 1));
+}
+
+static void find_turn(loop_t *loop, const command_t *command)
+{
+    loop->turn_length = 0;
+    loop->matched = loop->unchanged = 0;
+    for (int length = 1; length <= MIN(loop->count, MAX_TURN_LENGTH) && !loop->turn_length; length++)
+        if (repeats(command, loop_past(loop, length - 1)))
+            loop->turn_length = length;
+}
+
+static simtime_t gap_before(const loop_t *loop, int age)
+{
+    const command_t *command = &loop_past(loop, age)->command;
+    return command->flags & FLAG_STATED ? 0 : command->compute;
+}
+
+/* One of two turns may have been interrupted. */
+bool loop_is_tight(const loop_t *loop)
+{
+    int length = MAX(loop->turn_length, 1);
+    for (int age = 0; age < length; age++)
+        if (MIN(gap_before(loop, age), gap_before(loop, age + length)) >= TIGHT_GAP)
+            return false;
+    return true;
+}
+
+static sequel_t sequel_of(const loop_t *loop, bool continues)
+{
+    return (sequel_t){.continues = continues,
+                      .was_waiting = loop->is_waiting && !loop->has_own_news && !loop_only_reads_clock(loop),
+                      .stores_seen = loop->stores_seen};
+}
+
+static void set_looping(rank_t *rank, bool is_looping)
+{
+    if (rank->loop->is_looping != is_looping && rank->home)
+        rank->home->loopers += is_looping ? 1 : -1;
+    rank->loop->is_looping = is_looping;
+}
+
+static void begin_anew(rank_t *rank)
+{
+    loop_t *loop = rank->loop;
+    if (loop->is_waiting)
+        shortcuts_note_end(rank);
+    loop->is_waiting = loop->has_gap = loop->is_unsure = loop->has_own_news = false;
+    loop->polls = loop->quiet = loop->retries = loop->changes = 0;
+    loop->began = loop->quiet_since = live_now(rank->live);
+    set_looping(rank, false);
+}
+
+static void count_quiet(rank_t *rank, int64_t calls)
+{
+    loop_t *loop = rank->loop;
+    loop->quiet += calls;
+    if (!loop_is_quiet(loop))
+        return;
+    loop->has_own_news = loop->is_unsure = false;
+    loop->stores_seen = rank->live->stores;
+}
+
+static void classify(rank_t *rank)
+{
+    loop_t *loop = rank->loop;
+    bool repeats_looks = loop_repeats(loop) && find(loop, loop->turn_length, looks);
+    set_looping(rank, loop->polls > 1 || repeats_looks);
+    if (loop->is_waiting || !loop->is_looping)
+        return;
+    bool repeats_fetch = repeats_looks && find(loop, loop->turn_length, fetches);
+    loop->is_waiting = repeats_fetch || loop->polls >= SURE_ROW || (repeats_looks && loop_is_stateless(loop));
+    if (!loop->is_waiting)
+        return;
+    loop->stores_seen = rank->live->stores;
+    if (rank->home && rank->home->is_shared && find(loop, MAX(latest_polls(loop), loop->turn_length), looks_at_memory))
+        neighbourhood_note_waiter(rank->home);
+}
+
+/* Returns whether the state of a stateless loop has changed. */
+static bool compare_fingerprints(loop_t *loop)
+{
+    uint64_t own = loop_past(loop, 0)->fingerprint, earlier = loop_past(loop, loop->turn_length)->fingerprint;
+    bool was_stateless = loop_is_stateless(loop);
+    if (loop_past(loop, 0)->command.flags & FLAG_AWAITED)
+        loop->unchanged =
+            own && own == earlier && loop->matched > (loop->has_gap ? loop->turn_length : 0) ? loop->unchanged + 1 : 0;
+    else
+        loop->unchanged += loop->unchanged > 0;
+    loop->changes = loop_is_stateless(loop) ? 0 : loop->changes + (own && earlier && own != earlier);
+    return was_stateless && !loop->unchanged;
+}
+
+sequel_t loop_note(rank_t *rank, command_t *command)
+{
+    if (!rank->loop && command->kind != COMMAND_POLL && !fetches(command))
+        return (sequel_t){0};
+    loop_t *loop = rank->loop ? rank->loop : (rank->loop = g_new0(loop_t, 1));
+    if (command->flags & FLAG_LEASED) {
+        command_t named = loop_named_poll(rank);
+        *command =
+            (command_t){COMMAND_POLL,       .call = named.call,    .flags = named.flags | FLAG_LEASED,
+                        .site = named.site, .request = NO_REQUEST, .polls = CLAMP(command->polls, 0, SIMTIME_LIMIT)};
+        loop->polls += command->polls;
+        loop->matched = loop->unchanged = 0;
+        loop->has_gap = true;
+        count_quiet(rank, command->polls);
+        return sequel_of(loop, true);
+    }
+
+    bool matches = repeats_turn(loop, command);
+    bool computes = command->compute > LEAVING_GAP && !(command->flags & FLAG_STATED) && loop_is_tight(loop);
+    sequel_t sequel = sequel_of(loop, (matches || (loop->polls && is_poll(command))) && !computes);
+    if (!sequel.continues)
+        begin_anew(rank);
+    if (!matches)
+        find_turn(loop, command);
+    loop->matched += loop->turn_length > 0;
+    loop->polls = is_poll(command) ? loop->polls + 1 : 0;
+    loop->count++;
+    *loop_past(loop, 0) = (past_command_t){
+        *command, live_now(rank->live), .fingerprint = command->flags & FLAG_AWAITED ? rank->channel->fingerprint : 0};
+    sequel.changes_state = loop->turn_length && compare_fingerprints(loop);
+    /* A probe reaches the engine only after a message has. */
+    if (command->kind == COMMAND_PROBE && !loop_repeats(loop))
+        loop->quiet = 0;
+    count_quiet(rank, 1);
+    classify(rank);
+    return sequel;
+}
+
+sequel_t loop_note_computation(rank_t *rank)
+{
+    loop_t *loop = rank->loop;
+    if (!loop)
+        return (sequel_t){0};
+    sequel_t sequel = sequel_of(loop, false);
+    begin_anew(rank);
+    loop->matched = loop->unchanged = 0;
+    return sequel;
+}
+
+void loop_note_news(rank_t *rank, news_t news, bool is_own)
+{
+    loop_t *loop = rank->loop;
+    if (!loop || (news == NEWS_OF_MESSAGE && loop_only_reads_clock(loop)))
+        return;
+    loop->quiet = 0;
+    loop->quiet_since = live_now(rank->live);
+    loop->has_own_news |= is_own && (news == NEWS_OF_MESSAGE || news == NEWS_OF_MEMORY);
+    loop->is_unsure |= rank->guesses;
+}
+
+/* The age of the latest fetch into that buffer, or -1. */
+static int find_fetch(const loop_t *loop, uint64_t address)
+{
+    for (int age = 0; loop && age < MIN(loop->count, MAX_TURN_LENGTH); age++)
+        if (loop_past(loop, age)->command.address == address && fetches(&loop_past(loop, age)->command))
+            return age;
+    return -1;
+}
+
+void loop_note_fetch(rank_t *rank, uint64_t result_address, spot_t spot, int window)
+{
+    int age = find_fetch(rank->loop, result_address);
+    if (age < 0)
+        return;
+    loop_past(rank->loop, age)->fetched = spot;
+    loop_past(rank->loop, age)->window = window;
+}
+
+static bool same_result(const past_command_t *one, const past_command_t *other)
+{
+    return one->has_result && other->has_result && memcmp(one->result, other->result, one->command.bytes) == 0;
+}
+
+void loop_note_result(rank_t *rank, uint64_t address, const void *data, int64_t bytes)
+{
+    loop_t *loop = rank->loop;
+    int age = bytes <= MAX_REPEATED_BYTES ? find_fetch(loop, address) : -1;
+    past_command_t *fetch = age < 0 ? NULL : loop_past(loop, age);
+    if (!fetch || fetch->command.bytes != bytes)
+        return;
+    memcpy(fetch->result, data, bytes);
+    fetch->has_result = true;
+    if (loop->matched <= age)
+        return;
+    if (!same_result(fetch, loop_past(loop, age + loop->turn_length)))
+        loop_note_news(rank, NEWS_OF_MEMORY, true);
+    else if (fetch->fetched.owner && fetch->fetched.owner->home)
+        neighbourhood_note_waiter(fetch->fetched.owner->home);
+}
+
+static bool is_harmless(const past_command_t *past)
+{
+    const command_t *command = &past->command;
+    if (fetches(command))
+        return !writes(command) && command->request == NO_REQUEST && !command->list_count && command->blocks <= 1 &&
+               past->has_result && past->fetched.owner;
+    return command->kind == COMMAND_FLUSH || command->kind == COMMAND_SLEEP || command->kind == COMMAND_COMPUTE ||
+           (is_poll(command) && !reads_clock(command));
+}
+
+bool loop_is_harmless(const loop_t *loop)
+{
+    if (!loop_repeats(loop) || loop->polls >= loop->turn_length)
+        return false;
+    for (int age = 0; age < loop->turn_length; age++)
+        if (!is_harmless(loop_past(loop, age)))
+            return false;
+    return true;
+}
+
+past_command_t *loop_extend(loop_t *loop, simtime_t now)
+{
+    past_command_t next = *loop_past(loop, loop->turn_length - 1);
+    /* A rank that has just been switched to is slow, and one that loops would not be. */
+    next.command.compute = MIN(next.command.compute, loop_past(loop, 2 * loop->turn_length - 1)->command.compute);
+    next.time = now;
+    loop->count++;
+    loop->matched++;
+    loop->unchanged += loop->unchanged > 0;
+    loop->quiet++;
+    loop->polls = is_poll(&next.command) ? loop->polls + 1 : 0;
+    *loop_past(loop, 0) = next;
+    return loop_past(loop, 0);
+}
+
+/* Whether it writes, and keeps fetching what it has fetched before. */
+static bool retries(const loop_t *loop)
+{
+    const past_command_t *fetch = loop_repeats(loop) ? find(loop, loop->turn_length, fetches) : NULL;
+    if (!fetch || !find(loop, loop->turn_length, writes))
+        return false;
+    for (int age = 0; age < LOOP_HISTORY; age++) {
+        const past_command_t *past = loop_past(loop, age);
+        if (past != fetch && repeats(&fetch->command, past) && same_result(fetch, past))
+            return true;
+    }
+    return false;
+}
+
+static bool state_recurs(const loop_t *loop)
+{
+    for (int age = 1; age < LOOP_HISTORY; age++)
+        if (loop_past(loop, age)->fingerprint == loop_past(loop, 0)->fingerprint)
+            return loop_past(loop, 0)->fingerprint != 0;
+    return false;
+}
+
+/* A loop that counts its turns may be a benchmark, whose time must stay as it is. */
+static simtime_t drift(rank_t *rank)
+{
+    loop_t *loop = rank->loop;
+    loop->retries++;
+    if (state_recurs(loop) ? loop->retries % RETRIES_PER_DRIFT
+                           : loop->retries < STATEFUL_RETRIES || loop->retries % STATEFUL_RETRIES_PER_DRIFT)
+        return 0;
+    uint64_t state = actor_random_state(rank->actor);
+    return (simtime_t)(random_fraction(&state) *
+                       (double)(loop_past(loop, 0)->time - loop_past(loop, loop->turn_length)->time));
+}
+
+simtime_t loop_note_reply(rank_t *rank)
+{
+    loop_t *loop = rank->loop;
+    if (!loop)
+        return 0;
+    if (rank->last_kind == COMMAND_PROBE && rank->reply.status.source != ANY_PEER)
+        loop_note_news(rank, NEWS_OF_MESSAGE, true);
+    bool is_retrying = retries(loop);
+    bool may_wait = loop->polls > 0 || (loop->is_looping && !find(loop, loop->turn_length, writes));
+    loop->wants_fingerprint = is_retrying || (may_wait && (!rank->live->exact || rank->live->measures));
+    return is_retrying && command_has(rank->last_kind, TRAIT_COMPLETES) ? drift(rank) : 0;
+}
+
+bool loop_explain(const rank_t *rank, finding_t *finding_p)
+{
+    const loop_t *loop = rank->loop;
+    if (rank->computing.is_spinning) {
+        *finding_p = (finding_t){rank->number, rank->last_call, rank->last_site,
+                                 g_strdup("was its last call; since then it spins on its memory")};
+        return true;
+    }
+    if (!loop || !loop->is_waiting)
+        return false;
+    /* It may be stuck in one call of the loop. */
+    simtime_t in_call = live_now(rank->live) - loop_past(loop, 0)->time;
+    if (!loop->polls && in_call > loop_past(loop, 0)->time - loop->began)
+        return false;
+    const past_command_t *fetch = loop_repeats(loop) ? find(loop, loop->turn_length, fetches) : NULL;
+    command_t named = fetch ? fetch->command : loop_named_poll(rank);
+    *finding_p = (finding_t){rank->number, named.call, named.site, NULL};
+    if (fetch && fetch->fetched.owner)
+        finding_p->text = g_strdup_printf("spins on displacement %" PRId64 " at rank %d of window %d",
+                                          named.displacement, fetch->fetched.owner->number, fetch->window);
+    else if (fetch)
+        finding_p->text =
+            g_strdup_printf("spins on displacement %" PRId64 " at its target %d", named.displacement, named.peer);
+    else if (loop_only_reads_clock(loop))
+        finding_p->text = g_strdup("spins on the clock");
+    else if (find(loop, MAX(latest_polls(loop), loop->turn_length), looks_at_memory))
+        finding_p->text = g_strdup("spins on its memory");
+    else
+        finding_p->text = g_strdup("spins, and finds no message or completion");
+    return true;
+}

@@ -1,0 +1,48 @@
+#!/bin/bash
+# A plain store is seen at its time: a chain of 4 ranks that each work for 5 ms takes 20 ms.
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+build store_chain -I"$BUILD_DIR/include"
+sed 's/radical="0-16383"/radical="0-3" core="4"/' "$STAR" >four-cores.xml
+chain=(rmasim run --platform four-cores.xml -np 4 --profile openmpi)
+
+# A store that no call follows comes at the end of its computation, or in the midst of it.
+for store in sync bare midway; do
+    for window in shared large-shared; do
+        for wait in sync probe sleep nothing fetch; do
+            check "stated work, $store store to a $window window, wait with $wait" \
+                measures 20 1.5 "${chain[@]}" --ppn 4 --compute none ./store_chain "$window" stated "$store" "$wait"
+        done
+    done
+    for window in allocate large create dynamic; do
+        for wait in fetch get; do
+            check "stated work, $store store to a $window window, wait with $wait" \
+                measures 20 0.5 "${chain[@]}" --ppn 1 --compute none ./store_chain "$window" stated "$store" "$wait"
+        done
+    done
+done
+
+# This machine's noise can only lengthen a measured chain, so one run in three must be right, and none too short.
+is_timed() {
+    for _ in 1 2 3; do
+        run "$@"
+        [ "$status" -eq 0 ] && awk '{ exit !($1 >= 19) }' out || return 1
+        near "$(cat out)" 20 5 && return
+    done
+    return 1
+}
+for store in sync bare midway; do
+    while read -r ppn window wait; do
+        check "measured work, $store store to a $window window, wait with $wait" \
+            is_timed "${chain[@]}" --ppn "$ppn" ./store_chain "$window" measured "$store" "$wait"
+    done <<'END'
+4 shared sync
+4 shared nothing
+4 large-shared probe
+1 allocate fetch
+1 large get
+1 create fetch
+END
+done
+check "--exact times a store in measured work too" is_timed "${chain[@]}" --exact --ppn 4 ./store_chain shared measured midway sync

@@ -9,9 +9,10 @@ $(shipped_data):
 	$(AM_V_GEN)$(MKDIR_P) share/rmasim && $(LN_S) "$(abs_srcdir)/platforms" $@
 
 install-data-local:
-	$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/platforms/profiles"
+	$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/platforms/profiles/parts"
 	$(INSTALL_DATA) $(srcdir)/platforms/*.xml "$(DESTDIR)$(pkgdatadir)/platforms"
 	$(INSTALL_DATA) $(srcdir)/platforms/profiles/*.ini "$(DESTDIR)$(pkgdatadir)/platforms/profiles"
+	$(INSTALL_DATA) $(srcdir)/platforms/profiles/parts/*.ini "$(DESTDIR)$(pkgdatadir)/platforms/profiles/parts"
 
 uninstall-local:
 	rm -rf "$(DESTDIR)$(pkgdatadir)/platforms"

@@ -2,6 +2,20 @@
 
 #include <stdio.h>
 
+enum { KEY_WIDTH = 40, LINE_WIDTH = 116 };
+
+/* Cuts a list of rules after those that fit a line, and returns the rest, or NULL. */
+static char *cut_line(char *text, ptrdiff_t width)
+{
+    char *cut = (ptrdiff_t)strlen(text) > width ? strstr(text, "; ") : NULL;
+    if (!cut)
+        return NULL;
+    for (char *next; (next = strstr(cut + 1, "; ")) && next - text < width;)
+        cut = next;
+    cut[1] = '\0';
+    return cut + 2;
+}
+
 /* What it prints is a profile file. */
 static void print_profile(const profile_t *profile)
 {
@@ -13,10 +27,16 @@ static void print_profile(const profile_t *profile)
         g_autofree char *line = g_strconcat(key->name, " = ", value, NULL);
         if (i > 0 && strncmp(key->name, keys[i - 1].name, strcspn(key->name, ".") + 1) != 0)
             putchar('\n');
-        printf("%-40s # %s", line, key->help);
-        if (key->type == KEY_CHOICE)
-            printf(" (%s)", key->fallback);
+        char *rest = cut_line(line, KEY_WIDTH);
+        printf("%-*s # %s", KEY_WIDTH, line, key->help);
+        g_autofree char *words = profile_words(key);
+        if (words)
+            printf(" (%s)", words);
         putchar('\n');
+        for (char *rules; (rules = rest);) {
+            rest = cut_line(rules, LINE_WIDTH);
+            printf("    %s\n", rules);
+        }
     }
 }
 

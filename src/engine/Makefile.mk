@@ -7,3 +7,9 @@ librmasim_a_SOURCES += src/engine/actor.c src/engine/actor.h src/engine/collecti
 	src/engine/two_sided.h src/engine/validate.c src/engine/validate.h src/engine/waits.h src/engine/world.c \
 	src/engine/world.h
 librmasim_a_SOURCES += src/engine/host_costs.c src/engine/host_costs.h
+
+# The algorithms of collectives.
+librmasim_a_SOURCES += src/engine/host_map.c src/engine/host_map.h src/engine/phase.h src/engine/phase_exchanges.c \
+	src/engine/phase_trees.c
+
+system_tests += tests/system/collectives.sh

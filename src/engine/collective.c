@@ -2,17 +2,15 @@
 
 #include "engine/host_costs.h"
 #include "engine/matching.h"
-#include "engine/schedule.h"
 
 enum { LIBRARY_ELEMENT_BYTES = 8 };
 
 typedef struct {
     actor_t *actor;
     instance_t *instance;
-    int rank;
     ticket_t ticket;
-    schedule_t schedule;
-    int64_t *counts;
+    schedule_cursor_t cursor;
+    int64_t *counts; /* its list, if that differs from the instance's */
     bool delivers;
     uint64_t address;
     int64_t element_bytes;
@@ -26,7 +24,8 @@ static void finish(collective_t *collective)
 {
     actor_t *actor = collective->actor;
     if (collective->delivers)
-        instance_deliver(collective->instance, actor, collective->rank, collective->address, collective->counts);
+        instance_deliver(collective->instance, actor, collective->cursor.rank, collective->address,
+                         collective->counts ? collective->counts : collective->instance->counts);
     actor_charge_packing(actor, collective->result_bytes, collective->result_blocks);
     actor_note(actor, &collective->delays, NO_RANK);
     request_complete(actor, collective->ticket, NULL);
@@ -49,6 +48,13 @@ static void merge_delays(collective_t *collective, const delays_t *received)
     delays->queueing = MAX(delays->queueing, MAX(0, received->queueing - (delays->began - received->began)));
 }
 
+static void charge_combining(const collective_t *collective, int64_t bytes)
+{
+    actor_t *actor = collective->actor;
+    actor_charge_memory(actor, bytes, TRAFFIC_REDUCTION,
+                        profile_time_of(actor->job->profile->datatype_reduce, bytes / collective->element_bytes));
+}
+
 static void message_done(envelope_t *envelope, const delays_t *delays, const completion_t *outcome)
 {
     collective_t *collective = envelope->subject;
@@ -56,9 +62,7 @@ static void message_done(envelope_t *envelope, const delays_t *delays, const com
     if (outcome && outcome->fault)
         actor_fail(actor, "MPI_ERR_TRUNCATE: rank %d sends it more than it expects", envelope->partner);
     if (outcome && collective->reduces)
-        actor_charge_memory(
-            actor, outcome->bytes, TRAFFIC_REDUCTION,
-            profile_time_of(actor->job->profile->datatype_reduce, outcome->bytes / collective->element_bytes));
+        charge_combining(collective, outcome->bytes);
     merge_delays(collective, delays);
     /* A rank that comes back to a non-blocking collective has held it up until now. */
     if (collective->ticket.request != NO_REQUEST && !actor->blocked && !collective->advancing &&
@@ -81,9 +85,10 @@ static envelope_t envelope_for(collective_t *collective, int source, int partner
                         .subject = collective};
 }
 
-static void send_piece(collective_t *collective, int peer, int64_t bytes, void *data)
+static void send_piece(collective_t *collective, int peer, int64_t bytes, void *data, bool repeats)
 {
-    envelope_t envelope = envelope_for(collective, collective->rank, peer, bytes);
+    envelope_t envelope = envelope_for(collective, collective->cursor.rank, peer, bytes);
+    envelope.repeats = repeats;
     matching_send(&envelope, &collective->delays, data, 0);
 }
 
@@ -93,21 +98,35 @@ static void receive_piece(collective_t *collective, int peer, int64_t capacity, 
     matching_receive(&envelope, &collective->delays, address, NULL);
 }
 
-/* Starts rounds until one has to be waited for. */
+static void start_round(collective_t *collective, const round_t *round)
+{
+    actor_t *actor = collective->actor;
+    const profile_t *profile = actor->job->profile;
+    if (round->copy_bytes)
+        actor_charge(actor, profile_time_at(profile->shm_copy_bandwidth, round->copy_bytes));
+    if (round->combine_bytes)
+        charge_combining(collective, round->combine_bytes);
+    if ((round->send_to != NOBODY && !round->repeats) || round->receive_from != NOBODY)
+        actor_charge(actor, profile->collective_round);
+    if (round->send_to != NOBODY)
+        send_piece(collective, round->send_to, round->send_bytes, NULL, round->repeats);
+    if (round->receive_from != NOBODY) {
+        collective->reduces = round->reduces;
+        receive_piece(collective, round->receive_from, INT64_MAX, 0);
+    }
+}
+
+/* Starts rounds until one has to be waited for. An exchange has no schedule. */
 static void advance(collective_t *collective)
 {
     if (collective->advancing)
         return;
     collective->advancing = true;
+    const schedule_t *schedule = collective->instance->schedule;
     round_t round = {0};
-    while ((collective->pending == 0 || round.overlaps) && schedule_next(&collective->schedule, &round)) {
-        actor_charge(collective->actor, collective->actor->job->profile->collective_round);
-        collective->reduces = round.reduces;
-        if (round.send_to != NOBODY)
-            send_piece(collective, round.send_to, round.send_bytes, NULL);
-        if (round.receive_from != NOBODY)
-            receive_piece(collective, round.receive_from, INT64_MAX, 0);
-    }
+    while (schedule && (collective->pending == 0 || round.overlaps) &&
+           schedule_next(schedule, &collective->cursor, &round))
+        start_round(collective, &round);
     collective->advancing = false;
     if (collective->pending == 0)
         finish(collective);
@@ -121,7 +140,7 @@ static collective_t *enter(actor_t *actor, membership_t *membership, wait_t late
     collective_t *collective = job_take(actor->job, POOL_COLLECTIVE, sizeof *collective);
     *collective = (collective_t){.actor = actor,
                                  .instance = instance,
-                                 .rank = membership->rank,
+                                 .cursor = {.rank = membership->rank},
                                  .ticket = request_open(actor),
                                  .element_bytes = LIBRARY_ELEMENT_BYTES,
                                  .delays = {.began = actor_arrival(actor), .late = late, .late_rank = actor->rank}};
@@ -129,14 +148,31 @@ static collective_t *enter(actor_t *actor, membership_t *membership, wait_t late
     return collective;
 }
 
+static void follow_schedule(collective_t *collective, collective_call_t call)
+{
+    instance_t *instance = collective->instance;
+    if (!instance->schedule) {
+        call.element_bytes = collective->element_bytes;
+        call.nonblocking = collective->ticket.request != NO_REQUEST;
+        instance->schedule = schedule_new(collective->actor->job->profile, comm_host_map(instance->comm), &call);
+    }
+    collective->cursor = schedule_start(instance->schedule, collective->cursor.rank);
+    advance(collective);
+}
+
 void collective_time(actor_t *actor, membership_t *membership, command_kind_t kind, int64_t bytes, wait_t late)
 {
     collective_t *collective = enter(actor, membership, late);
-    if (!collective)
-        return;
-    collective->schedule =
-        schedule_make(actor->job->profile, kind, membership->rank, comm_size(membership->comm), 0, bytes, NULL);
-    advance(collective);
+    if (collective)
+        follow_schedule(collective, (collective_call_t){.kind = kind, .bytes = bytes, .of_library = true});
+}
+
+void collective_time_on_hosts(actor_t *actor, membership_t *membership, command_kind_t kind, int64_t bytes, wait_t late)
+{
+    collective_t *collective = enter(actor, membership, late);
+    if (collective)
+        follow_schedule(collective,
+                        (collective_call_t){.kind = kind, .bytes = bytes, .of_library = true, .on_each_host = true});
 }
 
 /* The bytes of all the pieces of the current command, if it has one for each rank. */
@@ -153,10 +189,21 @@ static void charge_packing(collective_t *collective)
     const order_t *order = &collective->actor->order;
     command_kind_t kind = order->command.kind;
     int64_t all = all_pieces(order, collective->instance->size);
-    int64_t own = order->command.list_count ? order->list[collective->rank] : order->command.bytes;
+    int64_t own = order->command.list_count ? order->list[collective->cursor.rank] : order->command.bytes;
     actor_charge_packing(collective->actor, command_has(kind, TRAIT_GIVES_ALL) ? all : own, order->command.blocks);
     collective->result_bytes = command_has(kind, TRAIT_TAKES_ALL) ? all : own;
     collective->result_blocks = order->command.result_blocks;
+}
+
+/* The members of a correct program all have the same list, so one copy serves them. */
+static void keep_counts(collective_t *collective, const order_t *order)
+{
+    instance_t *instance = collective->instance;
+    size_t bytes = order->command.list_count * sizeof(int64_t);
+    if (!instance->counts)
+        instance->counts = g_memdup2(order->list, bytes);
+    else if (memcmp(instance->counts, order->list, bytes) != 0)
+        collective->counts = g_memdup2(order->list, bytes);
 }
 
 static bool start_scheduled(actor_t *actor)
@@ -168,14 +215,15 @@ static bool start_scheduled(actor_t *actor)
         return false;
     collective->delivers = true;
     collective->address = command->address;
-    collective->counts = g_memdup2(actor->order.list, command->list_count * sizeof(int64_t));
+    if (command->list_count)
+        keep_counts(collective, &actor->order);
     collective->element_bytes = (int64_t)element_size(command->element);
-    collective->schedule =
-        schedule_make(actor->job->profile, command->kind, membership->rank, comm_size(membership->comm),
-                      command_has_root(command->kind) ? command->root : 0, command->bytes, collective->counts);
     charge_packing(collective);
     instance_contribute(collective->instance, actor, membership->rank);
-    advance(collective);
+    follow_schedule(collective, (collective_call_t){.kind = command->kind,
+                                                    .root = command_has_root(command->kind) ? command->root : 0,
+                                                    .bytes = command->bytes,
+                                                    .counts = collective->instance->counts});
     return true;
 }
 
@@ -202,7 +250,7 @@ static bool start_exchange(actor_t *actor)
     for (int64_t i = 0; i < sends; i++) {
         int64_t bytes = order->list[2 * i + 1];
         send_piece(collective, (int)order->list[2 * i], bytes,
-                   order->data ? g_memdup2((char *)order->data + sent, bytes) : NULL);
+                   order->data ? g_memdup2((char *)order->data + sent, bytes) : NULL, false);
         sent += bytes;
     }
     collective->advancing = false;

@@ -10,6 +10,10 @@ void collective_install(job_t *job);
  * completes when they are done, or else they are due. `late` names the wait for the other members. */
 void collective_time(actor_t *actor, membership_t *membership, command_kind_t kind, int64_t bytes, wait_t late);
 
+/* Likewise, as one collective among the members on each host. All members must call it. */
+void collective_time_on_hosts(actor_t *actor, membership_t *membership, command_kind_t kind, int64_t bytes,
+                              wait_t late);
+
 /* For any command that waits in a collective. */
 void collective_explain(const actor_t *actor, GString *text);
 

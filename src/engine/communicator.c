@@ -4,13 +4,14 @@
 
 #include "engine/collective.h"
 
-enum { CONTEXT_MASK_BYTES = 256, COLOR_AND_KEY_BYTES = 8 };
+enum { COLOR_AND_KEY_BYTES = 8 };
 
 static void free_comm(void *argument)
 {
     comm_t *comm = argument;
     if (comm->instances)
         g_hash_table_unref(comm->instances);
+    g_clear_pointer(&comm->host_map, host_map_release);
     g_free(comm);
 }
 
@@ -21,9 +22,24 @@ static comm_t *new_comm(job_t *job, members_t members, const int32_t *table)
     return comm;
 }
 
-comm_t *comm_duplicate(const comm_t *comm)
+static int host_of_member(const void *context, int rank)
 {
-    return new_comm(comm->job, comm->members, comm->table);
+    const comm_t *comm = context;
+    return comm->job->setup.host_of[comm_world_rank(comm, rank)];
+}
+
+host_map_t *comm_host_map(comm_t *comm)
+{
+    if (!comm->host_map)
+        comm->host_map = host_map_new(comm_size(comm), host_of_member, comm);
+    return comm->host_map;
+}
+
+comm_t *comm_duplicate(comm_t *comm)
+{
+    comm_t *duplicate = new_comm(comm->job, comm->members, comm->table);
+    duplicate->host_map = g_rc_box_acquire(comm_host_map(comm));
+    return duplicate;
 }
 
 comm_t *comm_reference(comm_t *comm)

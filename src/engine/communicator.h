@@ -3,6 +3,10 @@
 #define RMASIM_ENGINE_COMMUNICATOR_H
 
 #include "engine/actor.h"
+#include "engine/host_map.h"
+
+/* What MPICH reduces to agree on the context of a new communicator. */
+enum { CONTEXT_MASK_BYTES = 256 };
 
 typedef struct {
     job_t *job;
@@ -11,6 +15,7 @@ typedef struct {
     const int32_t *table; /* NULL if the members are a range */
     int references, joined;
     GHashTable *instances; /* of collective.c, by sequence number; NULL before the first */
+    host_map_t *host_map;  /* NULL until comm_host_map */
 } comm_t;
 
 typedef struct membership {
@@ -22,9 +27,11 @@ typedef struct membership {
 void communicator_install(job_t *job);
 
 /* A communicator over the same ranks, with no reference yet. */
-comm_t *comm_duplicate(const comm_t *comm);
+comm_t *comm_duplicate(comm_t *comm);
 comm_t *comm_reference(comm_t *comm);
 void comm_release(comm_t *comm);
+
+host_map_t *comm_host_map(comm_t *comm);
 
 static inline int comm_size(const comm_t *comm)
 {

@@ -10,6 +10,8 @@ static void free_instance(void *argument)
     for (int rank = 0; instance->contributions && rank < instance->size; rank++)
         g_free(instance->contributions[rank].data);
     g_free(instance->contributions);
+    g_clear_pointer(&instance->schedule, schedule_free);
+    g_free(instance->counts);
     g_free(instance->scratch);
     g_free(instance->present);
     g_free(instance);

@@ -7,6 +7,7 @@
 #define RMASIM_ENGINE_INSTANCE_H
 
 #include "engine/communicator.h"
+#include "engine/schedule.h"
 
 typedef struct {
     void *data;
@@ -19,9 +20,11 @@ typedef struct {
     int32_t sequence;
     command_t first; /* of the member that came first, which the others must agree with */
     int first_rank;
-    int left;        /* how many members have */
-    int combined;    /* the last contribution that is a reduced prefix */
-    guint8 *present; /* by rank */
+    int left;             /* how many members have */
+    int combined;         /* the last contribution that is a reduced prefix */
+    guint8 *present;      /* by rank */
+    schedule_t *schedule; /* that of the first member, so all follow the same */
+    int64_t *counts;      /* that member's list, or NULL */
     contribution_t *contributions;
     void *scratch; /* for g_free */
     void *product; /* what the call makes for all members, such as a communicator */

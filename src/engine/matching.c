@@ -186,7 +186,10 @@ void matching_send(const envelope_t *model, const delays_t *delays, void *data, 
         message->on_sent = complete_send;
     if (!send->rendezvous)
         message_charge_copy(actor, model->bytes);
-    message_post(message, send->rendezvous ? 0 : model->bytes, BY_SOFTWARE, envelope_arrives);
+    if (model->repeats)
+        message_repeat(message, envelope_arrives);
+    else
+        message_post(message, send->rendezvous ? 0 : model->bytes, BY_SOFTWARE, envelope_arrives);
 }
 
 send_t *matching_find(actor_t *actor, const address_t *address)

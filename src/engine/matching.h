@@ -27,7 +27,8 @@ struct envelope {
     GList link; /* in the receiver's queue of posted receives, or of unexpected messages */
     address_t address;
     bool sends;
-    int partner; /* the world rank at the other end, or NO_RANK */
+    bool repeats; /* see message_repeat */
+    int partner;  /* the world rank at the other end, or NO_RANK */
     actor_t *owner;
     int64_t bytes, blocks;
     /* Called at the owner on completion. `outcome` is NULL for a send that was not cancelled. */

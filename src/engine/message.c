@@ -273,6 +273,14 @@ void message_post(message_t *message, int64_t bytes, handling_t handling, messag
     dispatch(message, bytes, ready, &actor->last_post);
 }
 
+void message_repeat(message_t *message, message_handler_t handler)
+{
+    message->handling = BY_SOFTWARE;
+    message->handler = handler;
+    message->transfer.stream = STREAM_REQUESTS;
+    dispatch(message, 0, actor_charge(message->from, 0), &message->from->last_post);
+}
+
 static stream_t reply_stream(const profile_t *profile)
 {
     return profile->nic_streams == STREAMS_SEPARATE ? STREAM_REPLIES : STREAM_REQUESTS;

@@ -50,6 +50,9 @@ void control_free(control_t *control);
 /* The source's software sends it, after the time that this costs. */
 void message_post(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler);
 
+/* A flag in shared memory, which the source has just posted to one rank, reaches another at no cost to the source. */
+void message_repeat(message_t *message, message_handler_t handler);
+
 /* The source's NIC, which has just served it, sends it. */
 void message_emit(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler);
 

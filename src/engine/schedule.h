@@ -1,43 +1,41 @@
-/* The messages of collective algorithms, as pure arithmetic. A schedule is a few phases, each a series of rounds. */
+/* The messages of one collective call. The profile's rules choose an algorithm, whose phases are the schedule's stages.
+ * An algorithm may also be composed of further collectives, inside each host or among the hosts' leaders, which the
+ * rules choose for in turn.
+ *
+ * One schedule serves all members. Each has only a cursor into it. */
 #ifndef RMASIM_ENGINE_SCHEDULE_H
 #define RMASIM_ENGINE_SCHEDULE_H
 
 #include "command/command.h"
+#include "engine/host_map.h"
+#include "engine/phase.h"
 #include "profile/profile.h"
 
-enum { NOBODY = -1, SCHEDULE_MAX_PHASES = 3 };
-
 typedef struct {
-    int send_to, receive_from; /* or NOBODY */
-    int64_t send_bytes;
-    bool reduces;  /* what it receives */
-    bool overlaps; /* the next round starts without waiting for this one */
-} round_t;
-
-/* One rank's view of a collective. Ranks count from the root. */
-typedef struct {
-    int rank, size;
-    int64_t bytes;
-    const int64_t *counts; /* NULL, or each rank's bytes in place of `bytes` */
-    bool splits;           /* `bytes` is the whole, of which each rank has a share */
-    bool reduces;
-} shape_t;
-
-/* Fills in that round, or returns false if the phase has fewer. */
-typedef bool (*phase_t)(const shape_t *shape, int index, round_t *round);
-
-typedef struct {
-    shape_t shape;
+    command_kind_t kind; /* a collective other than COMMAND_EXCHANGE */
     int root;
-    phase_t phases[SCHEDULE_MAX_PHASES];
-    int phase, index;
-} schedule_t;
+    int64_t bytes, element_bytes;
+    const int64_t *counts; /* NULL, or each rank's bytes in place of `bytes` */
+    bool nonblocking;
+    bool of_library;   /* the library makes it for its own ends */
+    bool on_each_host; /* it is one call for each host, whose root is the leader */
+} collective_call_t;
 
-/* `kind` is a collective other than COMMAND_EXCHANGE. `counts` must outlive the schedule. */
-schedule_t schedule_make(const profile_t *profile, command_kind_t kind, int rank, int size, int root, int64_t bytes,
-                         const int64_t *counts);
+typedef struct schedule schedule_t;
 
-/* Gives the next round in which the rank sends or receives, or returns false. */
-bool schedule_next(schedule_t *schedule, round_t *round_p);
+typedef struct {
+    int rank;
+    int stage, pass, index;
+    int own; /* the rank as the stage counts it, or NOBODY */
+} schedule_cursor_t;
+
+/* `map` must outlive the schedule. */
+schedule_t *schedule_new(const profile_t *profile, const host_map_t *map, const collective_call_t *call);
+void schedule_free(schedule_t *schedule);
+
+schedule_cursor_t schedule_start(const schedule_t *schedule, int rank);
+
+/* Gives the next round in which the rank has something to do, or returns false. */
+bool schedule_next(const schedule_t *schedule, schedule_cursor_t *cursor, round_t *round_p);
 
 #endif

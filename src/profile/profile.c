@@ -77,6 +77,14 @@ static bool set_choice(profile_t *profile, const profile_key_t *key, const char 
     return refuse(error, "'%s' is not one of %s", value, listed);
 }
 
+static bool set_rules(profile_t *profile, const profile_key_t *key, const char *text, GError **error)
+{
+    const rules_t *rules = rules_parse(key->name, text, error);
+    if (rules)
+        G_STRUCT_MEMBER(const rules_t *, profile, key->offset) = rules;
+    return rules != NULL;
+}
+
 static bool set_quantity(profile_t *profile, const profile_key_t *key, const char *text, GError **error)
 {
     double value;
@@ -92,12 +100,19 @@ static bool set_quantity(profile_t *profile, const profile_key_t *key, const cha
     return true;
 }
 
+static bool set_value(profile_t *profile, const profile_key_t *key, const char *text, GError **error)
+{
+    if (key->type == KEY_RULES)
+        return set_rules(profile, key, text, error);
+    return (key->type == KEY_CHOICE ? set_choice : set_quantity)(profile, key, text, error);
+}
+
 bool profile_set(profile_t *profile, const char *name, const char *value, GError **error)
 {
     const profile_key_t *key = profile_find_key(name, error);
     if (!key)
         return false;
-    if ((key->type == KEY_CHOICE ? set_choice : set_quantity)(profile, key, value, error))
+    if (set_value(profile, key, value, error))
         return true;
     g_prefix_error(error, "%s: ", name);
     return false;
@@ -108,11 +123,20 @@ void profile_init(profile_t *profile)
     *profile = (profile_t){0};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (keys[i].type != KEY_CHOICE)
-            set_quantity(profile, &keys[i], keys[i].fallback, NULL);
+            set_value(profile, &keys[i], keys[i].fallback, NULL);
+}
+
+char *profile_words(const profile_key_t *key)
+{
+    if (key->type == KEY_RULES)
+        return rules_words(key->name);
+    return key->type == KEY_CHOICE ? g_strdup(key->fallback) : NULL;
 }
 
 char *profile_format(const profile_t *profile, const profile_key_t *key)
 {
+    if (key->type == KEY_RULES)
+        return g_strdup(rules_text(G_STRUCT_MEMBER(const rules_t *, profile, key->offset)));
     if (key->type == KEY_CHOICE) {
         g_auto(GStrv) words = g_strsplit(key->fallback, "|", 0);
         return g_strdup(words[G_STRUCT_MEMBER(int, profile, key->offset)]);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/simtime.h"
 #include "profile/protocols.h"
+#include "profile/rules.h"
 
 #define WORD_OF_ROW(constant, word, table) WORD(constant, word)
 
@@ -27,7 +28,8 @@ typedef enum {
     KEY_SPEED,
     KEY_NUMBER,
     KEY_FACTOR,
-    KEY_CHOICE
+    KEY_CHOICE,
+    KEY_RULES
 } key_type_t;
 
 #define FIELD_TIME simtime_t
@@ -38,6 +40,7 @@ typedef enum {
 #define FIELD_SPEED double
 #define FIELD_NUMBER double
 #define FIELD_FACTOR double
+#define FIELD_RULES const rules_t *
 
 typedef struct {
 #define KEY(field, name, type, fallback, help) FIELD_##type field;
@@ -63,14 +66,17 @@ void profile_init(profile_t *profile);
 /* The error leaves file and line to the caller. */
 bool profile_set(profile_t *profile, const char *name, const char *value, GError **error);
 
-/* For keys other than choices, in seconds, bytes and so on. */
+/* The words of a choice, or the algorithms that rules can name, with `|` between, for g_free. NULL for a number. */
+char *profile_words(const profile_key_t *key);
+
+/* For numbers, in seconds, bytes and so on. */
 double profile_get_number(const profile_t *profile, const profile_key_t *key);
 void profile_set_number(profile_t *profile, const profile_key_t *key, double value);
 
 /* The value as a profile file would have it, for g_free. */
 char *profile_format(const profile_t *profile, const profile_key_t *key);
 
-/* Applies a file, or the profile of that name in `shipped_folder`, after those that it inherits from. */
+/* Applies a file, or the profile of that name in `shipped_folder`, after those that it inherits from and includes. */
 bool profile_load(profile_t *profile, const char *name, const char *shipped_folder, GError **error);
 
 /* Refuses values that contradict each other. */

@@ -5,6 +5,9 @@ librmasim_a_SOURCES += src/rma/control.c src/rma/control.h src/rma/direct.c src/
 	src/rma/rma.h src/rma/shared_memory.c src/rma/software.c src/rma/spinlock.c src/rma/spinlock.h src/rma/sync.c \
 	src/rma/sync.h src/rma/window.c src/rma/window.h
 
+# Creating and freeing windows.
+librmasim_a_SOURCES += src/rma/window_life.c src/rma/window_setup.c src/rma/window_setup.h
+
 # The lock protocols.
 librmasim_a_SOURCES += src/rma/lock_atomic.c
 librmasim_a_SOURCES += src/rma/lock_queue.c

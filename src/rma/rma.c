@@ -15,6 +15,7 @@ void rma_install(job_t *job)
 {
     job->pools[POOL_OPERATION].abandon = abandon_operation;
     window_install(job);
+    window_life_install(job);
     operation_install(job);
     flush_install(job);
     lock_install(job);

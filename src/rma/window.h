@@ -15,6 +15,7 @@ typedef struct {
     actor_t *actor;
     membership_t membership; /* of the window's own communicator */
     uint32_t hints;
+    uint8_t setup_steps, segments; /* that it has taken; of shared memory that it has mapped */
 
     /* As a target. */
     uint64_t base; /* in the rank's process */
@@ -56,6 +57,7 @@ struct window {
     bool laid_out, out_of_memory;
     bool in_shared_memory; /* see shared_memory.c */
     bool lone_ranks;       /* each rank is alone on its host */
+    bool whole_pages;      /* each part is, unless its rank is alone on its host */
     char *memory;
     shared_span_t memory_span, parts_span;
     int64_t stride;
@@ -110,6 +112,7 @@ static inline bool parts_share_host(const part_t *one, const part_t *other)
 bool window_is_attached(const part_t *part, uint64_t address, int64_t bytes);
 
 void window_install(job_t *job);
+void window_life_install(job_t *job);
 void operation_install(job_t *job);
 void flush_install(job_t *job);
 void lock_install(job_t *job);

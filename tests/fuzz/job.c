@@ -10,11 +10,12 @@ static void choose_value(profile_t *profile, const profile_key_t *key, int digit
 {
     static const double units[] = {[KEY_TIME] = 20e-9, [KEY_SIZE] = 8,    [KEY_COUNT] = 1,     [KEY_BANDWIDTH] = 1e8,
                                    [KEY_RATE] = 1e6,   [KEY_SPEED] = 1e8, [KEY_NUMBER] = 0.25, [KEY_FACTOR] = 0.25};
-    if (key->type != KEY_CHOICE) {
+    g_autofree char *listed = profile_words(key);
+    if (!listed) {
         profile_set_number(profile, key, units[key->type] * ldexp(1, digit - 1));
         return;
     }
-    g_auto(GStrv) words = g_strsplit(key->fallback, "|", 0);
+    g_auto(GStrv) words = g_strsplit(listed, "|", 0);
     profile_set(profile, key->name, words[digit % g_strv_length(words)], NULL);
 }
 

@@ -20,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int count;
     const profile_key_t *keys = profile_keys(&count);
     for (const profile_key_t *key = keys; key < keys + count; key++) {
-        if (key->type != KEY_CHOICE && profile_get_number(&profile, key) == profile_get_number(&defaults, key))
+        g_autofree char *words = profile_words(key);
+        if (!words && profile_get_number(&profile, key) == profile_get_number(&defaults, key))
             continue;
         g_autofree char *value = profile_format(&profile, key);
         g_assert(profile_set(&defaults, key->name, value, NULL));

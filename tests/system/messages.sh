@@ -36,6 +36,17 @@ for algorithm in barrier={doubling,tree,linear} bcast={scatter-allgather,linear}
         "${simulate[@]}" -np 11 --set "collective.$algorithm" ./collectives intra
 done
 
+for part in mpich openmpi-4.0 openmpi-4.1; do
+    echo "include = $part-collectives" >"$part.ini"
+    for placement in block round-robin; do
+        for topic in intra in-place; do
+            check "the results of $topic collectives do not depend on $part's rules, in $placement placement" \
+                prints '^ok$' "${simulate[@]}" -np 11 --ppn 4 --placement "$placement" --profile "./$part.ini" \
+                ./collectives "$topic"
+        done
+    done
+done
+
 check "an unsupported call fails by name" fails 44 'MPI_ERR_UNSUPPORTED_OPERATION.*MPI_File_open' \
     "${simulate[@]}" -np 6 ./communicators unsupported
 check "ranks that name different roots are told" fails 1 'names the root 1, where rank 0 names 0' \

@@ -15,7 +15,9 @@ outputs() {
     [ "$status" -eq 0 ] && [ "$(xargs <out)" = "$expected" ]
 }
 
-check "output appears in simulated order" outputs '3 2 1 0' rmasim run -np 4 --compute none ./processes print
+# A barrier alone creates the window, so that all ranks start their puts at once.
+check "output appears in simulated order" outputs '3 2 1 0' \
+    rmasim run -np 4 --compute none --set window.setup=minimal --set window.exchange=0 ./processes print
 check "a rank knows its host and its cores" prints '^rank 3 is 3 of 4 on node-1 with 1 threads' \
     env -u OMP_NUM_THREADS rmasim run -np 4 --platform "$STAR" --ppn 2 ./processes surroundings
 echo hello | rmasim run -np 2 ./processes surroundings >out 2>err

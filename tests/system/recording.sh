@@ -34,6 +34,11 @@ for probe in put:2 get-large:2 fetch-add:2 pipeline:2 incast-{large,small,mixed}
 done
 build two_sided_mix -w
 check "messages and collectives replay to their live time" replays_alike 5 none ./two_sided_mix
+check "a trace of messages and collectives predicts another library's collectives on shared hosts" \
+    near "$(seconds replay --profile openmpi --ppn 3 t)" \
+    "$(seconds run -np 5 --profile openmpi --ppn 3 --compute none ./two_sided_mix)" 0.0001
+check "collectives by host replay to their live time" near "$(seconds replay --profile mpich --ppn 3 t)" \
+    "$(seconds run -np 5 --profile mpich --ppn 3 --compute none ./two_sided_mix)" 0.0001
 check "a trace of messages and collectives predicts another platform and profile" predicts 5 ./two_sided_mix
 
 build recorded

@@ -37,6 +37,8 @@ struct actor {
     bool wants_news; /* the source sets it */
     bool is_deaf;    /* it serves no messages during its command */
     bool alone_on_host;
+    int neighbours;      /* the job's other ranks on its host */
+    int64_t working_set; /* the bytes of the buffers of the blocking collective that it is in, or 0 */
 
     simtime_t cpu_free;
     simtime_t *server_free; /* who pays for software now: cpu_free, or thread_free while the thread serves */

@@ -27,6 +27,7 @@ static void finish(collective_t *collective)
         instance_deliver(collective->instance, actor, collective->cursor.rank, collective->address,
                          collective->counts ? collective->counts : collective->instance->counts);
     actor_charge_packing(actor, collective->result_bytes, collective->result_blocks);
+    actor->working_set = 0;
     actor_note(actor, &collective->delays, NO_RANK);
     request_complete(actor, collective->ticket, NULL);
     instance_leave(collective->instance);
@@ -85,10 +86,10 @@ static envelope_t envelope_for(collective_t *collective, int source, int partner
                         .subject = collective};
 }
 
-static void send_piece(collective_t *collective, int peer, int64_t bytes, void *data, bool repeats)
+static void send_piece(collective_t *collective, int peer, int64_t bytes, void *data, bool is_flag)
 {
     envelope_t envelope = envelope_for(collective, collective->cursor.rank, peer, bytes);
-    envelope.repeats = repeats;
+    envelope.is_flag = is_flag;
     matching_send(&envelope, &collective->delays, data, 0);
 }
 
@@ -103,13 +104,14 @@ static void start_round(collective_t *collective, const round_t *round)
     actor_t *actor = collective->actor;
     const profile_t *profile = actor->job->profile;
     if (round->copy_bytes)
-        actor_charge(actor, profile_time_at(profile->shm_copy_bandwidth, round->copy_bytes));
+        actor_charge_memory(actor, round->copy_bytes, TRAFFIC_COPY,
+                            profile_time_at(profile->shm_copy_bandwidth, round->copy_bytes));
     if (round->combine_bytes)
         charge_combining(collective, round->combine_bytes);
-    if ((round->send_to != NOBODY && !round->repeats) || round->receive_from != NOBODY)
+    if ((round->send_to != NOBODY && !round->flags) || round->receive_from != NOBODY)
         actor_charge(actor, profile->collective_round);
     if (round->send_to != NOBODY)
-        send_piece(collective, round->send_to, round->send_bytes, NULL, round->repeats);
+        send_piece(collective, round->send_to, round->send_bytes, NULL, round->flags);
     if (round->receive_from != NOBODY) {
         collective->reduces = round->reduces;
         receive_piece(collective, round->receive_from, INT64_MAX, 0);
@@ -184,15 +186,20 @@ static int64_t all_pieces(const order_t *order, int size)
     return total;
 }
 
-static void charge_packing(collective_t *collective)
+static void take_buffers(collective_t *collective)
 {
     const order_t *order = &collective->actor->order;
     command_kind_t kind = order->command.kind;
     int64_t all = all_pieces(order, collective->instance->size);
     int64_t own = order->command.list_count ? order->list[collective->cursor.rank] : order->command.bytes;
-    actor_charge_packing(collective->actor, command_has(kind, TRAIT_GIVES_ALL) ? all : own, order->command.blocks);
+    int64_t given = command_has(kind, TRAIT_GIVES_ALL) ? all : own;
+    actor_charge_packing(collective->actor, given, order->command.blocks);
     collective->result_bytes = command_has(kind, TRAIT_TAKES_ALL) ? all : own;
     collective->result_blocks = order->command.result_blocks;
+    /* Only the root of a gather or a scatter has all pieces, and a broadcast has one buffer. */
+    bool has_all = !command_has_root(kind) || collective->cursor.rank == order->command.root;
+    if (collective->ticket.request == NO_REQUEST)
+        collective->actor->working_set = has_all && kind != COMMAND_BCAST ? given + collective->result_bytes : own;
 }
 
 /* The members of a correct program all have the same list, so one copy serves them. */
@@ -218,7 +225,7 @@ static bool start_scheduled(actor_t *actor)
     if (command->list_count)
         keep_counts(collective, &actor->order);
     collective->element_bytes = (int64_t)element_size(command->element);
-    charge_packing(collective);
+    take_buffers(collective);
     instance_contribute(collective->instance, actor, membership->rank);
     follow_schedule(collective, (collective_call_t){.kind = command->kind,
                                                     .root = command_has_root(command->kind) ? command->root : 0,

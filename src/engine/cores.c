@@ -46,6 +46,7 @@ void cores_install(job_t *job)
         }
         job->actors[rank].cores = cores_of[host];
         job->actors[rank].alone_on_host = ranks_on[host] == 1;
+        job->actors[rank].neighbours = ranks_on[host] - 1;
     }
 }
 

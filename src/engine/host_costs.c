@@ -50,6 +50,6 @@ void actor_charge_memory(actor_t *actor, int64_t bytes, host_traffic_t traffic, 
     if (bytes <= HOST_LINE_BYTES || !actor_shares_memory(actor))
         actor_charge(actor, cached_time);
     else
-        charge(actor, host_copy(actor->job->setup.hosts, actor_endpoint(actor), bytes, traffic, cached_time,
-                                actor_ready(actor)));
+        charge(actor, host_copy(actor->job->setup.hosts, actor_endpoint(actor), bytes, actor->working_set, traffic,
+                                cached_time, actor_ready(actor)));
 }

@@ -186,8 +186,8 @@ void matching_send(const envelope_t *model, const delays_t *delays, void *data, 
         message->on_sent = complete_send;
     if (!send->rendezvous)
         message_charge_copy(actor, model->bytes);
-    if (model->repeats)
-        message_repeat(message, envelope_arrives);
+    if (model->is_flag)
+        message_flag(message, envelope_arrives);
     else
         message_post(message, send->rendezvous ? 0 : model->bytes, BY_SOFTWARE, envelope_arrives);
 }

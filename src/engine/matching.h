@@ -27,7 +27,7 @@ struct envelope {
     GList link; /* in the receiver's queue of posted receives, or of unexpected messages */
     address_t address;
     bool sends;
-    bool repeats; /* see message_repeat */
+    bool is_flag; /* see message_flag */
     int partner;  /* the world rank at the other end, or NO_RANK */
     actor_t *owner;
     int64_t bytes, blocks;

@@ -9,7 +9,7 @@ void message_init(message_t *message, actor_t *from, actor_t *to)
     message->on_sent = NULL;
     message->delays = (delays_t){0};
     message->atomics = 1;
-    message->answers = false;
+    message->answers = message->is_flag = false;
     message->is_local = job_same_host(to->job, from->rank, to->rank);
 }
 
@@ -68,6 +68,17 @@ static void fetch_bytes(const message_t *message)
     actor_charge_memory(actor, bytes, TRAFFIC_COPY, cached_time);
 }
 
+static simtime_t receive_cost(const message_t *message)
+{
+    const actor_t *actor = message->to;
+    const profile_t *profile = actor->job->profile;
+    if (!message->is_local)
+        return profile->message_receive;
+    if (message->is_flag)
+        return actor_line_latency(actor, message->from);
+    return profile->shm_receive + profile_time_of(profile->shm_receive_per_rank, actor->neighbours);
+}
+
 void message_serve_next(actor_t *actor)
 {
     const profile_t *profile = actor->job->profile;
@@ -83,7 +94,7 @@ void message_serve_next(actor_t *actor)
         if (profile->progress_mode == PROGRESS_MPI)
             message->delays.progress += delay - behind_others;
     }
-    actor_charge(actor, message->is_local ? profile->shm_receive : profile->message_receive);
+    actor_charge(actor, receive_cost(message));
     if (is_between_cores(message) && message->transfer.bytes)
         fetch_bytes(message);
     message->handler(message);
@@ -181,7 +192,7 @@ static void inject(void *argument)
         setup->source->expect(setup->source, message->to->rank, message->transfer.queued);
 }
 
-static void arrive_at_sender(void *argument)
+static void arrive_without_network(void *argument)
 {
     message_t *message = argument;
     message->transfer.queued = 0;
@@ -214,7 +225,7 @@ static void inject_at(message_t *message, int64_t bytes, simtime_t time, simtime
     if (message->from == message->to && job->profile->shm_self == SELF_COPY) {
         simtime_t *done = &message->from->last_to_itself;
         *done = MIN(MAX(*done, time) + profile_time_at(job->profile->shm_bandwidth, bytes), 2 * SIMTIME_LIMIT);
-        job_schedule(job, *done, arrive_at_sender, message);
+        job_schedule(job, *done, arrive_without_network, message);
     } else if (time == job->events->now && *latest < time) {
         inject(message);
     } else {
@@ -273,12 +284,19 @@ void message_post(message_t *message, int64_t bytes, handling_t handling, messag
     dispatch(message, bytes, ready, &actor->last_post);
 }
 
-void message_repeat(message_t *message, message_handler_t handler)
+/* The writer takes the line from the reader, who fetches it back when it serves the flag. */
+void message_flag(message_t *message, message_handler_t handler)
 {
+    actor_t *actor = message->from;
+    message->is_flag = true;
     message->handling = BY_SOFTWARE;
     message->handler = handler;
-    message->transfer.stream = STREAM_REQUESTS;
-    dispatch(message, 0, actor_charge(message->from, 0), &message->from->last_post);
+    message->transfer.bytes = 0;
+    actor->job->messages++;
+    simtime_t delay = actor->job->profile->shm_latency + actor_line_latency(actor, message->to);
+    job_schedule(actor->job, actor_charge(actor, 0) + delay, arrive_without_network, message);
+    if (message->on_sent)
+        release_buffer(message);
 }
 
 static stream_t reply_stream(const profile_t *profile)

@@ -34,6 +34,7 @@ struct message {
     handling_t handling;
     bool answers;    /* so its destination has only itself to blame for serving it late */
     bool is_local;   /* inside one host */
+    bool is_flag;    /* see message_flag */
     int32_t atomics; /* operations for the atomics unit */
 };
 
@@ -50,8 +51,8 @@ void control_free(control_t *control);
 /* The source's software sends it, after the time that this costs. */
 void message_post(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler);
 
-/* A flag in shared memory, which the source has just posted to one rank, reaches another at no cost to the source. */
-void message_repeat(message_t *message, message_handler_t handler);
+/* The source sets a flag in its host's memory, which the destination's software polls. It costs no send or receive. */
+void message_flag(message_t *message, message_handler_t handler);
 
 /* The source's NIC, which has just served it, sends it. */
 void message_emit(message_t *message, int64_t bytes, handling_t handling, message_handler_t handler);

@@ -20,7 +20,7 @@ typedef struct {
     int64_t copy_bytes, combine_bytes; /* the rank's work in shared memory, before the messages */
     bool reduces;                      /* what it receives */
     bool overlaps;                     /* the next round starts without waiting for this one */
-    bool repeats;                      /* it sends the flag that it has just set to one more reader, at no cost */
+    bool flags;                        /* its messages are flags in shared memory */
 } round_t;
 
 typedef struct shape shape_t;

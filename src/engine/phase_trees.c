@@ -212,18 +212,18 @@ bool phase_swap_halves(const shape_t *shape, int index, round_t *round)
     return index == 0;
 }
 
-/* In shared memory the messages are empty, and stand for flags. The root copies a segment in, and each other rank
+/* In shared memory the messages are flags. The root copies a segment in, and each other rank
  * copies it out once it has passed the flag on. */
 bool phase_shared_down(const shape_t *shape, int index, round_t *round)
 {
     family_t family = shape->tree(shape, index - 1);
+    round->flags = true;
     if (index == (shape->rank == 0 ? 0 : family.children + 1))
         round->copy_bytes = segment_bytes(shape, shape->pass);
     if (index == 0) {
         round->receive_from = family.parent;
     } else if (index <= family.children) {
         round->send_to = family.child;
-        round->repeats = index > 1;
         round->overlaps = index < family.children;
     }
     return shape->pass < shape->segments && index <= family.children + 1;
@@ -233,6 +233,7 @@ bool phase_shared_down(const shape_t *shape, int index, round_t *round)
 bool phase_shared_up(const shape_t *shape, int index, round_t *round)
 {
     family_t family = shape->tree(shape, index);
+    round->flags = true;
     *(index == 0 ? &round->copy_bytes : &round->combine_bytes) = segment_bytes(shape, shape->pass);
     if (index < family.children)
         round->receive_from = family.child;

@@ -68,8 +68,9 @@ host_cost_t line_access(cache_line_t *line, int endpoint, bool writes, simtime_t
 /* The bytes that are read and written for each byte of the operand. */
 typedef enum { TRAFFIC_COPY = 2, TRAFFIC_REDUCTION = 3 } host_traffic_t;
 
-/* A copy or a reduction from one buffer of `bytes` into another, which takes `cached_time` if both are in the cache. */
-host_cost_t host_copy(hosts_t *hosts, int endpoint, int64_t bytes, host_traffic_t traffic, simtime_t cached_time,
-                      simtime_t start);
+/* A copy or a reduction from one buffer of `bytes` into another, which takes `cached_time` if both are in the cache.
+ * It may be one of a series that goes through `working_set` bytes. */
+host_cost_t host_copy(hosts_t *hosts, int endpoint, int64_t bytes, int64_t working_set, host_traffic_t traffic,
+                      simtime_t cached_time, simtime_t start);
 
 #endif

@@ -18,7 +18,7 @@ takes() {
 }
 
 takes 3 barrier 3L collective.barrier=auto
-ppn=8 takes 2.2 barrier 'one flag up and one down: 2 (1 + l)' collective.barrier=shared shm.send=1us
+ppn=8 takes 0.2 barrier 'a flag up and one down, which pass no queue: 2l' collective.barrier=shared shm.send=1us
 ppn=8 takes 0.6 barrier '3l up and 3l down' 'collective.barrier=shared radix=2'
 ppn=4 takes 1.3 barrier 'l to the leader, L, and a tree of 2l' 'collective.barrier=by-host; shared'
 ppn=4 placement=round-robin takes 1.3 barrier 'l + L + 2l, though neighbours are on different hosts' \
@@ -139,6 +139,19 @@ profile=./openmpi-4.0.ini ranks=6 takes 3 barrier "dissemination's 3L"
 profile=./openmpi-4.1.ini takes 23.5 "$allreduce" "Rabenseifner's 2 (7M/8 + 3L)"
 profile=./openmpi-4.1.ini ranks=6 takes 2 barrier 'the linear 2L'
 profile=./openmpi-4.1.ini takes 71 "$bcast" 'the linear 7M + L'
+
+# A full rack: 16 hosts of 32 ranks, on links of 25 Gb/s with 3 us one way. If the large halves stay inside the hosts, a
+# link carries 15/16 of 256 KiB twice, which takes 157 us. In the other order it carries 32 times as much.
+# on_rack PROFILE MOST_MICROSECONDS
+on_rack() {
+    trace 512 '* allreduce 256KiB type=double'
+    seconds replay --platform ethernet --profile "$1" --set datatype.reduce=0 t |
+        awk -v most="$2" '{ time = $1 * 1e6 } END { exit !(time > 157 && time <= most) }'
+}
+check 'an allreduce of 256 KiB on a full rack takes at most 272 us under ideal' on_rack ideal 272
+check 'an allreduce of 256 KiB on a full rack takes at most 272 us under openmpi' on_rack openmpi 272
+# MPICH's leaders need 24 latencies, and 16 cores pass 256 KiB through their cache 9 times and copy it twice.
+check 'an allreduce of 256 KiB by host takes at most 157 + 72 + 94 + 52 us under mpich' on_rack mpich 375
 
 # Windows. On two ranks each small collective takes L, or l.
 ranks=2

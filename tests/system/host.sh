@@ -94,6 +94,7 @@ pass() { echo "0 send $1 0 $2" && echo "$1 recv 0 0 $2"; }
 takes 2.1 shm.lines=2 'a message inside a cache takes l + 2C' "$(pass 1 0)"
 takes 16.1 shm.lines=2 'a message between sockets takes l + 2X' "$(pass 8 0)"
 takes 0.1 'shm.lines=2 shm.memory=flat' 'a message moves no line under shm.memory=flat: l' "$(pass 8 0)"
+takes 1.6 shm.receive-per-rank=100ns 'a receiver polls the queues of 15 neighbours: l + 1.5' "$(pass 1 0)"
 takes 22.1 '' 'a receiver fetches 101 lines of eager data: l + N + 10N' "$(pass 2 6464)"
 takes 66.74 shm.bandwidth=100MBps 'a receiver copies no quicker than shm.bandwidth: l + N + 64.64' "$(pass 2 6464)"
 takes 11.3 shm.eager-limit=6463B 'data past shm.eager-limit is staged after a clear-to-send: 3l + C + 10C' \
@@ -113,6 +114,11 @@ platform=$STAR takes 2.3 "$single shm.lines=9" 'a loopback link of 50 GB/s stand
 apart='host.*.numa-domains=8 host.*.memory-bandwidth=64GBps'
 ranks=2 takes 1250.2 "shm.rendezvous=single-copy collective.allreduce=doubling $apart" \
     'a collective copies and reduces through memory: l + 500 + 750 + l' '* allreduce 1MB type=double'
+ranks=2 takes 250.2 "shm.rendezvous=single-copy $apart" \
+    'a block misses the cache if all buffers of its collective do: l + 250 + l' '* alltoall 500kB'
+ranks=2 takes 4.2 collective.barrier=shared 'a flag is a store and a load, up and down: 2 (l + 2C)' '* barrier'
+ranks=2 takes 16.292 "collective.bcast=shared $apart host.*.cache-size=4kB" \
+    'a broadcast in shared memory copies through memory: in, l + 2S, and out: 2 x 4.096 + 8.1' '* bcast 8KiB'
 
 # Locks for accumulates. With no lines to move, an accumulate of 100 kB holds its lock for H = 10 us.
 common='shm.direct=allocated'

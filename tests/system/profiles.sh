@@ -55,7 +55,7 @@ refuses 'bad.ini:1: .*nowhere' 'inherit = nowhere'
 refuses 'bad.ini: it sets no key' '# nothing'
 refuses "bad.ini:2: 'include' must come before all keys" 'lock.cost = 1us\ninclude = mpich-collectives'
 refuses "bad.ini:2: 'inherit' must come first, and once" 'include = mpich-collectives\ninherit = tcp'
-refuses 'bad.ini:1: nowhere: no such part file; those that ship are mpich-collectives' 'include = nowhere'
+refuses 'bad.ini:1: nowhere: no such part file; those that ship are .*mpich-collectives' 'include = nowhere'
 refuses "bad.ini:1: collective.scan: 'ring' is not one of auto, doubling, linear, by-host" 'collective.scan = ring'
 refuses 'bad.ini:1: collective.scan: it names no algorithm' 'collective.scan ='
 refuses "bad.ini:2: collective.bcast: in the rule 'linear if size<8': 'size' is not one of bytes, total" \

@@ -110,7 +110,7 @@ static bool advance(const schedule_t *schedule, int rank)
     own->copied += round.copy_bytes;
     own->reduced += round.combine_bytes;
     if (round.send_to != NOBODY) {
-        require(round.send_bytes >= 0 && (!round.repeats || machine_of(NULL, rank) == machine_of(NULL, round.send_to)));
+        require(round.send_bytes >= 0 && (!round.flags || machine_of(NULL, rank) == machine_of(NULL, round.send_to)));
         g_queue_push_tail(&channels[rank][round.send_to].sends,
                           g_memdup2(&(sent_t){own->heard, round.send_bytes}, sizeof(sent_t)));
         own->sent += round.send_bytes;

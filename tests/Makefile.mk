@@ -33,11 +33,16 @@ EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/unit/files.h tests/unit/
 	tests/foreign-leaks.supp
 
 EXTRA_DIST += tests/applications
+until_failure = $(AWK) '{ print } /^not ok/ { failed = 1 } /^. finished/ { finished = 1 } END { exit failed || !finished }'
 check-applications: all
 	$(srcdir)/tools/install-packages nwchem-mpich libcoarrays-mpich-dev libarmci-mpi-dev
-	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/applications/applications.sh | \
-	    $(AWK) '{ print } /^not ok/ { failed = 1 } /^# finished/ { finished = 1 } END { exit failed || !finished }'
-.PHONY: check-applications
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/applications/applications.sh | $(until_failure)
+
+# It needs two cores, and a quiet machine helps.
+check-conformance: all
+	$(srcdir)/tools/install-packages openmpi-bin libopenmpi-dev
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/applications/conformance.sh | $(until_failure)
+.PHONY: check-applications check-conformance
 
 clean-local:
 	rm -rf tests/built tests/mpi4py

@@ -45,10 +45,10 @@ static inline bool poll_row_add(poll_row_t *row, call_t call)
     return true;
 }
 
-/* The profile's progress.poll, flush.cost and progress.wtime. */
+/* The profile's progress.poll, flush.cost, progress.wtime and progress.sync. */
 typedef struct {
     simtime_t poll, flush;
-    bool wtime_serves;
+    bool wtime_serves, sync_serves;
 } poll_costs_t;
 
 /* The nearest number of polls. */
@@ -73,6 +73,8 @@ static inline bool poll_reads_clock(call_t call)
 /* FLAGS_OF_DEAF_POLL, for a call that serves no messages. */
 static inline uint32_t poll_flags(poll_costs_t costs, call_t call)
 {
+    if (call == CALL_Win_sync)
+        return costs.sync_serves ? 0 : FLAG_NO_PROGRESS;
     return call == CALL_NONE || (call == CALL_Wtime && !costs.wtime_serves) ? FLAG_OUTSIDE_MPI : 0;
 }
 

@@ -7,7 +7,8 @@
 
 static inline poll_costs_t poll_costs_of(const profile_t *profile)
 {
-    return (poll_costs_t){profile->progress_poll, profile->flush_cost, profile->progress_wtime != WTIME_IGNORES};
+    return (poll_costs_t){profile->progress_poll, profile->flush_cost, profile->progress_wtime != WTIME_IGNORES,
+                          profile->progress_sync != SYNC_IGNORES};
 }
 
 #endif

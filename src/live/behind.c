@@ -6,6 +6,7 @@
 #include "live/memory.h"
 #include "live/neighbourhood.h"
 #include "live/shortcuts.h"
+#include "live/starvation.h"
 #include "live/turn.h"
 
 /* No rank has such an address. A repeated fetch gets this plus its number in the loop's history. */
@@ -172,6 +173,7 @@ static void reach_horizon(void *argument)
     (behind->kind == SPINNING ? behind_wake : behind_catch_up)(rank);
     if (behind->kind == PARKED)
         set_horizon(rank, shortcuts_horizon(rank));
+    starvation_check(rank);
     actor_resume(rank->actor); /* which watches the limit of time */
 }
 

@@ -9,6 +9,7 @@
 #include "live/next.h"
 #include "live/orders.h"
 #include "live/shortcuts.h"
+#include "live/starvation.h"
 #include "live/turn.h"
 
 /* What libc's clocks start from when runs must repeat: 1 January 2020. */
@@ -230,9 +231,13 @@ static void explain_spins(live_t *live)
     g_autofree bool *spins = g_new0(bool, live->rank_count);
     g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(finding_t));
     finding_t finding;
-    for (int rank = 0; rank < live->rank_count; rank++)
-        if ((spins[rank] = loop_explain(&live->ranks[rank], &finding)))
-            g_array_append_val(first, finding);
+    for (int rank = 0; rank < live->rank_count; rank++) {
+        spins[rank] = loop_explain(&live->ranks[rank], &finding);
+        if (!spins[rank])
+            continue;
+        starvation_explain(&live->ranks[rank], &finding);
+        g_array_append_val(first, finding);
+    }
     for (guint i = findings->len; i-- > 0;)
         if (spins[g_array_index(findings, finding_t, i).rank])
             g_array_remove_index(findings, i);

@@ -85,6 +85,21 @@ static bool is_serving_poll(const command_t *command)
     return command->kind == COMMAND_POLL && !(command->flags & FLAGS_OF_DEAF_POLL);
 }
 
+static bool may_serve(const command_t *command)
+{
+    return command->kind != COMMAND_SLEEP && command->kind != COMMAND_COMPUTE && !(command->flags & FLAGS_OF_DEAF_POLL);
+}
+
+bool loop_is_deaf(const loop_t *loop)
+{
+    return !find(loop, MAX(latest_polls(loop), loop->turn_length), may_serve);
+}
+
+bool loop_fetches(const loop_t *loop)
+{
+    return find(loop, loop->turn_length, fetches) != NULL;
+}
+
 static bool is_inside_mpi(const command_t *command)
 {
     return !(command->flags & FLAG_OUTSIDE_MPI);
@@ -222,7 +237,7 @@ static bool compare_fingerprints(loop_t *loop)
 
 sequel_t loop_note(rank_t *rank, command_t *command)
 {
-    if (!rank->loop && command->kind != COMMAND_POLL && !fetches(command))
+    if (!rank->loop && command->kind != COMMAND_POLL && command->kind != COMMAND_SLEEP && !fetches(command))
         return (sequel_t){0};
     loop_t *loop = rank->loop ? rank->loop : (rank->loop = g_new0(loop_t, 1));
     if (command->flags & FLAG_LEASED) {
@@ -409,6 +424,10 @@ bool loop_explain(const rank_t *rank, finding_t *finding_p)
     if (rank->computing.is_spinning) {
         *finding_p = (finding_t){rank->number, rank->last_call, rank->last_site,
                                  g_strdup("was its last call; since then it spins on its memory")};
+        return true;
+    }
+    if (loop && !loop->is_waiting && loop->quiet >= SURE_ROW && loop_repeats(loop) && loop_is_deaf(loop)) {
+        *finding_p = (finding_t){rank->number, rank->last_call, rank->last_site, g_strdup("sleeps in a loop")};
         return true;
     }
     if (!loop || !loop->is_waiting)

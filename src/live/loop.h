@@ -87,6 +87,12 @@ bool loop_is_tight(const loop_t *loop);
 bool loop_reads_clock(const loop_t *loop);
 bool loop_only_reads_clock(const loop_t *loop);
 
+/* Whether its turn has a fetch. */
+bool loop_fetches(const loop_t *loop);
+
+/* Whether its latest calls are all sleeps, or polls that serve no messages. */
+bool loop_is_deaf(const loop_t *loop);
+
 /* A poll of no length under the name of the row's latest polls, one that serves messages if any does. */
 command_t loop_named_poll(const rank_t *rank);
 

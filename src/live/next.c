@@ -6,6 +6,7 @@
 #include "live/neighbourhood.h"
 #include "live/orders.h"
 #include "live/shortcuts.h"
+#include "live/starvation.h"
 #include "live/turn.h"
 
 /* A loop of calls that take no time, such as empty epochs under the ideal profile, may be waiting for another rank. So
@@ -203,6 +204,8 @@ next_t live_next(source_t *source, int number, const reply_t *reply, order_t *or
     live_t *live = (live_t *)source;
     rank_t *rank = &live->ranks[number];
     note_reply(rank, reply);
+    if (rank->actor->inbox)
+        starvation_check(rank);
     if (rank->has_postponed) {
         *order = rank->postponed;
         rank->postponed = (order_t){0};

@@ -88,7 +88,7 @@ struct rank {
     GArray *sites; /* the run's number for each of the rank's */
 
     computing_t computing;
-    loop_t *loop; /* NULL until it has polled or fetched */
+    loop_t *loop; /* NULL until it has polled, slept or fetched */
     behind_t behind;
     bool guesses;          /* the engine is living through polls that it has made under a guessed lease */
     neighbourhood_t *home; /* NULL until it has a window */
@@ -124,6 +124,7 @@ struct live {
     uint64_t stores;
     simtime_t doubt, doubted_until;
 
+    simtime_t next_survey; /* of starvation.c */
     struct shortcuts *shortcuts;
 };
 

@@ -89,6 +89,12 @@ polled='progress.mode=mpi progress.wtime=ignores'
 to_absent_target 3 "progress.mode=nic $software" 'software needs no call at the target' "$put"
 to_absent_target 12 "progress.wtime=serves progress.mode=mpi $software" 'MPI_Wtime serves a waiting put' "$put"
 to_absent_target 102 "progress.wtime=ignores progress.mode=mpi $software" 'MPI_Wtime leaves a put waiting' "$put"
+to_syncing_target() {
+    takes $(($1 + 200)) "progress.mode=mpi $software $2" "$3" "${epoch[@]}" "0 $put" "$unlock" '0 sleep 200us' \
+        '1 sleep 10us' '1 poll 0 call=MPI_Win_sync' '1 sleep 90us'
+}
+to_syncing_target 12 progress.sync=serves 'MPI_Win_sync serves a waiting put'
+to_syncing_target 102 progress.sync=ignores 'MPI_Win_sync leaves a put waiting'
 
 # Operations.
 to_absent_target 3 "rma.transfer=nic $polled" 'the NIC serves a scattered put' 'put 1 0 16 target_blocks=2'

@@ -25,7 +25,15 @@ base
 uses config.h
 
 rank/abi/*
-rank/mpi/* rank/libc
+rank/mpi/environment
+rank/mpi/rma
+rank/mpi/topo
+rank/mpi/construct
+rank/mpi/coll
+rank/mpi/p2p
+rank/mpi/comm
+rank/mpi/datatype
+rank/mpi/core rank/libc
 rank/runtime
 uses command base/simtime.h config.h rank/include
 
@@ -122,6 +130,7 @@ carrier/process/planted.c "live/live.h"
 rank/mpi/core/planted.c "base/error.h"
 rank/mpi/core/planted.c "rank/abi/mpich/shim.h"
 rank/mpi/core/planted.c <mpi.h>
+rank/mpi/p2p/planted.c "rank/mpi/rma/window.h"
 rank/runtime/planted.c "rank/libc/clocks.h"
 recorder/planted.c "trace/format/print.h"
 recorder/planted.c "rank/runtime/runtime.h"

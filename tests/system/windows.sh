@@ -8,7 +8,7 @@ for topic in attributes hints shared dynamic overlapping large_counts nothing sh
     waiting publishing alloc_mem split_get gaps holes; do
     for ppn in 1 4; do
         check "windows: $topic, with $ppn ranks a host" \
-            prints '^ok$' rmasim run -np 4 --ppn "$ppn" --compute none ./windows "$topic"
+            prints '^ok$' rmasim run -np 4 --ppn "$ppn" --compute none --set progress.sync=serves ./windows "$topic"
     done
 done
 

@@ -222,8 +222,9 @@ bool computing_spins_on(rank_t *rank, command_t *command_p)
         return computing->is_spinning = false;
     }
     computing->is_spinning = probe(rank, MAX(SHALLOW_STEPS, rank->live->spin_steps));
-    /* Being stepped is no computation. Being let go takes about as long as the last steps. */
-    computing->advance += (computing->is_spinning ? 1 : 2) * uncharged(rank);
+    /* Being stepped is no computation, and nor is being let go. */
+    simtime_t stepped = uncharged(rank);
+    computing->advance += stepped + (computing->is_spinning ? 0 : MIN(stepped, MOST_HOLDING_COST));
     if (computing->is_spinning)
         *command_p = spinning(rank);
     else

@@ -92,6 +92,17 @@ static void release_add(void)
     fetch_and_op(MPI_SUM, -1, 0, WORD);
 }
 
+/* Rank 0 must go on serving the others, or their tries pile up while it sleeps and spoil each other. */
+static void back_off(unsigned microseconds)
+{
+    int found;
+    if (rank != 0)
+        usleep(microseconds);
+    else
+        for (double end = MPI_Wtime() + microseconds * 1e-6; MPI_Wtime() < end;)
+            MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &found, MPI_STATUS_IGNORE);
+}
+
 /* A try succeeds only while every other rank has undone its own. Among many ranks that hardly ever happens, on a real
  * machine either, so those back off. */
 static void acquire_add(void)
@@ -101,7 +112,7 @@ static void acquire_add(void)
     for (int backoff = 2; fetch_and_op(MPI_SUM, 1, 0, WORD) != 0; retries++) {
         release_add();
         if (size > MOST_WITHOUT_BACKOFF)
-            usleep(rand_r(&seed) % backoff);
+            back_off(rand_r(&seed) % backoff);
         if (backoff < LONGEST_BACKOFF_US)
             backoff *= 2;
     }

@@ -4,5 +4,5 @@
      The one non-blocking switch, and the hosts' number, cores and speed, are assumptions. -->
 <platform version="4.1">
   <cluster id="gke" prefix="node-" suffix="" radical="0-1023" core="1" speed="10Gf"
-           bw="1.2575GBps" lat="12.395us" sharing_policy="SPLITDUPLEX"/>
+           bw="1.2675GBps" lat="12.295us" sharing_policy="SPLITDUPLEX"/>
 </platform>

@@ -22,20 +22,37 @@ static const struct {
     const char *name;
     double typical, spread;
 } costs[] = {
-    {"net.latency-scale", 1, 3},         {"net.bandwidth-scale", 1, 3},
-    {"message.send", 100e-9, 0.7},       {"message.receive", 100e-9, 0.5},
-    {"message.copy-bandwidth", 20e9, 1}, {"message.rendezvous-cost", 100e-9, 2},
-    {"nic.message-rate", 1e9, 2},        {"nic.atomic-rate", 100e6, 0.5},
-    {"nic.answer-latency", 100e-9, 1},   {"nic.ack-latency", 100e-9, 1},
-    {"nic.dma-latency", 200e-9, 3},      {"nic.rdma-latency", 100e-9, 2},
-    {"nic.staging-bandwidth", 20e9, 2},  {"nic.write-bandwidth", 12e9, 2},
-    {"rma.issue", 30e-9, 0.7},           {"rma.serve", 30e-9, 1},
-    {"datatype.reduce", 0.5e-9, 1.5},    {"datatype.cached-reduce", 0.3e-9, 1},
-    {"accumulate.cost", 50e-9, 1},       {"lock.cost", 50e-9, 0.7},
-    {"lock.serve", 100e-9, 1.5},         {"flush.cost", 30e-9, 0.7},
-    {"fence.cost", 50e-9, 1.5},          {"pscw.start-cost", 50e-9, 1.5},
-    {"collective.round", 50e-9, 3},      {"window.create-cost", 50e-9, 2},
+    {"net.latency-scale", 1, 3},
+    {"net.bandwidth-scale", 1, 3},
+    {"message.send", 100e-9, 0.7},
+    {"message.receive", 100e-9, 0.5},
+    {"message.copy-bandwidth", 20e9, 1},
+    {"message.rendezvous-cost", 100e-9, 2},
+    {"nic.message-rate", 1e9, 2},
+    {"nic.atomic-rate", 100e6, 0.5},
+    {"nic.answer-latency", 100e-9, 1},
+    {"nic.ack-latency", 100e-9, 1},
+    {"nic.dma-latency", 200e-9, 3},
+    {"nic.rdma-latency", 100e-9, 2},
+    {"nic.staging-bandwidth", 20e9, 2},
+    {"nic.write-bandwidth", 12e9, 2},
+    {"rma.issue", 30e-9, 0.7},
+    {"rma.serve", 30e-9, 1},
+    {"datatype.reduce", 0.5e-9, 1.5},
+    {"datatype.cached-reduce", 0.3e-9, 1},
+    {"accumulate.cost", 50e-9, 1},
+    {"lock.cost", 50e-9, 0.7},
+    {"lock.serve", 100e-9, 1.5},
+    {"flush.cost", 30e-9, 0.7},
+    {"fence.cost", 50e-9, 1.5},
+    {"pscw.start-cost", 50e-9, 1.5},
+    {"collective.round", 50e-9, 3},
+    {"window.create-cost", 50e-9, 2},
     {"window.dynamic-cost", 50e-9, 2},
+    {"message.send-tail", 1e-6, 1},
+    {"message.read", 1e-6, 1},
+    {"rma.signal", 1e-6, 1},
+    {"message.stream-bandwidth", 10e9, 2},
 };
 
 /* Candidates double from `least` to `most`. Tables have sizes that are powers of two, and an eager limit lies just
@@ -234,7 +251,8 @@ static bool move_threshold(problem_t *problem, solution_t *solution, size_t inde
 /* What the tables show at a glance. */
 typedef struct {
     double latency, bandwidth, message_rate; /* or 0 */
-    unsigned flavors;                        /* a bit for each */
+    bool has_both_ways;
+    unsigned flavors; /* a bit for each */
 } survey_t;
 
 static void survey_row(survey_t *survey, const osu_experiment_t *experiment, const osu_row_t *row)
@@ -249,6 +267,7 @@ static void survey_row(survey_t *survey, const osu_experiment_t *experiment, con
     }
     if (row->bytes >= large)
         survey->bandwidth = MAX(survey->bandwidth, bandwidth);
+    survey->has_both_ways |= benchmark->pattern == OSU_BOTH_WAYS;
     if (experiment->pairs > 1)
         survey->message_rate = MAX(survey->message_rate, bandwidth / (double)row->bytes);
     if (command_is_operation(benchmark->kind))
@@ -269,6 +288,12 @@ static double centre_of(size_t index, const profile_t *base, const survey_t *sur
         return 0.9 * survey->bandwidth;
     if (g_str_equal(name, "nic.message-rate"))
         return survey->message_rate;
+    /* These belong to sockets. Only traffic in both directions tells a CPU's limit from a link's. */
+    bool has_sockets = base->message_rendezvous == RENDEZVOUS_SOFTWARE;
+    if (g_str_equal(name, "message.send-tail") || g_str_equal(name, "message.read") || g_str_equal(name, "rma.signal"))
+        return has_sockets ? value : 0;
+    if (g_str_equal(name, "message.stream-bandwidth"))
+        return has_sockets && survey->has_both_ways ? survey->bandwidth : 0;
     /* These are costs beyond that of another flavour. */
     if (g_str_equal(name, "window.create-cost"))
         return survey->flavors & (1U << WINDOW_ALLOCATE) ? value : 0;

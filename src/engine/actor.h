@@ -46,7 +46,9 @@ struct actor {
     simtime_t last_post, last_emission;  /* keep its messages in order */
     simtime_t last_to_itself, last_read; /* when those are done, at shm.bandwidth and nic.read-bandwidth */
     message_t *inbox, *inbox_tail;
-    int inbox_length, batch;        /* `batch` of them are served before the next step */
+    int inbox_length, batch;     /* `batch` of them are served before the next step */
+    const struct actor *drained; /* whose connection it has read last */
+    simtime_t drained_at;
     simtime_t served, served_until; /* all the time that serving has taken, and when the latest of it ends */
 
     /* The current command. */

@@ -9,6 +9,7 @@ void message_init(message_t *message, actor_t *from, actor_t *to)
     message->on_sent = NULL;
     message->delays = (delays_t){0};
     message->atomics = 1;
+    message->stream_time = 0;
     message->answers = message->is_flag = false;
     message->is_local = job_same_host(to->job, from->rank, to->rank);
 }
@@ -79,6 +80,28 @@ static simtime_t receive_cost(const message_t *message)
     return profile->shm_receive + profile_time_of(profile->shm_receive_per_rank, actor->neighbours);
 }
 
+/* One read takes all that has come from a sender. */
+static simtime_t read_cost(const message_t *message)
+{
+    actor_t *actor = message->to;
+    if (actor->drained == message->from && message->arrived <= actor->drained_at)
+        return 0;
+    actor->drained = message->from;
+    actor->drained_at = actor_now(actor);
+    return actor->job->profile->message_read;
+}
+
+/* The server has copied streamed data as it came in, for as long as it has been idle. */
+static simtime_t rest_of_stream(message_t *message)
+{
+    const actor_t *actor = message->to;
+    bool is_own_cpu = actor->server_free == &actor->cpu_free;
+    simtime_t idle = actor_now(actor) - MAX(*actor->server_free, is_own_cpu ? actor->record.began : 0);
+    simtime_t rest = message->stream_time - CLAMP(idle, 0, message->stream_time);
+    message->stream_time = 0;
+    return rest;
+}
+
 void message_serve_next(actor_t *actor)
 {
     const profile_t *profile = actor->job->profile;
@@ -94,6 +117,10 @@ void message_serve_next(actor_t *actor)
         if (profile->progress_mode == PROGRESS_MPI)
             message->delays.progress += delay - behind_others;
     }
+    if (message->stream_time)
+        actor_charge(actor, rest_of_stream(message));
+    if (profile->message_read && !message->is_local)
+        actor_charge(actor, read_cost(message));
     actor_charge(actor, receive_cost(message));
     if (is_between_cores(message) && message->transfer.bytes)
         fetch_bytes(message);
@@ -282,6 +309,28 @@ void message_post(message_t *message, int64_t bytes, handling_t handling, messag
     message->transfer.stream = STREAM_REQUESTS;
     simtime_t ready = actor_charge(actor, message->is_local ? profile->shm_send : profile->message_send);
     dispatch(message, bytes, ready, &actor->last_post);
+    if (profile->message_send_tail && !message->is_local)
+        actor_charge(actor, profile->message_send_tail);
+}
+
+/* The sender's CPU feeds the links with the data of a rendezvous. */
+static void stream(message_t *message, int64_t bytes, message_handler_t handler)
+{
+    actor_t *actor = message->from;
+    const profile_t *profile = actor->job->profile;
+    message->handler = handler;
+    message->transfer.stream = STREAM_REQUESTS;
+    message->stream_time = profile_time_at(profile->message_stream_bandwidth, bytes);
+    simtime_t time = actor_charge(actor, profile->message_send) + nic_delay(profile, bytes, BY_SOFTWARE);
+    actor_charge(actor, message->stream_time + profile->message_send_tail);
+    inject_paced(message, bytes + profile->nic_header, MAX(time, actor->last_post), &actor->last_post,
+                 profile->message_stream_bandwidth, &actor->last_post);
+}
+
+static bool is_streamed(const message_t *message, int64_t bytes)
+{
+    const profile_t *profile = message->from->job->profile;
+    return profile->message_stream_bandwidth > 0 && bytes > profile->message_eager_limit && !message->is_local;
 }
 
 /* The writer takes the line from the reader, who fetches it back when it serves the flag. */
@@ -329,10 +378,12 @@ void message_turn(message_t *message)
 void message_answer(message_t *message, int64_t bytes, message_handler_t handler)
 {
     message_turn(message);
-    if (message->handling == BY_SOFTWARE)
-        message_post(message, bytes, BY_SOFTWARE, handler);
-    else
+    if (message->handling != BY_SOFTWARE)
         message_emit(message, bytes, BY_NIC, handler);
+    else if (is_streamed(message, bytes))
+        stream(message, bytes, handler);
+    else
+        message_post(message, bytes, BY_SOFTWARE, handler);
 }
 
 void message_answer_read(message_t *message, int64_t bytes, message_handler_t handler)

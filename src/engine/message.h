@@ -30,6 +30,7 @@ struct message {
     message_handler_t on_sent; /* NULL, or runs at the source once the buffer is free; cleared then */
     message_t *next;
     simtime_t arrived, served_before; /* in an inbox: since when, and the destination's `served` then */
+    simtime_t stream_time;            /* of the destination's copy of data that was streamed */
     delays_t delays;
     handling_t handling;
     bool answers;    /* so its destination has only itself to blame for serving it late */

@@ -32,3 +32,9 @@ void rma_control_end_due(message_t *message)
     actor_note(message->to, &message->delays, message->from->rank);
     rma_control_free((rma_control_t *)message);
 }
+
+void rma_control_charge_signal(const message_t *message)
+{
+    if (message->handling == BY_SOFTWARE && !message->is_local)
+        actor_charge(message->to, message->to->job->profile->rma_signal);
+}

@@ -23,6 +23,9 @@ enum { RMA_CONTROL_MOST_BYTES = sizeof(rma_control_t) + 96 };
 rma_control_t *rma_control_new(size_t bytes, part_t *origin, part_t *target);
 void rma_control_free(rma_control_t *control);
 
+/* For the handler of a message that ends its destination's wait. */
+void rma_control_charge_signal(const message_t *message);
+
 /* Handlers that free it: for a message that has no effect, and for an answer that the command waits for. */
 void rma_control_discard(message_t *message);
 void rma_control_end_due(message_t *message);

@@ -83,6 +83,7 @@ static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t h
 static void note_signal(const message_t *message)
 {
     delays_t delays = message->delays;
+    rma_control_charge_signal(message);
     delays.progress = delays.target_busy = 0;
     actor_note(message->to, &delays, message->from->rank);
 }

@@ -13,7 +13,7 @@
  *
  * With rma.fragment, operations gather in a fragment, which goes when it is full or when the epoch needs it. An operand
  * that no fragment can hold goes ahead as a two-sided message, and T turns to it once the fragment has brought its
- * header. */
+ * header. The header of such a put has a fragment to itself, which goes at once. */
 #include "rma/direct.h"
 #include "rma/flush.h"
 
@@ -162,7 +162,8 @@ static void pack(operation_t *operation, int64_t capacity)
     int64_t eager = operation->path == PATH_SOFTWARE ? operation_operand_bytes(operation) : 0;
     bool goes_ahead = operation->path != PATH_SOFTWARE || (eager > 0 && header + eager > capacity);
     int64_t bytes = goes_ahead ? header : header + eager;
-    if (peer->fragment_bytes && peer->fragment_bytes + bytes > capacity)
+    bool is_alone = goes_ahead && operation->kind == COMMAND_PUT;
+    if (peer->fragment_bytes && (is_alone || peer->fragment_bytes + bytes > capacity))
         flush_peer(peer, SYNC_NONE);
     if (goes_ahead)
         message_post(&RMA_CONTROL_NEW(rma_control_t, peer->origin, peer->target)->message, eager, BY_SOFTWARE,
@@ -170,7 +171,7 @@ static void pack(operation_t *operation, int64_t capacity)
     peer->fragment_bytes += bytes;
     operation_list_append(&peer->fragment, operation);
     /* MPI_Wait on a request knows nothing of fragments. */
-    if (operation->has_request && !operation->complete_locally)
+    if (is_alone || (operation->has_request && !operation->complete_locally))
         flush_peer(peer, SYNC_NONE);
 }
 

@@ -7,6 +7,7 @@
 static void answer_arrives(message_t *message)
 {
     sync_message_t *sync = (sync_message_t *)message;
+    rma_control_charge_signal(message);
     actor_note(message->to, &message->delays, message->from->rank);
     if (sync->locks)
         lock_granted(sync->control.origin, sync->control.target, &message->delays);

@@ -59,6 +59,17 @@ ranks=1 takes 30 cpu.local-speed=30Gf 'work that was timed on such a core takes 
 # Inside a host.
 ppn=2 takes 3 shm.latency=3us 'an empty message inside a host takes that time' "${empty[@]}"
 ppn=2 takes 10.1 shm.bandwidth=1GBps '10000 bytes inside a host take 10 + l' "${small[@]}"
+twice=('0 send 1 0 0' '0 send 1 0 0' '1 recv 0 0 0' '1 recv 0 0 0')
+takes 11 'message.send-tail=10us' 'it does not delay its own message: L + 10' \
+    '0 send 1 0 0' '0 recv 1 0 0' '1 recv 0 0 0' '1 send 0 0 0'
+takes 20 'message.send-tail=10us' 'each message has one: 2 x 10' "${twice[@]}"
+takes 11 'message.read=10us' 'one read takes both messages that wait: 1 + 10' '1 sleep 1us' "${twice[@]}"
+takes 25 'message.read=10us message.send=4us' 'a message that comes during a read needs its own: 4 + L + 2 x 10' \
+    "${twice[@]}"
+streamed='message.stream-bandwidth=1.25GBps message.rendezvous=software'
+takes 103 "$streamed" 'the two copies and the transfer overlap: 2L + 100 + L' "${large[@]}"
+takes 202 "$streamed" 'in both directions each CPU copies twice: 2L + 2 x 100' \
+    '0 irecv 1 0 125000 req=0' '1 irecv 0 0 125000 req=0' '0 send 1 0 125000' '1 send 0 0 125000' '* wait req=0'
 ppn=2 takes 2.1 'shm.send=2us message.send=9us' 'the sender pays it in place of message.send: 2 + l' "${empty[@]}"
 ppn=2 takes 3.1 'shm.receive=3us message.receive=9us' 'the receiver pays it in place of message.receive: l + 3' \
     "${empty[@]}"
@@ -102,6 +113,8 @@ puts=("${epoch[@]}" "0 $put" "0 $put" "$unlock")
 takes 9 rma.issue=3us 'each of two puts pays it: W + 2 x 3 + 2L' "${puts[@]}"
 takes 23 "rma.header=125000B $software" 'each of two puts for software carries it: W + 2M + 2L' "${puts[@]}"
 takes 3 rma.header=125000B 'puts that the NIC serves carry none: W + 2L' "${puts[@]}"
+takes 13 "rma.signal=10us rma.completion=flush $software $polled" 'the answer to a flush costs it: W + 2L + 10' \
+    "${epoch[@]}" '0 put 1 0 8' "$unlock"
 takes 23 "rma.completion=ack message.send=5us $software" 'a flush sends no request: (5 + W) + 2 x 5 + L + 5 + L' \
     "${puts[@]}"
 takes 12 rma.block=3us 'the NIC moves each of 4 blocks by itself: W + 3 x 3 + 2L' "${epoch[@]}" \

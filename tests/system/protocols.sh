@@ -72,7 +72,7 @@ takes 12 'one fragment carries three puts and their flush: 2 (S + L)' \
     "$packed message.send=5us" "$(flushed 'times 3 put 1 8')" 'sleep 50'
 takes 17.4 'a full fragment is sent at once: S + S + 0.4 + L + S + L' \
     "$packed message.send=5us" "$(flushed 'times 2 put 1 5000')" 'sleep 50'
-takes 17 'an operand that no fragment holds goes on its own: 2S + L + S + L' \
+takes 22 'a put that no fragment holds goes on its own, and so does its header: 3S + L + S + L' \
     "$packed message.send=5us" "$(flushed 'put 1 12500')" 'sleep 50'
 takes 17 'the result of a get precedes the answer to the flush: S + L + 2S + L' \
     "$packed message.send=5us" "$(flushed 'get 1 8')" 'sleep 50'

@@ -1,4 +1,7 @@
-librmasim_a_SOURCES += src/calibrate/calibration.c src/calibrate/calibration.h src/calibrate/calibration_text.c \
-	src/calibrate/osu.c src/calibrate/osu.h src/calibrate/osu_model.c src/calibrate/osu_model.h
+librmasim_a_SOURCES += src/calibrate/bench.c src/calibrate/bench.h src/calibrate/calibration.c \
+	src/calibrate/calibration.h src/calibrate/calibration_text.c src/calibrate/imb.c src/calibrate/osu.c \
+	src/calibrate/reader.c src/calibrate/reader.h src/calibrate/screening.c src/calibrate/script.c \
+	src/calibrate/script.h src/calibrate/tables.c src/calibrate/tables.h src/calibrate/unknowns.c \
+	src/calibrate/unknowns.h
 
-system_tests += tests/system/calibrate.sh tests/system/profiles.sh
+system_tests += tests/system/calibrate.sh tests/system/calibrate_hosts.sh tests/system/profiles.sh

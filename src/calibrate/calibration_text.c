@@ -2,18 +2,19 @@
 #include "calibrate/calibration.h"
 
 #include "base/units.h"
+#include "platform/generate.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-static bool compare_table(GString *text, const osu_bench_t *bench, const profile_t *profile, const osu_table_t *table,
+static bool compare_table(GString *text, const bench_t *bench, const machine_t *machine, const table_t *table,
                           GArray *errors, GError **error)
 {
     g_string_append_printf(text, "%10s %12s %12s %9s\n", "bytes", "measured", "predicted", "error");
     for (guint i = 0; i < table->rows->len; i++) {
-        const osu_row_t *row = osu_row(table, i);
+        const row_t *row = table_row(table, i);
         double value;
-        if (!osu_predict(bench, profile, &table->experiment, row->bytes, &value, error))
+        if (!bench_predict(bench, machine, &table->experiment, row, &value, error))
             return false;
         double percent = 100 * (value / row->value - 1), size = fabs(percent);
         g_string_append_printf(text, "%10" G_GINT64_FORMAT " %12.2f %12.2f %+7.1f %%\n", row->bytes, row->value, value,
@@ -23,20 +24,19 @@ static bool compare_table(GString *text, const osu_bench_t *bench, const profile
     return true;
 }
 
-bool calibration_compare(GString *text, const osu_bench_t *bench, const calibration_t *calibration,
-                         const GPtrArray *tables, const char *role, GError **error)
+bool calibration_compare(GString *text, const bench_t *bench, const calibration_t *calibration, const GPtrArray *tables,
+                         const char *role, GError **error)
 {
     for (guint i = 0; i < tables->len; i++) {
-        const osu_table_t *table = tables->pdata[i];
-        g_autofree char *name = osu_describe(&table->experiment);
+        const table_t *table = tables->pdata[i];
+        g_autofree char *name = experiment_describe(&table->experiment);
         g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(double));
-        guint runs = osu_row(table, 0)->samples->len;
-        g_string_append_printf(text, "%s, in %s", name,
-                               table->experiment.benchmark->pattern == OSU_LATENCY ? "us" : "MB/s");
+        guint runs = table_row(table, 0)->samples->len;
+        g_string_append_printf(text, "%s, in %s", name, table->experiment.pattern == PATTERN_BANDWIDTH ? "MB/s" : "us");
         if (runs > 1)
             g_string_append_printf(text, ", median of %u runs", runs);
         g_string_append_c(text, '\n');
-        if (!compare_table(text, bench, &calibration->profile, table, errors, error))
+        if (!compare_table(text, bench, &calibration->machine, table, errors, error))
             return false;
         double *sizes = &g_array_index(errors, double, 0), worst = gsl_stats_max(sizes, 1, errors->len);
         g_string_append_printf(text, "%s, %s: median error %.1f %%, worst %.1f %%\n\n", name, role,
@@ -45,14 +45,14 @@ bool calibration_compare(GString *text, const osu_bench_t *bench, const calibrat
     return true;
 }
 
-static double latency_of(const calibration_t *calibration)
+static double latency_of(const bench_t *bench, const calibration_t *calibration)
 {
-    return calibration->profile.net_latency_scale * CALIBRATION_UNIT_LATENCY;
+    return calibration->machine.profile.net_latency_scale * bench->latency;
 }
 
-static double bandwidth_of(const calibration_t *calibration)
+static double bandwidth_of(const bench_t *bench, const calibration_t *calibration)
 {
-    return calibration->profile.net_bandwidth_scale * CALIBRATION_UNIT_BANDWIDTH;
+    return calibration->machine.profile.net_bandwidth_scale * bench->bandwidth;
 }
 
 static bool is_of_platform(const profile_key_t *key)
@@ -61,51 +61,68 @@ static bool is_of_platform(const profile_key_t *key)
            key->offset == offsetof(profile_t, net_bandwidth_scale);
 }
 
-static void list_key(GString *text, const calibration_t *calibration, const profile_key_t *key)
+static reach_t reach_of_all(const GPtrArray *tables)
 {
-    g_autofree char *value = profile_format(&calibration->profile, key);
-    if (key->offset == offsetof(profile_t, net_latency_scale))
+    reach_t reach = 0;
+    for (guint i = 0; i < tables->len; i++)
+        reach |= unknowns_reach_of(&((const table_t *)tables->pdata[i])->experiment);
+    return reach;
+}
+
+static void list_key(GString *text, const bench_t *bench, const calibration_t *calibration, const unknown_t *unknown)
+{
+    const profile_key_t *key = unknown->key;
+    g_autofree char *value = unknown_format(unknown, bench, &calibration->machine);
+    if (!key)
+        g_string_append_printf(text, "  host's %-19s %s\n", hardware_rows[unknown->property].name, value);
+    else if (key->offset == offsetof(profile_t, net_latency_scale))
         g_string_append_printf(text, "  %-26s %s\n", "latency between hosts",
-                               units_format(latency_of(calibration), UNIT_TIME).text);
+                               units_format(latency_of(bench, calibration), UNIT_TIME).text);
     else if (key->offset == offsetof(profile_t, net_bandwidth_scale))
         g_string_append_printf(text, "  %-26s %s\n", "bandwidth of a link",
-                               units_format(bandwidth_of(calibration), UNIT_BANDWIDTH).text);
+                               units_format(bandwidth_of(bench, calibration), UNIT_BANDWIDTH).text);
     else
         g_string_append_printf(text, "  %-26s %s\n", key->name, value);
 }
 
-void calibration_list_keys(GString *text, const calibration_t *calibration)
+void calibration_list_keys(GString *text, const bench_t *bench, const calibration_t *calibration,
+                           const GPtrArray *tables)
 {
     static const char *const headings[] = {[FIT_FIRM] = "Fitted:\n",
                                            [FIT_LOOSE] = "Fitted loosely, as the tables allow other values too:\n",
                                            [FIT_DEFAULT] = "Left at their defaults:\n"};
+    static const char *const examples[] = {[OF_NETWORK] = ", such as those for ranks that share a host",
+                                           [OF_HOST] = ", nor on the links between hosts",
+                                           [OF_BOTH] = ""};
     for (int firmness = FIT_FIRM; firmness >= FIT_DEFAULT; firmness--) {
         const char *heading = headings[firmness];
-        for (guint i = 0; i < calibration->keys->len; i++) {
-            const fitted_key_t *fitted = &g_array_index(calibration->keys, fitted_key_t, i);
-            if ((int)fitted->firmness != firmness)
+        for (guint i = 0; i < calibration->unknowns->len; i++) {
+            if ((int)calibration->firmness[i] != firmness)
                 continue;
             g_string_append(text, heading);
             heading = "";
-            list_key(text, calibration, fitted->key);
+            list_key(text, bench, calibration, &g_array_index(calibration->unknowns, unknown_t, i));
         }
     }
-    g_string_append(text, "No table bears on any other key, such as those for ranks that share a host.\n");
+    g_string_append_printf(text, "No table bears on any other key%s.\n", examples[reach_of_all(tables)]);
 }
 
-void calibration_write_platform(GString *text, const calibration_t *calibration, int hosts, int cores)
+void calibration_write_platform(GString *text, const bench_t *bench, const calibration_t *calibration,
+                                const GPtrArray *tables, int hosts, int cores)
 {
     g_string_append_printf(
         text,
         "<?xml version=\"1.0\"?>\n"
         "<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n"
-        "<!-- Written by `rmasim calibrate`, for use with the profile that it wrote too. The links are fitted.\n"
+        "<!-- Written by `rmasim calibrate`, for use with the profile that it wrote too. The links are %s.\n"
         "     The one non-blocking switch, and the hosts' number, cores and speed, are assumptions. -->\n"
         "<platform version=\"4.1\">\n"
         "  <cluster id=\"calibrated\" prefix=\"node-\" suffix=\"\" radical=\"0-%d\" core=\"%d\" speed=\"10Gf\"\n"
-        "           bw=\"%.6gGBps\" lat=\"%.6gus\" sharing_policy=\"SPLITDUPLEX\"/>\n"
-        "</platform>\n",
-        hosts - 1, cores, bandwidth_of(calibration) / 1e9, latency_of(calibration) / 2 * 1e6);
+        "           bw=\"%.6gGBps\" lat=\"%.6gus\" sharing_policy=\"SPLITDUPLEX\">\n",
+        reach_of_all(tables) & OF_NETWORK ? "fitted" : "not fitted", hosts - 1, cores,
+        bandwidth_of(bench, calibration) / 1e9, latency_of(bench, calibration) / 2 * 1e6);
+    generate_properties(text, &calibration->machine.hardware);
+    g_string_append(text, "  </cluster>\n</platform>\n");
 }
 
 void calibration_write_profile(GString *text, const calibration_t *calibration, const char *parent,
@@ -113,14 +130,14 @@ void calibration_write_profile(GString *text, const calibration_t *calibration, 
 {
     g_string_append(text, "# Written by `rmasim calibrate`, for use with the platform that it wrote too. Fitted to:\n");
     for (guint i = 0; i < tables->len; i++) {
-        g_autofree char *name = osu_describe(&((osu_table_t *)tables->pdata[i])->experiment);
+        g_autofree char *name = experiment_describe(&((table_t *)tables->pdata[i])->experiment);
         g_string_append_printf(text, "#   %s\n", name);
     }
     g_string_append_printf(text, "inherit = %s\n\n", parent);
     int count;
     const profile_key_t *keys = profile_keys(&count);
     for (const profile_key_t *key = keys; key < keys + count; key++) {
-        g_autofree char *value = profile_format(&calibration->profile, key);
+        g_autofree char *value = profile_format(&calibration->machine.profile, key);
         g_autofree char *before = profile_format(inherited, key);
         if (!is_of_platform(key) && !g_str_equal(value, before))
             g_string_append_printf(text, "%s = %s\n", key->name, value);

@@ -15,7 +15,7 @@ static const struct {
     {"record", cli_record, "Record a trace of a run under a real MPI library"},
     {"platform", cli_platform, "Write a platform from a few numbers, or check and describe one"},
     {"sweep", cli_sweep, "Repeat a run or replay over varied values, and compare the times"},
-    {"calibrate", cli_calibrate, "Fit a platform and a profile to the output of the OSU benchmarks"},
+    {"calibrate", cli_calibrate, "Fit a platform and a profile to the output of the OSU or Intel benchmarks"},
     {"profile", cli_profile, "List the keys of a profile, with their values"},
 };
 

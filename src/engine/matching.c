@@ -185,7 +185,7 @@ void matching_send(const envelope_t *model, const delays_t *delays, void *data, 
     else if (send->completes_late)
         message->on_sent = complete_send;
     if (!send->rendezvous)
-        message_charge_copy(actor, model->bytes);
+        message_charge_copy(message, actor, model->bytes);
     if (model->is_flag)
         message_flag(message, envelope_arrives);
     else

@@ -408,10 +408,13 @@ void message_answer_read(message_t *message, int64_t bytes, message_handler_t ha
 void message_charge_copy_out(const message_t *message, int64_t bytes)
 {
     if (!message->is_local || !message_uses_shared_memory(message))
-        message_charge_copy(message->to, bytes);
+        message_charge_copy(message, message->to, bytes);
 }
 
-void message_charge_copy(actor_t *actor, int64_t bytes)
+void message_charge_copy(const message_t *message, actor_t *actor, int64_t bytes)
 {
-    actor_charge(actor, profile_time_at(actor->job->profile->message_copy_bandwidth, bytes));
+    const profile_t *profile = actor->job->profile;
+    bool has_own = message->is_local && profile->shm_eager_bandwidth > 0;
+    actor_charge(actor,
+                 profile_time_at(has_own ? profile->shm_eager_bandwidth : profile->message_copy_bandwidth, bytes));
 }

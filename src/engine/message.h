@@ -74,7 +74,7 @@ void message_appear_at(message_t *message, simtime_t time, message_handler_t han
 bool message_uses_shared_memory(const message_t *message);
 
 /* Spend the time of copying eager data: into a message, and out of one at its destination. */
-void message_charge_copy(actor_t *actor, int64_t bytes);
+void message_charge_copy(const message_t *message, actor_t *actor, int64_t bytes);
 void message_charge_copy_out(const message_t *message, int64_t bytes);
 
 /* Serves the first message of the inbox. */

@@ -3,7 +3,7 @@ librmasim_a_SOURCES += src/platform/clusters.c src/platform/dragonfly.c src/plat
 	src/platform/hardware.h src/platform/placement.c src/platform/placement.h src/platform/platform.c \
 	src/platform/platform.h src/platform/properties.c src/platform/reader.h src/platform/routes.c \
 	src/platform/schema.c src/platform/series.c src/platform/series.h src/platform/torus.c src/platform/traces.c \
-	src/platform/wiring.c src/platform/wiring.h src/platform/zones.c
+	src/platform/rewrite.c src/platform/rewrite.h src/platform/wiring.c src/platform/wiring.h src/platform/zones.c
 
 unit_tests += tests/unit/placement tests/unit/platform
 tests_unit_placement_LDADD = $(UNIT_LIBS)

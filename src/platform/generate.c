@@ -31,16 +31,20 @@ static bool check_size(const draft_t *draft, double hosts, double links)
            refuse(draft->error, "%.0f links are more than the limit of %d", links, PLATFORM_MAX_LINKS);
 }
 
-/* A line for each property of the hosts that is given, for g_free. */
-static char *spell_properties(const hardware_t *hardware)
+void generate_properties(GString *xml, const hardware_t *hardware)
 {
-    GString *xml = g_string_new(NULL);
     for (int property = 0; property < HARDWARE_COUNT; property++) {
         const hardware_row_t *row = &hardware_rows[property];
         g_autofree char *value = units_spell(hardware->value[property], row->unit);
         if (hardware->is_given[property])
             g_string_append_printf(xml, "    <prop id=\"" HARDWARE_PREFIX "%s\" value=\"%s\"/>\n", row->name, value);
     }
+}
+
+static char *spell_properties(const hardware_t *hardware)
+{
+    GString *xml = g_string_new(NULL);
+    generate_properties(xml, hardware);
     return g_string_free(xml, FALSE);
 }
 

@@ -22,4 +22,7 @@ typedef struct {
 /* Returns the XML, or NULL. The number of hosts is rounded up so that the shape is full, and given in *hosts_p. */
 GString *generate_platform(const blueprint_t *blueprint, int *hosts_p, GError **error);
 
+/* A line with a <prop> for each property that is given. */
+void generate_properties(GString *xml, const hardware_t *hardware);
+
 #endif

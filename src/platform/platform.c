@@ -128,7 +128,7 @@ static void on_element(void *context, const xmlChar *name, const xmlChar *prefix
         parser->node->_private = GINT_TO_POINTER(line);
 }
 
-static xmlDoc *parse_document(const char *path, const char *text, size_t length, GError **error)
+xmlDoc *reader_parse_document(const char *path, const char *text, size_t length, GError **error)
 {
     parse_t parse = {.path = path};
     xmlParserCtxt *parser = xmlNewParserCtxt();
@@ -201,7 +201,7 @@ static bool check_tags(const char *path, const char *text, size_t length, GError
 
 platform_t *platform_parse(const char *path, const char *text, size_t length, GError **error)
 {
-    xmlDoc *document = check_tags(path, text, length, error) ? parse_document(path, text, length, error) : NULL;
+    xmlDoc *document = check_tags(path, text, length, error) ? reader_parse_document(path, text, length, error) : NULL;
     if (!document)
         return NULL;
     platform_t *platform = g_new(platform_t, 1);
@@ -234,7 +234,7 @@ static void move_leading_blanks(GString *text)
     memcpy(start + length, blanks, count);
 }
 
-platform_t *platform_read(const char *path, GError **error)
+GString *platform_read_text(const char *path, GError **error)
 {
     /* Not g_file_get_contents, which has no limit. */
     g_autoptr(GString) text = g_string_new(NULL);
@@ -255,8 +255,14 @@ platform_t *platform_read(const char *path, GError **error)
     else if (is_too_large)
         (void)refuse(error, "%s: the file is larger than the limit of %d MiB", path, PLATFORM_MAX_FILE_BYTES >> 20);
     else
-        return platform_parse(path, text->str, text->len, error);
+        return g_steal_pointer(&text);
     return NULL;
+}
+
+platform_t *platform_read(const char *path, GError **error)
+{
+    g_autoptr(GString) text = platform_read_text(path, error);
+    return text ? platform_parse(path, text->str, text->len, error) : NULL;
 }
 
 void platform_free(platform_t *platform)

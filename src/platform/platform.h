@@ -70,6 +70,7 @@ typedef struct {
 /* What has no effect on a simulation is warned of on standard error. */
 platform_t *platform_read(const char *path, GError **error);
 platform_t *platform_parse(const char *path, const char *text, size_t length, GError **error);
+GString *platform_read_text(const char *path, GError **error);
 void platform_free(platform_t *platform);
 
 static inline platform_host_t *platform_host(const platform_t *platform, int index)

@@ -29,6 +29,8 @@ typedef struct {
 } reader_t;
 
 /* platform.c */
+xmlDoc *reader_parse_document(const char *path, const char *text, size_t length, GError **error);
+
 int element_line(const xmlNode *element);
 bool element_is(const xmlNode *element, const char *name);
 /* "" if the attribute is absent. */

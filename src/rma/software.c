@@ -67,7 +67,7 @@ static void apply_and_answer(operation_t *operation)
     if (operation_result_bytes(operation) > operation_profile(operation)->message_eager_limit) {
         message_answer(message, 0, allow_large_result);
     } else {
-        message_charge_copy(message->to, operation_result_bytes(operation));
+        message_charge_copy(message, message->to, operation_result_bytes(operation));
         conclude(message);
     }
 }
@@ -185,7 +185,7 @@ void software_launch(operation_t *operation, int64_t fragment_capacity)
         operation->peer->unconfirmed += !is_answered(operation);
     }
     if (operation->path == PATH_SOFTWARE) {
-        message_charge_copy(message->from, bytes);
+        message_charge_copy(message, message->from, bytes);
         if (!operation_awaits_answer(operation))
             operation_complete_locally(operation);
     }

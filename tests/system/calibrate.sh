@@ -48,12 +48,12 @@ check 'tables with a byte-order mark, CRLF, tabs and blank lines give the same f
 {
     printf 'Job 123 starts\n2 nodes\n'
     sed 's/^/0: /; 4i# a comment' latency
-    printf '\nelapsed\n12 4.5\n# OSU MPI Allreduce Latency Test v7.0\n# Size Avg Latency(us)\n4 1.00\n'
+    printf '\nelapsed\n12 4.5\n# OSU MPI Gatherv Latency Test v7.0\n# Size Avg Latency(us)\n4 1.00\n'
     sed 's/^/[1,0]<stdout>:/; s/[0-9]$/& Pass/' put | sed 's/v7.0 Pass/v5.3.2/'
     echo 'Job 123 used 64 cores'
 } | gzip >log.gz
 check 'tables inside a gzipped batch log, with rank labels, give the same fit' gives_the_same log.gz
-check 'calibrate names a table for which it has no model' grep -q 'log.gz:.*no model of MPI Allreduce Latency Test' err
+check 'calibrate names a table for which it has no model' grep -q 'log.gz:.*no model of MPI Gatherv Latency Test' err
 awk '/^[0-9]/ { $2 = sprintf("%.2f", 5 * $2) } 1' latency >slow
 check 'runs of one experiment count by their median' gives_the_same latency slow put latency
 

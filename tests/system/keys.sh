@@ -70,6 +70,8 @@ streamed='message.stream-bandwidth=1.25GBps message.rendezvous=software'
 takes 103 "$streamed" 'the two copies and the transfer overlap: 2L + 100 + L' "${large[@]}"
 takes 202 "$streamed" 'in both directions each CPU copies twice: 2L + 2 x 100' \
     '0 irecv 1 0 125000 req=0' '1 irecv 0 0 125000 req=0' '0 send 1 0 125000' '1 send 0 0 125000' '* wait req=0'
+ppn=2 takes 21.1 'shm.eager-bandwidth=1GBps message.copy-bandwidth=1MBps' \
+    'each end copies 10000 bytes at it, in place of message.copy-bandwidth: 10 + 1 + l + 10' "${small[@]}"
 ppn=2 takes 2.1 'shm.send=2us message.send=9us' 'the sender pays it in place of message.send: 2 + l' "${empty[@]}"
 ppn=2 takes 3.1 'shm.receive=3us message.receive=9us' 'the receiver pays it in place of message.receive: l + 3' \
     "${empty[@]}"

@@ -24,9 +24,21 @@ static void send_clear_to_send(message_t *message, message_handler_t send_data)
     message_answer(message, profile->message_leave_size, send_data);
 }
 
+/* Inside a host the origin reads a large get's data as it takes it in, so that many such gets need no buffers. That is
+ * safe where the target cannot end the epoch before the origin has said so. */
+static bool is_read_on_arrival(const operation_t *operation)
+{
+    const profile_t *profile = operation_profile(operation);
+    return operation->kind == COMMAND_GET && operation->message.is_local &&
+           operation->bytes > profile->message_eager_limit && profile->rma_completion == COMPLETION_ACK &&
+           profile->fence_nosucceed == NOSUCCEED_BARRIER;
+}
+
 static void result_arrives(message_t *message)
 {
     operation_t *operation = (operation_t *)message;
+    if (is_read_on_arrival(operation))
+        operation_apply(operation);
     if (operation_result_bytes(operation) <= operation_profile(operation)->message_eager_limit)
         message_charge_copy_out(message, operation_result_bytes(operation));
     operation_deliver(operation);
@@ -63,7 +75,8 @@ static void allow_large_result(message_t *message)
 static void apply_and_answer(operation_t *operation)
 {
     message_t *message = &operation->message;
-    operation_apply(operation);
+    if (!is_read_on_arrival(operation))
+        operation_apply(operation);
     if (operation_result_bytes(operation) > operation_profile(operation)->message_eager_limit) {
         message_answer(message, 0, allow_large_result);
     } else {

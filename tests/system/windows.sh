@@ -12,6 +12,16 @@ for topic in attributes hints shared dynamic overlapping large_counts nothing sh
     done
 done
 
+build many_gets
+gets_fit_in_kib() {
+    prints '^ok$' /usr/bin/time -o peak -f %M rmasim run -np 2 --ppn 2 ./many_gets && [ "$(cat peak)" -lt "$1" ]
+}
+if [ -x /usr/bin/time ] && [ "${#as_sanitized[@]}" -eq 0 ]; then
+    check "a thousand gets of 1 MiB inside a host need less than 250 MiB" gets_fit_in_kib 256000
+else
+    skip "a thousand gets of 1 MiB inside a host need less than 250 MiB" "it needs GNU time, and no sanitizers"
+fi
+
 build window_errors
 check "each misuse of a window gets its error class and detail" prints '^ok$' rmasim run -np 2 --ppn 1 ./window_errors
 line=$(grep -n '/\* fatal \*/' "$SOURCE_DIR/tests/programs/window_errors.c" | cut -d: -f1)

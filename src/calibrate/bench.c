@@ -9,6 +9,9 @@
 
 enum { USUAL_PACKET_BYTES = 4096 };
 
+/* Two calls of MPI_Wtime. That is more than a put inside a host takes. */
+#define CLOCK_READS_MICROSECONDS 0.05
+
 typedef struct {
     script_t script;
     guint next;
@@ -148,6 +151,7 @@ static double turn_time(const experiment_t *experiment, const imitator_t *ranks)
 
 static double printed_value(const experiment_t *experiment, const row_t *row, double microseconds)
 {
+    microseconds += experiment->reads_clock ? CLOCK_READS_MICROSECONDS : 0;
     if (experiment->pattern == PATTERN_BANDWIDTH) {
         int senders = experiment_has(experiment, BENCHMARK_BOTH_WAYS) ? experiment->ranks : experiment->ranks / 2;
         return (double)row->bytes * experiment->window * senders / microseconds;

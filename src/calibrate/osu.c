@@ -29,6 +29,9 @@ static const benchmark_t benchmarks[] = {
     COLLECTIVE("All-to-All Personalized Exchange", "osu_alltoall", ALLTOALL),
 };
 
+/* From this release on, the one-sided benchmarks time each turn inside the loop that they time as a whole. */
+#define FIRST_WITH_GRAPHS 6.2
+
 /* As a heading prints it, and its meaning. Each list ends with an empty entry. */
 typedef struct {
     const char *printed;
@@ -54,11 +57,13 @@ static const term_t elements[] = {{"MPI_CHAR", ELEMENT_INT8},       {"MPI_SIGNED
 void osu_begin_table(table_reader_t *reader, char *title)
 {
     char *version = g_strrstr(title, " v");
+    double release = version ? g_ascii_strtod(version + 2, NULL) : 0;
     if (version && g_ascii_isdigit(version[2]))
         *version = '\0';
     if (!reader_begin_table(reader, benchmarks, G_N_ELEMENTS(benchmarks), title))
         return;
     experiment_t *experiment = &reader->table.experiment;
+    experiment->reads_clock = command_is_operation(experiment->benchmark->kind) && release >= FIRST_WITH_GRAPHS;
     if (command_has(experiment->benchmark->kind, TRAIT_ONE_ELEMENT))
         experiment->element = ELEMENT_INT64;
     else if (experiment->pattern == PATTERN_COLLECTIVE && command_has(experiment->benchmark->kind, TRAIT_REDUCES))

@@ -60,6 +60,7 @@ typedef struct {
     int window; /* messages in flight, for a bandwidth */
     int ranks, ranks_per_host;
     apart_t apart;
+    bool reads_clock; /* before and after each turn */
 } experiment_t;
 
 typedef struct {

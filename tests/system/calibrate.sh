@@ -12,7 +12,7 @@ table() {
     awk "BEGIN { for (n = 8; n <= 2 ^ 21; n *= 64) printf \"%-10d%18.2f\\n\", n, $2 }"
 }
 locked=('Window creation: MPI_Win_allocate' 'Synchronization: MPI_Win_lock/unlock')
-# Past the eager limit, leave takes a round trip. A locked put is three round trips through the lock's queue.
+# Past the eager limit, the clear-to-send takes a round trip. A locked put is three round trips through the lock's queue.
 table 'MPI Latency' '(n > 65536 ? 9 : 3) + n / 2000' >latency
 table 'MPI_Put Latency' '18 + n / 2000' "${locked[@]}" >put
 table 'MPI_Get latency' '9 + n / 2000' "${locked[0]}" 'Synchronization: MPI_Win_fence' >fence
@@ -49,11 +49,17 @@ check 'tables with a byte-order mark, CRLF, tabs and blank lines give the same f
     printf 'Job 123 starts\n2 nodes\n'
     sed 's/^/0: /; 4i# a comment' latency
     printf '\nelapsed\n12 4.5\n# OSU MPI Gatherv Latency Test v7.0\n# Size Avg Latency(us)\n4 1.00\n'
-    sed 's/^/[1,0]<stdout>:/; s/[0-9]$/& Pass/' put | sed 's/v7.0 Pass/v5.3.2/'
+    sed 's/^/[1,0]<stdout>:/; s/[0-9]$/& Pass/' put | sed 's/v7.0 Pass/v7.1.1/'
     echo 'Job 123 used 64 cores'
 } | gzip >log.gz
 check 'tables inside a gzipped batch log, with rank labels, give the same fit' gives_the_same log.gz
 check 'calibrate names a table for which it has no model' grep -q 'log.gz:.*no model of MPI Gatherv Latency Test' err
+awk '/^[0-9]/ { $2 = sprintf("%.2f", $2 - 0.05) } 1' put | sed 's/v7.0/v5.3.2/' >old-put
+predicts_without_clock() {
+    run "${calibrate[@]}" latency put --check old-put
+    awk '$1 == 8 { predicted[++rows] = $3 } END { exit !(rows == 3 && (predicted[2] - predicted[3] - 0.05) ^ 2 < 0.011 ^ 2) }' out
+}
+check 'OSU 7 takes 50 ns longer than OSU 5, as it reads the clock in each turn' predicts_without_clock
 awk '/^[0-9]/ { $2 = sprintf("%.2f", 5 * $2) } 1' latency >slow
 check 'runs of one experiment count by their median' gives_the_same latency slow put latency
 

@@ -36,12 +36,22 @@ simtime_t actor_charge_line(actor_t *actor, line_name_t name, bool writes)
     return cost.own;
 }
 
-simtime_t actor_poll_line(const actor_t *actor, line_name_t name, simtime_t start)
+static simtime_t access_line(const actor_t *actor, line_name_t name, bool writes, simtime_t start)
 {
     if (!actor_shares_memory(actor))
         return start;
-    host_cost_t cost = line_access(host_line(actor->job->setup.hosts, name), actor_endpoint(actor), false, start);
+    host_cost_t cost = line_access(host_line(actor->job->setup.hosts, name), actor_endpoint(actor), writes, start);
     return MIN(start + cost.waiting + cost.own, 2 * SIMTIME_LIMIT);
+}
+
+simtime_t actor_poll_line(const actor_t *actor, line_name_t name, simtime_t start)
+{
+    return access_line(actor, name, false, start);
+}
+
+simtime_t actor_store_line(const actor_t *actor, line_name_t name, simtime_t start)
+{
+    return access_line(actor, name, true, start);
 }
 
 void actor_charge_memory(actor_t *actor, int64_t bytes, host_traffic_t traffic, simtime_t cached_time)

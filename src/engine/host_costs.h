@@ -24,13 +24,6 @@ static inline simtime_t actor_ready(const actor_t *actor)
 /* The time in which a cache line moves between two ranks of one host. */
 simtime_t actor_line_latency(const actor_t *actor, const actor_t *other);
 
-/* How long after a plain store another rank of the host, which polls that word, can see it. The writer takes the line
- * from the reader, and the reader fetches it back. A direct operation has paid for the first half when it lands. */
-static inline simtime_t actor_store_delay(const actor_t *writer, const actor_t *reader)
-{
-    return 2 * actor_line_latency(writer, reader);
-}
-
 /* As actor_charge, but the time counts as that wait. */
 simtime_t actor_stall(actor_t *actor, simtime_t time, wait_t cause);
 
@@ -39,6 +32,9 @@ simtime_t actor_charge_line(actor_t *actor, line_name_t name, bool writes);
 
 /* A load, from `start` on, in a loop that the rank waits in. Returns when it ends, and charges nothing. */
 simtime_t actor_poll_line(const actor_t *actor, line_name_t name, simtime_t start);
+
+/* The same for a store of the program's own. */
+simtime_t actor_store_line(const actor_t *actor, line_name_t name, simtime_t start);
 
 /* Spends the time of a copy or a reduction of `bytes`, which is `cached_time` at best. */
 void actor_charge_memory(actor_t *actor, int64_t bytes, host_traffic_t traffic, simtime_t cached_time);

@@ -2,6 +2,7 @@
 #include "command/calls.h"
 #include "engine/cores.h"
 #include "engine/poll_costs.h"
+#include "live/accesses.h"
 #include "live/behind.h"
 #include "live/computing.h"
 #include "live/memory.h"
@@ -271,6 +272,7 @@ void live_free(live_t *live)
     live->carrier->ops->free(live->carrier);
     for (int rank = 0; rank < live->rank_count; rank++) {
         memory_clear(&live->ranks[rank]);
+        accesses_clear(&live->ranks[rank]);
         g_free(live->ranks[rank].loop);
         orders_free(&live->ranks[rank].postponed);
         g_array_unref(live->ranks[rank].sites);

@@ -18,7 +18,7 @@ enum { RETRIES_PER_DRIFT = 16, STATEFUL_RETRIES = 4096, STATEFUL_RETRIES_PER_DRI
 #define TIGHT_GAP (2 * SIMTIME_US)
 #define LEAVING_GAP (5 * SIMTIME_US)
 
-static bool is_poll(const command_t *command)
+bool loop_is_poll(const command_t *command)
 {
     return command->kind == COMMAND_POLL || command->kind == COMMAND_CLOCK ||
            (command->kind == COMMAND_PROBE && command->flags & FLAG_IMMEDIATE);
@@ -41,7 +41,7 @@ static bool reads_clock(const command_t *command)
 
 static bool looks(const command_t *command)
 {
-    return fetches(command) || is_poll(command);
+    return fetches(command) || loop_is_poll(command);
 }
 
 /* These calls have no use in a loop but to wait for memory. */
@@ -221,6 +221,29 @@ static void classify(rank_t *rank)
         neighbourhood_note_waiter(rank->home);
 }
 
+static void leave_timed_loop(rank_t *rank, const command_t *command)
+{
+    timed_loop_t *timed = &rank->loop->timed;
+    for (int i = 0; i < timed->site_count; i++)
+        if (timed->sites[i] == command->site && loop_is_poll(command))
+            return;
+    if (timed->site_count)
+        shortcuts_note_timed_end(rank);
+    timed->site_count = 0;
+}
+
+static void find_timed_loop(loop_t *loop)
+{
+    if (loop->timed.site_count || MIN(loop->matched, loop->polls) < 2 * MAX_TURN_LENGTH ||
+        !find(loop, loop->turn_length, reads_clock))
+        return;
+    const past_command_t *named = find(loop, loop->turn_length, is_no_clock);
+    loop->timed =
+        (timed_loop_t){.site_count = loop->turn_length, .name = (named ? named : loop_past(loop, 0))->command.site};
+    for (int age = 0; age < loop->turn_length; age++)
+        loop->timed.sites[age] = loop_past(loop, age)->command.site;
+}
+
 /* Returns whether the state of a stateless loop has changed. */
 static bool compare_fingerprints(loop_t *loop)
 {
@@ -248,19 +271,21 @@ sequel_t loop_note(rank_t *rank, command_t *command)
         loop->polls += command->polls;
         loop->matched = loop->unchanged = 0;
         loop->has_gap = true;
+        loop->timed.leased += command->polls;
         count_quiet(rank, command->polls);
         return sequel_of(loop, true);
     }
 
+    leave_timed_loop(rank, command);
     bool matches = repeats_turn(loop, command);
     bool computes = command->compute > LEAVING_GAP && !(command->flags & FLAG_STATED) && loop_is_tight(loop);
-    sequel_t sequel = sequel_of(loop, (matches || (loop->polls && is_poll(command))) && !computes);
+    sequel_t sequel = sequel_of(loop, (matches || (loop->polls && loop_is_poll(command))) && !computes);
     if (!sequel.continues)
         begin_anew(rank);
     if (!matches)
         find_turn(loop, command);
     loop->matched += loop->turn_length > 0;
-    loop->polls = is_poll(command) ? loop->polls + 1 : 0;
+    loop->polls = loop_is_poll(command) ? loop->polls + 1 : 0;
     loop->count++;
     *loop_past(loop, 0) = (past_command_t){
         *command, live_now(rank->live), .fingerprint = command->flags & FLAG_AWAITED ? rank->channel->fingerprint : 0};
@@ -270,6 +295,7 @@ sequel_t loop_note(rank_t *rank, command_t *command)
         loop->quiet = 0;
     count_quiet(rank, 1);
     classify(rank);
+    find_timed_loop(loop);
     return sequel;
 }
 
@@ -342,7 +368,7 @@ static bool is_harmless(const past_command_t *past)
         return !writes(command) && command->request == NO_REQUEST && !command->list_count && command->blocks <= 1 &&
                past->has_result && past->fetched.owner;
     return command->kind == COMMAND_FLUSH || command->kind == COMMAND_SLEEP || command->kind == COMMAND_COMPUTE ||
-           (is_poll(command) && !reads_clock(command));
+           (loop_is_poll(command) && !reads_clock(command));
 }
 
 bool loop_is_harmless(const loop_t *loop)
@@ -365,7 +391,7 @@ past_command_t *loop_extend(loop_t *loop, simtime_t now)
     loop->matched++;
     loop->unchanged += loop->unchanged > 0;
     loop->quiet++;
-    loop->polls = is_poll(&next.command) ? loop->polls + 1 : 0;
+    loop->polls = loop_is_poll(&next.command) ? loop->polls + 1 : 0;
     *loop_past(loop, 0) = next;
     return loop_past(loop, 0);
 }

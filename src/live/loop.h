@@ -20,6 +20,15 @@ typedef struct {
     char result[MAX_REPEATED_BYTES];
 } past_command_t;
 
+/* A loop of polls that reads the clock in each turn is timed. Leases hide its turns, so it is known by its sites. */
+typedef struct {
+    uint32_t sites[MAX_TURN_LENGTH];
+    int site_count;  /* 0 if the loop is not timed */
+    uint32_t name;   /* one of them, and no clock's if there is another */
+    int64_t leased;  /* polls since the rank was last resumed */
+    bool is_guessed; /* and whether it got a lease then for being timed */
+} timed_loop_t;
+
 struct loop {
     int64_t count; /* of all commands so far */
     past_command_t history[LOOP_HISTORY];
@@ -32,6 +41,7 @@ struct loop {
     simtime_t began, quiet_since;
     uint64_t stores_seen; /* the number of the last store that it is known to have had a look at */
     int64_t retries;
+    timed_loop_t timed;
     bool is_looping;   /* by the least sign */
     bool is_waiting;   /* by a sure one */
     bool has_own_news; /* other than a neighbour's store, and too recent for the rank to have looked */
@@ -47,6 +57,9 @@ typedef struct {
     bool was_waiting;   /* for something other than the clock, and had no news of its own */
     uint64_t stores_seen;
 } sequel_t;
+
+/* Whether the command only looks for something, or reads the clock. */
+bool loop_is_poll(const command_t *command);
 
 /* For each command that the rank gives. It names leased polls. */
 sequel_t loop_note(rank_t *rank, command_t *command);

@@ -1,7 +1,9 @@
 #include "live/neighbourhood.h"
 
 #include "base/units.h"
+#include "engine/host_costs.h"
 #include "engine/polling.h"
+#include "live/accesses.h"
 #include "live/behind.h"
 #include "live/computing.h"
 #include "live/memory.h"
@@ -104,6 +106,11 @@ static bool has_flag_windows(const neighbourhood_t *place)
     return place->shared.bytes > 0 && place->shared.bytes <= FLAG_WINDOW_BYTES;
 }
 
+static bool pays_for_stores(const rank_t *rank)
+{
+    return has_flag_windows(rank->home) && actor_shares_memory(rank->actor);
+}
+
 bool neighbourhood_takes_turns(const rank_t *rank)
 {
     const neighbourhood_t *home = rank->home;
@@ -196,7 +203,7 @@ void neighbourhood_before_run(rank_t *rank)
     if (!home->open_slices && (home->has_watched_copy = may_take_time))
         watched_copy(&home->watched);
     bool has_lookers = home->behind->len || (home->loopers && (live->measures || !live->exact));
-    copy_shared(rank, has_lookers || (live->measures && has_flag_windows(home)));
+    copy_shared(rank, has_lookers || pays_for_stores(rank) || (live->measures && has_flag_windows(home)));
     if (!rank->slice.is_open) {
         rank->slice = (slice_t){.is_open = true};
         home->open_slices++;
@@ -253,6 +260,8 @@ static void note_shared_stores(rank_t *rank, sequel_t sequel, bool has_leased_po
 {
     neighbourhood_t *home = rank->home;
     bool stored = home->has_copy && shared_has_changed(&home->shared);
+    if (stored && pays_for_stores(rank))
+        shared_report_stores(&home->shared, rank);
     bool moves_on = !sequel.continues || sequel.changes_state || stored;
     if (moves_on && home->open_slices > 1 && sequel.was_waiting)
         note_early(rank, (early_t){.place = home, .after = sequel.stores_seen, .up_to = rank->live->stores});
@@ -419,6 +428,7 @@ void neighbourhood_after_update(source_t *source, const target_bytes_t *bytes)
     neighbourhood_t *place = live->ranks[bytes->target].home;
     if (place && place->open_slices && !place->needs_review)
         watched_update(&place->watched, spot_of(live, bytes));
+    accesses_note_update(live, bytes);
 }
 
 void neighbourhoods_add_caveat(live_t *live)

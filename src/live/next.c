@@ -1,6 +1,7 @@
 #include "live/next.h"
 
 #include "base/deadline.h"
+#include "live/accesses.h"
 #include "live/behind.h"
 #include "live/computing.h"
 #include "live/neighbourhood.h"
@@ -124,6 +125,28 @@ static void hand_over(rank_t *rank, const command_t *command, bool is_inserted)
         neighbourhood_end_slice(rank);
 }
 
+static void postpone(rank_t *rank, order_t *order, bool is_own, command_t instead)
+{
+    rank->postponed = *order;
+    rank->has_postponed = rank->is_inserted = true;
+    rank->postponed_is_own = is_own;
+    *order = (order_t){.command = instead};
+}
+
+static void give(rank_t *rank, order_t *order, bool is_own)
+{
+    const command_t *command = &order->command;
+    command_t delay;
+    if (!accesses_delay(rank, command, &delay)) {
+        hand_over(rank, command, !is_own);
+        return;
+    }
+    rank->slice.ends_with_command = false;
+    if (!rank->live->measures && is_last_of_slice(rank, command))
+        neighbourhood_end_slice(rank);
+    postpone(rank, order, is_own, delay);
+}
+
 static sequel_t note(rank_t *rank, const progress_t *progress)
 {
     command_t *command = &progress->order->command;
@@ -157,14 +180,10 @@ static next_t next_of_rank(rank_t *rank, order_t *order, GError **error)
     if (progress.has_run)
         neighbourhood_after_run(rank, sequel, command->flags & FLAG_LEASED);
     command_t wait;
-    if (progress.has_run && !rank->computing.runs_freely && neighbourhood_wait_for_stores(rank, &wait)) {
-        rank->postponed = *order;
-        rank->has_postponed = rank->is_inserted = true;
-        rank->postponed_is_own = progress.is_own;
-        *order = (order_t){.command = wait};
-    } else {
-        hand_over(rank, command, !progress.is_own);
-    }
+    if (progress.has_run && !rank->computing.runs_freely && neighbourhood_wait_for_stores(rank, &wait))
+        postpone(rank, order, progress.is_own, wait);
+    else
+        give(rank, order, progress.is_own);
     return NEXT_ORDER;
 }
 
@@ -210,7 +229,7 @@ next_t live_next(source_t *source, int number, const reply_t *reply, order_t *or
         *order = rank->postponed;
         rank->postponed = (order_t){0};
         rank->has_postponed = false;
-        hand_over(rank, &order->command, !rank->postponed_is_own);
+        give(rank, order, rank->postponed_is_own);
         return NEXT_ORDER;
     }
     if (rank->finalized)
@@ -222,6 +241,8 @@ next_t live_next(source_t *source, int number, const reply_t *reply, order_t *or
         order->command = pause_of(rank);
         return NEXT_ORDER;
     }
+    if ((rank->is_inserted = accesses_prolong_poll(rank, &order->command)))
+        return NEXT_ORDER;
     if (rank->awaits && rank->loop && !rank->early.place && behind_repeat(rank, &order->command))
         return NEXT_ORDER;
     return next_of_rank(rank, order, error);

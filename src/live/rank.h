@@ -57,6 +57,27 @@ typedef struct {
     bool is_waiting;
 } early_t;
 
+/* Of accesses.c. */
+enum { MAX_UNREAD_LINES = 4 };
+typedef struct {
+    line_name_t name;
+    simtime_t written; /* when the write is done; 0 for no line */
+} written_line_t;
+typedef struct {
+    line_name_t own[MAX_UNREAD_LINES]; /* that neighbours have written in its own parts; the oldest first */
+    int own_count;
+    simtime_t own_written; /* the latest unread write to those parts from anywhere, or 0 */
+    written_line_t elsewhere;
+    GArray *stored;       /* of line_name_t; NULL before the first */
+    command_t poll, left; /* they stand for its latest row of polls, and for the one that it has left early */
+    simtime_t polls_until, busy_until;
+    bool is_looking;    /* its last call, besides the clock, was a poll */
+    bool probes;        /* and that row of polls has a test or a probe */
+    bool has_received;  /* its last call waited for a message or a request */
+    bool was_prolonged; /* its last poll */
+    bool is_settled;    /* for the postponed command */
+} accesses_t;
+
 struct rank {
     live_t *live;
     actor_t *actor;
@@ -75,7 +96,7 @@ struct rank {
     bool awaits;      /* the last command that was taken has FLAG_AWAITED, and the rank has not been resumed since */
     bool is_inserted; /* the engine's current command is none of the rank's */
     bool has_postponed, postponed_is_own;
-    order_t postponed; /* until the stores that the rank has seen early are made */
+    order_t postponed; /* until the stores that the rank has seen early are made, or its accesses are done */
     reply_t reply;     /* to its last command */
     uint8_t last_kind;
     bool last_was_awaited, last_was_paid_poll;
@@ -94,6 +115,7 @@ struct rank {
     neighbourhood_t *home; /* NULL until it has a window */
     slice_t slice;
     early_t early;
+    accesses_t accesses;
 
     GArray *regions;     /* of memory.c, as are the others */
     GByteArray *writes;  /* mail_t records */

@@ -1,5 +1,6 @@
 #include "live/shortcuts.h"
 
+#include "live/accesses.h"
 #include "live/loop.h"
 #include "live/neighbourhood.h"
 
@@ -16,6 +17,10 @@ enum { LEAST_STATEFUL_MATCHES = 4096 };
  * While neighbours wait, each stop of a rank costs one of each of them too. */
 enum { STATELESS_PROBATION = 32, PROBATION = 20000, PROBATION_AMONG_WAITERS = 2048 };
 
+/* Timed loops that have cost so many stops get guessed leases whatever reaches them, unless most of them seem to end by
+ * news. It takes some ends to tell. */
+enum { TIMED_PROBATION = 100000, TIMED_ENDS_TO_TELL = 8 };
+
 /* The part of a loop's time that a lease, a horizon or a guess may take. It bounds the error of a miss. */
 enum { LEASE_PARTS = 8, STATELESS_PARTS = 32, STATEFUL_PARTS = 128, GUESS_PARTS = 128 };
 
@@ -23,7 +28,8 @@ enum { MAX_NAMED_SITES = 3, MAX_RANKS_TO_SURVEY = 64 };
 
 typedef struct {
     int64_t stops;
-    bool ends_by_news, ends_by_itself; /* some loop has */
+    int64_t timed_stops, timed_ends, late_ends; /* of the timed loops that it names */
+    bool ends_by_news, ends_by_itself;          /* some loop has */
     bool missed_behind, is_named;
 } site_record_t;
 
@@ -62,13 +68,17 @@ static uint32_t site_of(const rank_t *rank)
     return site;
 }
 
-static site_record_t *record_of(const rank_t *rank)
+static site_record_t *record_at(const rank_t *rank, uint32_t site)
 {
     GArray *sites = rank->live->shortcuts->sites;
-    uint32_t site = site_of(rank);
     if (site >= sites->len)
         g_array_set_size(sites, site + 1);
     return &g_array_index(sites, site_record_t, site);
+}
+
+static site_record_t *record_of(const rank_t *rank)
+{
+    return record_at(rank, site_of(rank));
 }
 
 /* A guess depends on what reaches one rank, so another may go on guessing. */
@@ -107,6 +117,11 @@ static simtime_t sure_lease(const rank_t *rank)
     return MIN(events_next_time(rank->live->job->events) - live_now(rank->live), most);
 }
 
+static simtime_t longest_guess(const rank_t *rank)
+{
+    return MAX(polls(rank, LEAST_LEASE), loop_time(rank) / GUESS_PARTS);
+}
+
 static simtime_t guessed_lease(const rank_t *rank, const site_record_t *site)
 {
     const loop_t *loop = rank->loop;
@@ -114,7 +129,20 @@ static simtime_t guessed_lease(const rank_t *rank, const site_record_t *site)
         site->stops < (is_among_waiters(rank) ? PROBATION_AMONG_WAITERS : PROBATION) ||
         g_hash_table_contains(rank->live->shortcuts->missed_guesses, guess_key(rank)))
         return 0;
-    return MIN(live_now(rank->live) - loop->quiet_since, MAX(polls(rank, LEAST_LEASE), loop_time(rank) / GUESS_PARTS));
+    return MIN(live_now(rank->live) - loop->quiet_since, longest_guess(rank));
+}
+
+/* Counts the stop. Ranks that pause in a timed loop while others work are never left alone for long. */
+static bool insists_on_guess(rank_t *rank)
+{
+    timed_loop_t *timed = &rank->loop->timed;
+    if (!timed->site_count)
+        return false;
+    site_record_t *site = record_at(rank, timed->name);
+    timed->leased = 0;
+    timed->is_guessed =
+        ++site->timed_stops > TIMED_PROBATION && site->late_ends <= TIMED_ENDS_TO_TELL + site->timed_ends / 2;
+    return timed->is_guessed;
 }
 
 allowance_t shortcuts_allow(rank_t *rank)
@@ -127,14 +155,15 @@ allowance_t shortcuts_allow(rank_t *rank)
         allowance.commands_ahead = COMMANDS_AHEAD;
     if (!loop || !loop->is_looping)
         return allowance;
+    bool insists = insists_on_guess(rank);
     site_record_t *site = record_of(rank);
     site->stops++;
-    if (!rank->last_was_paid_poll || loop->polls < LEAST_LEASING_ROW)
+    if (!rank->last_was_paid_poll || loop->polls < LEAST_LEASING_ROW || (!insists && accesses_may_end_loop(rank)))
         return allowance;
     allowance.only_deaf_polls = loop_named_poll(rank).flags & FLAGS_OF_DEAF_POLL;
     if (has_unserved(rank) && !allowance.only_deaf_polls)
         return allowance;
-    simtime_t sure = sure_lease(rank), guessed = guessed_lease(rank, site);
+    simtime_t sure = sure_lease(rank), guessed = insists ? longest_guess(rank) : guessed_lease(rank, site);
     /* A short lease saves little, and hides the turns by which a loop shows that it is stateless. */
     bool may_prove_stateless = loop->changes < MAX_TURN_LENGTH && !loop_reads_clock(loop) && !site->missed_behind;
     if (may_prove_stateless && sure < polls(rank, LEAST_STATELESS_HORIZON) / 2)
@@ -170,7 +199,7 @@ static bool is_likely_to_end_by_news(const rank_t *rank)
 
 simtime_t shortcuts_may_park(rank_t *rank)
 {
-    if (!is_likely_to_end_by_news(rank))
+    if (!is_likely_to_end_by_news(rank) || accesses_under_way(rank))
         return 0;
     const loop_t *loop = rank->loop;
     uint32_t flags = rank->actor->order.command.flags, named = loop_named_poll(rank).flags;
@@ -216,6 +245,19 @@ void shortcuts_note_end(rank_t *rank)
         site->ends_by_itself = true;
     else if (loop->quiet_since > loop->began)
         site->ends_by_news = true;
+}
+
+/* A loop that the clock ends may do so anywhere in a lease. One that news ends does so as soon as it is resumed. */
+void shortcuts_note_timed_end(rank_t *rank)
+{
+    const loop_t *loop = rank->loop;
+    if (!loop->timed.is_guessed)
+        return;
+    site_record_t *site = record_at(rank, loop->timed.name);
+    site->timed_ends++;
+    site->late_ends += loop->is_unsure && loop->timed.leased <= 2L * loop->timed.site_count;
+    if (loop->is_unsure)
+        shortcuts_miss(rank, MISSED_GUESS);
 }
 
 void shortcuts_miss(rank_t *rank, miss_kind_t kind)

@@ -6,7 +6,7 @@
  *   a guessed lease  in a loop that ends by itself                misses if news comes that it would have seen
  *
  * A miss leaves a legal execution, in which one rank was a little early or late. The shortcut is not taken again at
- * that call site, and the result gets a caveat. */
+ * that call site, and the result gets a caveat. Only a timed loop that has become very costly goes on guessing. */
 #ifndef RMASIM_LIVE_SHORTCUTS_H
 #define RMASIM_LIVE_SHORTCUTS_H
 
@@ -28,6 +28,7 @@ simtime_t shortcuts_horizon(const rank_t *rank);
 
 /* Learns from a waiting loop that is ending. */
 void shortcuts_note_end(rank_t *rank);
+void shortcuts_note_timed_end(rank_t *rank);
 
 typedef enum { MISSED_BEHIND, MISSED_GUESS, MISSED_STORE } miss_kind_t;
 void shortcuts_miss(rank_t *rank, miss_kind_t kind);

@@ -1,5 +1,6 @@
 #include "live/watch.h"
 
+#include "live/accesses.h"
 #include "live/memory.h"
 #include "rma/window.h"
 
@@ -128,11 +129,12 @@ void watched_update(watched_t *watched, spot_t spot)
 void shared_clear(shared_t *shared)
 {
     g_clear_pointer(&shared->pieces, g_array_unref);
+    g_clear_pointer(&shared->windows, g_ptr_array_unref);
     g_free(shared->copy);
     *shared = (shared_t){0};
 }
 
-static void add_window(shared_t *shared, const window_t *window)
+static void add_window(shared_t *shared, window_t *window)
 {
     int64_t bytes = 0;
     for (int rank = 0; rank < window->size; rank++)
@@ -142,6 +144,7 @@ static void add_window(shared_t *shared, const window_t *window)
         return;
     }
     shared->bytes += bytes;
+    g_ptr_array_add(shared->windows, window);
     for (const part_t *part = window->parts; part < window->parts + window->size; part++) {
         GArray *pieces = shared->pieces;
         shared_piece_t *last = pieces->len ? &g_array_index(pieces, shared_piece_t, pieces->len - 1) : NULL;
@@ -161,6 +164,7 @@ void shared_review(shared_t *shared, const GPtrArray *ranks)
 {
     shared_clear(shared);
     shared->pieces = g_array_new(FALSE, FALSE, sizeof(shared_piece_t));
+    shared->windows = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < ranks->len; i++) {
         const rank_t *rank = ranks->pdata[i];
@@ -190,6 +194,18 @@ bool shared_has_changed(const shared_t *shared)
         next += piece->bytes;
     }
     return false;
+}
+
+void shared_report_stores(const shared_t *shared, rank_t *rank)
+{
+    const char *copy = shared->copy;
+    for (guint i = 0; i < shared->windows->len; i++) {
+        const window_t *window = shared->windows->pdata[i];
+        for (const part_t *part = window->parts; part < window->parts + window->size; copy += part++->bytes)
+            for (int64_t offset = 0; offset < part->bytes; offset += HOST_LINE_BYTES)
+                if (memcmp(copy + offset, part->mapped + offset, MIN(HOST_LINE_BYTES, part->bytes - offset)) != 0)
+                    accesses_note_store(rank, part, offset / HOST_LINE_BYTES);
+    }
 }
 
 bool watch_is_in_window(const rank_t *rank, uint64_t address)

@@ -27,6 +27,7 @@ void watched_update(watched_t *watched, spot_t spot);
 /* The shared windows of a neighbourhood, as far as they are small enough to compare at each stop. All 0 is empty. */
 typedef struct {
     GArray *pieces;
+    GPtrArray *windows;
     int64_t bytes;
     bool is_partial; /* some window is too large */
     char *copy;
@@ -36,6 +37,9 @@ void shared_review(shared_t *shared, const GPtrArray *ranks);
 void shared_clear(shared_t *shared);
 void shared_copy(shared_t *shared);
 bool shared_has_changed(const shared_t *shared);
+
+/* Gives each cache line that differs from its copy to accesses.h, as a store of that rank. */
+void shared_report_stores(const shared_t *shared, rank_t *rank);
 
 /* Whether the address lies in one of the rank's windows. */
 bool watch_is_in_window(const rank_t *rank, uint64_t address);

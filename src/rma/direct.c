@@ -70,11 +70,12 @@ static bool access_memory(actor_t *actor)
     simtime_t cached_time = profile_time_at(profile->shm_copy_bandwidth, operation->bytes) +
                             (blocks > 1 ? profile_time_of(profile->datatype_block, blocks) : 0);
     cached_time = MIN(cached_time, SIMTIME_LIMIT) + operation_reduction_time(operation);
-    actor_charge(actor, profile->shm_direct_cost);
     if (!guard_is_needed(operation)) {
+        actor_charge(actor, profile->shm_direct_cost);
         direct_charge_access(actor, operation, cached_time);
         return true;
     }
+    actor_charge(actor, MAX(0, profile->shm_direct_cost - guard_hold_time(profile)));
     actor->due++;
     guard_run(actor, operation, cached_time, finish_guarded);
     return actor_branch(actor, guarded);

@@ -137,6 +137,9 @@ takes 23.5 "$mutex" 'a waiter whose mutex is released meanwhile does not sleep: 
     '2 sleep 9.5us' "$(sum 2 0)"
 takes 38 "$mutex" 'a newcomer takes the mutex before a woken sleeper: 11 + H + 5 + H + 2' "$(sum 1 0)" "$(sum 2 0)" \
     '3 sleep 11us' "$(sum 3 0)"
+held="$mutex shm.direct-cost=4us shm.mutex-hold=3us"
+takes 14 "$held" 'shm.mutex-hold is a part of shm.direct-cost: 4 + H' "$(sum 1 0)"
+takes 34 "$held" 'others wait for that part: 1 + 3 + H + 5 + 3 + H + 2' "$(sum 1 0)" "$(sum 2 0)"
 takes 10 "$mutex" 'a put needs no mutex: H' "$(sum 1 0)" '2 put 0 0 100kB'
 ppn=8 takes 10 "$mutex" 'each host has a mutex of its own: H' "$(sum 1 0)" "$(sum 9 8)"
 ranks=4 ppn=2 takes 18 "$mutex accumulate.nic-types=none progress.mode=mpi" \

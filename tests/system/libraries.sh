@@ -113,8 +113,12 @@ transpose() {
     done
     trace "$1" "${lines[@]}"
 }
-transpose 32 3
-for profile in ideal mpich openmpi fompi intelmpi cray-mpich; do
-    check "$profile: the packet and the flow model agree on three steps of a transpose" \
-        near "$(seconds replay --profile $profile t)" "$(seconds replay --profile $profile --set net.model=flow t)" 10
+for size in {32,64}\ {1,2,3}; do
+    read -r count steps <<<"$size"
+    transpose "$count" "$steps"
+    for profile in ideal mpich openmpi fompi intelmpi cray-mpich noctua2; do
+        flow=$(seconds replay --profile $profile --set net.model=flow t)
+        check "$profile: the packet and the flow model agree on a transpose of $count ranks in $steps steps" \
+            near "$(seconds replay --profile $profile t)" "$flow" 10
+    done
 done

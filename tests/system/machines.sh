@@ -42,11 +42,13 @@ done
 coolmuc2() {
     check "CoolMUC-2: a lock and its unlock take $1 ns for $3" \
         measures "$1" "$2" rmasim run -np "$4" --ppn "$5" --platform coolmuc2 --profile coolmuc2 \
-        --compute none --quiet ./lock_rate "${@:6}"
+        --set "net.latency-scale=${scale:-1}" --compute none --quiet ./lock_rate "${@:6}"
 }
 coolmuc2 1116 2 "the lock's home alone" 2 2 300 0
 coolmuc2 2264 2 'a rank of its host alone' 2 2 600 1
 coolmuc2 16108 2 'a rank of another host alone' 2 1 4000 1
+scale=0.52 coolmuc2 10774 2 'a rank of another host alone, in a fast job' 2 1 4000 1
+coolmuc2 1194 10 '28 contending ranks of one host' 28 28 1000
 coolmuc2 5879 20 '15 contending ranks on each of two hosts' 30 15 3000
 
 # Noctua 2 and GKE, at 8 bytes: a put and an accumulate under a lock, and a put with a flush.

@@ -35,6 +35,18 @@ static void poll_behind(simtime_t time, bool is_deaf)
     queue_stop();
 }
 
+/* A lease is for one loop. The next may wait for something else. */
+static bool note_caller(void)
+{
+    polls_t *polls = &runtime->polls;
+    const void *caller = runtime->current.return_address;
+    bool is_known = false;
+    for (int i = 0; i < MAX_TURN_LENGTH; i++)
+        is_known |= polls->callers[i] == caller;
+    polls->callers[polls->calls++ % MAX_TURN_LENGTH] = caller;
+    return is_known;
+}
+
 static void poll(bool reads_clock)
 {
     polls_t *polls = &runtime->polls;
@@ -50,12 +62,13 @@ static void poll(bool reads_clock)
     bool has_lease = allowance->lease && (is_deaf || !allowance->only_deaf_polls);
     simtime_t work = (simtime_t)((double)current->unqueued * runtime->channel->slowness);
     simtime_t time = work + command.polls * costs.poll;
+    bool stays_in_loop = note_caller();
     if (has_lease && allowance->is_behind) {
         poll_behind(time, is_deaf);
         return;
     }
 
-    bool goes_on = has_lease && polls->leased + time < allowance->lease;
+    bool goes_on = has_lease && stays_in_loop && polls->leased + time < allowance->lease;
     bool is_tight = !is_first && current->unqueued <= POLL_LOOP_GAP;
     if (is_tight && work) {
         polls->fraction += work;

@@ -3,6 +3,7 @@
 #ifndef RMASIM_RANK_RUNTIME_POLLS_H
 #define RMASIM_RANK_RUNTIME_POLLS_H
 
+#include "command/channel.h"
 #include "command/polls.h"
 
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
     simtime_t leased;   /* how much of the lease has been used */
     simtime_t fraction; /* of a poll, which the loop's own computation has run up */
     _Atomic simtime_t last_time;
+    const void *callers[MAX_TURN_LENGTH]; /* of the latest polls */
+    uint64_t calls;
 } polls_t;
 
 /* Reads the simulated clock, from inside a call. */

@@ -69,12 +69,23 @@ static void fetch_bytes(const message_t *message)
     actor_charge_memory(actor, bytes, TRAFFIC_COPY, cached_time);
 }
 
+/* message.receive is a mean. It includes the wait for the next poll of the network, which varies. */
+static simtime_t network_receive_cost(const actor_t *actor)
+{
+    const profile_t *profile = actor->job->profile;
+    simtime_t spread = MIN(profile->progress_notice, profile->message_receive);
+    if (!spread)
+        return profile->message_receive;
+    uint64_t state = actor_random_state(actor);
+    return profile->message_receive + (simtime_t)((2 * random_fraction(&state) - 1) * (double)spread);
+}
+
 static simtime_t receive_cost(const message_t *message)
 {
     const actor_t *actor = message->to;
     const profile_t *profile = actor->job->profile;
     if (!message->is_local)
-        return profile->message_receive;
+        return network_receive_cost(actor);
     if (message->is_flag)
         return actor_line_latency(actor, message->from);
     return profile->shm_receive + profile_time_of(profile->shm_receive_per_rank, actor->neighbours);

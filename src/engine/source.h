@@ -34,6 +34,7 @@ typedef struct {
     int64_t room_before, room_after; /* more of the window that is known to be there */
     bool is_scattered;               /* so the place is only where its datatype counts from */
     bool is_passive;
+    bool writes_back; /* what the origin has just got, so it is no signal to the target */
     uint64_t result_address;
 } target_bytes_t;
 

@@ -66,7 +66,7 @@ static void note_elsewhere(rank_t *rank, line_name_t name, simtime_t written)
 void accesses_note_update(live_t *live, const target_bytes_t *bytes)
 {
     rank_t *target = &live->ranks[bytes->target];
-    if (bytes->bytes > HOST_LINE_BYTES || bytes->origin == bytes->target || !bytes->is_passive)
+    if (bytes->bytes > HOST_LINE_BYTES || bytes->origin == bytes->target || !bytes->is_passive || bytes->writes_back)
         return;
     line_name_t name = {actor_endpoint(target->actor), bytes->window, bytes->room_before / HOST_LINE_BYTES};
     if (actor_shares_memory(target->actor) && job_same_host(live->job, bytes->origin, bytes->target))

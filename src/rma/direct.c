@@ -5,11 +5,19 @@
  * The first line stands for all of an operation's: if it has to move, the others follow it from as far away.
  *
  * A rank's own loads and stores are no commands, so they are inferred. It is taken to have used all of its part before
- * each fence and each post, and to have used what was put or accumulated there before its own next operation. */
+ * each fence and each post, and to have used what was put or accumulated there before its own next operation. But
+ * an origin that gets a line and then writes it is at work on data, and leaves nothing for the target. */
 #include "rma/direct.h"
 
-/* A line's mark is the window's `moment` at its last access, and a bit for a write that its target has yet to read. */
-static void follow_target(cache_line_t *line, const operation_t *operation)
+/* What is kept with a line. */
+typedef struct {
+    uint64_t accessed_at : 43; /* the window's `moment` */
+    uint64_t getter : 20;      /* stands for the origin, if the last access was a get; else 0 */
+    uint64_t is_unread : 1;    /* it has a write that its target has yet to read */
+} mark_t;
+_Static_assert(sizeof(mark_t) == sizeof(uint64_t), "a line keeps one word");
+
+static void follow_target(cache_line_t *line, operation_t *operation)
 {
     const part_t *origin = operation->peer->origin, *target = operation->peer->target;
     window_t *window = target->window;
@@ -17,16 +25,22 @@ static void follow_target(cache_line_t *line, const operation_t *operation)
         window->fences = origin->fences;
         window->fenced_at = ++window->moment;
     }
-    uint64_t *mark = line_mark(line), accessed_at = *mark >> 1;
-    bool is_unread = *mark & 1;
-    if (accessed_at < MAX(window->fenced_at, target->posted_at) || (is_unread && accessed_at < target->operated_at)) {
+    mark_t mark;
+    memcpy(&mark, line_mark(line), sizeof mark);
+    if (mark.accessed_at < MAX(window->fenced_at, target->posted_at) ||
+        (mark.is_unread && mark.accessed_at < target->operated_at)) {
         line_return_home(line);
-        is_unread = false;
+        mark = (mark_t){0};
     }
-    *mark = window->moment << 1 | (origin != target && (is_unread || !operation_fetches(operation)));
+    mark_t next = {window->moment, .getter = origin->actor->rank + 1};
+    operation->writes_back = mark.getter == next.getter;
+    next.is_unread = origin != target && (mark.is_unread || !(operation_fetches(operation) || operation->writes_back));
+    if (operation->kind != COMMAND_GET)
+        next.getter = 0;
+    memcpy(line_mark(line), &next, sizeof next);
 }
 
-void direct_charge_access(actor_t *actor, const operation_t *operation, simtime_t cached_time)
+void direct_charge_access(actor_t *actor, operation_t *operation, simtime_t cached_time)
 {
     if (actor_shares_memory(actor) && operation->bytes > 0) {
         hosts_t *hosts = actor->job->setup.hosts;

@@ -19,7 +19,7 @@ static inline line_name_t part_line(const part_t *part, int64_t index)
 extern const step_t direct_steps[];
 
 /* The actor spends the time of doing the operation to the target's memory, which is `cached_time` at best. */
-void direct_charge_access(actor_t *actor, const operation_t *operation, simtime_t cached_time);
+void direct_charge_access(actor_t *actor, operation_t *operation, simtime_t cached_time);
 
 /* guard.c */
 

@@ -115,6 +115,7 @@ static target_bytes_t describe(const operation_t *operation)
                             .room_after = has_bounds ? target->bytes - operation->offset - operation->bytes : 0,
                             .is_scattered = operation->steps != NULL,
                             .is_passive = peer->locked || peer->origin->locked_all,
+                            .writes_back = operation->writes_back,
                             .result_address = operation->result_address};
 }
 

@@ -43,3 +43,12 @@ check 'pauses of 50 to 53 us in timed loops, each with a fetch and a put after i
     measures 6.94 1 "${ring[@]}" -np 8 ./hand_over none timed 300
 check 'timed loops that a flag ends do not go on being late: 2C' \
     measures 4 2 "${ring[@]}" -np 8 ./hand_over put timed 40
+
+# Between hosts L = 1 us. The mean of 2000 receives of up to 2 us has a standard deviation of 0.013.
+build script
+stream() {
+    rmasim run -np 2 --profile ideal --set message.receive=1us --set progress.notice=1us --compute none --quiet "$@" \
+        ./script '[ times 2000 receive 1 0 ]' 'times 2000 send 0 0'
+}
+check 'progress.notice leaves the mean of message.receive as it is: L + 2000 x 1' near "$(stream)" 2001 3
+check 'progress.notice makes the time of a receive vary with the seed' test "$(stream)" != "$(stream --seed 2)"

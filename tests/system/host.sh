@@ -61,6 +61,8 @@ takes 26 '' 'a target has used a put by its own next operation: X + 10 + X' "8 $
     '0 sleep 9us' '0 put 0 640 8'
 takes 18 '' "a fetched line stays away through its target's operations: X + 10" "8 $add" '8 sleep 10us' "8 $add" \
     '0 sleep 9us' '0 put 0 640 8'
+takes 26 '' "a line that was got and put back stays away through its target's operations: 2X + 10" "8 $get" "8 $put" \
+    '8 sleep 10us' "8 $get" "8 $put" '0 sleep 20us' '0 put 0 640 8'
 mapfile -t sweep < <(seq -f '1 put 0 %.0f 8' 64 64 $((64 * 600)))
 takes 201 '' 'a line is remembered past 200 others: 201C' "1 $put" "${sweep[@]:0:200}" "1 $put"
 takes 602 '' 'a line is forgotten after 600 others: 602C' "1 $put" "${sweep[@]}" "1 $put"

@@ -33,10 +33,12 @@ include src/host/Makefile.mk
 include src/network/Makefile.mk
 include src/engine/Makefile.mk
 include src/rma/Makefile.mk
+include src/computation/Makefile.mk
 include src/carrier/Makefile.mk
 include src/live/Makefile.mk
 include src/trace/Makefile.mk
 include src/recorder/Makefile.mk
+include src/analysis/Makefile.mk
 include src/report/Makefile.mk
 include src/sweep/Makefile.mk
 include src/calibrate/Makefile.mk

@@ -19,6 +19,11 @@ static inline simtime_t simtime_from_seconds(double seconds)
     return picoseconds < (double)SIMTIME_LIMIT ? (simtime_t)picoseconds : SIMTIME_LIMIT;
 }
 
+static inline simtime_t simtime_scaled(simtime_t time, double factor)
+{
+    return (double)time * factor < (double)SIMTIME_LIMIT ? (simtime_t)((double)time * factor) : SIMTIME_LIMIT;
+}
+
 static inline double simtime_to_seconds(simtime_t time)
 {
     return (double)time / (double)SIMTIME_SECOND;

@@ -1,6 +1,7 @@
 librmasim_a_SOURCES += src/cli/calibrate.c src/cli/cli.c src/cli/cli.h src/cli/options.c src/cli/options.h \
 	src/cli/platform.c src/cli/platform.h src/cli/platform_check.c src/cli/platform_new.c src/cli/profile.c \
-	src/cli/record.c src/cli/replay.c src/cli/run.c src/cli/simulation.c src/cli/simulation.h src/cli/sweep.c
+	src/cli/record.c src/cli/replay.c src/cli/run.c src/cli/simulation.c src/cli/simulation.h src/cli/sweep.c \
+	src/cli/backstage.c src/cli/backstage.h src/cli/factors.c src/cli/passes.c src/cli/passes.h
 
 bin_PROGRAMS += bin/rmasim
 bin_rmasim_SOURCES = src/cli/main.c

@@ -11,6 +11,7 @@ int cli_sweep(int argc, char **argv);
 int cli_record(int argc, char **argv);
 int cli_replay(int argc, char **argv);
 int cli_calibrate(int argc, char **argv);
+int cli_factors(int argc, char **argv);
 int cli_profile(int argc, char **argv);
 
 /* Prints the error as one line, and returns its exit status. */

@@ -16,6 +16,7 @@ static const struct {
     {"platform", cli_platform, "Write a platform from a few numbers, or check and describe one"},
     {"sweep", cli_sweep, "Repeat a run or replay over varied values, and compare the times"},
     {"calibrate", cli_calibrate, "Fit a platform and a profile to the output of the OSU or Intel benchmarks"},
+    {"factors", cli_factors, "Fit factors that turn this machine's computation into a cluster's"},
     {"profile", cli_profile, "List the keys of a profile, with their values"},
 };
 

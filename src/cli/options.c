@@ -37,7 +37,7 @@ static void add_entries(GOptionContext *context, options_t *options, texts_t *te
         {"background", 0, 0, text, &options->background, "A second job, which loops on the same network", "TRACE"},
         {"background-hostfile", 0, 0, text, &options->background_hostfile, "Its hosts; default: those that are left",
          "FILE"},
-        {"compute", 0, 0, text, &texts->compute, "Time between MPI calls: measured (default) or none", "MODE"},
+        {"compute", 0, 0, text, &texts->compute, "Time between MPI calls: measured (default), raw or none", "MODE"},
         {"time-limit", 0, 0, text, &texts->time_limit, "Give up at this simulated time, such as 2s", "TIME"},
         {"wall-limit", 0, 0, text, &texts->wall_limit, "Give up after this real time, such as 10m", "TIME"},
         {"json", 0, 0, text, &options->json, "Write all results as JSON", "FILE"},
@@ -120,12 +120,13 @@ static bool parse_limit(const char *option, const char *text, double *seconds, G
 static bool parse_texts(const texts_t *texts, options_t *options, GError **error)
 {
     guint64 ranks = 0, ranks_per_host = 0, seed = 1;
-    int order, skips_computation;
+    enum { MEASURED, NONE, RAW };
+    int order, compute;
     if (!parse_count("-np", texts->ranks, 1, MAX_RANKS, &ranks, error) ||
         !parse_count("--ppn", texts->ranks_per_host, 1, MAX_RANKS, &ranks_per_host, error) ||
         !parse_count("--seed", texts->seed, 0, G_MAXUINT32, &seed, error) ||
         !options_parse_word("--placement", texts->order, "block, round-robin, random", &order, error) ||
-        !options_parse_word("--compute", texts->compute, "measured, none", &skips_computation, error))
+        !options_parse_word("--compute", texts->compute, "measured, none, raw", &compute, error))
         return false;
     options->placement = (placement_request_t){.ranks = (int)ranks,
                                                .ranks_per_host = (int)ranks_per_host,
@@ -134,7 +135,8 @@ static bool parse_texts(const texts_t *texts, options_t *options, GError **error
                                                .seed = (guint32)seed};
     if (options->background_hostfile && !options->background)
         return refuse(error, "--background-hostfile needs --background");
-    options->computes = !skips_computation;
+    options->computes = compute != NONE;
+    options->is_raw = compute == RAW;
     return parse_limit("--time-limit", texts->time_limit, &options->time_limit, error) &&
            parse_limit("--wall-limit", texts->wall_limit, &options->wall_limit, error);
 }
@@ -143,7 +145,6 @@ bool options_parse(GOptionContext *context, char **argv, options_t *options, GEr
 {
     g_auto(texts_t) texts = {0};
     g_auto(GStrv) words = respell(argv);
-    *options = (options_t){0};
     add_entries(context, options, &texts);
     options->arguments = cli_parse(context, words, error);
     if (!options->profile)
@@ -159,6 +160,9 @@ void options_clear(options_t *options)
     g_free(options->background);
     g_free(options->background_hostfile);
     g_strfreev(options->settings);
+    g_free(options->computation);
+    g_free(options->keep_computation);
+    g_free(options->factors);
     g_free(options->json);
     g_free(options->html);
     g_free(options->record);

@@ -13,15 +13,16 @@ typedef struct {
     char *platform, *hostfile, *profile;
     char *background, *background_hostfile;
     char **settings;
-    bool computes;
-    double time_limit, wall_limit; /* seconds; 0 for none */
+    bool computes, is_raw;
+    char *computation, *keep_computation, *factors; /* of `run` alone */
+    double time_limit, wall_limit;                  /* seconds; 0 for none */
     char *json, *html, *record, *otf2;
     gboolean quiet;
     char **arguments; /* what follows the options */
 } options_t;
 
-/* `context` may have further options. smpirun's and mpirun's spellings are understood. Clear `options` whatever the
- * result. */
+/* `context` may have further options. smpirun's and mpirun's spellings are understood. `options` is all 0 at first,
+ * and must be cleared whatever the result. */
 bool options_parse(GOptionContext *context, char **argv, options_t *options, GError **error);
 void options_clear(options_t *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options_t, options_clear)

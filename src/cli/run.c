@@ -1,6 +1,7 @@
 #include "base/units.h"
-#include "cli/simulation.h"
-#include "live/live.h"
+#include "cli/passes.h"
+
+enum { MAX_PASSES = 1000 };
 
 static bool parse_debugger(const char *command, int rank, const options_t *options, char ***words_p, GError **error)
 {
@@ -31,31 +32,23 @@ static bool check_options(const options_t *options, GError **error)
            refuse(error, "the number of ranks is missing: give -np N before the program");
 }
 
-static int simulate(const options_t *options, const program_t *program, int64_t fold_bytes, bool exact)
+static bool check_computation(const options_t *options, int passes, bool debugs, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(live_t) live = NULL; /* outlasts the job */
-    g_autoptr(simulation_t) simulation = simulation_new(options, &error);
-    if (simulation)
-        live = live_new(&simulation->world->setup, exact, &error);
-    if (!live || !simulation_prepare(simulation, live_source(live), false, &error) ||
-        !live_start(live, simulation->job, program, fold_bytes, &error))
-        return cli_fail(error);
-    if (!simulation_run(simulation, &error)) {
-        live_abandon(live, &error);
-        return simulation_fail(simulation, error);
-    }
-    /* A program that fails after MPI_Finalize has still been simulated to its end. */
-    g_autoptr(GError) late_failure = NULL;
-    live_finish(live, &late_failure);
-    int status = simulation_finish(simulation, &error) ? EXIT_SUCCESS : cli_fail(error);
-    return late_failure ? cli_fail(late_failure) : status;
+    if (passes < 1 || passes > MAX_PASSES)
+        return refuse(error, "--passes: %d is not from 1 to %d", passes, MAX_PASSES);
+    if (passes > 1 && debugs)
+        return refuse(error, "a debugger cannot follow several passes");
+    if (options->computation && options->keep_computation)
+        return refuse(error, "--computation uses what --keep-computation has kept: give one of the two");
+    return options->computes || !options->keep_computation ||
+           refuse(error, "--compute none measures nothing for --keep-computation");
 }
 
 int cli_run(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autofree char *debugger = NULL, *fold = NULL;
-    int debugged_rank = -1;
+    int debugged_rank = -1, passes = 1;
+    g_auto(options_t) options = {0};
     gboolean exact = FALSE;
     const GOptionEntry entries[] = {
         {"debug", 0, 0, G_OPTION_ARG_INT, &debugged_rank, "Run this rank under the debugger, with standard input",
@@ -65,6 +58,13 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
          NULL},
         {"fold", 0, 0, G_OPTION_ARG_FILENAME, &fold,
          "Allocations from this size on share their pages, and hold nonsense", "SIZE"},
+        {"passes", 0, 0, G_OPTION_ARG_INT, &passes, "Run the program N times, and take each burst's least time", "N"},
+        {"keep-computation", 0, 0, G_OPTION_ARG_FILENAME, &options.keep_computation,
+         "Write the times of the computation, for --computation", "FILE"},
+        {"computation", 0, 0, G_OPTION_ARG_FILENAME, &options.computation,
+         "Use those times in place of this run's own, in one pass", "FILE"},
+        {"factors", 0, 0, G_OPTION_ARG_FILENAME, &options.factors, "Scale computation as `rmasim factors` has fitted",
+         "FILE"},
         {0}};
     g_autoptr(GOptionContext) context =
         cli_options("run", "-np N [--] PROGRAM [ARGUMENT...]",
@@ -73,19 +73,24 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
                     "  rmasim run -np 256 --platform fat-tree --ppn 4 --compute none --html halo.html ./halo 50 fence\n"
                     "  rmasim run -np 4 --debug 2 --debugger valgrind ./halo 1 fence\n");
     g_autoptr(GError) error = NULL;
-    g_auto(options_t) options = {0};
     g_auto(GStrv) debugger_words = NULL;
     double fold_bytes = 0;
     g_option_context_add_main_entries(context, entries, NULL);
     if (!options_parse(context, argv, &options, &error) || !check_options(&options, &error) ||
         !parse_debugger(debugger, debugged_rank, &options, &debugger_words, &error) ||
-        !parse_fold(fold, &fold_bytes, &error))
+        !parse_fold(fold, &fold_bytes, &error) || !check_computation(&options, passes, debugger_words, &error))
         return cli_fail(error);
+    /* So a sweep may vary --compute. */
+    if (!options.computes) {
+        passes = 1;
+        g_clear_pointer(&options.computation, g_free);
+        g_clear_pointer(&options.factors, g_free);
+    }
 
     g_autofree char *library = installation_library_path("libmpich.so.12"), *folder = g_path_get_dirname(library);
     program_t program = {.command = options.arguments,
                          .library_folder = folder,
                          .debugger = debugger_words,
                          .debugged_rank = MAX(0, debugged_rank)};
-    return simulate(&options, &program, (int64_t)fold_bytes, exact);
+    return passes_run(&options, &(run_request_t){program, (int64_t)fold_bytes, exact, passes});
 }

@@ -30,6 +30,29 @@ static placement_request_t background_placement(const simulation_t *simulation)
     return placement;
 }
 
+static bool open_background(simulation_t *simulation, GError **error)
+{
+    const char *path = simulation->options->background;
+    return !path || (simulation->background_trace = trace_open(path, error));
+}
+
+static bool make_world(simulation_t *simulation, GError **error)
+{
+    const options_t *options = simulation->options;
+    world_request_t request = {.profile = &simulation->profile,
+                               .overrides =
+                                   simulation->overrides->len > 1 ? (char **)simulation->overrides->pdata : NULL,
+                               .topology = simulation->topology,
+                               .placement = options->placement,
+                               .background = background_placement(simulation)};
+    simulation->world = world_new(&request, error);
+    if (!simulation->world)
+        return false;
+    simulation->world->setup.computes = options->computes;
+    simulation->world->setup.time_limit = simtime_from_seconds(options->time_limit);
+    return true;
+}
+
 simulation_t *simulation_new(const options_t *options, GError **error)
 {
     g_autoptr(simulation_t) simulation = g_new0(simulation_t, 1);
@@ -38,28 +61,13 @@ simulation_t *simulation_new(const options_t *options, GError **error)
     if (!options_load_profile(&simulation->profile, options->profile, options->settings, simulation->overrides, error))
         return NULL;
     g_ptr_array_add(simulation->overrides, NULL);
-    if (options->background && !(simulation->background_trace = trace_open(options->background, error)))
+    if (!open_background(simulation, error))
         return NULL;
-    placement_request_t background = background_placement(simulation);
-    simulation->topology = load_topology(options, background.ranks, error);
-    if (!simulation->topology)
-        return NULL;
-
-    world_request_t request = {.profile = &simulation->profile,
-                               .overrides =
-                                   simulation->overrides->len > 1 ? (char **)simulation->overrides->pdata : NULL,
-                               .topology = simulation->topology,
-                               .placement = options->placement,
-                               .background = background};
-    simulation->world = world_new(&request, error);
-    if (!simulation->world)
-        return NULL;
-    simulation->world->setup.computes = options->computes;
-    simulation->world->setup.time_limit = simtime_from_seconds(options->time_limit);
-    return g_steal_pointer(&simulation);
+    simulation->topology = load_topology(options, background_placement(simulation).ranks, error);
+    return simulation->topology && make_world(simulation, error) ? g_steal_pointer(&simulation) : NULL;
 }
 
-void simulation_free(simulation_t *simulation)
+static void clear_world(simulation_t *simulation)
 {
     g_clear_pointer(&simulation->capture, capture_free);
     g_clear_pointer(&simulation->exporter, export_free);
@@ -68,6 +76,17 @@ void simulation_free(simulation_t *simulation)
     g_clear_pointer(&simulation->background, job_free);
     g_clear_pointer(&simulation->background_trace, trace_free);
     g_clear_pointer(&simulation->world, world_free);
+}
+
+bool simulation_renew(simulation_t *simulation, GError **error)
+{
+    clear_world(simulation);
+    return open_background(simulation, error) && make_world(simulation, error);
+}
+
+void simulation_free(simulation_t *simulation)
+{
+    clear_world(simulation);
     g_clear_pointer(&simulation->topology, topology_free);
     g_ptr_array_unref(simulation->overrides);
     g_free(simulation);
@@ -123,6 +142,9 @@ bool simulation_prepare(simulation_t *simulation, source_t *source, bool replaye
                                 .profile = options->profile,
                                 .background = options->background,
                                 .settings = options->settings,
+                                .computation = options->computation ? options->computation : options->keep_computation,
+                                .reuses_computation = options->computation,
+                                .factors = options->factors,
                                 .quiet = options->quiet,
                                 .json = options->json,
                                 .html = options->html};

@@ -29,6 +29,9 @@ simulation_t *simulation_new(const options_t *options, GError **error);
 void simulation_free(simulation_t *simulation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(simulation_t, simulation_free)
 
+/* Drops the job and its outputs unwritten, so that another can be prepared. */
+bool simulation_renew(simulation_t *simulation, GError **error);
+
 /* Makes the job and its outputs. Nothing is asked of the source yet. */
 bool simulation_prepare(simulation_t *simulation, source_t *source, bool replayed, GError **error);
 

@@ -11,7 +11,7 @@ typedef struct {
     sweep_t *sweep;
     GError *fault; /* of a --vary or --with */
     int repeats, jobs;
-    gboolean weak, slurm, detach;
+    gboolean weak, slurm, detach, measures_each;
     char *compared, *reuse, *folder, *csv, *html, *gather, *task;
     char **sbatch, **arguments;
 } request_t;
@@ -79,6 +79,8 @@ static bool parse_options(request_t *request, char **argv, GError **error)
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &request->jobs, "Runs at once; default: 1, or all under Slurm", "N"},
         {"dir", 0, 0, text, &request->folder, "Keep the runs here; default: a folder in rmasim-sweeps", "DIR"},
         {"reuse", 0, 0, text, &request->reuse, "Kept runs to use again: unchanged (default), none or all", "WHICH"},
+        {"measure-each", 0, 0, G_OPTION_ARG_NONE, &request->measures_each,
+         "Measure computation anew for each network and profile", NULL},
         {"slurm", 0, 0, G_OPTION_ARG_NONE, &request->slurm, "Hand the runs to Slurm as a job array", NULL},
         {"sbatch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->sbatch, "Pass an option on, as in --sbatch=--time=10",
          "OPTION"},
@@ -104,19 +106,9 @@ static bool parse_options(request_t *request, char **argv, GError **error)
     return !*error;
 }
 
-/* The value of the last `name` among a command's options, or NULL. */
-static const char *find_option(char **options, const char *name)
-{
-    const char *value = NULL;
-    for (size_t length = strlen(name); *options; options++)
-        if (g_str_has_prefix(*options, name) && strchr("=", (*options)[length]))
-            value = (*options)[length] ? *options + length + 1 : options[1];
-    return value;
-}
-
 static bool set_command(sweep_plan_t *plan, char **command, GError **error)
 {
-    static const char *const outputs[] = {"--json", "--html", "--otf2", "--record"};
+    static const char *const outputs[] = {"--json", "--html", "--otf2", "--record", "--keep-computation"};
     if (g_strcmp0(command[0], "run") != 0 && g_strcmp0(command[0], "replay") != 0)
         return refuse(error, "a sweep ends with `-- run ...` or `-- replay ...`; see `rmasim sweep --help`");
     int count = options_count(command);
@@ -125,7 +117,7 @@ static bool set_command(sweep_plan_t *plan, char **command, GError **error)
         plan->options[i] = g_strdup(command[i]);
     plan->arguments = g_strdupv(command + count);
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
-        if (find_option(plan->options, outputs[i]))
+        if (sweep_find_option(plan->options, outputs[i]))
             return refuse(error, "every run would write the same %s: the sweep's own --csv and --html come before `%s`",
                           outputs[i], command[0]);
     return plan->arguments[0] || refuse(error, "the program or trace is missing after `%s`", command[0]);
@@ -133,7 +125,7 @@ static bool set_command(sweep_plan_t *plan, char **command, GError **error)
 
 static bool set_repeats(sweep_plan_t *plan, int repeats, GError **error)
 {
-    const char *seed = find_option(plan->options, "--seed");
+    const char *seed = sweep_find_option(plan->options, "--seed");
     guint64 first = 1;
     if (repeats < 1 || repeats > SWEEP_MAX_RUNS)
         return refuse(error, "%d is not from 1 to %d", repeats, SWEEP_MAX_RUNS);
@@ -210,7 +202,8 @@ static bool carry_out(const request_t *request, GError **error)
         return sweep_slurm_submit(sweep, rmasim, pending, request->jobs, request->sbatch, error) &&
                (request->detach || sweep_slurm_wait(sweep, error));
     fprintf(stderr, "Keeping the runs in %s.\n", sweep->folder);
-    return sweep_run_here(sweep, rmasim, pending, MAX(1, request->jobs), error);
+    g_autoptr(sweep_sharing_t) sharing = request->measures_each ? NULL : sweep_sharing_new(sweep, pending);
+    return sweep_run_here(sweep, rmasim, pending, sharing, MAX(1, request->jobs), error);
 }
 
 static bool open_stored(request_t *request, const char *folder, GError **error)
@@ -239,7 +232,7 @@ static bool run_task(request_t *request, GError **error)
         g_array_append_vals(runs, &(int){(int)number}, 1);
     }
     g_autofree char *rmasim = installation_program();
-    return sweep_run_here(request->sweep, rmasim, runs, 1, error);
+    return sweep_run_here(request->sweep, rmasim, runs, NULL, 1, error);
 }
 
 /* The files come first, so that a closed pipe does not cost them. Results without a number replace no file. */

@@ -22,6 +22,8 @@ typedef struct {
 typedef struct {
     int32_t ranks;
     bool measures; /* computation is charged, and ranks may run side by side */
+    bool is_raw;   /* nothing is left out of it for this machine's caches and timer ticks */
+    bool retimes;  /* the engine may charge another time than the rank has measured */
     poll_costs_t poll_costs;
     int64_t eager_limit;   /* message.eager-limit */
     int64_t fold_bytes;    /* allocations from this size on share their pages; 0 for none */
@@ -99,6 +101,7 @@ typedef struct {
     /* CPU time, in ns, that the engine has caused by holding and probing it. The program's CPU clocks leave it out. */
     _Atomic int64_t excused_ns;
 
+    int64_t children_ns;             /* the CPU time of processes that it has waited for, since MPI_Init */
     uint8_t has_skipped, has_folded; /* a marked statement; an allocation */
     uint8_t has_cold_sample;         /* which paid for pages that a skipped statement may have been meant to touch */
 

@@ -6,11 +6,26 @@
 #include "command/command.h"
 #include "command/layout.h"
 
+/* How much of a time may be this machine's noise: in all, and in what is not shared with other runs as kept
+ * computation.
+ */
+typedef struct {
+    simtime_t all, fresh;
+} doubt_t;
+
+/* What a source knows of its computation. */
+typedef struct {
+    bool has_doubts; /* its orders tell them */
+    int passes;
+    double recalled_share; /* had been measured before, in another pass or run; known at the end */
+} measured_t;
+
 /* An order is a command with the list and the data that it carries. The engine frees `list` and `data` with g_free. */
 typedef struct {
     command_t command;
     int64_t *list;
     void *data;
+    doubt_t doubt; /* of all the computation since the rank's last call */
 } order_t;
 
 /* Memory of a rank: a layout from `address`, or contiguous bytes if there are no steps. */
@@ -79,6 +94,7 @@ struct source {
     const source_memory_t *memory;
     /* Sentences that the reader of the result must see. They may be added until the job ends. */
     GPtrArray *caveats;
+    measured_t measured;
 };
 
 #endif

@@ -1,5 +1,6 @@
 #include "live/computing.h"
 
+#include "live/bursts.h"
 #include "live/neighbourhood.h"
 #include "live/turn.h"
 
@@ -192,7 +193,7 @@ static command_t charge(rank_t *rank, simtime_t computed)
     rank->computing.advance += computed;
     rank->computing.burst += computed;
     rank->computing.spinning_since = 0;
-    return (command_t){.kind = COMMAND_COMPUTE, .request = NO_REQUEST, .compute = computed};
+    return (command_t){.kind = COMMAND_COMPUTE, .request = NO_REQUEST, .compute = bursts_advance(rank, computed)};
 }
 
 /* They come before whatever the rank is at now. */

@@ -1,9 +1,11 @@
 #include "base/deadline.h"
+#include "base/units.h"
 #include "command/calls.h"
 #include "engine/cores.h"
 #include "engine/poll_costs.h"
 #include "live/accesses.h"
 #include "live/behind.h"
+#include "live/bursts.h"
 #include "live/computing.h"
 #include "live/memory.h"
 #include "live/neighbourhood.h"
@@ -15,6 +17,8 @@
 
 /* What libc's clocks start from when runs must repeat: 1 January 2020. */
 #define FIXED_EPOCH_NS INT64_C(1577836800000000000)
+
+enum { LEAST_CHILDREN_NS = 1000000 };
 
 static rank_t *rank_of(source_t *source, int rank)
 {
@@ -33,6 +37,8 @@ static bool write_memory(source_t *source, int rank, place_t place, const void *
         if (address != place.address && !address)
             return true;
         place.address = address;
+        if (!place.step_count)
+            bursts_note_result(rank_of(source, rank), packed, bytes);
         loop_note_result(rank_of(source, rank), address, packed, bytes);
     }
     return memory_write(rank_of(source, rank), place, packed, bytes, exposed);
@@ -100,7 +106,7 @@ static void locate_ranks(live_t *live, const job_setup_t *setup)
     }
 }
 
-live_t *live_new(const job_setup_t *setup, bool exact, GError **error)
+live_t *live_new(const job_setup_t *setup, bool exact, const measuring_t *measuring, GError **error)
 {
     static const source_memory_t memory = {read_memory,
                                            write_memory,
@@ -130,12 +136,15 @@ live_t *live_new(const job_setup_t *setup, bool exact, GError **error)
                      .sites = sites_new()};
     *carrier->roster = (roster_t){.ranks = setup->ranks,
                                   .measures = setup->computes,
+                                  .is_raw = measuring->is_raw,
+                                  .retimes = measuring->kept || measuring->factors,
                                   .poll_costs = poll_costs_of(setup->profile),
                                   .eager_limit = setup->profile->message_eager_limit,
                                   .epoch_ns = setup->computes ? g_get_real_time() * 1000 : FIXED_EPOCH_NS};
     locate_ranks(live, setup);
     neighbourhoods_init(live);
     shortcuts_init(live);
+    bursts_init(live, measuring);
     return live;
 }
 
@@ -191,10 +200,12 @@ static GError *describe_death(live_t *live, const failure_t *failure)
 static void add_caveats(live_t *live)
 {
     bool uses_mpi = false, has_folded = false, has_skipped = false, has_cold_sample = false;
+    double children_ns = 0;
     for (const rank_t *rank = live->ranks; rank < live->ranks + live->rank_count; rank++) {
         uses_mpi |= rank->attached;
         has_folded |= rank->channel->has_folded != 0;
         has_cold_sample |= live->measures && rank->channel->has_cold_sample;
+        children_ns += (double)rank->channel->children_ns;
         has_skipped |= rank->channel->has_skipped != 0;
     }
     GPtrArray *caveats = live->source.caveats;
@@ -203,6 +214,11 @@ static void add_caveats(live_t *live)
     shortcuts_add_caveat(live);
     neighbourhoods_add_caveat(live);
     computing_add_caveats(live);
+    bursts_finish(live);
+    if (live->measures && children_ns > LEAST_CHILDREN_NS)
+        g_ptr_array_add(caveats, g_strdup_printf("Processes that the ranks started used %s of CPU time, which is not "
+                                                 "counted.",
+                                                 units_format(children_ns * 1e-9, UNIT_TIME).text));
     if (has_folded)
         g_ptr_array_add(caveats, g_strdup("Memory was folded, so the program's results are meaningless."));
     if (has_skipped)
@@ -280,6 +296,7 @@ void live_free(live_t *live)
     g_free(live->ranks);
     neighbourhoods_clear(live);
     shortcuts_clear(live);
+    bursts_clear(live);
     g_ptr_array_unref(live->running_freely);
     sites_free(live->sites);
     g_ptr_array_unref(live->source.caveats);

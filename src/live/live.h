@@ -3,12 +3,23 @@
 #define RMASIM_LIVE_LIVE_H
 
 #include "carrier/carrier.h"
+#include "computation/factors.h"
+#include "computation/kept.h"
 #include "engine/job.h"
 
 typedef struct live live_t;
 
+/* What becomes of measured computation: see bursts.h. The pointers must outlast the source, and may be NULL. */
+typedef struct {
+    bool is_raw; /* nothing is left out for this machine's caches and timer ticks */
+    kept_t *kept;
+    bool reuses; /* the kept times stand; otherwise this pass adds to them */
+    int pass;    /* from 1 */
+    factors_t *factors;
+} measuring_t;
+
 /* No rank starts yet. An `exact` run takes no shortcuts: see shortcuts.h. */
-live_t *live_new(const job_setup_t *setup, bool exact, GError **error);
+live_t *live_new(const job_setup_t *setup, bool exact, const measuring_t *measuring, GError **error);
 source_t *live_source(live_t *live);
 
 /* `fold_bytes` is as in roster_t. */

@@ -3,6 +3,7 @@
 #include "base/deadline.h"
 #include "live/accesses.h"
 #include "live/behind.h"
+#include "live/bursts.h"
 #include "live/computing.h"
 #include "live/neighbourhood.h"
 #include "live/orders.h"
@@ -39,6 +40,7 @@ static next_t let_go(rank_t *rank, GError **error)
 static awaited_t resume(rank_t *rank)
 {
     allowance_t allowance = shortcuts_allow(rank);
+    bursts_note_resume(rank);
     rank->actor->wants_news = rank->guesses;
     rank->awaits = rank->last_was_paid_poll = false;
     return turn_begin(rank, &rank->reply, &allowance);
@@ -61,6 +63,7 @@ static bool take_own(rank_t *rank, progress_t *progress, GError **error)
     if (!progress->is_own)
         return orders_keep_house(rank, order, error);
     computing_settle(rank, &order->command);
+    bursts_end(rank, order);
     rank->finalized = order->command.kind == COMMAND_FINALIZE;
     rank->live->has_locks |= command_has(order->command.kind, TRAIT_PASSIVE);
     return true;

@@ -148,6 +148,7 @@ struct live {
 
     simtime_t next_survey; /* of starvation.c */
     struct shortcuts *shortcuts;
+    struct bursts *bursts;
 };
 
 /* Calls an operation of the carrier for that rank. */

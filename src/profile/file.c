@@ -1,5 +1,5 @@
 /* Profile files: `key = value` lines under optional [section] headings, after an optional `inherit = NAME|FILE`
- * and any `include = NAME|FILE`. Rules that end in `;` go on in the next line. */
+ * and any `include = NAME|FILE` or `costs = round`. Rules that end in `;` go on in the next line. */
 #include "profile/profile.h"
 
 #include "base/lines.h"
@@ -59,6 +59,7 @@ static bool set_key(profile_t *profile, lines_t *lines, const char *name, const 
 typedef struct {
     char *section;
     GHashTable *seen; /* each key that the file has set, and its line */
+    bool is_round;    /* its costs are round figures */
     bool has_base;    /* it has inherited or included */
 } file_t;
 
@@ -93,11 +94,18 @@ static bool assign(loader_t loader, lines_t *lines, file_t *file, char *line, GE
         g_autofree char *parts = g_build_filename(loader.shipped_folder, "parts", NULL);
         return load_other(loader, lines, "part", parts, value, error);
     }
+    if (strcmp(key, "costs") == 0 && !past_head) {
+        file->is_round = true;
+        return strcmp(value, "round") == 0 || lines_refuse(lines, error, "expected 'costs = round'");
+    }
     char *name = file->section && !strchr(key, '.') ? g_strconcat(file->section, ".", key, NULL) : g_strdup(key);
     int earlier = GPOINTER_TO_INT(g_hash_table_lookup(file->seen, name));
     g_hash_table_replace(file->seen, name, GINT_TO_POINTER(lines_number(lines)));
     if (earlier)
         return lines_refuse(lines, error, "%s is already set on line %d", name, earlier);
+    const profile_key_t *found = profile_find_key(name, NULL);
+    loader.profile->is_calibrated |=
+        !file->is_round && found && (found->type == KEY_TIME || found->type == KEY_BANDWIDTH);
     return set_key(loader.profile, lines, name, value, error);
 }
 

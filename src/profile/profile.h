@@ -48,6 +48,7 @@ typedef struct {
 #include "profile/keys.def" /* NOLINT(readability-duplicate-include) */
 #undef KEY
 #undef CHOICE
+    bool is_calibrated; /* a file has set costs, and not called them round figures */
 } profile_t;
 
 typedef struct {

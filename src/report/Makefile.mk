@@ -2,7 +2,8 @@ librmasim_a_SOURCES += src/report/costs.c src/report/costs.h src/report/document
 	src/report/locks.c src/report/locks.h src/report/page.c src/report/page.h src/report/parts.c src/report/parts.h \
 	src/report/progress.c src/report/progress.h src/report/report.c src/report/report.h src/report/ledger.c \
 	src/report/ledger.h src/report/summary.c src/report/summary.h src/report/tally.c src/report/tally.h \
-	src/report/timeline.c src/report/timeline.h src/report/usage.c src/report/usage.h
+	src/report/timeline.c src/report/timeline.h src/report/usage.c src/report/usage.h \
+	src/report/assumptions.c src/report/assumptions.h
 
 librmasim_a_SOURCES += src/report/otf2/export.h
 if HAVE_OTF2

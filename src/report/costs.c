@@ -1,6 +1,7 @@
 #include "report/costs.h"
 
 #include "command/calls.h"
+#include "report/assumptions.h"
 
 /* The shares of a cost from which a rank or window is called the cause, and the main cause. */
 static const double NEARLY_ALL = 0.95, MOST = 0.55;
@@ -15,7 +16,6 @@ typedef struct {
 #define OR_MARK "To leave this out, mark the part that you time with MPI_Pcontrol."
 
 static const wording_t wordings[PART_COUNT] = {
-    [PART_COMPUTATION] = {"outside MPI, computing or sleeping"},
     [PART_SOFTWARE] = {"in the MPI library's own code"},
     [PART_TRANSFER] = {"on messages in transit"},
     [PART_WAITS + WAIT_LOCK] = {"waiting for the locks", "waiting for the lock on", "",
@@ -99,7 +99,26 @@ static culprit_t main_culprit(const candidate_t *candidate)
     return culprits->len ? g_array_index(culprits, culprit_t, 0) : (culprit_t){NO_RANK, 0};
 }
 
-static char *describe(const candidate_t *candidate, bool computes)
+/* Whether noise can explain most of a wait for other ranks. */
+static bool may_be_noise(const candidate_t *candidate)
+{
+    double noise = 0;
+    for (guint i = 0; i < candidate->count; i++)
+        noise += candidate->sites[i]->noise;
+    int cause = candidate->cost.part - PART_WAITS;
+    return cause >= 0 && uncertainty_passes_through(cause) && noise >= candidate->cost.time / 2;
+}
+
+static const char *outside_wording(const tally_t *tally)
+{
+    if (!tally->job->setup.computes && !tally->has_stated)
+        return "outside MPI, sleeping";
+    if (tally->has_slept)
+        return "outside MPI, computing or sleeping";
+    return tally->job->setup.computes ? "outside MPI, computing" : "outside MPI, in stated computation";
+}
+
+static char *describe(const candidate_t *candidate, const tally_t *tally)
 {
     const cost_t *cost = &candidate->cost;
     const wording_t *wording = &wordings[cost->part];
@@ -107,9 +126,14 @@ static char *describe(const candidate_t *candidate, bool computes)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s of all time is spent ", costs_percent(cost->share).text);
     if (cost->part == PART_COMPUTATION) {
-        g_string_append(text, computes ? wording->general : "outside MPI, sleeping");
+        g_string_append(text, outside_wording(tally));
         if (at_site >= MOST)
             append_call(text, at_site >= NEARLY_ALL ? ", before" : ", mostly before", cost->site);
+        return g_string_free(g_string_append_c(text, '.'), FALSE);
+    }
+    if (may_be_noise(candidate)) {
+        g_string_append(text, "waiting for ranks that this machine's noise may have delayed");
+        append_call(text, ", in", cost->site);
         return g_string_free(g_string_append_c(text, '.'), FALSE);
     }
 
@@ -200,8 +224,9 @@ GArray *costs_largest(const tally_t *tally, guint most)
     for (guint i = 0; i < MIN(most, candidates->len); i++) {
         candidate_t *candidate = &g_array_index(candidates, candidate_t, i);
         candidate->cost.share = candidate->cost.time / parts_sum(&tally->total, 0);
-        candidate->cost.sentence = describe(candidate, tally->job->setup.computes);
-        candidate->cost.remedy = remedy_for(&candidate->cost, tally->job->profile);
+        candidate->cost.sentence = describe(candidate, tally);
+        candidate->cost.remedy =
+            may_be_noise(candidate) ? assumptions_cure(tally) : remedy_for(&candidate->cost, tally->job->profile);
         g_array_append_val(costs, candidate->cost);
     }
     return costs;

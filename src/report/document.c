@@ -2,6 +2,7 @@
 
 #include "command/calls.h"
 #include "config.h"
+#include "report/assumptions.h"
 #include "report/costs.h"
 
 enum { LISTED_COSTS = 10, LISTED_CULPRITS = 16 };
@@ -261,6 +262,23 @@ static json_t *list_ranks(const tally_t *tally, const host_t *hosts)
     return object;
 }
 
+/* A trace does not tell how noisy its computation was. */
+static void set_trust(json_t *root, const report_request_t *request, const tally_t *tally)
+{
+    const measured_t *measured = &tally->job->setup.source->measured;
+    bool is_known = measured->has_doubts || !tally->job->setup.computes;
+    g_autoptr(GPtrArray) assumptions = assumptions_list(request, tally);
+    set(root, "uncertainty_seconds", is_known ? json_real(simtime_to_seconds(tally->doubt.all)) : json_null());
+    set(root, "assumptions", texts((char **)assumptions->pdata, assumptions->len));
+    set(root, "measurement",
+        measured->has_doubts
+            ? json_pack("{si so so sf sf}", "passes", measured->passes, "file", page_text(request->computation),
+                        "factors", page_text(request->factors), "recalled_share", measured->recalled_share,
+                        "own_uncertainty_seconds",
+                        simtime_to_seconds(request->computation ? tally->doubt.fresh : tally->doubt.all))
+            : json_null());
+}
+
 json_t *document_make(const report_request_t *request, const tally_t *tally, detail_t detail)
 {
     const job_t *job = tally->job;
@@ -279,6 +297,7 @@ json_t *document_make(const report_request_t *request, const tally_t *tally, det
                                         simtime_to_seconds(tally->region_start))
                             : json_null());
     set(root, "caveats", caveats ? texts((char **)caveats->pdata, caveats->len) : json_array());
+    set_trust(root, request, tally);
     set_parts(root, &tally->total, true);
     set(root, "costs", list_costs(tally));
     set(root, "operations", list_operations(tally));

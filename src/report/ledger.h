@@ -31,6 +31,7 @@ typedef struct {
     int64_t calls, operations;
     double bytes;  /* of the operations */
     parts_t parts; /* the computation is that which led up to the call */
+    double noise;  /* of the waits, what this machine's noise can explain */
     culprits_t *culprits[WAIT_COUNT];
 } site_t;
 

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/words.h"
+#include "report/assumptions.h"
 #include "report/document.h"
 #include "report/progress.h"
 #include "report/summary.h"
@@ -79,6 +80,7 @@ bool report_finish(report_t *report, GError **error)
     if (!report->tally)
         return true;
     tally_finish(report->tally);
+    assumptions_warn(report->tally);
     /* One output that fails does not cost the others. The summary comes last: a closed standard error is fatal. */
     bool done = !report->request.json || write_json(report, error);
     if (report->request.html)

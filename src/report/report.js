@@ -47,15 +47,19 @@ function drawBar(parent, parts, full, describe) {
 }
 
 function addHeader() {
-    page.main.append('h1').text(`Predicted time: ${page.time(data.simulated_seconds, 4)}`);
+    const doubt = data.uncertainty_seconds;
+    const digits = doubt ? Math.floor(Math.log10(data.simulated_seconds)) - Math.floor(Math.log10(doubt / 3)) + 1 : 4;
+    page.main.append('h1').text(`Predicted time: ${page.time(data.simulated_seconds, Math.min(4, Math.max(1, digits)))}` +
+        (doubt ? ` ± ${page.time(doubt, 2)}` : ''));
     page.main.append('p').append('code').text(data.command_line);
     page.main.append('p').attr('class', 'note').text([
         `${data.replayed ? 'Replayed' : 'Simulated'} by rmasim ${data.version}: ${counted(data.ranks, 'rank')} on ${counted(data.hosts, 'host')}`,
         `platform ${data.platform ?? 'built in'}`,
         `profile ${data.profile}${data.settings.length ? ` with ${data.settings.join(', ')}` : ''}`,
         `${data.profile_values['net.model']} model, ${data.profile_values['net.routing']} routing`,
-        data.compute === 'none' ? 'of the computation, only sleeps count' : 'computation measured',
+        data.compute === 'none' ? 'computation is not measured' : 'computation measured',
     ].join(' · '));
+    page.main.append('p').attr('class', 'note').text(data.assumptions.join(' '));
     const region = data.region ? ['This page covers only the region that MPI_Pcontrol marks, on ' +
         `${counted(data.region.ranks, 'rank')}. The whole run takes ${page.time(data.whole_run_seconds, 4)}.`] : [];
     for (const caveat of [...region, ...data.caveats])

@@ -1,6 +1,7 @@
 #include "report/summary.h"
 
 #include "command/calls.h"
+#include "report/assumptions.h"
 #include "report/costs.h"
 
 #include <inttypes.h>
@@ -33,13 +34,17 @@ static const char *plural(int64_t count)
 static void add_headline(GString *text, const tally_t *tally)
 {
     int ranks = tally->job->setup.ranks, hosts = (int)tally->usage->nics->len;
-    add_line(text, "rmasim: predicted time %s, for %d rank%s on %d host%s", time_text((double)tally->predicted).text,
-             ranks, plural(ranks), hosts, plural(hosts));
+    add_line(text, "rmasim: predicted time %s, for %d rank%s on %d host%s",
+             assumptions_round(tally, tally->predicted).text, ranks, plural(ranks), hosts, plural(hosts));
+    if (tally->doubt.all > 0)
+        add_line(text, "  The uncertainty is %s, or %s, from measuring computation on this machine.",
+                 assumptions_round(tally, tally->doubt.all).text,
+                 costs_percent((double)tally->doubt.all / (double)tally->predicted).text);
     if (!tally->region_ranks)
         return;
     g_autofree char *some = g_strdup_printf(" on %d of the ranks", tally->region_ranks);
     add_line(text, "  This covers only the region that MPI_Pcontrol marks%s. The whole run takes %s.",
-             tally->region_ranks < ranks ? some : "", time_text((double)tally->whole_run).text);
+             tally->region_ranks < ranks ? some : "", assumptions_round(tally, tally->whole_run).text);
 }
 
 static void add_costs(GString *text, const tally_t *tally)
@@ -133,15 +138,19 @@ static void add_network(GString *text, const report_request_t *request, const us
     }
 }
 
-static void add_setup(GString *text, const report_request_t *request, const job_t *job)
+static void add_setup(GString *text, const report_request_t *request, const tally_t *tally)
 {
+    const job_t *job = tally->job;
     g_autofree char *model = profile_format(job->profile, profile_find_key("net.model", NULL));
     g_autofree char *routing = profile_format(job->profile, profile_find_key("net.routing", NULL));
     g_autofree char *settings = request->settings ? g_strjoinv(", ", request->settings) : NULL;
     add_line(text, "  Platform   %s; %s model, %s routing", request->platform ? request->platform : "the built-in star",
              model, routing);
     add_line(text, "  Profile    %s%s%s%s", request->profile, settings ? " with " : "", settings ? settings : "",
-             job->setup.computes ? "" : "; of the computation, only sleeps count");
+             job->setup.computes ? "" : "; computation is not measured");
+    g_autoptr(GPtrArray) assumptions = assumptions_list(request, tally);
+    for (guint i = 0; i < assumptions->len; i++)
+        add_line(text, "  Basis      %s", (const char *)assumptions->pdata[i]);
     const GPtrArray *caveats = job->setup.source->caveats;
     for (guint i = 0; caveats && i < caveats->len; i++)
         add_line(text, "  Note       %s", (const char *)caveats->pdata[i]);
@@ -157,6 +166,6 @@ char *summary_make(const report_request_t *request, const tally_t *tally)
     add_time(text, &tally->total);
     add_operations(text, tally);
     add_network(text, request, tally->usage);
-    add_setup(text, request, tally->job);
+    add_setup(text, request, tally);
     return g_string_free(text, FALSE);
 }

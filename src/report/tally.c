@@ -24,6 +24,8 @@ static void count(tally_t *tally, site_t *site, const record_t *record)
 {
     const command_t *command = &record->order->command;
     ledger_count(tally->ledger, site, record);
+    tally->has_stated |= command->kind == COMMAND_COMPUTE && command->flags & FLAG_STATED;
+    tally->has_slept |= record->outside && record->ended > record->began;
     if (command_is_operation(command->kind)) {
         tally->operations[command->kind].count++;
         tally->operations[command->kind].bytes += (double)command->bytes;
@@ -48,6 +50,9 @@ static void void_the_past(tally_t *tally)
     g_free(tally->regions);
     tally->regions = g_new0(rank_region_t, ranks);
     ledger_reset(tally->ledger);
+    if (tally->uncertainty)
+        uncertainty_reset(tally->uncertainty);
+    tally->has_stated = tally->has_slept = false;
     usage_free(tally->usage);
     tally->usage = usage_new(tally->job);
     memset(tally->operations, 0, sizeof tally->operations);
@@ -92,8 +97,11 @@ static void command_done(observer_t *observer, const record_t *record)
         return;
     site_t *site = ledger_find(tally->ledger, record);
     bool inside = !tally->regions || tally->regions[record->rank].inside;
-    if (inside)
+    simtime_t noise = tally->uncertainty ? uncertainty_note(tally->uncertainty, record, inside) : 0;
+    if (inside) {
         count(tally, site, record);
+        site->noise += (double)noise;
+    }
     if (tally->timeline)
         timeline_add(tally->timeline, record, inside ? site : NULL);
     if (kind == COMMAND_REGION)
@@ -121,6 +129,8 @@ tally_t *tally_new(job_t *job, detail_t detail)
                        .inside = ranks,
                        .group_size = (ranks + MAX_GROUPS - 1) / MAX_GROUPS};
     tally->groups = (ranks + tally->group_size - 1) / tally->group_size;
+    if (job->setup.source->measured.has_doubts)
+        tally->uncertainty = uncertainty_new(job);
     if (detail >= DETAIL_JSON) {
         tally->observer.lock_queue = lock_queue;
         tally->ranks = g_new0(rank_tally_t, ranks);
@@ -140,6 +150,7 @@ void tally_free(tally_t *tally)
     g_free(tally->regions);
     g_free(tally->ranks);
     g_free(tally->traffic);
+    g_clear_pointer(&tally->uncertainty, uncertainty_free);
     g_clear_pointer(&tally->locks, locks_free);
     g_clear_pointer(&tally->timeline, timeline_free);
     g_free(tally);
@@ -154,6 +165,10 @@ void tally_finish(tally_t *tally)
         const rank_region_t *region = &tally->regions[rank];
         tally->region_ranks += region->entered;
         tally->predicted = MAX(tally->predicted, region->time + (region->inside ? tally->whole_run : 0));
+    }
+    if (tally->uncertainty) {
+        doubt_t doubt = uncertainty_total(tally->uncertainty);
+        tally->doubt = (doubt_t){MIN(doubt.all, tally->predicted), MIN(doubt.fresh, tally->predicted)};
     }
     usage_finish(tally->usage, tally->whole_run);
     const GPtrArray *sites = ledger_sites(tally->ledger);

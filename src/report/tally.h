@@ -3,6 +3,7 @@
 #ifndef RMASIM_REPORT_TALLY_H
 #define RMASIM_REPORT_TALLY_H
 
+#include "analysis/uncertainty.h"
 #include "report/locks.h"
 #include "report/timeline.h"
 #include "report/usage.h"
@@ -30,6 +31,8 @@ typedef struct {
     job_t *job;
     ledger_t *ledger;
     usage_t *usage;
+    uncertainty_t *uncertainty; /* NULL unless ranks run and are measured */
+    bool has_stated, has_slept;
     volume_t operations[COMMAND_KIND_COUNT]; /* by kind; only those of FAMILY_OPERATION are counted */
 
     rank_region_t *regions; /* by rank; NULL until a rank calls MPI_Pcontrol */
@@ -48,6 +51,7 @@ typedef struct {
     /* Set by tally_finish. */
     parts_t total;
     simtime_t predicted, whole_run;
+    doubt_t doubt;    /* of `predicted` */
     int region_ranks; /* that were inside the region; 0 if there is none */
 } tally_t;
 

@@ -1,7 +1,7 @@
 librmasim_a_SOURCES += src/sweep/child.c src/sweep/child.h src/sweep/inputs.c src/sweep/inputs.h \
 	src/sweep/interrupt.c src/sweep/interrupt.h src/sweep/local.c src/sweep/page.c src/sweep/plan.c src/sweep/plan.h \
 	src/sweep/results.c src/sweep/results.h src/sweep/run.h src/sweep/slurm.c src/sweep/sweep.c src/sweep/sweep.h \
-	src/sweep/text.c
+	src/sweep/sharing.c src/sweep/sharing.h src/sweep/text.c
 page_assets += src/sweep/sweep.js.inc
 
 system_tests += tests/system/sweep.sh tests/system/sweep_page.sh tests/system/sweep_resume.sh

@@ -13,6 +13,8 @@
 typedef struct {
     const sweep_t *sweep;
     const char *rmasim;
+    sweep_sharing_t *sharing;
+    GQueue waiting; /* of runs */
     GQueue running; /* of task_t */
     guint ended, total;
     GError *error;
@@ -48,6 +50,7 @@ static void on_ended(int status, json_t *inputs, void *context)
     runner_t *runner = task->runner;
     g_queue_remove(&runner->running, task);
     runner->ended++;
+    sweep_sharing_end(runner->sharing, task->run, status == 0);
     /* A run that was cut short has not failed, and what was stored for it stays. */
     if (runner->error || (status != 0 && sweep_interrupts()))
         return;
@@ -60,7 +63,9 @@ static void start(runner_t *runner, int run)
     const sweep_t *sweep = runner->sweep;
     g_autofree char *report = sweep_run_path(sweep, sweep->real_folder, run, "report.json");
     g_autofree char *log = sweep_run_path(sweep, sweep->real_folder, run, "log");
-    g_auto(GStrv) command = sweep_plan_command(&sweep->plan, run, (const char *[]){"--quiet", "--json", report, NULL});
+    g_autofree char *shares = sweep_sharing_start(runner->sharing, run);
+    g_auto(GStrv) command =
+        sweep_plan_command(&sweep->plan, run, (const char *[]){"--quiet", "--json", report, shares, NULL});
     guint words = g_strv_length(command);
     g_autofree char **argv = g_new0(char *, words + 2);
     argv[0] = (char *)runner->rmasim;
@@ -74,19 +79,33 @@ static void start(runner_t *runner, int run)
         g_queue_push_tail(&runner->running, g_steal_pointer(&task));
 }
 
+static bool start_next(runner_t *runner)
+{
+    GList *link = runner->waiting.head;
+    while (link && sweep_sharing_holds_back(runner->sharing, GPOINTER_TO_INT(link->data)))
+        link = link->next;
+    if (!link)
+        return false;
+    start(runner, GPOINTER_TO_INT(link->data));
+    g_queue_delete_link(&runner->waiting, link);
+    return true;
+}
+
 static void stop(void *task, void *signal_number)
 {
     sweep_child_signal(((task_t *)task)->child, GPOINTER_TO_INT(signal_number));
 }
 
-bool sweep_run_here(const sweep_t *sweep, const char *rmasim, const GArray *runs, int jobs, GError **error)
+bool sweep_run_here(const sweep_t *sweep, const char *rmasim, const GArray *runs, sweep_sharing_t *sharing, int jobs,
+                    GError **error)
 {
     g_autofree char *directory = sweep_path_unescape(sweep->directory);
     if (!directory || chdir(directory) != 0)
         return refuse(error, "%s: %s", sweep->directory, g_strerror(directory ? errno : EINVAL));
 
-    runner_t runner = {.sweep = sweep, .rmasim = rmasim, .total = runs->len};
-    guint started = 0;
+    runner_t runner = {.sweep = sweep, .rmasim = rmasim, .sharing = sharing, .total = runs->len};
+    for (guint i = 0; i < runs->len; i++)
+        g_queue_push_tail(&runner.waiting, GINT_TO_POINTER(g_array_index(runs, int, i)));
     int stops = 0;
     sweep_interrupts_catch();
     for (;;) {
@@ -94,13 +113,13 @@ bool sweep_run_here(const sweep_t *sweep, const char *rmasim, const GArray *runs
         if (causes > stops)
             g_queue_foreach(&runner.running, stop, GINT_TO_POINTER(stops ? SIGKILL : SIGTERM));
         stops = causes;
-        if (!stops && started < runs->len && runner.running.length < (guint)jobs)
-            start(&runner, g_array_index(runs, int, started++));
-        else if (runner.running.length)
-            g_main_context_iteration(NULL, TRUE);
-        else
+        if (!stops && runner.running.length < (guint)jobs && start_next(&runner))
+            continue;
+        if (!runner.running.length)
             break;
+        g_main_context_iteration(NULL, TRUE);
     }
+    g_queue_clear(&runner.waiting);
     bool finished = sweep_interrupts_release(runner.error ? NULL : error) && !runner.error;
     if (runner.error)
         g_propagate_error(error, runner.error);

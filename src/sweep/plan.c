@@ -254,7 +254,16 @@ static void add_substituted(GStrvBuilder *command, const sweep_plan_t *plan, int
     g_strv_builder_add(command, text->str);
 }
 
-char **sweep_plan_command(const sweep_plan_t *plan, int run, const char *const *extra)
+const char *sweep_find_option(char **options, const char *name)
+{
+    const char *value = NULL;
+    for (size_t length = strlen(name); *options; options++)
+        if (g_str_has_prefix(*options, name) && strchr("=", (*options)[length]))
+            value = (*options)[length] ? *options + length + 1 : options[1];
+    return value;
+}
+
+char **sweep_plan_options(const sweep_plan_t *plan, int run)
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     for (char **word = plan->options; *word; word++)
@@ -265,6 +274,14 @@ char **sweep_plan_command(const sweep_plan_t *plan, int run, const char *const *
         if (option)
             g_strv_builder_add(command, option);
     }
+    return g_strv_builder_end(command);
+}
+
+char **sweep_plan_command(const sweep_plan_t *plan, int run, const char *const *extra)
+{
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_auto(GStrv) options = sweep_plan_options(plan, run);
+    g_strv_builder_addv(command, (const char **)options);
     for (; extra && *extra; extra++)
         g_strv_builder_add(command, *extra);
     for (char **word = plan->arguments; *word; word++)

@@ -69,6 +69,12 @@ char *sweep_key_option(const sweep_key_t *key, const char *value);
 /* The arguments of rmasim for a run, with the words of `extra` among the options. For g_strfreev. */
 char **sweep_plan_command(const sweep_plan_t *plan, int run, const char *const *extra);
 
+/* Those before the program or trace. */
+char **sweep_plan_options(const sweep_plan_t *plan, int run);
+
+/* The value of the last `name` among a command's options, or NULL. It is no copy. */
+const char *sweep_find_option(char **options, const char *name);
+
 /* "np=4, profile=ideal" */
 char *sweep_plan_describe(const sweep_plan_t *plan, int run);
 /* The command as it was given, quoted for a shell. */

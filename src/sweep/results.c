@@ -49,6 +49,11 @@ static void compare_inputs(gatherer_t *gatherer, json_t *inputs)
 static void add_success(gatherer_t *gatherer, sweep_row_t *row, int run, const sweep_record_t *record)
 {
     row->ranks = record->ranks;
+    row->uncertainty += (record->uncertainty - row->uncertainty) / row->succeeded;
+    row->own_uncertainty += (record->own_uncertainty - row->own_uncertainty) / row->succeeded;
+    if (row->succeeded == 1)
+        row->computation = g_quark_from_string(record->computation);
+    gatherer->results->has_uncertainty |= record->uncertainty > 0;
     for (wait_t wait = 0; wait < WAIT_COUNT; wait++)
         row->waits[wait] += json_number_value(json_object_get(record->waits, wait_name(wait)));
     for (size_t i = 0; i < json_array_size(record->caveats); i++)
@@ -88,6 +93,15 @@ static bool gather_row(gatherer_t *gatherer, sweep_row_t *row, GError **error)
     return true;
 }
 
+/* Noise that two runs share cancels, as far as it weighs the same in both. */
+static double uncertainty_between(const sweep_row_t *row, const sweep_row_t *other)
+{
+    if (!row->computation || row->computation != other->computation)
+        return row->uncertainty + other->uncertainty;
+    double shared = row->uncertainty - row->own_uncertainty, other_shared = other->uncertainty - other->own_uncertainty;
+    return row->own_uncertainty + other->own_uncertainty + fabs(shared - other_shared);
+}
+
 /* The row's baseline comes no later than the row. */
 static void compare_row(sweep_results_t *results, sweep_row_t *row)
 {
@@ -103,6 +117,12 @@ static void compare_row(sweep_results_t *results, sweep_row_t *row)
     row->speedup = base->seconds / row->seconds * (plan->weak ? growth : 1);
     row->efficiency = row->speedup / growth;
     results->scales = results->scales || row->ranks != base->ranks;
+    if (row == base)
+        return;
+    row->is_insignificant = fabs(row->speedup - 1) * row->seconds <= uncertainty_between(row, base) &&
+                            row->uncertainty + base->uncertainty > 0;
+    results->has_insignificant |= row->is_insignificant;
+    results->shares |= row->computation && row->computation == base->computation;
 }
 
 static char *word_note(const sweep_t *sweep, const note_t *note)
@@ -179,6 +199,10 @@ char *sweep_results_explain(const sweep_results_t *results)
     if (!plan->compared)
         return NULL;
     const char *work = plan->weak ? ", for work that grows with the ranks" : ", for the same total work (see --weak)";
-    return g_strdup_printf("%s over %s=%s%s.", results->scales ? "Speed-up and efficiency are" : "Speed-up is",
-                           plan->compared->name, plan->compared->values[0], results->scales ? work : "");
+    return g_strdup_printf(
+        "%s over %s=%s%s.%s%s", results->scales ? "Speed-up and efficiency are" : "Speed-up is", plan->compared->name,
+        plan->compared->values[0], results->scales ? work : "",
+        results->shares ? " Computation was measured once, and reused for each network and profile." : "",
+        results->has_insignificant ? " A ~ marks a difference that is not significant: it lies within the uncertainty."
+                                   : "");
 }

@@ -11,7 +11,10 @@ typedef struct {
     int succeeded, failed;
     int ranks;
     double seconds, deviation, least, most; /* the mean, and the sample's standard deviation */
+    double uncertainty, own_uncertainty;    /* means, as in sweep_record_t */
+    GQuark computation;                     /* the file of its first run, or 0 */
     double speedup, efficiency;
+    bool is_insignificant;    /* noise can explain how it differs from its baseline */
     double waits[WAIT_COUNT]; /* means of the seconds summed over ranks */
 } sweep_row_t;
 
@@ -19,7 +22,8 @@ typedef struct {
     const sweep_plan_t *plan;
     sweep_row_t *rows;
     int row_count;
-    bool has_numbers;
+    bool has_numbers, has_uncertainty, has_insignificant;
+    bool shares;      /* some compared points have the same computation */
     bool scales;      /* the compared points differ in their ranks, so efficiency has a meaning */
     GPtrArray *notes; /* sentences that the reader must see: failures and caveats */
     int status;       /* of the first run that failed; 1 if runs are only missing */

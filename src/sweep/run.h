@@ -3,10 +3,11 @@
 #ifndef RMASIM_SWEEP_RUN_H
 #define RMASIM_SWEEP_RUN_H
 
-#include "sweep/sweep.h"
+#include "sweep/sharing.h"
 
-/* Runs `jobs` at a time, in the sweep's directory. */
-bool sweep_run_here(const sweep_t *sweep, const char *rmasim, const GArray *runs, int jobs, GError **error);
+/* Runs `jobs` at a time, in the sweep's directory. `sharing` may be NULL. */
+bool sweep_run_here(const sweep_t *sweep, const char *rmasim, const GArray *runs, sweep_sharing_t *sharing, int jobs,
+                    GError **error);
 
 /* Submits a job array of `rmasim sweep --task`, and saves its number. `jobs` is 0 for no limit, and `options` NULL or
  * those for sbatch. */

@@ -157,6 +157,10 @@ static char *read_last_message(const char *path, int status)
 
 static bool parse_result(json_t *result, sweep_record_t *record)
 {
+    json_t *measurement = json_object_get(result, "measurement");
+    record->uncertainty = json_number_value(json_object_get(result, "uncertainty_seconds"));
+    record->own_uncertainty = json_number_value(json_object_get(measurement, "own_uncertainty_seconds"));
+    record->computation = text_of(measurement, "file");
     record->waits = json_object_get(result, "waits");
     record->caveats = json_object_get(result, "caveats");
     return json_unpack(result, "{si sF}", "ranks", &record->ranks, "simulated_seconds", &record->seconds) == 0 &&
@@ -173,8 +177,10 @@ bool sweep_record_write(const sweep_t *sweep, int run, int status, json_t *input
     json_t *result = NULL;
     g_autofree char *message = NULL;
     if (parse_result(report, &got))
-        result = json_pack("{si sf sO* sO*}", "ranks", got.ranks, "simulated_seconds", got.seconds, "waits", got.waits,
-                           "caveats", got.caveats);
+        result = json_pack("{si sf sO* sO* sO* sO*}", "ranks", got.ranks, "simulated_seconds", got.seconds, "waits",
+                           got.waits, "caveats", got.caveats, "uncertainty_seconds",
+                           json_object_get(report, "uncertainty_seconds"), "measurement",
+                           json_object_get(report, "measurement"));
     else
         message = status ? read_last_message(log_path, status) : g_strdup("it wrote no results");
 

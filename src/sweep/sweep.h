@@ -45,6 +45,8 @@ typedef struct {
     const char *message; /* of a failure */
     int ranks;
     double seconds;
+    double uncertainty, own_uncertainty; /* 0 if unknown; the second leaves out what it shares */
+    const char *computation;             /* the file that it shares its computation by, or NULL */
     json_t *waits, *caveats, *inputs;
 } sweep_record_t;
 

@@ -181,6 +181,8 @@ function drawTable(section) {
     page.table(section, [
         ...keys.map(keyColumn),
         ...measures.map(measure => number(measure.title, measure.field, measure.format)),
+        ...rows.some(row => row.uncertainty) ? [number('Uncertainty', 'uncertainty', page.time)] : [],
+        ...rows.some(row => row.insignificant) ? [{title: 'Not significant', value: row => row.insignificant ? '~' : null}] : [],
         ...repeats > 1 ? [number('Std. dev.', 'deviation', page.time), number('Min', 'least', page.time),
                           number('Max', 'most', page.time)] : [],
         {title: 'Largest wait, of all time', value: largestWait},

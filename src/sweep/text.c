@@ -53,6 +53,8 @@ static void fill(table_t *table, const sweep_results_t *results)
     for (int i = 0; i < sweep_plan_point_keys(plan); i++)
         add_title(table, plan->keys[i].name, true);
     add_title(table, plan->repeats > 1 ? "mean time" : "time", false);
+    if (results->has_uncertainty)
+        add_title(table, "uncertainty", false);
     if (plan->repeats > 1) {
         add_title(table, "std. dev.", false);
         add_title(table, "min", false);
@@ -68,6 +70,8 @@ static void fill(table_t *table, const sweep_results_t *results)
         for (int i = 0; i < sweep_plan_point_keys(plan); i++)
             add_cell(table, g_strdup(sweep_key_value(&plan->keys[i], row->run)));
         add_cell(table, format_time(row->seconds));
+        if (results->has_uncertainty)
+            add_cell(table, format_percent(row->uncertainty / row->seconds, row->uncertainty < 0.0995 * row->seconds));
         if (plan->repeats > 1) {
             add_cell(table, format_percent(row->deviation / row->seconds, 1));
             add_cell(table, format_time(row->least));
@@ -75,7 +79,8 @@ static void fill(table_t *table, const sweep_results_t *results)
         }
         if (plan->compared)
             add_cell(table, isnan(row->speedup) ? g_strdup("")
-                                                : g_strdup_printf(row->speedup < 0.1 ? "%.2g" : "%.2f", row->speedup));
+                                                : g_strdup_printf(row->speedup < 0.1 ? "%s%.2g" : "%s%.2f",
+                                                                  row->is_insignificant ? "~" : "", row->speedup));
         if (results->scales)
             add_cell(table, format_percent(row->efficiency, row->efficiency < 0.0995));
         add_cell(table, format_largest_wait(results, row));
@@ -123,6 +128,7 @@ static void append_number(GString *csv, double number)
     g_string_append_c(csv, ',');
 }
 
+/* Scripts count columns, so new ones go at the end. */
 GString *sweep_results_csv(const sweep_results_t *results)
 {
     const sweep_plan_t *plan = results->plan;
@@ -131,8 +137,9 @@ GString *sweep_results_csv(const sweep_results_t *results)
         append_text(csv, plan->keys[i].name);
     g_string_append(csv, "simulated_seconds,speedup,efficiency,ranks,runs,stddev_seconds,min_seconds,max_seconds,");
     for (wait_t wait = 0; wait < WAIT_COUNT; wait++)
-        g_string_append_printf(csv, "wait_%s_seconds,", wait_name(wait));
-    g_string_append(csv, "status\n");
+        if (wait != WAIT_MEMORY)
+            g_string_append_printf(csv, "wait_%s_seconds,", wait_name(wait));
+    g_string_append(csv, "status,wait_memory_contention_seconds,uncertainty_seconds,significant\n");
 
     for (const sweep_row_t *row = results->rows; row < results->rows + results->row_count; row++) {
         for (int i = 0; i < sweep_plan_point_keys(plan); i++)
@@ -142,8 +149,13 @@ GString *sweep_results_csv(const sweep_results_t *results)
         for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
             append_number(csv, numbers[i]);
         for (wait_t wait = 0; wait < WAIT_COUNT; wait++)
-            append_number(csv, row->waits[wait]);
-        g_string_append_printf(csv, "%s\n", sweep_row_status(results, row));
+            if (wait != WAIT_MEMORY)
+                append_number(csv, row->waits[wait]);
+        append_text(csv, sweep_row_status(results, row));
+        append_number(csv, row->waits[WAIT_MEMORY]);
+        append_number(csv, row->succeeded ? row->uncertainty : NAN);
+        bool is_compared = !isnan(row->speedup) && sweep_key_position(plan->compared, row->run) > 0;
+        g_string_append(csv, !is_compared ? "\n" : row->is_insignificant ? "no\n" : "yes\n");
     }
     return csv;
 }

@@ -19,7 +19,7 @@ carrier
 rma
 engine
 network host
-platform profile
+platform profile computation
 command
 base
 uses config.h

@@ -68,7 +68,8 @@ static void poll(bool reads_clock)
         return;
     }
 
-    bool goes_on = has_lease && stays_in_loop && polls->leased + time < allowance->lease;
+    bool knows_time = current->unqueued <= POLL_LOOP_GAP || !runtime->roster->retimes;
+    bool goes_on = has_lease && stays_in_loop && knows_time && polls->leased + time < allowance->lease;
     bool is_tight = !is_first && current->unqueued <= POLL_LOOP_GAP;
     if (is_tight && work) {
         polls->fraction += work;

@@ -211,6 +211,7 @@ __attribute__((constructor)) static void attach(int argc, char **argv, char **en
         _exit(errno);
     runtime->roster = (const roster_t *)(head + ROSTER_OFFSET);
     runtime->measures = runtime->roster->measures;
+    warmth_init();
     runtime->links_mpi = program_links_mpi();
     pthread_atfork(NULL, NULL, detach_child);
     /* As on a terminal, so that ranks' lines neither mix nor wait for the end. */

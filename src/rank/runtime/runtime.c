@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
@@ -110,6 +111,14 @@ const reply_t *runtime_ask(const command_t *command, const int64_t *list, const 
     return &runtime->queue.reply;
 }
 
+static int64_t children_cpu_ns(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000000 +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+}
+
 const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *completion))
 {
     channel_t *channel = runtime->channel;
@@ -120,6 +129,7 @@ const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *co
     runtime->queue.on_completion = on_completion;
     if (runtime->measures)
         stopwatch_calibrate();
+    runtime->children_before_ns = children_cpu_ns();
     clock_open();
     runtime->opened = true;
 
@@ -133,6 +143,8 @@ const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *co
 void runtime_close(void)
 {
     command_t command = runtime_command(COMMAND_FINALIZE);
+    if (runtime->channel)
+        runtime->channel->children_ns = children_cpu_ns() - runtime->children_before_ns;
     runtime_ask(&command, NULL, NULL);
     runtime->opened = false;
 }
@@ -158,6 +170,7 @@ void *runtime_map(shared_span_t span, bool writable)
     void *address = writable && fold_takes(span.bytes) ? fold_map(span.bytes) : process_map(NULL, span, writable);
     if (address && writable) {
         command_t command = runtime_command(COMMAND_MAP);
+        warmth_note_mapping(address, span.bytes);
         command.address = (uintptr_t)address;
         command.bytes = span.bytes;
         command.offset = span.offset;

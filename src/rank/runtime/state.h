@@ -10,6 +10,7 @@
 #include "rank/runtime/runtime.h"
 #include "rank/runtime/sites.h"
 #include "rank/runtime/stopwatch.h"
+#include "rank/runtime/warmth.h"
 
 /* The outermost call that the rank is in. */
 typedef struct {
@@ -37,11 +38,13 @@ typedef struct {
     bool measures;  /* as in the roster, whose page a call need not touch */
     bool links_mpi; /* since the program was loaded */
     bool opened;
+    int64_t children_before_ns; /* the CPU time of its children at MPI_Init */
     current_call_t current;
     queue_t queue;
     polls_t polls;
     sites_t sites;
     stopwatch_t stopwatch;
+    warmth_t warmth;
     rank_clock_t clock;
     sampling_t sampling;
     runtime_world_t world;

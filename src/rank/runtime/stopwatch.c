@@ -76,8 +76,10 @@ static void allow_for_cold_pages(void)
 void stopwatch_start(simtime_t unqueued)
 {
     stopwatch_t *watch = &runtime->stopwatch;
-    if (!watch->anchor_holds)
+    if (!watch->anchor_holds && watch->corrects) {
+        warmth_restore();
         allow_for_cold_pages();
+    }
     watch->tick_at_start = stopwatch_read(CLOCK_MONOTONIC_COARSE);
     watch->started = stopwatch_read(CLOCK_MONOTONIC);
     if (!watch->anchor_holds || watch->started - watch->stopped > SHORT_NS ||
@@ -117,7 +119,8 @@ simtime_t stopwatch_stop(const void *caller)
     atomic_store_explicit(&runtime->channel->computing_since, NOT_COMPUTING, memory_order_relaxed);
     int64_t gap = (watch->stopped - watch->started < SHORT_NS ? watch->stopped - watch->started : long_gap_ns()) -
                   watch->overhead_ns;
-    gap = without_tick(gap, caller);
+    gap = watch->corrects ? without_tick(gap, caller) : gap;
+    runtime->warmth.since_stop_ns += gap;
     if (watch->stopped < watch->anchor.monotonic)
         watch->stopped = watch->anchor.monotonic;
     int64_t left_out = gap < watch->cold_ns ? gap : watch->cold_ns;
@@ -131,10 +134,9 @@ void stopwatch_calibrate(void)
     int64_t least = SHORT_NS;
     for (int trial = 0; trial < 16; trial++) {
         stopwatch_start(0);
-        watch->cold_ns = 0;
         int64_t gap = stopwatch_stop(NULL) / SIMTIME_NS;
         least = gap < least ? gap : least;
     }
     watch->overhead_ns = least;
-    watch->touch_ns = 0;
+    watch->corrects = !runtime->roster->is_raw;
 }

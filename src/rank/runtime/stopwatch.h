@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     stopwatch_mark_t anchor;
     bool anchor_holds;
+    bool corrects; /* for cold caches and ticks */
     int64_t started, stopped, overhead_ns, tick_at_start;
     int64_t touch_ns, cold_ns; /* the usual time of touching a cold page; what is yet to be left out */
     last_gap_t last_gaps[REMEMBERED_CALLS];

@@ -1,0 +1,1 @@
+librmasim_a_SOURCES += src/analysis/uncertainty.c src/analysis/uncertainty.h

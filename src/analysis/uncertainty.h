@@ -1,0 +1,30 @@
+/* What the doubt in measured computation does to the prediction.
+ *
+ * Each rank's clock has a doubt: by that much it might be earlier without this machine's noise. A burst adds its own. A
+ * rank that waits for another takes over the other's, as far as the wait goes. So the doubt at the end is that of the
+ * bursts on the critical path. It is an upper estimate, since without their noise another path may be the longest. */
+#ifndef RMASIM_ANALYSIS_UNCERTAINTY_H
+#define RMASIM_ANALYSIS_UNCERTAINTY_H
+
+#include "engine/job.h"
+
+typedef struct uncertainty uncertainty_t;
+
+uncertainty_t *uncertainty_new(const job_t *job);
+void uncertainty_free(uncertainty_t *uncertainty);
+
+/* For every command. One that `counts` is part of the prediction. Returns how much of its waiting noise can explain. */
+simtime_t uncertainty_note(uncertainty_t *uncertainty, const record_t *record, bool counts);
+
+/* Whether such a wait can be for another rank's computation. */
+static inline bool uncertainty_passes_through(wait_t cause)
+{
+    return cause != WAIT_TARGET_BUSY && cause != WAIT_QUEUEING && cause != WAIT_MEMORY;
+}
+
+/* Forgets what has counted. */
+void uncertainty_reset(uncertainty_t *uncertainty);
+
+doubt_t uncertainty_total(const uncertainty_t *uncertainty);
+
+#endif

@@ -1,0 +1,41 @@
+/* The times of a run's bursts of computation, kept for another pass or another run. docs/computation.md has the file.
+ *
+ * A burst's key says where in the program it begins: see live/bursts.h. The same key may occur on several ranks. */
+#ifndef RMASIM_COMPUTATION_KEPT_H
+#define RMASIM_COMPUTATION_KEPT_H
+
+#include "base/error.h"
+#include "base/simtime.h"
+
+enum { KEPT_MAX_BURSTS = 10000000 };
+
+typedef struct {
+    uint64_t key;
+    int32_t rank;
+    uint32_t end; /* stands for the call that ends it */
+    simtime_t time, doubt;
+    uint16_t passes;  /* that have measured it */
+    uint16_t used_in; /* the latest pass that has met it, from 1 */
+    bool may_move;    /* a value that the rank was given has decided it, so another rank may do it next time */
+} kept_burst_t;
+
+typedef struct kept kept_t;
+
+kept_t *kept_new(int ranks);
+void kept_free(kept_t *kept);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(kept_t, kept_free)
+
+/* Refuses a file of another number of ranks. */
+kept_t *kept_read(const char *path, int ranks, GError **error);
+bool kept_write(const kept_t *kept, const char *path, GError **error);
+
+/* The rank's own burst of that key. Failing that, the only one of that key, if it may move. Or NULL. */
+kept_burst_t *kept_find(const kept_t *kept, uint64_t key, int rank);
+
+/* For a burst that is not yet there under its key and rank. Returns false if there is no more room. */
+bool kept_add(kept_t *kept, const kept_burst_t *burst);
+
+/* Makes a further measurement count: the burst has the least time, and the way to the next least is in doubt. */
+void kept_measure_again(kept_burst_t *burst, simtime_t time);
+
+#endif

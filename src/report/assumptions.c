@@ -1,0 +1,60 @@
+#include "report/assumptions.h"
+
+#include "report/costs.h"
+
+#include <math.h>
+
+static char *describe_computation(const report_request_t *request, const measured_t *measured)
+{
+    unit_text_t share = costs_percent(measured->recalled_share);
+    if (request->reuses_computation)
+        return g_strdup_printf("%s of the computation is taken from %s, and the rest was measured.", share.text,
+                               request->computation);
+    return g_strdup_printf("Each burst of computation has its least time in %d passes. %s of it was met in an earlier "
+                           "pass than the last.",
+                           measured->passes, share.text);
+}
+
+GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tally)
+{
+    const job_t *job = tally->job;
+    const measured_t *measured = &job->setup.source->measured;
+    GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
+    if (!job->profile->is_calibrated)
+        g_ptr_array_add(list, g_strdup("The profile is uncalibrated: its costs are round figures. `rmasim calibrate` "
+                                       "fits them to a cluster."));
+    if (job->profile->progress_mode == PROGRESS_THREAD)
+        g_ptr_array_add(list, g_strdup("Each progress thread is given a free core, and never slows its rank."));
+    if (request->reuses_computation || measured->passes > 1)
+        g_ptr_array_add(list, describe_computation(request, measured));
+    if (request->factors)
+        g_ptr_array_add(list, g_strdup_printf("Computation is scaled by the factors in %s.", request->factors));
+    return list;
+}
+
+/* The uncertainty keeps one digit, or two if the first is 1 or 2. */
+unit_text_t assumptions_round(const tally_t *tally, simtime_t time)
+{
+    double seconds = simtime_to_seconds(time), doubt = simtime_to_seconds(tally->doubt.all);
+    double step = doubt > 0 ? pow(10, floor(log10(doubt / 3))) : 0;
+    return units_format(step > 0 ? round(seconds / step) * step : seconds, UNIT_TIME);
+}
+
+const char *assumptions_cure(const tally_t *tally)
+{
+    return tally->job->setup.source->measured.passes > 1
+               ? "More passes, on a quieter machine, would tell noise from imbalance."
+               : "Run with --passes 5 to tell noise from imbalance, or with --compute none if the program hardly "
+                 "computes.";
+}
+
+void assumptions_warn(const tally_t *tally)
+{
+    const source_t *source = tally->job->setup.source;
+    if (tally->doubt.all > tally->predicted / 10)
+        g_ptr_array_add(source->caveats,
+                        g_strconcat("This machine's noise may have lengthened the time by more than 10 %. ",
+                                    source->measured.passes > 1 ? "More passes would lessen that."
+                                                                : "--passes 5 removes most of that.",
+                                    NULL));
+}

@@ -1,0 +1,60 @@
+#!/bin/bash
+# The uncertainty of a single pass, and what the summary says that a result rests on.
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/system/trace_lib.sh"
+
+build bursts
+eight=(rmasim run --json result.json -np 8 --ppn 1 --profile ideal)
+field() {
+    jq -e "$1" result.json >/dev/null
+}
+
+# One rank in each step takes 0.4 ms more, which noise might have done.
+run "${eight[@]}" ./bursts spiky 30 1000
+check 'the time without the spikes, 30 ms, lies within the uncertainty, but for the first step' \
+    field '.simulated_seconds - .uncertainty_seconds < 30e-3 + 1e-3 and .simulated_seconds > 41e-3'
+check 'the uncertainty is little more than the noise' field '.simulated_seconds - .uncertainty_seconds > 28e-3'
+check 'the summary shows it' grep -Eq '^  The uncertainty is [0-9]+ ms, or [0-9]+ %' err
+check 'the predicted time has no more digits than that supports' grep -Eq 'predicted time [0-9]{2} ms,' err
+check 'a wait that noise can explain is not blamed on the program' lacks err 'Balance'
+check 'the summary names the cure' grep -q 'Run with --passes 5' err
+check 'a large uncertainty is a caveat' field '.caveats | any(test("noise"))'
+
+run "${eight[@]}" ./bursts heavy 30 4000
+check 'a rank that always does more is no noise' field '.uncertainty_seconds < 0.1 * .simulated_seconds'
+check 'and gets the advice to balance the work' grep -q 'Balance the work' err
+run "${eight[@]}" ./bursts moving 10 8000
+check 'nor is imbalance that noise cannot reach' grep -q 'Balance the work' err
+
+run "${eight[@]}" --compute none --record even.trace ./bursts even 3 100
+check 'without measurement nothing is uncertain' field '.uncertainty_seconds == 0 and .measurement == null'
+check 'and the summary does not speak of it' lacks err uncertainty
+run rmasim replay --json result.json even.trace
+check 'a replay does not know the noise in its trace' field '.uncertainty_seconds == null'
+run "${eight[@]}" --compute raw ./bursts even 10 1000
+check '--compute raw measures too' field '.simulated_seconds > 10e-3 and .simulated_seconds < 14e-3'
+
+rests_on() {
+    run rmasim run -np 2 --compute none "${@:2}" ./bursts even 1 1
+    [ "$status" -eq 0 ] && [ "$(grep -c '^  Basis ' err)" -eq $((${#1} > 0)) ] && grep -q "$1" err
+}
+check 'the summary says that the default profile is uncalibrated' rests_on uncalibrated
+for profile in ideal openmpi tcp intelmpi cray-mpich; do
+    check "the summary says that $profile is uncalibrated" rests_on uncalibrated --profile "$profile"
+done
+printf 'inherit = mpich\nlock.protocol = lazy\n' >protocol.ini
+check 'another protocol does not calibrate a profile' rests_on uncalibrated --profile protocol.ini
+printf 'inherit = mpich\nmessage.send = 312 ns\n' >fitted.ini
+check "a user's own costs do" rests_on '' --profile fitted.ini
+check 'a fitted profile that ships is calibrated' rests_on '' --profile noctua2
+check 'the summary says that a progress thread has a free core' \
+    rests_on 'progress thread is given a free core' --profile noctua2 --set progress.mode=thread
+
+run "${eight[@]}" ./bursts parent 1 30000
+check "the CPU time of a rank's children is named as not counted" grep -Eq 'started used 3[0-9.]+ ms of CPU time' err
+
+build store_chain -I"$BUILD_DIR/include"
+run rmasim run -np 1 --compute none ./store_chain allocate stated sync fetch
+check 'stated computation is called that' grep -q 'outside MPI, in stated computation' err
+check 'and not sleeping' lacks err sleep

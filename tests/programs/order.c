@@ -240,6 +240,20 @@ static void make_windows(void)
         own[word] = own_shared[word] = 0;
 }
 
+/* It is erroneous without a flush between the two, but real libraries let it pass inside a host. */
+static void fetch_then_put(void)
+{
+    long seven = 7, fetched = 0;
+    if (rank != 0)
+        return;
+    MPI_Put(&seven, 1, MPI_LONG, 1, 0, 1, MPI_LONG, plain);
+    MPI_Win_flush(1, plain);
+    MPI_Fetch_and_op(NULL, &fetched, MPI_LONG, 1, 0, MPI_NO_OP, plain);
+    MPI_Put(&fetched, 1, MPI_LONG, 1, 1, 1, MPI_LONG, plain);
+    MPI_Win_flush(1, plain);
+    printf("%ld\n", fetch(1, 1));
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -248,6 +262,7 @@ int main(int argc, char **argv)
         int locks;
     } cases[] = {{"complete_then_store", complete_then_store, 1},
                  {"flag_then_fetch", flag_then_fetch, 0},
+                 {"fetch_then_put", fetch_then_put, 0},
                  {"bounded", bounded, 0},
                  {"server", server, 0},
                  {"token", token, 0},

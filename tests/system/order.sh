@@ -23,6 +23,8 @@ for profile in mpich openmpi fompi; do
         prints '^40$' "${none[@]}" --profile "$profile" -np 4 --ppn 4 ./order locked_counter
 done
 check "a fetch after a flag is never stale" prints '^0$' "${none[@]}" --profile fompi -np 2 --ppn 1 ./order flag_then_fetch
+check "a put passes on what a direct fetch has just brought" \
+    prints '^7$' "${none[@]}" --profile mpich -np 2 --ppn 2 ./order fetch_then_put
 
 # A fetch is a round trip of 2 us. That which leaves at 2000 us is the first to find the flag.
 check "a bounded loop sees a flag that comes in time" has_no_caveat measures 2002 0.1 "${ideal[@]}" -np 2 --ppn 1 ./order bounded 1002

@@ -1,4 +1,4 @@
-/* Put, get and the accumulates. Each is checked, and queued with its operand packed; none stops the rank. */
+/* Put, get and the accumulates. Each is checked, and queued with its operand packed. The rank runs ahead. */
 #include "command/blocks.h"
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/datatype/op.h"
@@ -135,6 +135,11 @@ static void expect_result(operation_t *operation, operation_request_t *request)
 static void post(operation_t *operation, bool is_plain, const void *compared)
 {
     command_t *command = &operation->command;
+    /* Inside a host a real fetch is done when it returns, and programs pass its result on without a flush. */
+    if (operation->operand.base && operation->operand.base == operation->window->last_fetched)
+        runtime_catch_up();
+    if (operation->result.type)
+        operation->window->last_fetched = operation->result.base;
     packed_t operand = operation->operand.type ? packed_from(&operation->operand) : (packed_t){0};
     const void *data = operand.data;
     char both[2 * sizeof(__int128_t)];

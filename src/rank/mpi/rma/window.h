@@ -38,6 +38,7 @@ typedef struct {
     request_t *exposure; /* from MPI_Win_post until its epoch ends */
     outstanding_t outstanding;
     staged_t staged;
+    uintptr_t last_fetched; /* the buffer of its latest fetch, or 0 */
 } window_t;
 
 /* Fails with MPI_ERR_WIN. */

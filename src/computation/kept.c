@@ -72,10 +72,18 @@ bool kept_add(kept_t *kept, const kept_burst_t *burst)
 
 void kept_measure_again(kept_burst_t *burst, simtime_t time)
 {
-    simtime_t distance = ABS(time - burst->time);
-    burst->doubt = time < burst->time || burst->passes == 1 ? distance : MIN(burst->doubt, distance);
+    float longer = (float)MAX(time, burst->time);
+    burst->next_least = burst->passes == 1 ? longer : MIN(burst->next_least, longer);
+    burst->sum += (float)(burst->passes == 1 ? burst->time + time : time);
     burst->time = MIN(burst->time, time);
     burst->passes++;
+}
+
+void kept_judge(kept_burst_t *burst, simtime_t suspect)
+{
+    float least = (float)burst->time, mean_of_others = (burst->sum - least) / (float)(burst->passes - 1);
+    simtime_t to_next = (simtime_t)(burst->next_least - least), to_mean = (simtime_t)(mean_of_others - least);
+    burst->doubt = CLAMP(MAX(to_next, MIN(suspect, to_mean)), 0, burst->time);
 }
 
 bool kept_write(const kept_t *kept, const char *path, GError **error)

@@ -14,9 +14,10 @@ typedef struct {
     int32_t rank;
     uint32_t end; /* stands for the call that ends it */
     simtime_t time, doubt;
-    uint16_t passes;  /* that have measured it */
-    uint16_t used_in; /* the latest pass that has met it, from 1 */
-    bool may_move;    /* a value that the rank was given has decided it, so another rank may do it next time */
+    float next_least, sum; /* of its measurements in this run */
+    uint16_t passes;       /* that have measured it */
+    uint16_t used_in;      /* the latest pass that has met it, from 1 */
+    bool may_move;         /* a value that the rank was given has decided it, so another rank may do it next time */
 } kept_burst_t;
 
 typedef struct kept kept_t;
@@ -35,7 +36,11 @@ kept_burst_t *kept_find(const kept_t *kept, uint64_t key, int rank);
 /* For a burst that is not yet there under its key and rank. Returns false if there is no more room. */
 bool kept_add(kept_t *kept, const kept_burst_t *burst);
 
-/* Makes a further measurement count: the burst has the least time, and the way to the next least is in doubt. */
+/* Gives the burst the least of its times. */
 void kept_measure_again(kept_burst_t *burst, simtime_t time);
+
+/* Sets the doubt of a burst that was measured again, of which `suspect` would be in doubt after a single pass. That
+ * stays so as far as its times vary, since all of them may have had noise. */
+void kept_judge(kept_burst_t *burst, simtime_t suspect);
 
 #endif

@@ -166,50 +166,63 @@ simtime_t bursts_advance(rank_t *rank, simtime_t measured)
     return due;
 }
 
-static void use_found(struct bursts *bursts, kept_burst_t *burst, simtime_t measured, simtime_t *time_p, doubt_t *doubt)
+static void count_found(struct bursts *bursts, const kept_burst_t *burst, simtime_t measured)
 {
-    simtime_t least = MIN(measured, burst->time);
-    simtime_t unexplained = MAX(0, ABS(measured - burst->time) - noise_limit(least));
-    if (!bursts->measuring.reuses)
-        kept_measure_again(burst, measured);
-    burst->used_in = bursts->measuring.pass;
-    *time_p = burst->time;
-    *doubt = (doubt_t){.all = MAX(burst->doubt, noise_least_doubt(burst->time))};
-    bursts->found += (double)burst->time;
+    bursts->unexplained += (double)MAX(0, ABS(measured - burst->time) - noise_limit(MIN(measured, burst->time)));
+    bursts->found += (double)(bursts->measuring.reuses ? burst->time : MIN(measured, burst->time));
     bursts->found_measured += (double)measured;
-    bursts->unexplained += (double)unexplained;
     bursts->found_count++;
 }
 
-/* `*time_p` and `doubt` are as measured at first. */
-static void recall_or_keep(rank_t *rank, ending_t ending, uint32_t end, simtime_t *time_p, doubt_t *doubt)
+/* The kept burst that the rank has just done again, or NULL. */
+static kept_burst_t *recall(rank_t *rank, ending_t ending, uint32_t end, simtime_t measured)
 {
     struct bursts *bursts = rank->live->bursts;
-    const measuring_t *measuring = &bursts->measuring;
     course_t *course = course_of(rank);
     begin(rank);
     course->count++;
-    uint64_t key = course->keys[ending];
-    kept_burst_t *found = course->found[ending];
-    if (may_be(bursts, found, *time_p) && found->end == end) {
-        use_found(bursts, found, *time_p, time_p, doubt);
-        return;
-    }
-    const kept_burst_t *other = kept_find(measuring->kept, key, rank->number);
-    if (measuring->reuses || (other && other->rank == rank->number))
-        return;
-    kept_burst_t burst = {key,
+    kept_burst_t *burst = course->found[ending];
+    if (!may_be(bursts, burst, measured) || burst->end != end)
+        return NULL;
+    count_found(bursts, burst, measured);
+    burst->used_in = bursts->measuring.pass;
+    if (!bursts->measuring.reuses)
+        kept_measure_again(burst, measured);
+    return burst;
+}
+
+/* Returns whether other runs can share it. */
+static bool keep(rank_t *rank, ending_t ending, uint32_t end, simtime_t time, simtime_t doubt)
+{
+    struct bursts *bursts = rank->live->bursts;
+    const course_t *course = course_of(rank);
+    kept_burst_t burst = {course->keys[ending],
                           rank->number,
                           end,
-                          *time_p,
-                          doubt->all,
+                          time,
+                          doubt,
                           .passes = 1,
-                          .used_in = measuring->pass,
+                          .used_in = bursts->measuring.pass,
                           .may_move = course->context != 0};
-    if (kept_add(measuring->kept, &burst))
-        doubt->fresh = 0;
-    else
-        bursts->is_full = true;
+    const kept_burst_t *other = kept_find(bursts->measuring.kept, burst.key, burst.rank);
+    if (bursts->measuring.reuses || (other && other->rank == burst.rank))
+        return false;
+    bursts->is_full |= !kept_add(bursts->measuring.kept, &burst);
+    return !bursts->is_full;
+}
+
+/* `*time_p` is as measured at first. */
+static doubt_t judge(rank_t *rank, const command_t *command, ending_t ending, uint32_t end, simtime_t *time_p)
+{
+    struct bursts *bursts = rank->live->bursts;
+    kept_burst_t *burst = bursts->measuring.kept ? recall(rank, ending, end, *time_p) : NULL;
+    *time_p = burst ? burst->time : *time_p;
+    simtime_t suspect = noise_judge(bursts->noise, rank->number, command->site, *time_p);
+    if (!burst)
+        return (doubt_t){suspect, bursts->measuring.kept && keep(rank, ending, end, *time_p, suspect) ? 0 : suspect};
+    if (!bursts->measuring.reuses)
+        kept_judge(burst, suspect);
+    return (doubt_t){.all = MAX(burst->doubt, noise_least_doubt(burst->time))};
 }
 
 static bool is_poll(const command_t *command)
@@ -241,10 +254,7 @@ void bursts_end(rank_t *rank, order_t *order)
     bool is_named = bursts->measuring.kept || bursts->measuring.factors;
     place_facts_t place = is_named ? place_of(rank->live, command) : (place_facts_t){.factor = 1};
     if (!is_poll(command) || time > POLL_LOOP_GAP) {
-        simtime_t noise = noise_judge(bursts->noise, rank->number, command->site, time);
-        doubt_t doubt = {noise, noise};
-        if (bursts->measuring.kept)
-            recall_or_keep(rank, is_poll(command) ? IN_POLL : IN_OTHER_CALL, place.hash, &time, &doubt);
+        doubt_t doubt = judge(rank, command, is_poll(command) ? IN_POLL : IN_OTHER_CALL, place.hash, &time);
         bursts->all += (double)time;
         double scale = place.factor * rank->channel->slowness;
         order->doubt = (doubt_t){simtime_scaled(doubt.all, scale), simtime_scaled(doubt.fresh, scale)};

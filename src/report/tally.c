@@ -25,7 +25,7 @@ static void count(tally_t *tally, site_t *site, const record_t *record)
     const command_t *command = &record->order->command;
     ledger_count(tally->ledger, site, record);
     tally->has_stated |= command->kind == COMMAND_COMPUTE && command->flags & FLAG_STATED;
-    tally->has_slept |= record->outside && record->ended > record->began;
+    tally->has_slept |= command->kind == COMMAND_SLEEP;
     if (command_is_operation(command->kind)) {
         tally->operations[command->kind].count++;
         tally->operations[command->kind].bytes += (double)command->bytes;

@@ -133,7 +133,8 @@ static bool run(imitation_t *imitation, const world_request_t *request, GError *
     return done;
 }
 
-/* The microseconds of a turn, as the benchmark combines those of its ranks. */
+/* The microseconds of a turn, as the benchmark combines those of its ranks. In more turns than were simulated, a
+ * whole ring falls to the pace of its slowest rank. */
 static double turn_time(const experiment_t *experiment, const imitator_t *ranks)
 {
     bool is_stream = experiment->pattern == PATTERN_BANDWIDTH;
@@ -146,7 +147,8 @@ static double turn_time(const experiment_t *experiment, const imitator_t *ranks)
         sum += time;
         most = MAX(most, time);
     }
-    return is_stream && experiment_has(experiment, BENCHMARK_OF_IMB) ? most : sum / count;
+    bool goes_on = experiment_is_ring(experiment) && ranks->script.row->repetitions > ranks->script.timed_turns;
+    return goes_on || (is_stream && experiment_has(experiment, BENCHMARK_OF_IMB)) ? most : sum / count;
 }
 
 static double printed_value(const experiment_t *experiment, const row_t *row, double microseconds)

@@ -1,6 +1,6 @@
 #include "calibrate/script.h"
 
-enum { ACKNOWLEDGEMENT_BYTES = 4 };
+enum { ACKNOWLEDGEMENT_BYTES = 4, MOST_RING_TURNS = 16 };
 
 static bool is_mutual(const script_t *script)
 {
@@ -150,7 +150,7 @@ static void add_turn(script_t *script)
     const experiment_t *experiment = script->experiment;
     if (experiment->pattern == PATTERN_COLLECTIVE)
         add_with_data(script)->root = 0;
-    else if (experiment->pattern == PATTERN_RING || experiment->pattern == PATTERN_EXCHANGE)
+    else if (experiment_is_ring(experiment))
         add_ring_turn(script);
     else if (experiment->benchmark->kind == COMMAND_SEND)
         add_pair_turn(script);
@@ -168,11 +168,13 @@ static bool has_barriers(const experiment_t *experiment)
     return experiment->pattern == PATTERN_COLLECTIVE && experiment->benchmark->kind != COMMAND_BARRIER;
 }
 
-/* As many again come before them. Ranks that exchange messages may alternate between two states, and a barrier or a
+/* Up to two come before them. Ranks that exchange messages may alternate between two states, and a barrier or a
  * turn of many messages one way leaves none behind. */
 static int timed_turns(const script_t *script)
 {
     pattern_t pattern = script->experiment->pattern;
+    if (experiment_is_ring(script->experiment) && script->experiment->ranks > 2)
+        return MIN(script->row->repetitions, MOST_RING_TURNS);
     bool is_stream = pattern == PATTERN_AGGREGATE || (pattern == PATTERN_BANDWIDTH && !is_mutual(script));
     return is_stream || has_barriers(script->experiment) ? 1 : 2;
 }
@@ -180,7 +182,7 @@ static int timed_turns(const script_t *script)
 static void add_turns(script_t *script)
 {
     script->timed_turns = timed_turns(script);
-    for (int turn = -script->timed_turns; turn < script->timed_turns; turn++) {
+    for (int turn = -MIN(script->timed_turns, 2); turn < script->timed_turns; turn++) {
         if (turn == 0)
             script->clock_starts = script->commands->len;
         add_turn(script);

@@ -65,7 +65,7 @@ typedef struct {
 
 typedef struct {
     int64_t bytes;
-    int repetitions; /* under PATTERN_AGGREGATE */
+    int repetitions; /* of IMB */
     double value;    /* in microseconds or MB/s: the median of the samples */
     GArray *samples; /* of double, in rising order */
 } row_t;
@@ -89,6 +89,11 @@ static inline row_t *table_row(const table_t *table, guint index)
 static inline bool experiment_has(const experiment_t *experiment, unsigned trait)
 {
     return experiment->benchmark->traits & trait;
+}
+
+static inline bool experiment_is_ring(const experiment_t *experiment)
+{
+    return experiment->pattern == PATTERN_RING || experiment->pattern == PATTERN_EXCHANGE;
 }
 
 static inline int experiment_hosts(const experiment_t *experiment)

@@ -79,6 +79,8 @@ _Static_assert(G_N_ELEMENTS(costs) + G_N_ELEMENTS(thresholds) <= UNKNOWNS_MAX, "
 typedef struct {
     reach_t reach;
     double latency, bandwidth, read_bandwidth, message_rate; /* between hosts, or 0 */
+    double copy_bandwidth;                                   /* of each rank of a crowded host, at best */
+    int copiers;
     bool has_gets, has_both_ways, has_crowded_host;
     unsigned flavors; /* a bit for each */
 } survey_t;
@@ -107,6 +109,28 @@ static void survey_pair(survey_t *survey, const experiment_t *experiment, const 
         survey->message_rate = MAX(survey->message_rate, bandwidth / (double)row->bytes);
 }
 
+static void survey_crowd(survey_t *survey, const experiment_t *experiment, const row_t *row)
+{
+    double bandwidth = experiment->pattern == PATTERN_BANDWIDTH
+                           ? row->value * 1e6 / experiment->ranks
+                           : (experiment->pattern == PATTERN_EXCHANGE ? 2 : 1) * (double)row->bytes * 1e6 / row->value;
+    if (experiment->ranks > survey->copiers)
+        survey->copy_bandwidth = 0;
+    survey->copiers = MAX(survey->copiers, experiment->ranks);
+    if (experiment->ranks == survey->copiers)
+        survey->copy_bandwidth = MAX(survey->copy_bandwidth, bandwidth);
+}
+
+/* What those ranks read and write in one cache. */
+static double crowd_bandwidth(const bench_t *bench, const survey_t *survey)
+{
+    hardware_t hardware = bench->hardware;
+    hardware_complete(&hardware, bench->cores);
+    const double *value = hardware.value;
+    double cores = bench->cores / (value[HARDWARE_SOCKETS] * value[HARDWARE_NUMA_DOMAINS] * value[HARDWARE_CACHES]);
+    return 2 * survey->copy_bandwidth * CLAMP(cores, 1, survey->copiers);
+}
+
 static survey_t survey_tables(const GPtrArray *tables)
 {
     survey_t survey = {0};
@@ -121,9 +145,12 @@ static survey_t survey_tables(const GPtrArray *tables)
         survey.has_crowded_host |= (reach & OF_HOST) && experiment->ranks_per_host > 2;
         if (command_is_operation(experiment->benchmark->kind))
             survey.flavors |= 1U << experiment->flavor;
-        for (guint row = 0; reach == OF_NETWORK && experiment->pattern != PATTERN_COLLECTIVE && row < table->rows->len;
-             row++)
-            survey_pair(&survey, experiment, table_row(table, row));
+        for (guint row = 0; experiment->pattern != PATTERN_COLLECTIVE && row < table->rows->len; row++) {
+            if (reach == OF_NETWORK)
+                survey_pair(&survey, experiment, table_row(table, row));
+            else if (reach == OF_HOST && experiment->ranks > 2)
+                survey_crowd(&survey, experiment, table_row(table, row));
+        }
     }
     return survey;
 }
@@ -142,6 +169,8 @@ static double centre_of(const char *name, double value, const bench_t *bench, co
         return 0.9 * survey->read_bandwidth;
     if (g_str_equal(name, "nic.message-rate"))
         return survey->message_rate;
+    if (g_str_equal(name, "cache-bandwidth"))
+        return crowd_bandwidth(bench, survey);
     /* These belong to sockets. Only traffic in both directions tells a CPU's limit from a link's. */
     bool has_sockets = base->message_rendezvous == RENDEZVOUS_SOFTWARE;
     if (g_str_equal(name, "message.send-tail") || g_str_equal(name, "message.read") || g_str_equal(name, "rma.signal"))
@@ -151,8 +180,7 @@ static double centre_of(const char *name, double value, const bench_t *bench, co
     /* Without these tables, each would only take over a part of another cost. */
     if (g_str_equal(name, "nic.read-latency"))
         return survey->has_gets ? value : 0;
-    if (g_str_equal(name, "shm.receive-per-rank") || g_str_equal(name, "memory-bandwidth") ||
-        g_str_equal(name, "cache-bandwidth"))
+    if (g_str_equal(name, "shm.receive-per-rank") || g_str_equal(name, "memory-bandwidth"))
         return survey->has_crowded_host ? value : 0;
     if (g_str_equal(name, "window.create-cost"))
         return survey->flavors & (1U << WINDOW_ALLOCATE) ? value : 0;

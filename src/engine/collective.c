@@ -49,10 +49,10 @@ static void merge_delays(collective_t *collective, const delays_t *received)
     delays->queueing = MAX(delays->queueing, MAX(0, received->queueing - (delays->began - received->began)));
 }
 
-static void charge_combining(const collective_t *collective, int64_t bytes)
+static void charge_combining(const collective_t *collective, const actor_t *writer, int64_t bytes)
 {
     actor_t *actor = collective->actor;
-    actor_charge_memory(actor, bytes, TRAFFIC_REDUCTION,
+    actor_charge_fetch(actor, writer, bytes, TRAFFIC_REDUCTION,
                         profile_time_of(actor->job->profile->datatype_reduce, bytes / collective->element_bytes));
 }
 
@@ -63,7 +63,7 @@ static void message_done(envelope_t *envelope, const delays_t *delays, const com
     if (outcome && outcome->fault)
         actor_fail(actor, "MPI_ERR_TRUNCATE: rank %d sends it more than it expects", envelope->partner);
     if (outcome && collective->reduces)
-        charge_combining(collective, outcome->bytes);
+        charge_combining(collective, actor, outcome->bytes);
     merge_delays(collective, delays);
     /* A rank that comes back to a non-blocking collective has held it up until now. */
     if (collective->ticket.request != NO_REQUEST && !actor->blocked && !collective->advancing &&
@@ -103,11 +103,13 @@ static void start_round(collective_t *collective, const round_t *round)
 {
     actor_t *actor = collective->actor;
     const profile_t *profile = actor->job->profile;
+    const actor_t *writer =
+        round->writer == NOBODY ? actor : &actor->job->actors[comm_world_rank(collective->instance->comm, round->writer)];
     if (round->copy_bytes)
-        actor_charge_memory(actor, round->copy_bytes, TRAFFIC_COPY,
+        actor_charge_fetch(actor, writer, round->copy_bytes, TRAFFIC_COPY,
                             profile_time_at(profile->shm_copy_bandwidth, round->copy_bytes));
     if (round->combine_bytes)
-        charge_combining(collective, round->combine_bytes);
+        charge_combining(collective, writer, round->combine_bytes);
     if ((round->send_to != NOBODY && !round->flags) || round->receive_from != NOBODY)
         actor_charge(actor, profile->collective_round);
     if (round->send_to != NOBODY)

@@ -63,3 +63,14 @@ void actor_charge_memory(actor_t *actor, int64_t bytes, host_traffic_t traffic, 
         charge(actor, host_copy(actor->job->setup.hosts, actor_endpoint(actor), bytes, actor->working_set, traffic,
                                 cached_time, actor_ready(actor)));
 }
+
+void actor_charge_fetch(actor_t *actor, const actor_t *writer, int64_t bytes, host_traffic_t traffic,
+                        simtime_t cached_time)
+{
+    simtime_t latency = actor_line_latency(actor, writer);
+    if (latency) {
+        actor_charge(actor, latency);
+        cached_time = MAX(cached_time, host_stream_time(actor->job->setup.hosts, actor_endpoint(actor), latency, bytes));
+    }
+    actor_charge_memory(actor, bytes, traffic, cached_time);
+}

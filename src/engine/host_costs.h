@@ -39,4 +39,8 @@ simtime_t actor_store_line(const actor_t *actor, line_name_t name, simtime_t sta
 /* Spends the time of a copy or a reduction of `bytes`, which is `cached_time` at best. */
 void actor_charge_memory(actor_t *actor, int64_t bytes, host_traffic_t traffic, simtime_t cached_time);
 
+/* The same for bytes that another rank of the host has just written, and that come from its cache line by line. */
+void actor_charge_fetch(actor_t *actor, const actor_t *writer, int64_t bytes, host_traffic_t traffic,
+                        simtime_t cached_time);
+
 #endif

@@ -95,7 +95,9 @@ static void copy_in_place(send_t *send)
     const profile_t *profile = actor->job->profile;
     int64_t bytes = MIN(send->envelope.bytes, send->receive->envelope.bytes);
     actor_charge(actor, profile->shm_single_copy_cost);
-    actor_charge_memory(actor, bytes, TRAFFIC_COPY, profile_time_at(profile->shm_bandwidth, bytes));
+    /* A collective passes on what it has just received or combined. Of a program's own buffers that is not known. */
+    const actor_t *writer = send->envelope.address.context < 0 ? send->envelope.owner : actor;
+    actor_charge_fetch(actor, writer, bytes, TRAFFIC_COPY, profile_time_at(profile->shm_bandwidth, bytes));
     send->wants_ack = send->completes_late;
     if (!send->wants_ack)
         set_unmatched(&send->envelope, NULL);

@@ -58,15 +58,11 @@ static void fetch_bytes(const message_t *message)
 {
     actor_t *actor = message->to;
     int64_t bytes = message->transfer.bytes;
-    simtime_t cached_time = 0;
-    if (message->transfer.stream == STREAM_SHARED_MEMORY) {
-        simtime_t latency = actor_line_latency(actor, message->from);
-        simtime_t streaming = host_stream_time(actor->job->setup.hosts, actor_endpoint(actor), latency, bytes);
-        simtime_t copying = profile_time_at(actor->job->profile->shm_bandwidth, bytes);
-        actor_charge(actor, latency);
-        cached_time = MAX(streaming, copying);
-    }
-    actor_charge_memory(actor, bytes, TRAFFIC_COPY, cached_time);
+    if (message->transfer.stream == STREAM_SHARED_MEMORY)
+        actor_charge_fetch(actor, message->from, bytes, TRAFFIC_COPY,
+                           profile_time_at(actor->job->profile->shm_bandwidth, bytes));
+    else
+        actor_charge_memory(actor, bytes, TRAFFIC_COPY, 0);
 }
 
 /* message.receive is a mean. It includes the wait for the next poll of the network, which varies. */

@@ -18,6 +18,7 @@ typedef struct {
     int send_to, receive_from; /* or NOBODY */
     int64_t send_bytes;
     int64_t copy_bytes, combine_bytes; /* the rank's work in shared memory, before the messages */
+    int writer;                        /* of the data for that work, or NOBODY if it is the rank's own */
     bool reduces;                      /* what it receives */
     bool overlaps;                     /* the next round starts without waiting for this one */
     bool flags;                        /* its messages are flags in shared memory */

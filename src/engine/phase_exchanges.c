@@ -236,7 +236,7 @@ bool phase_log_reduce_scatter(const shape_t *shape, int index, round_t *round)
     partner.rank = own.receive_from;
     if (!phase_log_allgather(&partner, mirrored, &partners))
         return false;
-    *round = (round_t){own.receive_from, own.send_to, partners.send_bytes, .reduces = true};
+    *round = (round_t){own.receive_from, own.send_to, partners.send_bytes, .writer = NOBODY, .reduces = true};
     return true;
 }
 

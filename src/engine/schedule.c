@@ -351,7 +351,7 @@ bool schedule_next(const schedule_t *schedule, schedule_cursor_t *cursor, round_
         shape_t shape = stage->shape;
         shape.rank = cursor->own;
         shape.pass = cursor->pass;
-        round_t round = {.send_to = NOBODY, .receive_from = NOBODY};
+        round_t round = {.send_to = NOBODY, .receive_from = NOBODY, .writer = NOBODY};
         if (cursor->own == NOBODY || !stage->phase(&shape, cursor->index++, &round)) {
             cursor->index = 0;
             if (cursor->own == NOBODY || ++cursor->pass == stage->passes)
@@ -359,6 +359,7 @@ bool schedule_next(const schedule_t *schedule, schedule_cursor_t *cursor, round_
         } else if (round.send_to != NOBODY || round.receive_from != NOBODY || round.copy_bytes || round.combine_bytes) {
             round.send_to = rank_of(schedule->map, stage, cursor->rank, round.send_to);
             round.receive_from = rank_of(schedule->map, stage, cursor->rank, round.receive_from);
+            round.writer = rank_of(schedule->map, stage, cursor->rank, round.writer);
             *round_p = round;
             return true;
         }

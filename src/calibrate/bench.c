@@ -205,6 +205,10 @@ bool bench_predict(const bench_t *bench, const machine_t *machine, const experim
     profile_t quick = machine->profile;
     quick.net_bandwidth_scale /= pairs;
     quick.nic_message_rate /= pairs;
+    if (pairs > 1) {
+        quick.nic_miss_time *= MAX(0, pairs - quick.nic_cached_ranks * quick.nic_count * quick.net_rails);
+        quick.nic_cached_ranks = 0;
+    }
     /* A message that shares its link with no other pair need not be cut into packets. */
     if (bench_simulates_a_pair(experiment))
         quick.net_packet_size = TABLES_MAX_BYTES;

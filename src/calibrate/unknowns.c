@@ -15,6 +15,7 @@ static const struct {
     {"message.copy-bandwidth", OF_BOTH, 20e9, 1},
     {"message.rendezvous-cost", OF_BOTH, 100e-9, 2},
     {"nic.message-rate", OF_NETWORK, 1e9, 2},
+    {"nic.miss-time", OF_NETWORK, 10e-9, 2},
     {"nic.atomic-rate", OF_BOTH, 100e6, 0.5},
     {"nic.answer-latency", OF_NETWORK, 100e-9, 1},
     {"nic.ack-latency", OF_NETWORK, 100e-9, 1},
@@ -35,6 +36,7 @@ static const struct {
     {"fence.cost", OF_BOTH, 50e-9, 1.5},
     {"pscw.start-cost", OF_BOTH, 50e-9, 1.5},
     {"collective.round", OF_BOTH, 50e-9, 3},
+    {"collective.block", OF_BOTH, 20e-9, 1},
     {"window.create-cost", OF_BOTH, 50e-9, 2},
     {"window.dynamic-cost", OF_BOTH, 50e-9, 2},
     {"message.send-tail", OF_NETWORK, 1e-6, 1},
@@ -58,6 +60,7 @@ static const struct {
     {"cross-socket-latency", OF_HOST, 0, 0.7},
     {"cache-bandwidth", OF_HOST, 0, 1},
     {"core-bandwidth", OF_HOST, 0, 0.7},
+    {"socket-bandwidth", OF_HOST, 0, 0.7},
     {"memory-bandwidth", OF_HOST, 0, 0.7},
 };
 
@@ -70,7 +73,7 @@ static const struct {
     {"nic.inline-limit", OF_NETWORK, 16, 1024, 0},    {"message.eager-limit", OF_NETWORK, 2048, 1 << 20, -1},
     {"nic.staging-size", OF_NETWORK, 1024, 65536, 0}, {"datatype.cached-size", OF_BOTH, 1024, 1 << 18, 0},
     {"shm.eager-limit", OF_HOST, 256, 1 << 20, -1},   {"lines-in-flight", OF_HOST, 4, 128, 0},
-    {"cache-size", OF_HOST, 1 << 18, 1 << 28, 0},
+    {"nic.cached-ranks", OF_NETWORK, 4, 128, 0},      {"cache-size", OF_HOST, 1 << 18, 1 << 28, 0},
 };
 
 _Static_assert(G_N_ELEMENTS(costs) + G_N_ELEMENTS(thresholds) <= UNKNOWNS_MAX, "a solution has room for all");
@@ -80,8 +83,8 @@ typedef struct {
     reach_t reach;
     double latency, bandwidth, read_bandwidth, message_rate; /* between hosts, or 0 */
     double copy_bandwidth;                                   /* of each rank of a crowded host, at best */
-    int copiers;
-    bool has_gets, has_both_ways, has_crowded_host;
+    int copiers, pairs;
+    bool has_varied_pairs, has_gets, has_both_ways, has_crowded_host;
     unsigned flavors; /* a bit for each */
 } survey_t;
 
@@ -105,8 +108,11 @@ static void survey_pair(survey_t *survey, const experiment_t *experiment, const 
         survey->bandwidth = MAX(survey->bandwidth, bandwidth);
     if (row->bytes >= large && kind == COMMAND_GET)
         survey->read_bandwidth = MAX(survey->read_bandwidth, bandwidth);
-    if (experiment->ranks > 2 && experiment->pattern == PATTERN_BANDWIDTH)
+    if (experiment->ranks > 2 && experiment->pattern == PATTERN_BANDWIDTH) {
         survey->message_rate = MAX(survey->message_rate, bandwidth / (double)row->bytes);
+        survey->has_varied_pairs |= survey->pairs && survey->pairs != experiment->ranks / 2;
+        survey->pairs = experiment->ranks / 2;
+    }
 }
 
 static void survey_crowd(survey_t *survey, const experiment_t *experiment, const row_t *row)
@@ -178,9 +184,12 @@ static double centre_of(const char *name, double value, const bench_t *bench, co
     if (g_str_equal(name, "message.stream-bandwidth"))
         return has_sockets && survey->has_both_ways ? survey->bandwidth : 0;
     /* Without these tables, each would only take over a part of another cost. */
+    if (g_str_equal(name, "nic.miss-time"))
+        return survey->has_varied_pairs ? value : 0;
     if (g_str_equal(name, "nic.read-latency"))
         return survey->has_gets ? value : 0;
-    if (g_str_equal(name, "shm.receive-per-rank") || g_str_equal(name, "memory-bandwidth"))
+    if (g_str_equal(name, "shm.receive-per-rank") || g_str_equal(name, "memory-bandwidth") ||
+        g_str_equal(name, "socket-bandwidth"))
         return survey->has_crowded_host ? value : 0;
     if (g_str_equal(name, "window.create-cost"))
         return survey->flavors & (1U << WINDOW_ALLOCATE) ? value : 0;

@@ -84,10 +84,20 @@ void actor_note(actor_t *actor, const delays_t *delays, int rank)
         actor->delays.late_rank = rank;
 }
 
+static bool awaits_messages(command_kind_t kind)
+{
+    return kind == COMMAND_SEND || kind == COMMAND_RECEIVE || kind == COMMAND_WAIT ||
+           command_family(kind) == FAMILY_COLLECTIVE;
+}
+
 void actor_serve_waiting(actor_t *actor)
 {
-    if (actor->job->profile->progress_mode == PROGRESS_MPI)
-        actor->batch = actor->inbox_length;
+    const profile_t *profile = actor->job->profile;
+    if (profile->progress_mode != PROGRESS_MPI)
+        return;
+    actor->batch = actor->inbox_length;
+    if (profile->progress_batch && actor->batch > profile->progress_batch && awaits_messages(actor->order.command.kind))
+        actor->batch = (int)profile->progress_batch;
 }
 
 bool actor_branch(actor_t *actor, const step_t *steps)

@@ -53,7 +53,7 @@ static void charge_combining(const collective_t *collective, const actor_t *writ
 {
     actor_t *actor = collective->actor;
     actor_charge_fetch(actor, writer, bytes, TRAFFIC_REDUCTION,
-                        profile_time_of(actor->job->profile->datatype_reduce, bytes / collective->element_bytes));
+                       profile_time_of(actor->job->profile->datatype_reduce, bytes / collective->element_bytes));
 }
 
 static void message_done(envelope_t *envelope, const delays_t *delays, const completion_t *outcome)
@@ -103,15 +103,16 @@ static void start_round(collective_t *collective, const round_t *round)
 {
     actor_t *actor = collective->actor;
     const profile_t *profile = actor->job->profile;
-    const actor_t *writer =
-        round->writer == NOBODY ? actor : &actor->job->actors[comm_world_rank(collective->instance->comm, round->writer)];
+    const actor_t *writer = round->writer == NOBODY
+                                ? actor
+                                : &actor->job->actors[comm_world_rank(collective->instance->comm, round->writer)];
     if (round->copy_bytes)
         actor_charge_fetch(actor, writer, round->copy_bytes, TRAFFIC_COPY,
-                            profile_time_at(profile->shm_copy_bandwidth, round->copy_bytes));
+                           profile_time_at(profile->shm_copy_bandwidth, round->copy_bytes));
     if (round->combine_bytes)
         charge_combining(collective, writer, round->combine_bytes);
     if ((round->send_to != NOBODY && !round->flags) || round->receive_from != NOBODY)
-        actor_charge(actor, profile->collective_round);
+        actor_charge(actor, profile->collective_round + profile_time_of(profile->collective_block, round->blocks));
     if (round->send_to != NOBODY)
         send_piece(collective, round->send_to, round->send_bytes, NULL, round->flags);
     if (round->receive_from != NOBODY) {

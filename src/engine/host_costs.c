@@ -67,10 +67,18 @@ void actor_charge_memory(actor_t *actor, int64_t bytes, host_traffic_t traffic, 
 void actor_charge_fetch(actor_t *actor, const actor_t *writer, int64_t bytes, host_traffic_t traffic,
                         simtime_t cached_time)
 {
+    hosts_t *hosts = actor->job->setup.hosts;
     simtime_t latency = actor_line_latency(actor, writer);
-    if (latency) {
+    if (latency)
         actor_charge(actor, latency);
-        cached_time = MAX(cached_time, host_stream_time(actor->job->setup.hosts, actor_endpoint(actor), latency, bytes));
+    if (!latency || bytes <= HOST_LINE_BYTES) {
+        actor_charge_memory(actor, bytes, traffic, cached_time);
+        return;
     }
-    actor_charge_memory(actor, bytes, traffic, cached_time);
+    int endpoint = actor_endpoint(actor);
+    simtime_t start = actor_ready(actor), streaming = host_stream_time(hosts, endpoint, latency, bytes);
+    host_cost_t cost =
+        host_copy(hosts, endpoint, bytes, actor->working_set, traffic, MAX(cached_time, streaming), start);
+    cost.waiting += host_cross(hosts, endpoint, actor_endpoint(writer), bytes, cost.own + cost.waiting, start);
+    charge(actor, cost);
 }

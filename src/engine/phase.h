@@ -18,6 +18,7 @@ typedef struct {
     int send_to, receive_from; /* or NOBODY */
     int64_t send_bytes;
     int64_t copy_bytes, combine_bytes; /* the rank's work in shared memory, before the messages */
+    int blocks;                        /* that it picks out of its buffer for the message */
     int writer;                        /* of the data for that work, or NOBODY if it is the rank's own */
     bool reduces;                      /* what it receives */
     bool overlaps;                     /* the next round starts without waiting for this one */
@@ -57,6 +58,7 @@ family_t tree_knomial(const shape_t *shape, int child);
 family_t tree_binomial_near(const shape_t *shape, int child);
 family_t tree_binary(const shape_t *shape, int child);
 family_t tree_kary(const shape_t *shape, int child);
+family_t tree_of_ranges(const shape_t *shape, int child);
 phase_t phase_binomial_down, phase_binomial_up, phase_binomial_scatter, phase_binomial_gather;
 phase_t phase_linear_down, phase_linear_up, phase_gather_on_request, phase_to_peer, phase_from_peer;
 phase_t phase_chain_to_peer, phase_pipelined_down, phase_pipelined_up, phase_swap_halves;

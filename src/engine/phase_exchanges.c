@@ -259,6 +259,7 @@ bool phase_bruck_alltoall(const shape_t *shape, int index, round_t *round)
         return false;
     int bit = 1 << index;
     int count = shape->size / (2 * bit) * bit + MAX(0, shape->size % (2 * bit) - bit);
+    round->blocks = count;
     return shift(shape, bit, count * shape->bytes, round);
 }
 

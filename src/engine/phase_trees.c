@@ -54,6 +54,20 @@ family_t tree_kary(const shape_t *shape, int child)
                       .child = first + child};
 }
 
+/* Each subtree is a range of ranks, so that few edges leave a cache or a socket. */
+family_t tree_of_ranges(const shape_t *shape, int child)
+{
+    int top = 0, below = shape->size - 1, parent = NOBODY;
+    while (top != shape->rank) {
+        int width = (int)divide_up(below, shape->radix), skipped = (shape->rank - top - 1) / width * width;
+        parent = top;
+        top += 1 + skipped;
+        below = MIN(width, below - skipped) - 1;
+    }
+    int width = (int)divide_up(below, shape->radix);
+    return (family_t){parent, below ? (int)divide_up(below, width) : 0, top + 1 + child * width};
+}
+
 /* One level of a binomial tree: a rank whose lowest set bit is `distance` is the child of the rank that far below. */
 static void binomial_edge(const shape_t *shape, int distance, int *parent_p, int *child_p)
 {
@@ -218,7 +232,7 @@ bool phase_shared_down(const shape_t *shape, int index, round_t *round)
 {
     family_t family = shape->tree(shape, index - 1);
     round->flags = true;
-    round->writer = 0;
+    round->writer = MAX(shape->rank - 1, 0); /* the nearest rank that has a copy */
     if (index == (shape->rank == 0 ? 0 : family.children + 1))
         round->copy_bytes = segment_bytes(shape, shape->pass);
     if (index == 0) {

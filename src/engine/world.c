@@ -30,6 +30,9 @@ static network_config_t network_config(const world_request_t *request, job_setup
                               .packet_bytes = profile->net_packet_size,
                               .window_bytes = profile->net_window,
                               .message_gap = profile_time_at(profile->nic_message_rate, 1),
+                              .miss_time = profile->nic_miss_time,
+                              .inline_bytes = profile->nic_inline_limit + profile->nic_header,
+                              .cached_endpoints = profile->nic_cached_ranks,
                               .atomic_gap = profile_time_at(profile->nic_atomic_rate, 1),
                               .local_latency = profile->shm_latency,
                               .local_bandwidth = profile->shm_bandwidth,
@@ -85,7 +88,8 @@ world_t *world_new(const world_request_t *request, GError **error)
         return NULL;
     if (request->profile->shm_memory == MEMORY_HOST)
         setup->hosts =
-            hosts_new(&(hosts_config_t){hosts, host_count, world->host_of, endpoints, hardware_of, setup->network});
+            hosts_new(&(hosts_config_t){hosts, host_count, world->host_of, endpoints, hardware_of, setup->network,
+                                        request->profile->shm_pinning == PINNING_SOCKETS && setup->ranks > 2});
     return g_steal_pointer(&world);
 }
 

@@ -58,3 +58,14 @@ host_cost_t host_copy(hosts_t *hosts, int endpoint, int64_t bytes, int64_t worki
     core->copies_until = start + time;
     return (host_cost_t){own, time - own};
 }
+
+simtime_t host_cross(hosts_t *hosts, int endpoint, int writer, int64_t bytes, simtime_t time, simtime_t start)
+{
+    host_state_t *host = host_state(hosts, endpoint);
+    core_t *core = &host->cores[host->core_of[endpoint]];
+    if (core->socket == host->cores[host->core_of[writer]].socket)
+        return 0;
+    double seconds = (double)bytes / host->hardware.value[HARDWARE_SOCKET_BANDWIDTH];
+    core->copies_until = start + pass(host, core, &host->sockets[core->socket], seconds, start, time);
+    return core->copies_until - start - time;
+}

@@ -8,6 +8,45 @@ struct hosts {
     host_state_t **states; /* by host; NULL until needed */
 };
 
+static hardware_t hardware_of(const hosts_t *hosts, int host, int *cores_p)
+{
+    const hosts_config_t *config = &hosts->config;
+    hardware_t hardware = config->hardware_of(config->context, host);
+    *cores_p = MAX(hosts->endpoints_on[host], config->hosts[host].cores);
+    hardware_complete(&hardware, *cores_p);
+    return hardware;
+}
+
+/* How many sockets a host's endpoints are dealt to. Cores that do not divide evenly are taken in order. */
+static int sockets_in_turn(const hosts_t *hosts, const hardware_t *hardware, int cores)
+{
+    int sockets = (int)hardware->value[HARDWARE_SOCKETS];
+    return hosts->config.deals_to_sockets && cores % sockets == 0 ? sockets : 1;
+}
+
+/* Among the cores that have a rank, which are numbered socket by socket. */
+static int first_of_socket(int socket, int sockets, int used)
+{
+    return socket * (used / sockets) + MIN(socket, used % sockets);
+}
+
+static void deal_to_sockets(hosts_t *hosts)
+{
+    const hosts_config_t *config = &hosts->config;
+    g_autofree int *sockets_of = g_new0(int, config->host_count);
+    for (int endpoint = 0; endpoint < config->endpoints; endpoint++) {
+        int host = config->host_of[endpoint], turn = hosts->core_of[endpoint], used = hosts->endpoints_on[host], cores;
+        if (used == 1)
+            continue;
+        if (!sockets_of[host]) {
+            hardware_t hardware = hardware_of(hosts, host, &cores);
+            sockets_of[host] = sockets_in_turn(hosts, &hardware, cores);
+        }
+        int sockets = sockets_of[host];
+        hosts->core_of[endpoint] = first_of_socket(turn % sockets, sockets, used) + turn / sockets;
+    }
+}
+
 hosts_t *hosts_new(const hosts_config_t *config)
 {
     hosts_t *hosts = g_new(hosts_t, 1);
@@ -15,6 +54,8 @@ hosts_t *hosts_new(const hosts_config_t *config)
                        g_new0(host_state_t *, config->host_count)};
     for (int endpoint = 0; endpoint < config->endpoints; endpoint++)
         hosts->core_of[endpoint] = hosts->endpoints_on[config->host_of[endpoint]]++;
+    if (config->deals_to_sockets)
+        deal_to_sockets(hosts);
     return hosts;
 }
 
@@ -24,6 +65,7 @@ static void free_state(host_state_t *host)
     g_clear_pointer(&host->older_lines, g_hash_table_unref);
     g_free(host->caches);
     g_free(host->domains);
+    g_free(host->sockets);
     g_free(host);
 }
 
@@ -45,27 +87,30 @@ static void join(channel_t *channel, int core)
 
 static host_state_t *new_state(const hosts_t *hosts, int index)
 {
-    const hosts_config_t *config = &hosts->config;
-    int used = hosts->endpoints_on[index], cores = MAX(used, config->hosts[index].cores);
+    int used = hosts->endpoints_on[index], cores;
     host_state_t *host = g_malloc0(sizeof *host + used * sizeof(core_t));
     host->core_of = hosts->core_of;
     host->core_count = used;
-    host->hardware = config->hardware_of(config->context, index);
-    hardware_complete(&host->hardware, cores);
+    host->hardware = hardware_of(hosts, index, &cores);
 
     const double *value = host->hardware.value;
     int64_t sockets = (int64_t)value[HARDWARE_SOCKETS], domains = sockets * (int64_t)value[HARDWARE_NUMA_DOMAINS];
     int64_t caches = domains * (int64_t)value[HARDWARE_CACHES];
     host->domain_bandwidth = value[HARDWARE_MEMORY_BANDWIDTH] / (double)domains;
-    host->caches = g_new0(channel_t, (used - 1) * caches / cores + 1);
-    host->domains = g_new0(channel_t, (used - 1) * domains / cores + 1);
-    for (int number = 0; number < used; number++) {
+    host->caches = g_new0(channel_t, caches);
+    host->domains = g_new0(channel_t, domains);
+    host->sockets = g_new0(channel_t, sockets);
+    int dealt = sockets_in_turn(hosts, &host->hardware, cores);
+    for (int number = 0, socket = 0; number < used; number++) {
+        socket += number == first_of_socket(socket + 1, dealt, used);
+        int place = socket * (cores / dealt) + number - first_of_socket(socket, dealt, used);
         core_t *core = &host->cores[number];
-        core->cache = (int)(number * caches / cores);
-        core->domain = (int)(number * domains / cores);
-        core->socket = (int)(number * sockets / cores);
+        core->cache = (int)(place * caches / cores);
+        core->domain = (int)(place * domains / cores);
+        core->socket = (int)(place * sockets / cores);
         join(&host->caches[core->cache], number);
         join(&host->domains[core->domain], number);
+        join(&host->sockets[core->socket], number);
     }
     return host;
 }

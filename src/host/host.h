@@ -1,6 +1,6 @@
 /* The inside of hosts: cores, cache lines and memory. platform/hardware.h has what describes them.
  *
- * An endpoint is a rank, as in the network. The endpoints of a host are pinned to its cores in order, and a host with
+ * An endpoint is a rank, as in the network. The endpoints of a host are pinned to its cores, and a host with
  * more of them than cores counts as having a core for each.
  *
  * Nothing here has events. An access books what it needs, after all that was booked before, and learns its cost at
@@ -24,6 +24,7 @@ typedef struct {
     /* What is given of that host's hardware. */
     hardware_t (*hardware_of)(const void *context, int host);
     const void *context;
+    bool deals_to_sockets; /* in turn; else a host's endpoints take its cores in order */
 } hosts_config_t;
 
 /* What the config points to must outlast the result. */
@@ -72,5 +73,9 @@ typedef enum { TRAFFIC_COPY = 2, TRAFFIC_REDUCTION = 3 } host_traffic_t;
  * It may be one of a series that goes through `working_set` bytes. */
 host_cost_t host_copy(hosts_t *hosts, int endpoint, int64_t bytes, int64_t working_set, host_traffic_t traffic,
                       simtime_t cached_time, simtime_t start);
+
+/* What the link between two sockets adds to a copy that takes `time`, if the bytes come from `writer`. It follows that
+ * copy's host_copy. */
+simtime_t host_cross(hosts_t *hosts, int endpoint, int writer, int64_t bytes, simtime_t time, simtime_t start);
 
 #endif

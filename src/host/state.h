@@ -11,7 +11,7 @@ typedef struct {
     simtime_t copies_until;
 } core_t;
 
-/* A cache, or a NUMA domain's memory: a bandwidth that some neighbouring cores share. */
+/* A cache, a NUMA domain's memory, or the way into a socket: a bandwidth that some neighbouring cores share. */
 typedef struct {
     int first_core, core_count;
     simtime_t free_at;
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const int *core_of; /* by endpoint */
     hardware_t hardware;
-    channel_t *caches, *domains;
+    channel_t *caches, *domains, *sockets;
     double domain_bandwidth;
     GHashTable *recent_lines, *older_lines; /* NULL until there are any */
     int core_count;

@@ -46,7 +46,7 @@ struct connection {
 /* The NICs of one host, which take its messages in turn. */
 typedef struct {
     simtime_t next_message;
-    simtime_t message_gap;
+    simtime_t message_gap, miss_time;
     int count;      /* 0 if no endpoint is on the host */
     int first_unit; /* in the network's atomics_free_at */
     nic_usage_t usage;

@@ -40,6 +40,8 @@ static void add_nics(network_t *network, int endpoints)
             units += nics->count;
         }
         network->unit_of[endpoint] = nics->first_unit + endpoints_on[host]++ % nics->count;
+        double missing = 1 - (double)network->config.cached_endpoints * nics->count / endpoints_on[host];
+        nics->miss_time = time_of((double)network->config.miss_time * MAX(missing, 0) / nics->count);
     }
     network->atomics_free_at = g_new0(simtime_t, units);
 }
@@ -159,11 +161,13 @@ static void start(void *argument)
 static bool book_nic(connection_t *connection)
 {
     network_t *network = connection->network;
-    if (connection->is_local || network->config.message_gap == 0)
+    if (connection->is_local || (network->config.message_gap == 0 && network->config.miss_time == 0))
         return true;
     nics_t *nics = &network->nics[network->host_of[connection->source]];
     simtime_t time = MAX(network->events->now, nics->next_message);
-    nics->next_message = time_after(time, nics->message_gap);
+    simtime_t missing = connection->first->bytes > network->config.inline_bytes ? nics->miss_time : 0;
+    nics->usage.busy = time_after(nics->usage.busy, missing);
+    nics->next_message = time_after(time, nics->message_gap + missing);
     if (time == network->events->now)
         return true;
     events_schedule(network->events, time, start, connection);
@@ -219,7 +223,7 @@ nic_usage_t network_nic_usage(const network_t *network, int host)
 {
     const nics_t *nics = &network->nics[host];
     nic_usage_t usage = nics->usage;
-    usage.busy = time_of((double)usage.messages * (double)nics->message_gap);
+    usage.busy = time_after(usage.busy, time_of((double)usage.messages * (double)nics->message_gap));
     usage.atomics_busy = time_of((double)usage.atomics * (double)network->config.atomic_gap / MAX(nics->count, 1));
     return usage;
 }

@@ -17,7 +17,10 @@ typedef struct {
     int64_t packet_bytes;
     int64_t window_bytes;  /* the least that a pair of endpoints may have in flight */
     simtime_t message_gap; /* between two transfers that one NIC starts: the inverse of its message rate */
-    simtime_t atomic_gap;  /* between two atomic operations that one NIC serves */
+    /* Added to that gap after a transfer of more than `inline_bytes`, for the share of endpoints that is not cached. */
+    simtime_t miss_time;
+    int64_t inline_bytes, cached_endpoints;
+    simtime_t atomic_gap; /* between two atomic operations that one NIC serves */
     /* Inside a host that has no loopback link. */
     simtime_t local_latency;
     double local_bandwidth;

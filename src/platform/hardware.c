@@ -23,6 +23,8 @@ const hardware_row_t hardware_rows[] = {
                                  UNIT_BANDWIDTH, 1, 1e18, 20e9},
     [HARDWARE_MEMORY_BANDWIDTH] = {"memory-bandwidth", "RATE", "Of a host; default: 100GBps for each socket",
                                    UNIT_BANDWIDTH, 1, 1e18, 100e9},
+    [HARDWARE_SOCKET_BANDWIDTH] = {"socket-bandwidth", "RATE", "Into a socket from the others; default: 35GBps",
+                                   UNIT_BANDWIDTH, 1, 1e18, 35e9},
 };
 
 hardware_property_t hardware_find(const char *name)

@@ -109,6 +109,14 @@ check "a loopback link is not scaled" grep -qF "$(grep -o 'loopback_lat="[^"]*"'
 run "${calibrate[@]}" --platform two-rooms base
 check 'a platform of several zones is scaled too' replays 23 1 2 '0 send 1 0 40000' '1 recv 0 0 40000'
 
+# The NIC caches 4 ranks, and takes 0.2 us for a miss. A turn of p pairs is 64p messages, an answer and 2L.
+for pairs in 4 8 16; do
+    largest=8 imb Uniband $((2 * pairs)) Msg/sec \
+        "64e6 * $pairs / (6 + 64 * $pairs * (0.1 + 0.2 * (1 - 4 / $pairs)))" >"rate$pairs"
+done
+run "${calibrate[@]}" base rate4@2x4 rate8@2x8 rate16@2x16
+check "the rates of many pairs give the ranks that a NIC caches" grep -Eq '^  nic.cached-ranks +4$' out
+
 imb Alltoall 1024 't_avg[usec]' 1000 >huge
 run "${calibrate[@]}" base huge@32x32
 check 'a table that is too large to fit is passed over' grep -q 'Alltoall @32x32: passed over from 8 bytes on' err

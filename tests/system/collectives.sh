@@ -85,6 +85,7 @@ takes 37 'allgather 12500' '(7B + 3L) + 3 (8B + L)' collective.allgather=gather-
 
 takes 8 'alltoall 12500' '7B + L' collective.alltoall=auto
 takes 15 'alltoall 12500' '3 (4B + L)' collective.alltoall=bruck
+takes 15 'alltoall 8' '3 (4 x 1 + L)' collective.alltoall=bruck collective.block=1us
 takes 9 'alltoall 12500' 'two batches: 7B + 2L' 'collective.alltoall=linear batch=4'
 takes 14 'alltoall 12500' '7 (B + L)' collective.alltoall=pairwise
 ranks=4 ppn=2 takes 7.35 'alltoall 12500' '(m/10 + l) + 2 (2B + L)' collective.alltoall=pairwise-xor net.model=flow
@@ -150,8 +151,9 @@ on_rack() {
 }
 check 'an allreduce of 256 KiB on a full rack takes at most 272 us under ideal' on_rack ideal 272
 check 'an allreduce of 256 KiB on a full rack takes at most 272 us under openmpi' on_rack openmpi 272
-# MPICH's leaders need 24 latencies, and 16 cores pass 256 KiB through their cache 9 times and copy it twice.
-check 'an allreduce of 256 KiB by host takes at most 157 + 72 + 94 + 52 us under mpich' on_rack mpich 375
+# MPICH goes by host. Its leaders need 24 latencies. Inside a host the data is copied in twice, at 26 us each, and fetched
+# from four children and once on the way down, at 57 us each between sockets.
+check 'an allreduce of 256 KiB by host takes at most 157 + 72 + 52 + 285 us under mpich' on_rack mpich 566
 
 # Windows. On two ranks each small collective takes L, or l.
 ranks=2

@@ -96,6 +96,15 @@ pass() { echo "0 send $1 0 $2" && echo "$1 recv 0 0 $2"; }
 takes 2.1 shm.lines=2 'a message inside a cache takes l + 2C' "$(pass 1 0)"
 takes 16.1 shm.lines=2 'a message between sockets takes l + 2X' "$(pass 8 0)"
 takes 0.1 'shm.lines=2 shm.memory=flat' 'a message moves no line under shm.memory=flat: l' "$(pass 8 0)"
+takes 16.1 'shm.pinning=sockets shm.lines=2' 'ranks 0 and 1 are dealt to different sockets: l + 2X' "$(pass 1 0)"
+ranks=5 takes 4.1 'shm.pinning=sockets shm.lines=2' "ranks 0 and 4 are a socket's cores 0 and 2: l + 2N" "$(pass 4 0)"
+ranks=2 takes 2.1 'shm.pinning=sockets shm.lines=2' 'a job of two ranks stays on neighbouring cores: l + 2C' "$(pass 1 0)"
+ranks=5 takes 8.1 'shm.pinning=cores shm.lines=2' 'ranks 0 and 4 are cores 0 and 4: l + 2S' "$(pass 4 0)"
+crossing='host.*.socket-bandwidth=100MBps host.*.lines-in-flight=4096'
+takes 208.1 "$crossing" 'two receivers share the way into their socket: l + X + 2 x 100' \
+    '0 send 8 0 10kB' '1 send 12 0 10kB' '8 recv 0 0 10kB' '12 recv 1 0 10kB'
+takes 108.1 "$crossing" 'the two ways between sockets are separate: l + X + 100' \
+    '0 send 8 0 10kB' '12 send 1 0 10kB' '8 recv 0 0 10kB' '1 recv 12 0 10kB'
 takes 1.6 shm.receive-per-rank=100ns 'a receiver polls the queues of 15 neighbours: l + 1.5' "$(pass 1 0)"
 takes 22.1 '' 'a receiver fetches 101 lines of eager data: l + N + 10N' "$(pass 2 6464)"
 takes 66.74 shm.bandwidth=100MBps 'a receiver copies no quicker than shm.bandwidth: l + N + 64.64' "$(pass 2 6464)"
@@ -113,14 +122,18 @@ takes 209.5064 "$single $polled" 'a single copy needs no progress at the sender:
 takes 401.1 "shm.rendezvous=staged $polled" 'staged data waits for its sender: 100 + l + 101C + 200' "${away[@]}"
 platform=$STAR takes 2.3 "$single shm.lines=9" 'a loopback link of 50 GB/s stands for the whole path: 3l + 2' \
     "$(pass 1 100kB)"
-apart='host.*.numa-domains=8 host.*.memory-bandwidth=64GBps'
-ranks=2 takes 1250.2 "shm.rendezvous=single-copy collective.allreduce=doubling $apart" \
-    'a collective copies and reduces through memory: l + 500 + 750 + l' '* allreduce 1MB type=double'
-ranks=2 takes 250.2 "shm.rendezvous=single-copy $apart" \
-    'a block misses the cache if all buffers of its collective do: l + 250 + l' '* alltoall 500kB'
+apart='host.*.numa-domains=8 host.*.memory-bandwidth=64GBps host.*.lines-in-flight=4096'
+ranks=2 takes 1254.2 "shm.rendezvous=single-copy collective.allreduce=doubling $apart" \
+    'a collective copies and reduces through memory: l + S + 500 + 750 + l' '* allreduce 1MB type=double'
+ranks=2 takes 254.2 "shm.rendezvous=single-copy $apart" \
+    'a block misses the cache if all buffers of its collective do: l + S + 250 + l' '* alltoall 500kB'
+ranks=2 takes 11.2 'shm.rendezvous=single-copy shm.eager-limit=1kB' \
+    "a collective's data comes from the cache of its sender: l + C + 10C + l" '* allgather 6464'
+ranks=2 takes 13.7464 collective.reduce=shared "a parent combines from its child's cache: 0.65 + l + 2C + C + 10C" \
+    '* reduce 6464 type=double'
 ranks=2 takes 4.2 collective.barrier=shared 'a flag is a store and a load, up and down: 2 (l + 2C)' '* barrier'
-ranks=2 takes 16.292 "collective.bcast=shared $apart host.*.cache-size=4kB" \
-    'a broadcast in shared memory copies through memory: in, l + 2S, and out: 2 x 4.096 + 8.1' '* bcast 8KiB'
+ranks=2 takes 20.292 "collective.bcast=shared $apart host.*.cache-size=4kB" \
+    'a broadcast in shared memory copies through memory: in, l + 3S, and out: 2 x 4.096 + 12.1' '* bcast 8KiB'
 
 # Locks for accumulates. With no lines to move, an accumulate of 100 kB holds its lock for H = 10 us.
 common='shm.direct=allocated'

@@ -56,6 +56,17 @@ takes 13 nic.read-bandwidth=2.5GBps 'it does not cap a put: W + M + 2L' "${epoch
 ranks=1 takes 30 cpu.local-speed=30Gf 'work that was timed on such a core takes 3 times as long at 10 Gf' \
     '0 compute 10us'
 
+crowded=('0 send 2 0 8' '0 send 2 0 8' '1 send 3 0 8' '1 send 3 0 8' '2 recv 0 0 8' '2 recv 0 0 8' '3 recv 1 0 8' '3 recv 1 0 8')
+ranks=4 ppn=2 takes 16 'nic.miss-time=10us nic.cached-ranks=1' 'half of the ranks miss: 3 x 5 + L' "${crowded[@]}"
+ranks=4 ppn=2 percent=1 takes 1 'nic.cached-ranks=2 nic.miss-time=10us' 'no rank misses: L' "${crowded[@]}"
+ranks=4 ppn=2 percent=1 takes 1 'nic.inline-limit=8 nic.miss-time=10us' 'the NIC fetches nothing: L' "${crowded[@]}"
+backlog=('0 send 1 0 0' '0 send 1 0 0' '0 recv 1 0 0' '0 sleep 100us' '1 sleep 5us' '1 recv 0 0 0' '1 send 0 0 0'
+    '1 recv 0 0 0')
+takes 136 'progress.batch=0 progress.mode=mpi message.receive=10us' \
+    'a receive serves both messages that wait: 5 + 2 x 10 + L + 10 + 100' "${backlog[@]}"
+takes 126 'progress.batch=1 progress.mode=mpi message.receive=10us' \
+    'a receive returns after its own: 5 + 10 + L + 10 + 100' "${backlog[@]}"
+
 # Inside a host.
 ppn=2 takes 3 shm.latency=3us 'an empty message inside a host takes that time' "${empty[@]}"
 ppn=2 takes 10.1 shm.bandwidth=1GBps '10000 bytes inside a host take 10 + l' "${small[@]}"

@@ -4,6 +4,8 @@
 . "$(dirname "$0")/lib.sh"
 build script
 build lock_rate
+build collective_times
+build window_times
 
 cat >torus.xml <<'XML'
 <platform version="4.1">
@@ -59,3 +61,15 @@ machine() {
 machine noctua2 7.32 'a locked put' create 'sleep 50 shared 1 unlock 1 [ shared 1 put 1 8 unlock 1 ]'
 machine noctua2 17.24 'a locked accumulate' create 'sleep 50 shared 1 unlock 1 [ shared 1 sum 1 8 unlock 1 ]'
 machine gke 88.03 'a flushed put' 'shared 1 sleep 500 put 1 8 flush 1 [ put 1 8 flush 1 ] unlock 1'
+
+# fitted MACHINE MICROSECONDS PERCENT RANKS RANKS_ON_A_HOST PROGRAM ARGUMENT...
+fitted() {
+    check "$1: ${*:7} on $4 ranks, $5 a host, takes $2 us" \
+        measures "$2" "$3" rmasim run -np "$4" --ppn "$5" --platform "$1" --profile "$1" --compute none --quiet "${@:6}"
+}
+fitted archer2 4.94 15 128 128 ./collective_times allreduce 2 8
+fitted archer2 49.54 15 128 128 ./collective_times allreduce 2 4096
+fitted archer2 753.37 15 128 128 ./collective_times allreduce 2 131072
+fitted csd3 0.97 5 2 1 ./collective_times sendrecv 10 8
+fitted coolmuc2 28.0 10 28 28 ./window_times MPI_Win_create
+fitted coolmuc2 219.8 10 28 28 ./window_times MPI_Win_allocate

@@ -24,7 +24,7 @@ typedef struct {
     source_t *source;
     side_t side;
     GHashTable *by_name, *by_number; /* of place_sum_t; the second by call and site, in this trace */
-    double *waiting;                 /* by rank: computation that no call has ended yet */
+    place_sum_t **latest;            /* by rank */
 } gatherer_t;
 
 static place_sum_t *place_at(gatherer_t *gatherer, const command_t *command)
@@ -45,19 +45,17 @@ static place_sum_t *place_at(gatherer_t *gatherer, const command_t *command)
     return place;
 }
 
-/* A clock read or a poll need not be in both traces, so its computation goes to the next call. */
 static void add_command(observer_t *observer, const record_t *record)
 {
     gatherer_t *gatherer = (gatherer_t *)observer;
     const command_t *command = &record->order->command;
-    double *waiting = &gatherer->waiting[record->rank];
-    *waiting += command->flags & FLAG_STATED ? 0 : (double)command->compute;
-    if (command_has(command->kind, TRAIT_PASSES_TIME) || command->flags & FLAG_CONTINUED)
+    place_sum_t **latest = &gatherer->latest[record->rank];
+    if (*latest && !(command->flags & FLAG_STATED))
+        (*latest)->time[gatherer->side] += (double)command->compute;
+    if (!factors_begin_at(command))
         return;
-    place_sum_t *place = place_at(gatherer, command);
-    place->time[gatherer->side] += *waiting;
-    place->calls[gatherer->side]++;
-    *waiting = 0;
+    *latest = place_at(gatherer, command);
+    (*latest)->calls[gatherer->side]++;
 }
 
 /* Returns the trace's ranks, or 0. */
@@ -74,8 +72,8 @@ static int gather(const char *path, side_t side, GHashTable *places, GError **er
         return 0;
     world->setup.source = trace_source(trace, &world->setup, false);
     g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
-    g_autofree double *waiting = g_new0(double, ranks);
-    gatherer_t gatherer = {{.command_done = add_command}, world->setup.source, side, places, by_number, waiting};
+    g_autofree place_sum_t **latest = g_new0(place_sum_t *, ranks);
+    gatherer_t gatherer = {{.command_done = add_command}, world->setup.source, side, places, by_number, latest};
     job_t *job = job_new(&world->setup);
     rma_install(job);
     job_observe(job, &gatherer.observer);
@@ -121,7 +119,7 @@ static GString *write_factors(const GList *places, const double *all, GString *a
     GString *text = factors_begin_text(all[REAL] / all[LOCAL]);
     double unmatched = 0, uneven = 0;
     int count = 0;
-    g_string_append_printf(account, "%12s %12s %8s  %s\n", "real", "here", "factor", "computation before");
+    g_string_append_printf(account, "%12s %12s %8s  %s\n", "real", "here", "factor", "computation after");
     for (; places; places = places->next) {
         const place_sum_t *place = places->data;
         unmatched += is_in_both(place) ? 0 : place->time[REAL];

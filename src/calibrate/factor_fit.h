@@ -1,4 +1,4 @@
-/* Fits a factor for the computation before each call, from two traces of one run: on the cluster, and on this machine.
+/* Fits a factor for the computation after each call, from two traces of one run: on the cluster, and on this machine.
  */
 #ifndef RMASIM_CALIBRATE_FACTOR_FIT_H
 #define RMASIM_CALIBRATE_FACTOR_FIT_H

@@ -53,6 +53,8 @@ static const struct {
     {"shm.direct-cost", OF_HOST, 30e-9, 1.5},
     {"shm.copy-bandwidth", OF_HOST, 10e9, 1.5},
     {"shm.sync-cost", OF_HOST, 10e-9, 1.5},
+    {"shm.lock-cost", OF_HOST, 20e-9, 1},
+    {"shm.accumulate-hold", OF_HOST, 50e-9, 1.5},
     {"shm.atomic-latency", OF_HOST, 0, 1},
     {"cache-latency", OF_HOST, 0, 0.7},
     {"numa-latency", OF_HOST, 0, 0.7},

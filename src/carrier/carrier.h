@@ -47,8 +47,9 @@ enum { MAX_SPIN_ADDRESSES = 64 };
 typedef struct {
     enum {
         SPIN_NONE,
-        SPIN_STILL, /* it changes nothing, as `while (!*flag);`, so only another can end it */
-        SPIN_COUNTS /* it keeps to the same few addresses, as `while (!*flag) turns++;` */
+        SPIN_STILL,  /* it changes nothing, as `while (!*flag);`, so only another can end it */
+        SPIN_SLEEPS, /* on a futex that another process can change, as in pthread_mutex_lock */
+        SPIN_COUNTS  /* it keeps to the same few addresses, as `while (!*flag) turns++;` */
     } kind;
     int steps; /* instructions that it took to find out */
     int address_count;

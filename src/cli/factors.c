@@ -20,7 +20,7 @@ int cli_factors(int argc G_GNUC_UNUSED, char **argv)
                                     {0}};
     g_autoptr(GOptionContext) context = cli_options(
         "factors", "REAL-TRACE LOCAL-TRACE",
-        "Compares a run on the cluster with the same run here, and fits a factor for the computation before each call.",
+        "Compares a run on the cluster with the same run here, and fits a factor for the computation after each call.",
         "  rmasim record -o real.trace -- mpirun -np 32 ./solver small.in\n"
         "  rmasim run -np 32 --passes 3 --record here.trace ./solver small.in\n"
         "  rmasim factors -o solver.factors real.trace here.trace\n"

@@ -192,6 +192,7 @@ static bool carry_out(const request_t *request, GError **error)
         !options_parse_word("--reuse", request->reuse, "unchanged, none, all", &reuse, error) ||
         !take_folder(sweep, request->folder, error))
         return false;
+    sweep->shares = !request->measures_each;
     g_autoptr(GArray) pending = sweep_find_pending(sweep, reuse);
     g_autofree char *rmasim = installation_program();
     if (!sweep_save(sweep, error))
@@ -202,7 +203,7 @@ static bool carry_out(const request_t *request, GError **error)
         return sweep_slurm_submit(sweep, rmasim, pending, request->jobs, request->sbatch, error) &&
                (request->detach || sweep_slurm_wait(sweep, error));
     fprintf(stderr, "Keeping the runs in %s.\n", sweep->folder);
-    g_autoptr(sweep_sharing_t) sharing = request->measures_each ? NULL : sweep_sharing_new(sweep, pending);
+    g_autoptr(sweep_sharing_t) sharing = sweep->shares ? sweep_sharing_new(sweep, pending) : NULL;
     return sweep_run_here(sweep, rmasim, pending, sharing, MAX(1, request->jobs), error);
 }
 

@@ -24,7 +24,7 @@ char *factors_name_place(unsigned call, const char *site)
 double factors_at(const factors_t *factors, const char *place)
 {
     const double *factor = g_hash_table_lookup(factors->of_place, place);
-    return factor ? *factor : factors->otherwise;
+    return factor ? *factor : 0;
 }
 
 static bool read_factor(factors_t *factors, const lines_t *lines, char *line, GError **error)
@@ -37,7 +37,6 @@ static bool read_factor(factors_t *factors, const lines_t *lines, char *line, GE
         return lines_refuse(lines, error, "expected a factor, and then a call and its site, or \"" OTHERWISE "\"");
     if (g_hash_table_size(factors->of_place) == FACTORS_MAX_PLACES)
         return lines_refuse(lines, error, "a file may have at most %d factors", FACTORS_MAX_PLACES);
-    factors->least = MIN(factors->least, factor);
     return g_hash_table_insert(factors->of_place, g_strchomp(g_strjoin(" ", call, site, NULL)),
                                g_memdup2(&factor, sizeof factor)) ||
            lines_refuse(lines, error, "%s%s%s has a factor already", call, *site ? " " : "", site);
@@ -49,7 +48,7 @@ factors_t *factors_read(const char *path, GError **error)
     if (!lines)
         return NULL;
     g_autoptr(factors_t) factors = g_new(factors_t, 1);
-    *factors = (factors_t){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), .least = FACTORS_MOST};
+    *factors = (factors_t){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), .otherwise = 0};
     for (char *line; !*error && (line = lines_next(lines, error));)
         read_factor(factors, lines, line, error);
     factors->otherwise = factors_at(factors, OTHERWISE);

@@ -2,17 +2,27 @@
 
 #include "base/output.h"
 #include "computation/heading.h"
+#include "computation/noise.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #define FORMAT "rmasim-computation"
 enum { VERSION = 1, BLOCK_BURSTS = 4096 };
 
+typedef struct {
+    double time, far_time; /* of all comparisons; the differences of those that were far apart */
+    int64_t count, far_count;
+} agreement_t;
+
 struct kept {
     int ranks, count;
-    GPtrArray *blocks;  /* of BLOCK_BURSTS each, which never move */
-    GHashTable *own;    /* the bursts, by key and rank */
-    GHashTable *moving; /* by key, those that may move; NULL for a key that several ranks have */
+    GPtrArray *blocks;      /* of BLOCK_BURSTS each, which never move */
+    GHashTable *own;        /* the bursts, by key and rank */
+    GHashTable *moving;     /* by key, those that may move; NULL for a key that several ranks have */
+    GHashTable *agreements; /* of agreement_t, by the bursts' `end` */
 };
 
 static guint hash_own(const void *argument)
@@ -33,7 +43,8 @@ kept_t *kept_new(int ranks)
     *kept = (kept_t){.ranks = ranks,
                      .blocks = g_ptr_array_new_with_free_func(g_free),
                      .own = g_hash_table_new(hash_own, is_same_own),
-                     .moving = g_hash_table_new(g_int64_hash, g_int64_equal)};
+                     .moving = g_hash_table_new(g_int64_hash, g_int64_equal),
+                     .agreements = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return kept;
 }
 
@@ -41,6 +52,7 @@ void kept_free(kept_t *kept)
 {
     g_hash_table_unref(kept->own);
     g_hash_table_unref(kept->moving);
+    g_hash_table_unref(kept->agreements);
     g_ptr_array_unref(kept->blocks);
     g_free(kept);
 }
@@ -70,6 +82,26 @@ bool kept_add(kept_t *kept, const kept_burst_t *burst)
     return true;
 }
 
+/* Interrupts make a few bursts far longer, the more so the shorter they are. */
+bool kept_compare(kept_t *kept, const kept_burst_t *burst, simtime_t time)
+{
+    const double far_ratio = 2.5, most_far_share = 0.15, slack = 5 * SIMTIME_US, slack_each = 0.5 * SIMTIME_US;
+    const int least_far_count = 3;
+    agreement_t *agreement = g_hash_table_lookup(kept->agreements, GUINT_TO_POINTER(burst->end));
+    if (!agreement)
+        g_hash_table_insert(kept->agreements, GUINT_TO_POINTER(burst->end), agreement = g_new0(agreement_t, 1));
+    double shorter = (double)MIN(time, burst->time), longer = (double)MAX(time, burst->time);
+    agreement->time += longer;
+    agreement->count++;
+    if (longer > far_ratio * shorter + slack) {
+        agreement->far_time += longer - shorter;
+        agreement->far_count++;
+    }
+    return agreement->far_count < least_far_count || agreement->far_time <= most_far_share * agreement->time +
+                                                                                slack_each * (double)agreement->count +
+                                                                                (double)noise_limit(0);
+}
+
 void kept_measure_again(kept_burst_t *burst, simtime_t time)
 {
     float longer = (float)MAX(time, burst->time);
@@ -88,16 +120,21 @@ void kept_judge(kept_burst_t *burst, simtime_t suspect)
 
 bool kept_write(const kept_t *kept, const char *path, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, FORMAT " %d\nranks %d\nbursts %d\n", VERSION, kept->ranks, kept->count);
-    for (int i = 0; i < kept->count; i++) {
+    int scratch = output_scratch();
+    gzFile file = scratch >= 0 ? gzdopen(dup(scratch), g_str_has_suffix(path, ".gz") ? "wb3" : "wT") : NULL;
+    bool is_written =
+        file && gzprintf(file, FORMAT " %d\nranks %d\nbursts %d\n", VERSION, kept->ranks, kept->count) > 0;
+    for (int i = 0; is_written && i < kept->count; i++) {
         const kept_burst_t *burst = burst_at(kept, i);
-        char line[128];
-        g_snprintf(line, sizeof line, "%d %" PRIx64 " %x %d %" PRId64 " %" PRId64 "\n", burst->rank, burst->key,
-                   burst->end, burst->may_move, burst->time, burst->doubt);
-        g_string_append(text, line);
+        is_written = gzprintf(file, "%d %" PRIx64 " %x %d %" PRId64 " %" PRId64 "\n", burst->rank, burst->key,
+                              burst->end, burst->may_move, burst->time, burst->doubt) > 0;
     }
-    return output_write(path, text, error);
+    is_written &= file && gzclose(file) == Z_OK;
+    bool done = is_written
+                    ? output_copy(path, scratch, error)
+                    : refuse(error, "cannot write %s by way of %s: %s", path, g_get_tmp_dir(), g_strerror(errno));
+    close(scratch);
+    return done;
 }
 
 static bool read_count(lines_t *lines, const char *name, guint64 most, guint64 *count_p, GError **error)

@@ -1,6 +1,6 @@
 /* The times of a run's bursts of computation, kept for another pass or another run. docs/computation.md has the file.
  *
- * A burst's key says where in the program it begins: see live/bursts.h. The same key may occur on several ranks. */
+ * A burst's key says where in the program it begins: see live/course.h. The same key may occur on several ranks. */
 #ifndef RMASIM_COMPUTATION_KEPT_H
 #define RMASIM_COMPUTATION_KEPT_H
 
@@ -35,6 +35,10 @@ kept_burst_t *kept_find(const kept_t *kept, uint64_t key, int rank);
 
 /* For a burst that is not yet there under its key and rank. Returns false if there is no more room. */
 bool kept_add(kept_t *kept, const kept_burst_t *burst);
+
+/* Takes note of a further measurement. Returns false once the bursts that end in its call have differed by more than
+ * noise explains: they then do other work from run to run, though their keys are the same. */
+bool kept_compare(kept_t *kept, const kept_burst_t *burst, simtime_t time);
 
 /* Gives the burst the least of its times. */
 void kept_measure_again(kept_burst_t *burst, simtime_t time);

@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     bool has_doubts; /* its orders tell them */
     int passes;
-    double recalled_share; /* had been measured before, in another pass or run; known at the end */
+    double recalled_share;    /* had been measured before, in another pass or run; known at the end */
+    double ratio_to_measured; /* of what counts, before its factors, to what this pass has measured; likewise */
 } measured_t;
 
 /* An order is a command with the list and the data that it carries. The engine frees `list` and `data` with g_free. */

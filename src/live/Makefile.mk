@@ -4,7 +4,7 @@ librmasim_a_SOURCES += src/live/accesses.c src/live/accesses.h \
 	src/live/neighbourhood.c src/live/neighbourhood.h src/live/next.c src/live/next.h src/live/orders.c \
 	src/live/orders.h src/live/queue.c src/live/queue.h src/live/rank.h src/live/shortcuts.c src/live/shortcuts.h \
 	src/live/starvation.c src/live/starvation.h src/live/turn.c src/live/turn.h src/live/watch.c src/live/watch.h
-librmasim_a_SOURCES += src/live/bursts.c src/live/bursts.h
+librmasim_a_SOURCES += src/live/bursts.c src/live/bursts.h src/live/course.c src/live/course.h
 
 system_tests += tests/system/order.sh tests/system/random_order.sh tests/system/spin_locks.sh tests/system/stores.sh
 system_tests += tests/system/hand_over.sh tests/system/progress.sh

@@ -1,15 +1,5 @@
 /* What a measured burst of computation counts as: its own time, the least of several passes, or a kept one, and then
- * times its factor.
- *
- * A burst must be found again in a run whose ranks have polled more or less often, or have drawn other tasks. So its
- * key is made of
- *
- *   the phase     how many collectives and fences the rank has called
- *   the context   the latest few bytes that it has received or fetched in this phase, such as a task's number
- *   the position  its latest call other than a poll, and how often it has made that call in this phase and context
- *   the count     of bursts since then, if it ends in a poll
- *
- * Ranks that go different ways meet again at the next phase. A burst that is not found counts as measured. */
+ * times its factor. course.h says how a burst is found again. */
 #ifndef RMASIM_LIVE_BURSTS_H
 #define RMASIM_LIVE_BURSTS_H
 
@@ -18,9 +8,9 @@
 void bursts_init(live_t *live, const measuring_t *measuring);
 void bursts_clear(live_t *live);
 
-/* The rank is given these bytes, which it can see once it is resumed. */
-void bursts_note_result(rank_t *rank, const void *bytes, int64_t count);
-void bursts_note_resume(rank_t *rank);
+/* The rank is given these bytes, or this completion. */
+void bursts_note_data(rank_t *rank, uint64_t address, const void *bytes, int64_t count);
+void bursts_note_completion(rank_t *rank, const completion_t *completion);
 
 /* The rank has computed for that much longer, in a burst that goes on. Returns how much to charge for it now. */
 simtime_t bursts_advance(rank_t *rank, simtime_t measured);

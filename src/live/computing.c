@@ -1,5 +1,6 @@
 #include "live/computing.h"
 
+#include "base/units.h"
 #include "live/bursts.h"
 #include "live/neighbourhood.h"
 #include "live/turn.h"
@@ -11,6 +12,9 @@ enum { FIRST_UNMEASURED_LOOK_NS = 10000000, LONGEST_UNMEASURED_LOOK_NS = 2000000
 enum { AWAITED_PARTS = 32, EXPOSED_PARTS = 4, LEAST_EXPOSED_LEAD_NS = 400000 };
 
 enum { MAX_LOOKS_PER_PROBE = 32, SHALLOW_STEPS = 32, DEEP_STEPS = 512, FIRST_DEEP_PROBE_NS = 8000000 };
+
+/* Under --compute none, a loop with a long back-off ends only once it is recognized. */
+enum { DEEPEST_STEPS = 1 << 17, NS_PER_DEEPER_STEP = 20000 };
 
 /* Of the rank's CPU time. More than this is computation that went on while the engine was interrupted. */
 #define MOST_HOLDING_COST (10 * SIMTIME_US)
@@ -134,7 +138,10 @@ static int due_probe(rank_t *rank)
         return 0;
     if (computing->real_ns >= MAX(FIRST_DEEP_PROBE_NS, computing->deep_probe_ns)) {
         computing->deep_probe_ns = 2 * computing->real_ns;
-        return DEEP_STEPS;
+        bool goes_deeper = !rank->live->measures && neighbourhood_has_flags(rank);
+        return goes_deeper ? (int)CLAMP(computing->real_ns / NS_PER_DEEPER_STEP, MAX(DEEP_STEPS, steps),
+                                        MAX(DEEPEST_STEPS, steps))
+                           : DEEP_STEPS;
     }
     if (rank->live->spin_steps || !rank->live->measures)
         return steps;
@@ -161,7 +168,7 @@ static bool probe(rank_t *rank, int steps)
     bool is_on_window = false;
     for (int i = 0; i < spin.address_count; i++)
         is_on_window |= watch_is_in_window(rank, spin.addresses[i]);
-    if (spin.kind == SPIN_NONE || (!is_on_window && (spin.kind == SPIN_COUNTS || CARRY(rank, has_threads))))
+    if (spin.kind == SPIN_NONE || (!is_on_window && (spin.kind != SPIN_STILL || CARRY(rank, has_threads))))
         return false;
     rank->computing.counts_turns = spin.kind == SPIN_COUNTS;
     rank->live->has_counted_spin |= spin.kind == SPIN_COUNTS;
@@ -239,6 +246,7 @@ static bool probe_running(rank_t *rank, int steps)
     simtime_t computed = uncharged(rank);
     bool spins = is_outside_mpi(rank) && probe(rank, steps);
     excuse(rank, uncharged(rank) - (spins ? 0 : computed));
+    rank->live->hidden_by_spins += spins ? computed : 0;
     return spins;
 }
 
@@ -247,7 +255,9 @@ bool computing_look(rank_t *rank, long waited_ns, command_t *command_p)
     live_t *live = rank->live;
     if (!is_outside_mpi(rank))
         return false;
-    if (live->measures && uncharged(rank) < LEAST_ADVANCE_NS * SIMTIME_NS / 2)
+    /* One that does not run may sleep on a futex in a shared window. */
+    bool is_idle = live->measures && uncharged(rank) < LEAST_ADVANCE_NS * SIMTIME_NS / 2;
+    if (is_idle && !(rank->home && rank->home->is_shared && waited_ns >= LONGEST_LOOK_NS))
         return false;
     rank->computing.real_ns += waited_ns;
     int steps = due_probe(rank);
@@ -298,9 +308,10 @@ void computing_add_caveats(live_t *live)
 {
     GPtrArray *caveats = live->source.caveats;
     if (live->spin_steps && live->measures)
-        g_ptr_array_add(caveats,
-                        g_strdup("Ranks spun on memory, which hides some 50 us of computation around each such loop. "
-                                 "Call MPI_Win_sync in the loop to have it measured."));
+        g_ptr_array_add(
+            caveats, g_strdup_printf("Ranks spun on memory, which may have hidden up to %s of computation around those "
+                                     "loops. Call MPI_Win_sync in them to have it measured.",
+                                     units_format(simtime_to_seconds(live->hidden_by_spins), UNIT_TIME).text));
     if (live->has_counted_spin)
         g_ptr_array_add(caveats, g_strdup("A loop on a window's memory counted its turns without calling MPI, and was "
                                           "taken for waiting. Its count means nothing, with or without --exact."));

@@ -37,8 +37,7 @@ static bool write_memory(source_t *source, int rank, place_t place, const void *
         if (address != place.address && !address)
             return true;
         place.address = address;
-        if (!place.step_count)
-            bursts_note_result(rank_of(source, rank), packed, bytes);
+        bursts_note_data(rank_of(source, rank), address, packed, bytes);
         loop_note_result(rank_of(source, rank), address, packed, bytes);
     }
     return memory_write(rank_of(source, rank), place, packed, bytes, exposed);
@@ -61,6 +60,7 @@ static void release_shared(source_t *source, shared_span_t span)
 static void keep_completion(source_t *source, int rank, const completion_t *completion)
 {
     neighbourhood_tell(rank_of(source, rank), NEWS_OF_MESSAGE, true);
+    bursts_note_completion(rank_of(source, rank), completion);
     g_array_append_val(rank_of(source, rank)->completions, *completion);
 }
 

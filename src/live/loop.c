@@ -170,10 +170,17 @@ bool loop_is_tight(const loop_t *loop)
     return true;
 }
 
+static bool sleeps(const command_t *command)
+{
+    return command->kind == COMMAND_SLEEP;
+}
+
 static sequel_t sequel_of(const loop_t *loop, bool continues)
 {
     return (sequel_t){.continues = continues,
                       .was_waiting = loop->is_waiting && !loop->has_own_news && !loop_only_reads_clock(loop),
+                      .was_idling = loop->is_waiting ? loop_only_reads_clock(loop)
+                                                     : loop_repeats(loop) && find(loop, loop->turn_length, sleeps),
                       .stores_seen = loop->stores_seen};
 }
 

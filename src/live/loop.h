@@ -55,6 +55,7 @@ typedef struct {
     bool continues;     /* the loop */
     bool changes_state; /* of a loop that was stateless */
     bool was_waiting;   /* for something other than the clock, and had no news of its own */
+    bool was_idling;    /* in a loop of sleeps or clock reads, which may or may not have looked at memory */
     uint64_t stores_seen;
 } sequel_t;
 

@@ -106,6 +106,11 @@ static bool has_flag_windows(const neighbourhood_t *place)
     return place->shared.bytes > 0 && place->shared.bytes <= FLAG_WINDOW_BYTES;
 }
 
+bool neighbourhood_has_flags(const rank_t *rank)
+{
+    return rank->home && has_flag_windows(rank->home);
+}
+
 static bool pays_for_stores(const rank_t *rank)
 {
     return has_flag_windows(rank->home) && actor_shares_memory(rank->actor);
@@ -265,6 +270,8 @@ static void note_shared_stores(rank_t *rank, sequel_t sequel, bool has_leased_po
     bool moves_on = !sequel.continues || sequel.changes_state || stored;
     if (moves_on && home->open_slices > 1 && sequel.was_waiting)
         note_early(rank, (early_t){.place = home, .after = sequel.stores_seen, .up_to = rank->live->stores});
+    else if (moves_on && home->open_slices > 1 && sequel.was_idling && rank->live->measures && has_flag_windows(home))
+        note_early(rank, (early_t){.place = home, .up_to = rank->live->stores});
     else if (moves_on && home->open_slices > 1)
         doubt_open_stores(rank);
 
@@ -434,11 +441,12 @@ void neighbourhood_after_update(source_t *source, const target_bytes_t *bytes)
 void neighbourhoods_add_caveat(live_t *live)
 {
     if (live->doubt > live->job->finish / TOLERATED_DOUBT_PARTS)
-        g_ptr_array_add(live->source.caveats,
-                        g_strdup_printf("Ranks stored to windows in the midst of measured computation. If others wait "
-                                        "for those stores, the time may be off by %s. Call MPI_Win_sync after such a "
-                                        "store, or state the computation with rmasim_compute.",
-                                        units_format(simtime_to_seconds(live->doubt), UNIT_TIME).text));
+        g_ptr_array_add(
+            live->source.caveats,
+            g_strdup_printf("Ranks may have seen stores to windows before their time, so the time may be off by %s or "
+                            "more. Call MPI_Win_sync after each store that others wait for, and run on an idle "
+                            "machine, or state the computation with rmasim_compute.",
+                            units_format(simtime_to_seconds(live->doubt), UNIT_TIME).text));
     if (live->has_blind_loop)
         g_ptr_array_add(live->source.caveats,
                         g_strdup("A loop that polls may have stored to a large shared window, which its neighbours "

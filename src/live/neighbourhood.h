@@ -35,6 +35,9 @@ void neighbourhood_review(rank_t *rank);
 bool neighbourhood_is_exposed(const rank_t *rank);
 bool neighbourhood_takes_turns(const rank_t *rank);
 
+/* Whether its shared windows are so small that they hold flags and locks. */
+bool neighbourhood_has_flags(const rank_t *rank);
+
 void neighbourhood_note_waiter(neighbourhood_t *place);
 
 /* Adding fails if a member cannot be held. */

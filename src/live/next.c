@@ -40,7 +40,6 @@ static next_t let_go(rank_t *rank, GError **error)
 static awaited_t resume(rank_t *rank)
 {
     allowance_t allowance = shortcuts_allow(rank);
-    bursts_note_resume(rank);
     rank->actor->wants_news = rank->guesses;
     rank->awaits = rank->last_was_paid_poll = false;
     return turn_begin(rank, &rank->reply, &allowance);

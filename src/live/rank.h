@@ -136,7 +136,8 @@ struct live {
     /* Of computing.c. */
     GPtrArray *running_freely;
     int64_t first_overdue_ns;
-    int spin_steps; /* that it took to recognize a loop on memory; 0 if there has been none */
+    int spin_steps;            /* that it took to recognize a loop on memory; 0 if there has been none */
+    simtime_t hidden_by_spins; /* what ranks had run for when they were found spinning */
     bool has_counted_spin, could_not_hold;
 
     /* Of neighbourhood.c. */

@@ -7,12 +7,13 @@
 static char *describe_computation(const report_request_t *request, const measured_t *measured)
 {
     unit_text_t share = costs_percent(measured->recalled_share);
+    unit_text_t ratio = costs_percent(measured->ratio_to_measured);
     if (request->reuses_computation)
-        return g_strdup_printf("%s of the computation is taken from %s, and the rest was measured.", share.text,
-                               request->computation);
-    return g_strdup_printf("Each burst of computation has its least time in %d passes. %s of it was met in an earlier "
-                           "pass than the last.",
-                           measured->passes, share.text);
+        return g_strdup_printf("%s of the computation is taken from %s. In all it is %s of what this run measured.",
+                               share.text, request->computation, ratio.text);
+    return g_strdup_printf("%s of the computation has its least time in %d passes. In all it is %s of what the last "
+                           "pass measured.",
+                           share.text, measured->passes, ratio.text);
 }
 
 GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tally)

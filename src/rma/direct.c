@@ -89,7 +89,7 @@ static bool access_memory(actor_t *actor)
         direct_charge_access(actor, operation, cached_time);
         return true;
     }
-    actor_charge(actor, MAX(0, profile->shm_direct_cost - guard_hold_time(profile)));
+    actor_charge(actor, MAX(0, profile->shm_direct_cost - profile->shm_accumulate_hold));
     actor->due++;
     guard_run(actor, operation, cached_time, finish_guarded);
     return actor_branch(actor, guarded);

@@ -31,12 +31,6 @@ static inline bool guard_is_needed(const operation_t *operation)
            target->window->profile->shm_accumulate_lock != GUARD_NONE && window_is_allocated(target->window);
 }
 
-/* How long it holds that lock, besides the time of its data. */
-static inline simtime_t guard_hold_time(const profile_t *profile)
-{
-    return profile->shm_accumulate_lock == GUARD_MUTEX ? profile->shm_mutex_hold : 0;
-}
-
 /* The actor takes that lock, does direct_charge_access, and releases the lock. `done` is then called, in an event of
  * its own, and applies the operation. Those that a target serves keep their order. */
 void guard_run(actor_t *actor, operation_t *operation, simtime_t cached_time, void (*done)(operation_t *operation));

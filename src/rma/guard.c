@@ -147,7 +147,7 @@ static void enter(contender_t *contender)
 {
     contender->guard->is_held = true;
     contender->guard->is_contended |= contender->failures > 0;
-    actor_charge(actor_of(contender), guard_hold_time(operation_profile(contender->operation)));
+    actor_charge(actor_of(contender), operation_profile(contender->operation)->shm_accumulate_hold);
     direct_charge_access(actor_of(contender), contender->operation, contender->cached_time);
     go_on(contender, leave);
 }

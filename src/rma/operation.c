@@ -156,9 +156,10 @@ static void charge_issue(actor_t *actor, const operation_t *operation)
     window_flavor_t flavor = operation->peer->origin->window->flavor;
     if (operation->path == PATH_DIRECT)
         return;
+    bool is_remote = operation->peer->origin != operation->peer->target;
     actor_charge(actor,
-                 profile->rma_issue + (flavor == WINDOW_CREATE ? profile->window_create_cost : 0) +
-                     (flavor == WINDOW_DYNAMIC ? profile->window_dynamic_cost : 0) +
+                 profile->rma_issue + (is_remote && flavor == WINDOW_CREATE ? profile->window_create_cost : 0) +
+                     (is_remote && flavor == WINDOW_DYNAMIC ? profile->window_dynamic_cost : 0) +
                      (operation_accumulates(operation) && operation->path != PATH_NIC ? profile->accumulate_cost : 0));
     if (operation_operand_bytes(operation))
         actor_charge_packing(actor, operation->bytes, operation->origin_blocks);

@@ -17,6 +17,8 @@ static profile_t *derive_profile(const profile_t *general)
     profile->pscw_start = START_BLOCKS;
     profile->lock_cost = profile->lock_unlock_cost = profile->flush_cost = profile->fence_cost =
         profile->pscw_start_cost = profile->pscw_wait_cost = general->shm_sync_cost;
+    profile->lock_cost += general->shm_lock_cost;
+    profile->lock_unlock_cost += general->shm_lock_cost;
     profile->lock_exclusive_unlock_cost = 0;
     return profile;
 }

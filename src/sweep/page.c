@@ -34,12 +34,12 @@ static json_t *row_to_json(const sweep_results_t *results, const sweep_row_t *ro
             json_object_set_new(waits, wait_name(wait), json_real(row->waits[wait] / (row->seconds * row->ranks)));
     g_auto(GStrv) words = sweep_plan_command(plan, row->run, NULL);
     g_autofree char *command = words_quote(words);
-    return json_pack("{so sb sf so? so? so? so? so? so? so si ss so}", "positions", positions, "insignificant",
-                     row->is_insignificant, "uncertainty", row->uncertainty, "seconds", json_real(row->seconds),
-                     "deviation", json_real(row->deviation), "least", json_real(row->least), "most",
-                     json_real(row->most), "speedup", json_real(row->speedup), "efficiency", json_real(row->efficiency),
-                     "waits", waits, "runs", row->succeeded, "status", sweep_row_status(results, row), "command",
-                     page_text(command));
+    return json_pack("{so sb so? so? so? so? so? so? so? so si ss so}", "positions", positions, "insignificant",
+                     row->is_insignificant, "uncertainty", json_real(row->uncertainty), "seconds",
+                     json_real(row->seconds), "deviation", json_real(row->deviation), "least", json_real(row->least),
+                     "most", json_real(row->most), "speedup", json_real(row->speedup), "efficiency",
+                     json_real(row->efficiency), "waits", waits, "runs", row->succeeded, "status",
+                     sweep_row_status(results, row), "command", page_text(command));
 }
 
 bool sweep_results_write_page(const sweep_results_t *results, const char *path, GError **error)

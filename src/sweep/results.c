@@ -117,8 +117,9 @@ static void compare_row(sweep_results_t *results, sweep_row_t *row)
     row->speedup = base->seconds / row->seconds * (plan->weak ? growth : 1);
     row->efficiency = row->speedup / growth;
     results->scales = results->scales || row->ranks != base->ranks;
-    if (row == base)
+    if (row == base || isnan(row->uncertainty + base->uncertainty))
         return;
+    row->is_judged = true;
     row->is_insignificant = fabs(row->speedup - 1) * row->seconds <= uncertainty_between(row, base) &&
                             row->uncertainty + base->uncertainty > 0;
     results->has_insignificant |= row->is_insignificant;
@@ -202,7 +203,7 @@ char *sweep_results_explain(const sweep_results_t *results)
     return g_strdup_printf(
         "%s over %s=%s%s.%s%s", results->scales ? "Speed-up and efficiency are" : "Speed-up is", plan->compared->name,
         plan->compared->values[0], results->scales ? work : "",
-        results->shares ? " Computation was measured once, and reused for each network and profile." : "",
+        results->shares ? " Computation was measured once, and reused as far as the runs went the same way." : "",
         results->has_insignificant ? " A ~ marks a difference that is not significant: it lies within the uncertainty."
                                    : "");
 }

@@ -14,6 +14,7 @@ typedef struct {
     double uncertainty, own_uncertainty;    /* means, as in sweep_record_t */
     GQuark computation;                     /* the file of its first run, or 0 */
     double speedup, efficiency;
+    bool is_judged;           /* it has a baseline, and both have an uncertainty */
     bool is_insignificant;    /* noise can explain how it differs from its baseline */
     double waits[WAIT_COUNT]; /* means of the seconds summed over ranks */
 } sweep_row_t;

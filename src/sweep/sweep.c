@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -158,7 +159,8 @@ static char *read_last_message(const char *path, int status)
 static bool parse_result(json_t *result, sweep_record_t *record)
 {
     json_t *measurement = json_object_get(result, "measurement");
-    record->uncertainty = json_number_value(json_object_get(result, "uncertainty_seconds"));
+    json_t *uncertainty = json_object_get(result, "uncertainty_seconds");
+    record->uncertainty = uncertainty ? json_number_value(uncertainty) : NAN;
     record->own_uncertainty = json_number_value(json_object_get(measurement, "own_uncertainty_seconds"));
     record->computation = text_of(measurement, "file");
     record->waits = json_object_get(result, "waits");
@@ -234,6 +236,8 @@ static char *find_change(const sweep_t *sweep, const sweep_record_t *record)
         return g_strdup("this system does not show which files a run reads");
     if (g_strcmp0(text_of(record->json, "directory"), sweep->directory) != 0)
         return g_strdup("the working directory has changed");
+    if (!sweep->shares && record->computation && g_str_has_prefix(record->computation, sweep->real_folder))
+        return g_strdup("they shared their computation");
     g_autofree char *path = sweep_inputs_changed(record->inputs);
     if (path)
         return g_strdup_printf("%s has changed", path);

@@ -10,6 +10,7 @@ typedef struct {
     char *folder;      /* as the user named it */
     char *real_folder; /* absolute, with a final slash */
     int lock;
+    bool shares; /* runs may share their computation */
 
     /* A record belongs to the sweep if it has this token, or if its id is a key of `reused`. Others are stale. */
     char *token;
@@ -45,7 +46,7 @@ typedef struct {
     const char *message; /* of a failure */
     int ranks;
     double seconds;
-    double uncertainty, own_uncertainty; /* 0 if unknown; the second leaves out what it shares */
+    double uncertainty, own_uncertainty; /* NAN from a release that had none; the second leaves out what it shares */
     const char *computation;             /* the file that it shares its computation by, or NULL */
     json_t *waits, *caveats, *inputs;
 } sweep_record_t;

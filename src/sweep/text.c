@@ -154,8 +154,7 @@ GString *sweep_results_csv(const sweep_results_t *results)
         append_text(csv, sweep_row_status(results, row));
         append_number(csv, row->waits[WAIT_MEMORY]);
         append_number(csv, row->succeeded ? row->uncertainty : NAN);
-        bool is_compared = !isnan(row->speedup) && sweep_key_position(plan->compared, row->run) > 0;
-        g_string_append(csv, !is_compared ? "\n" : row->is_insignificant ? "no\n" : "yes\n");
+        g_string_append(csv, !row->is_judged ? "\n" : row->is_insignificant ? "no\n" : "yes\n");
     }
     return csv;
 }

@@ -10,6 +10,9 @@
  *   seeded   each run works 4 times as long as the one before, and then begins again
  *   tasks    each step is a pool of 8 tasks, of 1 to 8 times the work. In each run another rank comes late, and the
  *            first run takes 0.4 times more. It prints the sum of the tasks' times in ms
+ *   served   rank 0 serves requests from any source: 8 units for rank 1, and 1 for another. Their order differs by run
+ *   handed   as tasks, but rank 0 hands them out in messages of 24 bytes
+ *   overlap  rank 1 does 20 units, and tests after each for as long as 1 MB from rank 0 is under way
  *   halves   a step has two parts, and between them a flush. SLOW in the environment makes them 2 and 3 times as long
  *   reading  rank 0 reads the work's factor from its input, and fails without it
  *   parent   rank 0 has a child do one step's work */
@@ -58,6 +61,13 @@ static double units_of(int step)
     return (is("spiky") || is("polling")) && rank == (step + run) % size ? 1.4 : 1;
 }
 
+static void do_task(long task)
+{
+    double start = MPI_Wtime();
+    work((double)(1 + task) * (run ? 1 : 1.4));
+    task_seconds += MPI_Wtime() - start;
+}
+
 static void draw_tasks(int step)
 {
     const long one = 1;
@@ -68,10 +78,60 @@ static void draw_tasks(int step)
         MPI_Win_flush(0, window);
         if (task >= TASKS)
             return;
-        double start = MPI_Wtime();
-        work((double)(1 + task) * (run ? 1 : 1.4));
-        task_seconds += MPI_Wtime() - start;
+        long constant;
+        MPI_Get(&constant, 1, MPI_LONG, 1, 0, 1, MPI_LONG, window);
+        MPI_Win_flush(1, window);
+        do_task(task);
     }
+}
+
+static void hand_out_tasks(void)
+{
+    long message[3] = {0};
+    MPI_Status status;
+    for (long task = 0; rank == 0 && task < TASKS + size - 1; task++) {
+        MPI_Recv(NULL, 0, MPI_LONG, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &status);
+        message[2] = task;
+        MPI_Send(message, 3, MPI_LONG, status.MPI_SOURCE, 0, MPI_COMM_WORLD);
+    }
+    if (rank == 1 + run % (size - 1))
+        usleep((useconds_t)(5e6 * unit));
+    while (rank > 0 && message[2] < TASKS) {
+        MPI_Send(NULL, 0, MPI_LONG, 0, 0, MPI_COMM_WORLD);
+        MPI_Recv(message, 3, MPI_LONG, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        if (message[2] < TASKS)
+            do_task(message[2]);
+    }
+}
+
+static void serve(void)
+{
+    char request[100] = {0};
+    MPI_Status status;
+    if (rank > 0) {
+        usleep((rank + run) % (size - 1) * 5);
+        MPI_Send(request, sizeof request, MPI_CHAR, 0, 0, MPI_COMM_WORLD);
+    }
+    for (int served = 1; rank == 0 && served < size; served++) {
+        MPI_Recv(request, sizeof request, MPI_CHAR, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &status);
+        work(status.MPI_SOURCE == 1 ? 8 : 1);
+    }
+}
+
+static void overlap(void)
+{
+    static char data[1000000];
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank == 0)
+        MPI_Send(data, sizeof data, MPI_CHAR, 1, 0, MPI_COMM_WORLD);
+    if (rank == 1)
+        MPI_Irecv(data, sizeof data, MPI_CHAR, 0, 0, MPI_COMM_WORLD, &request);
+    for (int chunk = 0, is_done = 0; rank == 1 && chunk < 20; chunk++) {
+        work(1);
+        if (!is_done)
+            MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 static void take_step(int step)
@@ -81,11 +141,19 @@ static void take_step(int step)
         MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
     if (is("tasks")) {
         draw_tasks(step);
+    } else if (is("handed")) {
+        hand_out_tasks();
+    } else if (is("served")) {
+        serve();
+    } else if (is("overlap")) {
+        overlap();
     } else if (is("halves")) {
         work(getenv("SLOW") ? 2 : 1);
         MPI_Put(&rank, 1, MPI_INT, rank, 0, 1, MPI_INT, window);
         MPI_Win_flush(rank, window);
+        double start = MPI_Wtime();
         work(getenv("SLOW") ? 3 * (double)size : size);
+        task_seconds += MPI_Wtime() - start;
     } else {
         work(units_of(step));
     }

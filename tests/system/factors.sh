@@ -1,5 +1,5 @@
 #!/bin/bash
-# Factors for the computation before each call. Here a step on P ranks takes 1 + P units, and on the slow machine 2 + 3 P.
+# Factors for the computation after each call. Here a step on P ranks takes 1 + P units, and on the slow machine 2 + 3 P.
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
 . "$SOURCE_DIR/tests/system/trace_lib.sh"
@@ -13,16 +13,19 @@ run rmasim factors -o fitted slow.trace here.trace
 factor_of() {
     awk -v call="$1" '$2 == call { print $1 }' fitted
 }
-check 'the work before the put has its own factor' near "$(factor_of MPI_Put)" 2 3
-check 'so has that before the barrier' near "$(factor_of MPI_Barrier)" 3 3
+check 'the work after the barrier has its own factor' near "$(factor_of MPI_Barrier)" 2 3
+check 'so has that after the flush, though it ends in a clock read' near "$(factor_of MPI_Win_flush)" 3 3
 check 'other places get that of all computation: 8/3' near "$(factor_of otherwise)" 2.667 3
-check 'the factors are shown with their lines' grep -Eq ' MPI_Put bursts\.c:[0-9]+$' out
+check 'the factors are shown with their lines' grep -Eq ' MPI_Barrier bursts\.c:[0-9]+$' out
 check 'they predict a run of more ranks and other work: 4 x 2 x (2 + 3 x 6)' \
     near "$(seconds run -np 6 "${ideal[@]}" --factors fitted ./bursts halves 4 2000)" 160e-3 3
 
 printf '\xef\xbb\xbfrmasim-factors 1\r\n# by hand\r\n\r\n0.25\totherwise\r\n' >quick
 check 'a factor below 1 shortens a long burst, which is charged while it lasts' \
     near "$(seconds run -np 2 "${ideal[@]}" --factors quick ./bursts even 2 40000)" 20e-3 3
+printf '%s\n' 'rmasim-factors 1' '1 otherwise' '2 MPI_Barrier bursts.c:1' >moved
+run rmasim run -np 2 --factors moved ./bursts even 2 1000
+check 'factors for other lines get a caveat' grep -q 'no factor of their own' err
 
 # is_refused PATTERN ARGUMENT...
 is_refused() {

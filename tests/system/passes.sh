@@ -39,8 +39,13 @@ check "a task's time follows it to another rank: 3 x 36 x 0.5, and not 1.4 times
 rm -f runs
 check 'passes over a pool of tasks keep long tasks long: 3 x 36 x 0.5' \
     measures 54 3 rmasim run -q "${four[@]}" --passes 4 ./bursts tasks 3 500
-takes 10 100 --passes 2 ./bursts seeded 10 1000
-check 'passes that do different work get a caveat' field '.caveats | any(test("passes differ"))'
+rm -f runs
+check 'so do passes over tasks that come in messages' \
+    measures 54 3 rmasim run -q "${four[@]}" --passes 4 ./bursts handed 3 500
+check 'and over requests from any source: 10 x 0.2 x (8 + 1 + 1)' takes 20 4 --passes 4 ./bursts served 10 200
+check 'passes that do different work count as the last one, but for the first bursts: 10 x 4' \
+    takes 40 15 --passes 2 ./bursts seeded 10 1000
+check 'and get a caveat' field '.caveats | any(test("passes differ"))'
 
 echo 2 >input
 rm -f runs
@@ -63,6 +68,10 @@ check 'with another network, only the barriers differ: 11 x 100 us' \
     near "$(jq -n "$slower - $first")" 1.1e-3 2
 seconds run "${four[@]}" --computation kept ./bursts even 10 4000 >/dev/null
 check 'kept computation of another input gets a caveat' field '.caveats | any(test("kept computation is far"))'
+seconds run "${four[@]}" --passes 3 --keep-computation chunks.gz ./bursts overlap 10 50 >/dev/null
+check 'a name that ends in .gz is gzipped' gzip -t chunks.gz
+check 'work that a slower network moves in among the tests is not charged twice: 10 x 20 x 50 us' \
+    takes 10 15 --computation chunks.gz --set net.bandwidth-scale=0.15 ./bursts overlap 10 50
 { printf '\xef\xbb\xbf'; sed 's/$/\r/' kept; } | gzip >'képt file.gz'
 check 'kept computation may be gzipped, with CRLF and a byte-order mark' \
     near "$(seconds run "${four[@]}" --computation 'képt file.gz' ./bursts spiky 10 1000)" "$first" 0.01
@@ -90,13 +99,14 @@ column() {
     awk -F, -v name="$1" -v row="$2" 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i } NR == row + 1 { print $at[name] }' table.csv
 }
 rm -f runs
-run "${sweep[@]}" -j 2 -- run "${four[@]}" ./bursts seeded 10 1000
-check 'a sweep over networks measures once, though the next run would take 4 times as long' near "$(column speedup 2)" 1 0.1
+run "${sweep[@]}" -j 2 -- run "${four[@]}" ./bursts spiky 10 1000
+check 'a sweep over networks measures once, so that noise cancels' near "$(column speedup 2)" 1 0.1
 check 'and says so' grep -q 'Computation was measured once' out
 check 'a difference that shared computation cannot explain is significant' test "$(column significant 3)" = yes
 rm -f runs
-run "${sweep[@]}" --dir each --measure-each -- run "${four[@]}" ./bursts seeded 10 1000
-check '--measure-each measures each run' near "$(column speedup 2)" 0.25 15
+run "${sweep[@]}" --measure-each -- run "${four[@]}" ./bursts spiky 10 1000
+check '--measure-each measures each run, also those that had shared' test "$(cat runs)" = ...
+check 'and does not say that it has shared' lacks out 'measured once'
 rm -f runs
 run rmasim sweep --csv table.csv --vary work=1000,1005,2000 -- run "${four[@]}" ./bursts spiky 10 '{work}'
 check 'runs of other arguments do not share their computation' near "$(column speedup 3)" 0.5 20

@@ -23,6 +23,14 @@ for store in sync bare midway; do
     done
 done
 
+build host_locks -I"$BUILD_DIR/include" -pthread
+for lock in mutex semaphore barrier backoff; do
+    check "3 ranks that hold a lock in their host's memory twice for 1 ms take 6 ms: $lock" \
+        measures 6 0.5 rmasim run -np 3 --ppn 3 --compute none --wall-limit 2m ./host_locks "$lock"
+done
+check 'a mutex in a shared window ends under measured computation too' \
+    measures 6 15 rmasim run -np 3 --ppn 3 --wall-limit 2m ./host_locks mutex
+
 # This machine's noise can only lengthen a measured chain, so one run in three must be right, and none too short.
 is_timed() {
     for _ in 1 2 3; do

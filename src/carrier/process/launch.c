@@ -10,14 +10,34 @@
 #include <spawn.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+
+/* The engine must wake on time to hold a rank that computes, though that rank or another program has its core. From
+ * Linux 6.12 on, a process with a short time slice preempts the others. The ranks do not inherit it. */
+static void ask_for_short_slices(void)
+{
+    const uint64_t reset_on_fork = 1, slice_ns = 100000;
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {sizeof attributes, SCHED_OTHER, reset_on_fork, getpriority(PRIO_PROCESS, 0), .runtime = slice_ns};
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
 
 /* What the ranks inherit from the engine. */
 static void prepare_process(const roster_t *roster)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (roster->measures)
+    if (roster->measures) {
+        ask_for_short_slices();
         return;
+    }
     affinity_choose_core();
     personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
     /* One that wakes another is about to sleep, and need not be preempted. */

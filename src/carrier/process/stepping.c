@@ -3,11 +3,13 @@
 #include "carrier/process/operand.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -121,14 +123,26 @@ static void drop_changed(pid_t pid, footprint_t *footprint)
     spin->address_count = kept;
 }
 
+/* Being held has taken it out of the futex's queue. Once let go it compares the word again, so it misses no wake-up. */
+static spin_t probe_system_call(pid_t pid, const struct user_regs_struct *call)
+{
+    int operation = (int)call->rsi & ~FUTEX_CLOCK_REALTIME;
+    bool waits = call->orig_rax == SYS_futex && (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET);
+    if (!waits || call->r10 || (int64_t)call->rax >= 0 || (uint32_t)peek(pid, call->rdi) != (uint32_t)call->rdx)
+        return (spin_t){0};
+    return (spin_t){SPIN_SLEEPS, .address_count = 1, .addresses = {call->rdi}};
+}
+
 /* The state to come back to is taken after a whole round, since the registers may hold what was loaded long ago. A loop
  * over several flags needs more rounds for that, so it is taken anew from time to time. */
 spin_t stepping_probe(stepping_t *held, int most_steps)
 {
     state_t first, later;
     footprint_t footprint = {0};
-    if (!read_state(held->pid, &first) || (int64_t)first.registers.orig_rax >= 0)
+    if (!read_state(held->pid, &first))
         return footprint.spin;
+    if ((int64_t)first.registers.orig_rax >= 0)
+        return probe_system_call(held->pid, &first.registers);
     struct user_regs_struct registers = first.registers;
     int rounds = 0, last_return = 0;
     while (footprint.spin.steps < most_steps && (rounds < LEAST_ROUNDS || most_steps > FEW_STEPS)) {

@@ -125,13 +125,20 @@ bool reader_add_row(table_reader_t *reader, row_t row, GError **error)
     return tables_add(reader->tables, &reader->table.experiment, row, error) || lines_locate(reader->lines, error);
 }
 
+/* Tables that were copied from a web page have no-break spaces. */
 static void squeeze_blanks(char *line)
 {
     char *to = line;
-    for (const char *from = line; *from; from++)
-        if (!g_ascii_isspace(*from) || !g_ascii_isspace(from[1]))
-            *to++ = g_ascii_isspace(*from) ? ' ' : *from;
+    for (const char *from = line, *next; *from; from = next) {
+        next = g_utf8_next_char(from);
+        if (!g_unichar_isspace(g_utf8_get_char(from)))
+            while (from < next)
+                *to++ = *from++;
+        else if (to > line && to[-1] != ' ')
+            *to++ = ' ';
+    }
     *to = '\0';
+    g_strchomp(line);
 }
 
 /* Skips what `srun --label`, `mpiexec -prepend-rank`, or mpirun's --tag-output and --timestamp-output put first. */

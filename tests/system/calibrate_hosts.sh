@@ -61,13 +61,19 @@ check 'a barrier on 8 hosts takes 3L' meets 'IMB-MPI1 Barrier @8x1'
 check "OSU's allreduce takes its ranks from the layout: 3L" meets 'osu_allreduce -T mpi_float @8x1'
 check "a table of IMB's that has no model is named" grep -q 'pairs:.*no model of Alltoallv' err
 cp fit/profile.ini clean.ini
+rm fit/profile.ini
 run "${calibrate[@]}" base many
 check 'a table of many ranks without a layout is passed over' grep -q 'many:6: passed over.*FILE@HOSTSxRANKS' err
 check 'what is passed over leaves the fit as it was' cmp clean.ini fit/profile.ini
 sed 's/^/Mon Jan  5 10:00:00 2026[1,0]<stdout>:/; s/$/\r/; 7a\      100 time-out.; Time limit is over' base >'a@b'
+rm fit/profile.ini
 run "${calibrate[@]}" 'a@b'
 check "timestamps, CRLF, a row that timed out and an @ in the file's name give the same fit" \
     cmp clean.ini fit/profile.ini
+sed 's/ /\xc2\xa0/g' base >pasted
+rm fit/profile.ini
+run "${calibrate[@]}" pasted
+check 'no-break spaces give the same fit' cmp clean.ini fit/profile.ini
 
 # Gets start 1 us later than puts, and go at 800 MB/s past the staging size.
 largest='2 ^ 21' imb Unidir_put 2 't[usec]' '6 + n / 2000' 'MODE: NON-AGGREGATE' >writes

@@ -11,8 +11,7 @@ static void leave_table(table_reader_t *reader, const char *reason)
 
 void reader_pass_over(table_reader_t *reader, const char *what)
 {
-    g_autofree char *start = g_utf8_substring(what, 0, MIN(g_utf8_strlen(what, -1), 80));
-    g_autofree char *reason = g_strconcat("calibration has no model of ", start, NULL);
+    g_autofree char *reason = g_strdup_printf("calibration has no model of %.80s", what);
     leave_table(reader, reason);
 }
 
@@ -129,13 +128,13 @@ bool reader_add_row(table_reader_t *reader, row_t row, GError **error)
 static void squeeze_blanks(char *line)
 {
     char *to = line;
-    for (const char *from = line, *next; *from; from = next) {
-        next = g_utf8_next_char(from);
-        if (!g_unichar_isspace(g_utf8_get_char(from)))
-            while (from < next)
-                *to++ = *from++;
+    for (char *from = line; *from; from++) {
+        bool is_no_break = text_after(from, "\xc2\xa0") != NULL;
+        if (!is_no_break && !g_ascii_isspace(*from))
+            *to++ = *from;
         else if (to > line && to[-1] != ' ')
             *to++ = ' ';
+        from += is_no_break;
     }
     *to = '\0';
     g_strchomp(line);

@@ -50,7 +50,7 @@ static void deal_to_sockets(hosts_t *hosts)
 hosts_t *hosts_new(const hosts_config_t *config)
 {
     hosts_t *hosts = g_new(hosts_t, 1);
-    *hosts = (hosts_t){*config, g_new(int, config->endpoints), g_new0(int, config->host_count),
+    *hosts = (hosts_t){*config, g_new0(int, config->endpoints), g_new0(int, config->host_count),
                        g_new0(host_state_t *, config->host_count)};
     for (int endpoint = 0; endpoint < config->endpoints; endpoint++)
         hosts->core_of[endpoint] = hosts->endpoints_on[config->host_of[endpoint]]++;

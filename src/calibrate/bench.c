@@ -126,6 +126,7 @@ static bool run(imitation_t *imitation, const world_request_t *request, GError *
     if (!world)
         return false;
     world->setup.source = &imitation->source;
+    world->setup.leaves_windows_alone = true;
     job_t *job = job_new(&world->setup);
     rma_install(job);
     bool done = job_run(job, error);

@@ -54,6 +54,8 @@ static const struct {
     {"shm.copy-bandwidth", OF_HOST, 10e9, 1.5},
     {"shm.sync-cost", OF_HOST, 10e-9, 1.5},
     {"shm.lock-cost", OF_HOST, 20e-9, 1},
+    {"shm.accumulate-cost", OF_HOST, 50e-9, 1.5},
+    {"shm.datatype-cost", OF_HOST, 20e-9, 1.5},
     {"shm.accumulate-hold", OF_HOST, 50e-9, 1.5},
     {"shm.atomic-latency", OF_HOST, 0, 1},
     {"cache-latency", OF_HOST, 0, 0.7},
@@ -86,7 +88,7 @@ typedef struct {
     double latency, bandwidth, read_bandwidth, message_rate; /* between hosts, or 0 */
     double copy_bandwidth;                                   /* of each rank of a crowded host, at best */
     int copiers, pairs;
-    bool has_varied_pairs, has_gets, has_both_ways, has_crowded_host;
+    bool has_varied_pairs, has_gets, has_both_ways, has_distances, has_crowded_host;
     unsigned flavors; /* a bit for each */
 } survey_t;
 
@@ -150,6 +152,7 @@ static survey_t survey_tables(const GPtrArray *tables)
         survey.has_gets |= reach == OF_NETWORK && experiment->benchmark->kind == COMMAND_GET;
         survey.has_both_ways |= reach == OF_NETWORK && (experiment_has(experiment, BENCHMARK_BOTH_WAYS) ||
                                                         experiment->pattern == PATTERN_RING);
+        survey.has_distances |= experiment->apart != APART_UNSTATED;
         survey.has_crowded_host |= (reach & OF_HOST) && experiment->ranks_per_host > 2;
         if (command_is_operation(experiment->benchmark->kind))
             survey.flavors |= 1U << experiment->flavor;
@@ -185,9 +188,17 @@ static double centre_of(const char *name, double value, const bench_t *bench, co
         return has_sockets ? value : 0;
     if (g_str_equal(name, "message.stream-bandwidth"))
         return has_sockets && survey->has_both_ways ? survey->bandwidth : 0;
+    /* Tables without contention cannot tell these apart. MPICH holds its mutex for the whole of an accumulate, and
+     * Open MPI its spinlock only for the data. */
+    bool has_mutex = base->shm_accumulate_lock == GUARD_MUTEX;
+    if (g_str_equal(name, has_mutex ? "shm.accumulate-cost" : "shm.accumulate-hold") ||
+        (!has_mutex && g_str_equal(name, "shm.datatype-cost")))
+        return 0;
     /* Without these tables, each would only take over a part of another cost. */
     if (g_str_equal(name, "nic.miss-time"))
         return survey->has_varied_pairs ? value : 0;
+    if (g_str_equal(name, "cache-latency"))
+        return survey->has_distances || survey->has_crowded_host ? value : 0;
     if (g_str_equal(name, "nic.read-latency"))
         return survey->has_gets ? value : 0;
     if (g_str_equal(name, "shm.receive-per-rank") || g_str_equal(name, "memory-bandwidth") ||

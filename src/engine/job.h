@@ -30,11 +30,12 @@ typedef struct {
     events_t *events;
     source_t *source;
     int ranks;
-    const int *host_of;   /* by rank */
-    int first_endpoint;   /* rank 0's in the network; the others follow it */
-    bool computes;        /* charge the commands' computation */
-    uint32_t seed;        /* of the noise */
-    simtime_t time_limit; /* 0 for none */
+    const int *host_of;        /* by rank */
+    int first_endpoint;        /* rank 0's in the network; the others follow it */
+    bool computes;             /* charge the commands' computation */
+    bool leaves_windows_alone; /* no rank loads or stores its own part of a window, as in a benchmark */
+    uint32_t seed;             /* of the noise */
+    simtime_t time_limit;      /* 0 for none */
 } job_setup_t;
 
 /* A finding is a sentence about one rank, in an error. The command line adds the call's name and source line. */

@@ -46,7 +46,8 @@ void direct_charge_access(actor_t *actor, operation_t *operation, simtime_t cach
         hosts_t *hosts = actor->job->setup.hosts;
         const part_t *target = operation->peer->target;
         line_name_t name = part_line(target, (int64_t)((uint64_t)operation->offset / HOST_LINE_BYTES));
-        follow_target(host_line(hosts, name), operation);
+        if (!actor->job->setup.leaves_windows_alone)
+            follow_target(host_line(hosts, name), operation);
         simtime_t latency = actor_charge_line(actor, name, operation_operand_bytes(operation) > 0);
         simtime_t streaming = host_stream_time(hosts, actor_endpoint(actor), latency, operation->bytes);
         cached_time = MAX(cached_time, streaming);
@@ -89,7 +90,7 @@ static bool access_memory(actor_t *actor)
         direct_charge_access(actor, operation, cached_time);
         return true;
     }
-    actor_charge(actor, MAX(0, profile->shm_direct_cost - profile->shm_accumulate_hold));
+    actor_charge(actor, MAX(0, profile->shm_direct_cost + profile->shm_accumulate_cost - profile->shm_accumulate_hold));
     actor->due++;
     guard_run(actor, operation, cached_time, finish_guarded);
     return actor_branch(actor, guarded);

@@ -147,7 +147,9 @@ static void enter(contender_t *contender)
 {
     contender->guard->is_held = true;
     contender->guard->is_contended |= contender->failures > 0;
-    actor_charge(actor_of(contender), operation_profile(contender->operation)->shm_accumulate_hold);
+    const profile_t *profile = operation_profile(contender->operation);
+    bool has_datatypes = !command_has(contender->operation->kind, TRAIT_ONE_ELEMENT);
+    actor_charge(actor_of(contender), profile->shm_accumulate_hold + (has_datatypes ? profile->shm_datatype_cost : 0));
     direct_charge_access(actor_of(contender), contender->operation, contender->cached_time);
     go_on(contender, leave);
 }

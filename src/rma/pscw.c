@@ -60,7 +60,8 @@ static void store_signal(rma_control_t *control, message_handler_t handler)
     actor_t *actor = control->origin->actor;
     line_name_t line = part_line(control->target, LINE_OF_SIGNALS);
     actor_charge_line(actor, line, true);
-    message_appear_at(&control->message, actor_poll_line(control->target->actor, line, actor_ready(actor)), handler);
+    simtime_t fetched = actor_poll_line(control->target->actor, line, actor_ready(actor));
+    message_appear_at(&control->message, fetched + actor->job->profile->shm_latency, handler);
 }
 
 static void send_signal(actor_t *actor, int to, wait_t late, message_handler_t handler)

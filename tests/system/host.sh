@@ -154,6 +154,8 @@ takes 38 "$mutex" 'a newcomer takes the mutex before a woken sleeper: 11 + H + 5
     '3 sleep 11us' "$(sum 3 0)"
 held="$mutex shm.direct-cost=4us shm.accumulate-hold=3us"
 takes 14 "$held" 'shm.accumulate-hold is a part of shm.direct-cost: 4 + H' "$(sum 1 0)"
+takes 16 "$held shm.accumulate-cost=2us" 'shm.accumulate-cost adds to it: 4 + 2 + H' "$(sum 1 0)"
+takes 19 "$held shm.datatype-cost=5us" 'shm.datatype-cost adds to the hold of an accumulate: 4 + 5 + H' "$(sum 1 0)"
 takes 34 "$held" 'others wait for that part: 1 + 3 + H + 5 + 3 + H + 2' "$(sum 1 0)" "$(sum 2 0)"
 takes 10 "$mutex" 'a put needs no mutex: H' "$(sum 1 0)" '2 put 0 0 100kB'
 ppn=8 takes 10 "$mutex" 'each host has a mutex of its own: H' "$(sum 1 0)" "$(sum 9 8)"
@@ -199,7 +201,7 @@ ranks=2 takes 3 '' 'a locked put in shared memory takes 0.25 + C, 0.5 + C, 0.25'
 ranks=2 takes 7 shm.lock-cost=2us 'its lock and unlock each cost shm.lock-cost more: 3 + 2 x 2' "${epoch[@]}"
 ranks=2 takes 4 '' 'a locked atomic in shared memory takes a spinlock too: 3 + C' '1 win_lock 0' "1 $add" '1 win_unlock 0'
 ranks=2 takes 0.35 '' 'a fence in shared memory is a barrier: 0.25 + l' '* win_fence'
-ranks=2 takes 5.5 '' 'post and complete in shared memory are stores that a poll sees: 2C + 0.5 + C + 2C' \
+ranks=2 takes 5.7 '' 'post and complete in shared memory are stores that a poll sees: 2C + l + 0.5 + C + 2C + l' \
     '0 win_post 1' '0 win_wait' '1 win_start 0' "1 $put" '1 win_complete'
 empty=('1 win_lock 0 exclusive' '1 win_unlock 0')
 ranks=2 takes 100.4 shm.windows=general 'a window follows lock.protocol under shm.windows=general: 100 + 4l' "${empty[@]}"

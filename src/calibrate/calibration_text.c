@@ -39,8 +39,11 @@ bool calibration_compare(GString *text, const bench_t *bench, const calibration_
         if (!compare_table(text, bench, &calibration->machine, table, errors, error))
             return false;
         double *sizes = &g_array_index(errors, double, 0), worst = gsl_stats_max(sizes, 1, errors->len);
-        g_string_append_printf(text, "%s, %s: median error %.1f %%, worst %.1f %%\n\n", name, role,
-                               gsl_stats_median(sizes, 1, errors->len), worst);
+        double median = gsl_stats_median(sizes, 1, errors->len);
+        g_string_append_printf(text, "%s, %s: median error %.1f %%, worst %.1f %%\n%s\n", name, role, median, worst,
+                               median > 25 ? "The profile's protocols do not explain this table. Programs that make "
+                                             "such calls may be as far off.\n"
+                                           : "");
     }
     return true;
 }

@@ -166,6 +166,40 @@ static survey_t survey_tables(const GPtrArray *tables)
     return survey;
 }
 
+/* Tables without contention cannot tell where in an accumulate its cost lies. MPICH holds its mutex for the whole of
+ * one, and Open MPI its spinlock only for the data. */
+static bool is_in_protocols(const char *name, const profile_t *base)
+{
+    static const char *const of_sockets[] = {"message.send-tail", "message.read", "rma.signal",
+                                             "message.stream-bandwidth", NULL};
+    static const char *const of_mutex[] = {"shm.accumulate-hold", "shm.datatype-cost", NULL};
+    bool has_mutex = base->shm_accumulate_lock == GUARD_MUTEX;
+    if (g_strv_contains(of_sockets, name))
+        return base->message_rendezvous == RENDEZVOUS_SOFTWARE;
+    return has_mutex ? !g_str_equal(name, "shm.accumulate-cost") : !g_strv_contains(of_mutex, name);
+}
+
+/* Without certain tables, each of these would only take over a part of another cost. */
+static bool is_shown(const char *name, const survey_t *survey)
+{
+    const struct {
+        const char *name;
+        bool is_shown;
+    } needs[] = {{"message.stream-bandwidth", survey->has_both_ways},
+                 {"nic.miss-time", survey->has_varied_pairs},
+                 {"nic.read-latency", survey->has_gets},
+                 {"cache-latency", survey->has_distances || survey->has_crowded_host},
+                 {"shm.receive-per-rank", survey->has_crowded_host},
+                 {"memory-bandwidth", survey->has_crowded_host},
+                 {"socket-bandwidth", survey->has_crowded_host},
+                 {"window.create-cost", survey->flavors & (1U << WINDOW_ALLOCATE)},
+                 {"window.dynamic-cost", survey->flavors & ~(1U << WINDOW_DYNAMIC)}};
+    for (size_t i = 0; i < G_N_ELEMENTS(needs); i++)
+        if (g_str_equal(name, needs[i].name))
+            return needs[i].is_shown;
+    return true;
+}
+
 /* Where the search for a cost begins, or 0 to leave it alone. A limit must begin where it bites, or it has no slope. */
 static double centre_of(const char *name, double value, const bench_t *bench, const profile_t *base,
                         const survey_t *survey)
@@ -182,33 +216,9 @@ static double centre_of(const char *name, double value, const bench_t *bench, co
         return survey->message_rate;
     if (g_str_equal(name, "cache-bandwidth"))
         return crowd_bandwidth(bench, survey);
-    /* These belong to sockets. Only traffic in both directions tells a CPU's limit from a link's. */
-    bool has_sockets = base->message_rendezvous == RENDEZVOUS_SOFTWARE;
-    if (g_str_equal(name, "message.send-tail") || g_str_equal(name, "message.read") || g_str_equal(name, "rma.signal"))
-        return has_sockets ? value : 0;
     if (g_str_equal(name, "message.stream-bandwidth"))
-        return has_sockets && survey->has_both_ways ? survey->bandwidth : 0;
-    /* Tables without contention cannot tell these apart. MPICH holds its mutex for the whole of an accumulate, and
-     * Open MPI its spinlock only for the data. */
-    bool has_mutex = base->shm_accumulate_lock == GUARD_MUTEX;
-    if (g_str_equal(name, has_mutex ? "shm.accumulate-cost" : "shm.accumulate-hold") ||
-        (!has_mutex && g_str_equal(name, "shm.datatype-cost")))
-        return 0;
-    /* Without these tables, each would only take over a part of another cost. */
-    if (g_str_equal(name, "nic.miss-time"))
-        return survey->has_varied_pairs ? value : 0;
-    if (g_str_equal(name, "cache-latency"))
-        return survey->has_distances || survey->has_crowded_host ? value : 0;
-    if (g_str_equal(name, "nic.read-latency"))
-        return survey->has_gets ? value : 0;
-    if (g_str_equal(name, "shm.receive-per-rank") || g_str_equal(name, "memory-bandwidth") ||
-        g_str_equal(name, "socket-bandwidth"))
-        return survey->has_crowded_host ? value : 0;
-    if (g_str_equal(name, "window.create-cost"))
-        return survey->flavors & (1U << WINDOW_ALLOCATE) ? value : 0;
-    if (g_str_equal(name, "window.dynamic-cost"))
-        return survey->flavors & ~(1U << WINDOW_DYNAMIC) ? value : 0;
-    return value;
+        value = survey->bandwidth;
+    return is_in_protocols(name, base) && is_shown(name, survey) ? value : 0;
 }
 
 static bool find_unknown(const char *name, reach_t reach, const bench_t *bench, const survey_t *survey,

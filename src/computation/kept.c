@@ -175,7 +175,7 @@ static bool read_burst(kept_t *kept, const lines_t *lines, char *line, GError **
 kept_t *kept_read(const char *path, int ranks, GError **error)
 {
     g_autoptr(lines_t) lines = heading_open(path, FORMAT, VERSION, "rmasim run --keep-computation", error);
-    guint64 its_ranks, count;
+    guint64 its_ranks = 0, count = 0;
     if (!lines || !read_count(lines, "ranks", G_MAXINT, &its_ranks, error))
         return NULL;
     if (its_ranks != (guint64)ranks) {

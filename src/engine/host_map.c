@@ -19,7 +19,7 @@ host_map_t *host_map_new(int size, int (*machine_of)(const void *context, int ra
 {
     host_map_t *map = g_rc_box_new(host_map_t);
     *map = (host_map_t){
-        .size = size, .even = true, .consecutive = true, .host_of = g_new(int, size), .ranks = g_new(int, size)};
+        .size = size, .even = true, .consecutive = true, .host_of = g_new0(int, size), .ranks = g_new(int, size)};
     number_hosts(map, machine_of, context);
 
     /* A counting sort. Each entry of `starts` is at its host's end first, and moves down as the ranks are placed. */

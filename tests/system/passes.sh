@@ -33,9 +33,9 @@ check 'so does the flow model' takes 10 3 --passes 4 --set net.model=flow ./burs
 
 # The tasks of a step add up to 36 units.
 rm -f runs
-check "a task's time follows it to another rank: 3 x 36 x 0.5, and not 1.4 times that" \
-    eval 'run rmasim run -q "${four[@]}" --keep-computation slow ./bursts tasks 3 500 &&
-          measures 75.6 4 rmasim run -q "${four[@]}" --computation slow ./bursts tasks 3 500'
+run rmasim run -q "${four[@]}" --keep-computation slow ./bursts tasks 3 500
+check "a task's kept time follows it to another rank: 3 x 36 x 0.5 x 1.4" \
+    measures 75.6 4 rmasim run -q "${four[@]}" --computation slow ./bursts tasks 3 500
 rm -f runs
 check 'passes over a pool of tasks keep long tasks long: 3 x 36 x 0.5' \
     measures 54 3 rmasim run -q "${four[@]}" --passes 4 ./bursts tasks 3 500

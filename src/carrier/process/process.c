@@ -44,7 +44,8 @@ static bool run_batch(batch_t *batch, pid_t pid, direction_t direction)
 static bool copy(carrier_t *carrier, int rank, direction_t direction, const piece_t *pieces, size_t count)
 {
     const int64_t most = 1 << 29; /* the kernel moves under 2 GiB at a time */
-    static batch_t batch;
+    batch_t batch;                /* too large to clear for each copy */
+    batch.own_count = batch.other_count = batch.bytes = 0;
     pid_t pid = process_of(carrier, rank)->pid;
     for (const piece_t *piece = pieces; piece < pieces + count; piece++) {
         for (int64_t done = 0, bytes; done < piece->bytes; done += bytes) {

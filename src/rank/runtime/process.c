@@ -90,16 +90,17 @@ void process_stop(void)
 {
     handover_t *handover = process.handover;
     int32_t standby = process.standby;
-    doorbell_t *doorbell = standby >= 0 && standby < process.launch.ranks ? &process.doorbells[standby] : NULL;
+    bool has_standby = standby >= 0 && standby < process.launch.ranks;
+    doorbell_t *doorbell = &process.doorbells[has_standby ? standby : 0];
     handover->threaded = !__libc_single_threaded;
-    if (doorbell)
+    if (has_standby)
         atomic_store_explicit(&doorbell->relay, RELAY_OFFERED, memory_order_relaxed);
     handover->turn = TURN_STOPPED;
-    if (!doorbell || handover->engine_sleeps) {
+    if (!has_standby || handover->engine_sleeps) {
         handover->bell++;
         handover_wake(&handover->bell);
     }
-    if (doorbell && standby != runtime->rank) {
+    if (has_standby && standby != runtime->rank) {
         doorbell->rings++;
         handover_wake(&doorbell->rings);
     }

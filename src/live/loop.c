@@ -245,8 +245,9 @@ static void find_timed_loop(loop_t *loop)
         !find(loop, loop->turn_length, reads_clock))
         return;
     const past_command_t *named = find(loop, loop->turn_length, is_no_clock);
-    loop->timed =
-        (timed_loop_t){.site_count = loop->turn_length, .name = (named ? named : loop_past(loop, 0))->command.site};
+    loop->timed = (timed_loop_t){.began = loop_past(loop, 0)->time,
+                                 .site_count = loop->turn_length,
+                                 .name = (named ? named : loop_past(loop, 0))->command.site};
     for (int age = 0; age < loop->turn_length; age++)
         loop->timed.sites[age] = loop_past(loop, age)->command.site;
 }

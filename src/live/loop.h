@@ -27,6 +27,7 @@ typedef struct {
     uint32_t name;   /* one of them, and no clock's if there is another */
     int64_t leased;  /* polls since the rank was last resumed */
     bool is_guessed; /* and whether it got a lease then for being timed */
+    simtime_t began;
 } timed_loop_t;
 
 struct loop {

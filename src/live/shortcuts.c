@@ -7,7 +7,7 @@
 enum { COMMANDS_AHEAD = 64 };
 
 /* In polls. A shorter row is cheap as it is. */
-enum { LEAST_LEASING_ROW = 16, LEAST_LEASE = 32, LEAST_STATELESS_HORIZON = 256 };
+enum { LEAST_LEASING_ROW = 16, LEAST_LEASE = 32, LEAST_STORING_LEASE = 4, LEAST_STATELESS_HORIZON = 256 };
 enum { LEAST_HORIZON_TURNS = 16 };
 
 /* A loop that counts may do something else in every so many turns. */
@@ -117,9 +117,18 @@ static simtime_t sure_lease(const rank_t *rank)
     return MIN(events_next_time(rank->live->job->events) - live_now(rank->live), most);
 }
 
+/* What such a rank does when its time is up may be to take a lock, which it would hold for the rest of its lease. */
+static bool may_store_early(const rank_t *rank)
+{
+    return rank->loop->timed.site_count && rank->accesses.stored;
+}
+
+/* A timed loop may be the last of many in one row of polls. */
 static simtime_t longest_guess(const rank_t *rank)
 {
-    return MAX(polls(rank, LEAST_LEASE), loop_time(rank) / GUESS_PARTS);
+    const timed_loop_t *timed = &rank->loop->timed;
+    simtime_t time = timed->site_count ? live_now(rank->live) - timed->began : loop_time(rank);
+    return MAX(polls(rank, may_store_early(rank) ? LEAST_STORING_LEASE : LEAST_LEASE), time / GUESS_PARTS);
 }
 
 static simtime_t guessed_lease(const rank_t *rank, const site_record_t *site)
@@ -255,7 +264,7 @@ void shortcuts_note_timed_end(rank_t *rank)
         return;
     site_record_t *site = record_at(rank, loop->timed.name);
     site->timed_ends++;
-    site->late_ends += loop->is_unsure && loop->timed.leased <= 2L * loop->timed.site_count;
+    site->late_ends += loop->is_unsure && !may_store_early(rank) && loop->timed.leased <= 2L * loop->timed.site_count;
     if (loop->is_unsure)
         shortcuts_miss(rank, MISSED_GUESS);
 }

@@ -5,7 +5,8 @@
  *            that the next rank reads when an empty message has come
  *   WAIT     sync or probe: the call in the waiting loop. With timed it is a probe, in a loop that has a deadline too
  *
- * With the signal `none` there is no token. Ranks pause for 50 us in a timed loop, and then put to the next rank. */
+ * With the signal `none` there is no token. Ranks pause for 50 us in a timed loop, and then put to the next rank. With
+ * `stamp` they store the time to one word instead, and the result is the most by which rank 0 found that ahead. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@ enum { LINE_BYTES = 64 };
 static const char *signal_name, *wait_name;
 static MPI_Win win;
 static int rank, size;
+static double now, lead;
 
 static int signal_is(const char *name)
 {
@@ -27,7 +29,7 @@ static volatile long *word_of(int owner)
     MPI_Aint bytes;
     int unit;
     long *word;
-    MPI_Win_shared_query(win, signal_is("counter") ? 0 : owner, &bytes, &unit, (void *)&word);
+    MPI_Win_shared_query(win, signal_is("counter") || signal_is("stamp") ? 0 : owner, &bytes, &unit, (void *)&word);
     return word;
 }
 
@@ -39,8 +41,8 @@ static void probe(void)
 
 static void wait_for(const volatile long *word, long token)
 {
-    if (signal_is("none")) {
-        for (double end = MPI_Wtime() + 50e-6 + 1e-7 * (double)(token % 31); MPI_Wtime() < end;)
+    if (signal_is("none") || signal_is("stamp")) {
+        for (double end = MPI_Wtime() + 50e-6 + 1e-7 * (double)(token % 31); (now = MPI_Wtime()) < end;)
             probe();
     } else if (signal_is("message")) {
         MPI_Recv(NULL, 0, MPI_BYTE, (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -61,6 +63,12 @@ static void pass_on(volatile long *word, long token)
     int next = (rank + 1) % size;
     if (signal_is("store") || signal_is("counter")) {
         *word = token;
+        return;
+    }
+    if (signal_is("stamp")) {
+        double ahead = (double)*word * 1e-9 - now;
+        lead = ahead > lead ? ahead : lead;
+        *word = (long)(now * 1e9);
         return;
     }
     MPI_Put(&token, 1, MPI_LONG, next, 0, 1, MPI_LONG, win);
@@ -91,7 +99,7 @@ int main(int argc, char **argv)
             pass_on(next, token + 1);
     }
     if (rank == 0)
-        printf("%.4f\n", (MPI_Wtime() - start) * 1e6 / (double)steps);
+        printf("%.4f\n", 1e6 * (signal_is("stamp") ? lead : (MPI_Wtime() - start) / (double)steps));
     MPI_Win_unlock_all(win);
     MPI_Win_free(&win);
     MPI_Finalize();

@@ -41,6 +41,8 @@ check "a replay has the time of the program's loads and stores" \
 # These loops read the clock, and make so many stops that they get guessed leases although puts keep reaching them.
 check 'pauses of 50 to 53 us in timed loops, each with a fetch and a put after it, take (51.5 + 2C) / 8 a step' \
     measures 6.94 1 "${ring[@]}" -np 8 ./hand_over none timed 300
+check 'a store after a pause is seen early by under 1 % of that pause: 0 to 0.5 us' \
+    measures 0.25 100 "${ring[@]}" --set host.node-0.cache-latency=10ns -np 8 ./hand_over stamp timed 60
 check 'timed loops that a flag ends do not go on being late: 2C' \
     measures 4 2 "${ring[@]}" -np 8 ./hand_over put timed 40
 

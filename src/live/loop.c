@@ -70,6 +70,11 @@ bool loop_reads_clock(const loop_t *loop)
     return find(loop, latest_polls(loop), reads_clock) != NULL;
 }
 
+bool loop_may_have_left_clock(const loop_t *loop)
+{
+    return loop_reads_clock(loop) && !find(loop, loop->turn_length, reads_clock);
+}
+
 static bool is_no_clock(const command_t *command)
 {
     return !reads_clock(command);

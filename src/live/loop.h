@@ -102,6 +102,10 @@ bool loop_is_tight(const loop_t *loop);
 bool loop_reads_clock(const loop_t *loop);
 bool loop_only_reads_clock(const loop_t *loop);
 
+/* The polls of its turn read no clock, but some just before did. Skipping polls now would keep those among the latest.
+ */
+bool loop_may_have_left_clock(const loop_t *loop);
+
 /* Whether its turn has a fetch. */
 bool loop_fetches(const loop_t *loop);
 

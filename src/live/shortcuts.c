@@ -167,7 +167,8 @@ allowance_t shortcuts_allow(rank_t *rank)
     bool insists = insists_on_guess(rank);
     site_record_t *site = record_of(rank);
     site->stops++;
-    if (!rank->last_was_paid_poll || loop->polls < LEAST_LEASING_ROW || (!insists && accesses_may_end_loop(rank)))
+    if (!rank->last_was_paid_poll || loop->polls < LEAST_LEASING_ROW ||
+        (!insists && (accesses_may_end_loop(rank) || loop_may_have_left_clock(loop))))
         return allowance;
     allowance.only_deaf_polls = loop_named_poll(rank).flags & FLAGS_OF_DEAF_POLL;
     if (has_unserved(rank) && !allowance.only_deaf_polls)
@@ -208,7 +209,7 @@ static bool is_likely_to_end_by_news(const rank_t *rank)
 
 simtime_t shortcuts_may_park(rank_t *rank)
 {
-    if (!is_likely_to_end_by_news(rank) || accesses_under_way(rank))
+    if (!is_likely_to_end_by_news(rank) || accesses_under_way(rank) || loop_may_have_left_clock(rank->loop))
         return 0;
     const loop_t *loop = rank->loop;
     uint32_t flags = rank->actor->order.command.flags, named = loop_named_poll(rank).flags;

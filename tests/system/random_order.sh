@@ -7,7 +7,7 @@
 build random_order -I"$BUILD_DIR/include"
 programs=${PROGRAMS:-32}
 first=${SEED:-1}
-profiles=(coolmuc2 cray-mpich fompi gke ideal intelmpi mpich noctua2 openmpi tcp)
+profiles=("$SOURCE_DIR"/platforms/profiles/*.ini)
 
 # finishes NAME OPTION...: the program ends without a violation. Leaves NAME.out and NAME.json.
 finishes() {
@@ -33,7 +33,7 @@ for ((seed = first; seed < first + programs; seed++)); do
     # The seed alone gives the options, so that one program can be run again.
     ranks=$((2 + seed % 7))
     layouts=(1 "$ranks" 2 1 "$ranks")
-    profile=${profiles[seed % ${#profiles[@]}]}
+    profile=$(basename "${profiles[seed % ${#profiles[@]}]}" .ini)
     options=(-np "$ranks" --ppn "${layouts[seed % 5]}" --profile "$profile")
     name="random program $seed with ${options[*]}"
 

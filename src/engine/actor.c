@@ -215,7 +215,7 @@ static void finish_command(actor_t *actor)
     for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
         if (observer->command_done)
             observer->command_done(observer, record);
-    actor->is_deaf = false;
+    actor->is_deaf = actor->has_more_to_send = false;
     clear_order(&actor->order);
     actor->state = ACTOR_FETCHING;
 }

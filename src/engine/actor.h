@@ -37,6 +37,7 @@ struct actor {
     bool wants_news; /* the source sets it */
     bool is_deaf;    /* it serves no messages during its command */
     bool alone_on_host;
+    bool has_more_to_send; /* a hint: the answers that its command now waits for will not end it */
     int neighbours;      /* the job's other ranks on its host */
     int64_t working_set; /* the bytes of the buffers of the blocking collective that it is in, or 0 */
 

@@ -222,8 +222,10 @@ static void inject(void *argument)
     message_t *message = argument;
     const job_setup_t *setup = &message->from->job->setup;
     network_send(setup->network, &message->transfer);
-    if (setup->source->expect && message->answers && message->to->blocked)
-        setup->source->expect(setup->source, message->to->rank, message->transfer.queued);
+    if (!setup->source->expect || !message->answers || !message->to->blocked || message->to->has_more_to_send)
+        return;
+    simtime_t taking_in = message->handling == BY_SOFTWARE ? receive_cost(message) : 0;
+    setup->source->expect(setup->source, message->to->rank, message->transfer.queued + taking_in);
 }
 
 static void arrive_without_network(void *argument)

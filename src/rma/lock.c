@@ -108,11 +108,13 @@ bool lock_send_piggybacked_unlocks(actor_t *actor)
 {
     bool piggybacks = window_profile(actor)->rma_completion == COMPLETION_FLUSH &&
                       window_part(actor)->window->lock_ops->piggybacks_unlock;
+    actor->has_more_to_send = !piggybacks && window_part(actor)->window->lock_ops->serve_release;
     return !piggybacks || for_unlocked_peers(actor, send_piggybacked_unlock);
 }
 
 bool lock_send_unlocks(actor_t *actor)
 {
+    actor->has_more_to_send = false;
     return for_unlocked_peers(actor, send_unlock);
 }
 

@@ -88,7 +88,7 @@ typedef struct {
     double latency, bandwidth, read_bandwidth, message_rate; /* between hosts, or 0 */
     double copy_bandwidth;                                   /* of each rank of a crowded host, at best */
     int copiers, pairs;
-    bool has_varied_pairs, has_gets, has_both_ways, has_distances, has_crowded_host;
+    bool has_varied_pairs, has_gets, has_both_ways, has_crowded_host;
     unsigned flavors; /* a bit for each */
 } survey_t;
 
@@ -152,7 +152,6 @@ static survey_t survey_tables(const GPtrArray *tables)
         survey.has_gets |= reach == OF_NETWORK && experiment->benchmark->kind == COMMAND_GET;
         survey.has_both_ways |= reach == OF_NETWORK && (experiment_has(experiment, BENCHMARK_BOTH_WAYS) ||
                                                         experiment->pattern == PATTERN_RING);
-        survey.has_distances |= experiment->apart != APART_UNSTATED;
         survey.has_crowded_host |= (reach & OF_HOST) && experiment->ranks_per_host > 2;
         if (command_is_operation(experiment->benchmark->kind))
             survey.flavors |= 1U << experiment->flavor;
@@ -188,7 +187,7 @@ static bool is_shown(const char *name, const survey_t *survey)
     } needs[] = {{"message.stream-bandwidth", survey->has_both_ways},
                  {"nic.miss-time", survey->has_varied_pairs},
                  {"nic.read-latency", survey->has_gets},
-                 {"cache-latency", survey->has_distances || survey->has_crowded_host},
+                 {"cache-latency", survey->has_crowded_host},
                  {"shm.receive-per-rank", survey->has_crowded_host},
                  {"memory-bandwidth", survey->has_crowded_host},
                  {"socket-bandwidth", survey->has_crowded_host},

@@ -158,6 +158,21 @@ static const experiment_t *experiment_at(const request_t *request, guint index)
     return &table->experiment;
 }
 
+static void note_missing_distance(const bench_t *bench, const experiment_t *experiment)
+{
+    static const hardware_property_t counts[] = {
+        [APART_CACHES] = HARDWARE_CACHES, [APART_DOMAINS] = HARDWARE_NUMA_DOMAINS, [APART_SOCKETS] = HARDWARE_SOCKETS};
+    hardware_t hardware = bench->hardware;
+    hardware_complete(&hardware, bench->cores);
+    if (experiment->apart < APART_CACHES || hardware.value[counts[experiment->apart]] > 1)
+        return;
+    g_autofree char *name = experiment_describe(experiment);
+    fprintf(stderr,
+            "rmasim: %s: no two cores of the platform's hosts are that far apart, so runs will not have this latency: "
+            "give --platform one from `rmasim platform new --%s N`\n",
+            name, hardware_rows[counts[experiment->apart]].name);
+}
+
 static bool open_bench(request_t *request, GError **error)
 {
     guint count = request->fitted->len + request->checked->len;
@@ -173,9 +188,11 @@ static bool open_bench(request_t *request, GError **error)
     if (request->platform ? !open_given_platform(request, error)
                           : !bench_init(&request->bench, topology_default(hosts, request->cores, error), error))
         return false;
-    for (guint i = 0; i < count; i++)
+    for (guint i = 0; i < count; i++) {
         if (!bench_check(&request->bench, experiment_at(request, i), error))
             return false;
+        note_missing_distance(&request->bench, experiment_at(request, i));
+    }
     return true;
 }
 

@@ -255,13 +255,16 @@ bool computing_look(rank_t *rank, long waited_ns, command_t *command_p)
     live_t *live = rank->live;
     if (!is_outside_mpi(rank))
         return false;
+    /* The CPU clock of a process on another core stands still until that is interrupted. */
+    bool takes_turns = live->measures && neighbourhood_takes_turns(rank);
+    if (takes_turns && !live->could_not_hold)
+        computing_hold(rank);
     /* One that does not run may sleep on a futex in a shared window. */
     bool is_idle = live->measures && uncharged(rank) < LEAST_ADVANCE_NS * SIMTIME_NS / 2;
     if (is_idle && !(rank->home && rank->home->is_shared && waited_ns >= LONGEST_LOOK_NS))
         return false;
     rank->computing.real_ns += waited_ns;
     int steps = due_probe(rank);
-    bool takes_turns = live->measures && neighbourhood_takes_turns(rank);
     if ((steps || takes_turns) && !computing_hold(rank))
         live->could_not_hold |= takes_turns && !rank_has_queued(rank);
     if (steps && rank->is_held && probe_running(rank, steps)) {

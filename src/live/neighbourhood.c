@@ -268,7 +268,10 @@ static void note_shared_stores(rank_t *rank, sequel_t sequel, bool has_leased_po
     if (stored && pays_for_stores(rank))
         shared_report_stores(&home->shared, rank);
     bool moves_on = !sequel.continues || sequel.changes_state || stored;
-    if (moves_on && home->open_slices > 1 && sequel.was_waiting)
+    /* A loop that works and stores in each turn has not waited for the others. */
+    bool was_waiting = sequel.was_waiting && !(rank->has_just_stored && rank->live->measures);
+    rank->has_just_stored = stored && sequel.continues;
+    if (moves_on && home->open_slices > 1 && was_waiting)
         note_early(rank, (early_t){.place = home, .after = sequel.stores_seen, .up_to = rank->live->stores});
     else if (moves_on && home->open_slices > 1 && sequel.was_idling && rank->live->measures && has_flag_windows(home))
         note_early(rank, (early_t){.place = home, .up_to = rank->live->stores});

@@ -115,6 +115,7 @@ struct rank {
     neighbourhood_t *home; /* NULL until it has a window */
     slice_t slice;
     early_t early;
+    bool has_just_stored; /* to a shared window, in its last slice and without leaving its loop */
     accesses_t accesses;
 
     GArray *regions;     /* of memory.c, as are the others */

@@ -92,6 +92,9 @@ check 'a message between hosts still takes L + 20' replays 23 1 2 '0 send 1 0 40
 check 'the hosts have as many cores as a table has ranks on one' grep -q 'core="2"' fit/platform.xml
 check 'tables of one host alone leave the links unfitted' prints 'nor on the links between hosts' \
     "${calibrate[@]}" --one-host near
+run "${calibrate[@]}" --cores 4 near@cross-socket
+check 'a distance that the hosts lack gets a note' grep -q 'no two cores .* that far apart.*--sockets' err
+check "two ranks leave a cache line's latency at its default" lacks fit/platform.xml 'rmasim.cache-latency'
 run "${calibrate[@]}" near
 check 'a table that is too quick for a network gets a note' grep -q '0.40 us is too quick.*--one-host' err
 imb PingPong 2 't[usec]' '19 * (3 + n / 2000)' >slow

@@ -54,3 +54,18 @@ for store in sync bare midway; do
 END
 done
 check "--exact times a store in measured work too" is_timed "${chain[@]}" --exact --ppn 4 ./store_chain shared measured midway sync
+
+build own_stores
+run rmasim run -np 1 ./own_stores
+check 'four ranks that store in each turn of a loop do not wait for each other, which would take four times as long' \
+    measures "$(cat out)" 120 rmasim run -np 4 --ppn 4 ./own_stores
+
+# A busy machine may be late to hold a rank, so one run in three must be right.
+build token_work
+is_serial() {
+    for _ in 1 2 3; do
+        measures 1 5 rmasim run -np 4 --ppn 4 ./token_work && return
+    done
+    return 1
+}
+check 'a rank that computes without a system call is held in time too' is_serial

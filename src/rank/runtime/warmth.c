@@ -37,14 +37,19 @@ void warmth_note_mapping(const void *start, int64_t bytes)
     warmth->mappings[warmth->mapped++ % WARMED_MAPPINGS] = (range_t){start, bytes};
 }
 
-/* A prefetch never faults, so it does no harm where nothing is mapped. */
-static void fetch(range_t range, int64_t *budget)
+/* A prefetch never faults, so it does no harm where nothing is mapped. It asks for the line to write, since the engine
+ * may have read it on another core. */
+#ifdef __x86_64__
+__attribute__((target("prfchw")))
+#endif
+static void
+fetch(range_t range, int64_t *budget)
 {
     if (range.bytes > *budget || range.bytes <= 0)
         return;
     *budget -= range.bytes;
     for (int64_t offset = range.bytes - 1; offset >= 0; offset -= LINE_BYTES)
-        __builtin_prefetch(range.start + offset);
+        __builtin_prefetch(range.start + offset, 1);
 }
 
 void warmth_restore(void)

@@ -47,7 +47,7 @@ static bool note_caller(void)
     return is_known;
 }
 
-static void poll(bool reads_clock)
+static void poll(bool reads_clock, bool may_run_ahead)
 {
     polls_t *polls = &runtime->polls;
     current_call_t *current = &runtime->current;
@@ -84,13 +84,23 @@ static void poll(bool reads_clock)
         return;
     }
     polls_queue_leased();
-    command.flags |= goes_on ? 0 : FLAG_AWAITED;
+    bool runs_ahead = may_run_ahead && !allowance->lease && allowance->commands_ahead > 0;
+    command.flags |= goes_on || runs_ahead ? 0 : FLAG_AWAITED;
     runtime_send(command, NULL, NULL);
 }
 
 void runtime_poll(void)
 {
-    poll(false);
+    poll(false, false);
+}
+
+/* A loop that waits comes back to its window, and then stops. It may leave one turn late, which is far less than the
+ * noise in measured computation. */
+void runtime_poll_window(uint64_t *last_row_p)
+{
+    bool is_new = *last_row_p != runtime->polls.rows + 1;
+    *last_row_p = runtime->polls.rows + 1;
+    poll(false, is_new && runtime->measures);
 }
 
 uint64_t runtime_probe_epoch(void)
@@ -100,7 +110,7 @@ uint64_t runtime_probe_epoch(void)
 
 simtime_t polls_read_clock(void)
 {
-    poll(true);
+    poll(true, false);
     simtime_t time = polls_last_time();
     atomic_store_explicit(&runtime->polls.last_time, time, memory_order_relaxed);
     return time;

@@ -41,6 +41,10 @@ const reply_t *runtime_ask(const command_t *command, const int64_t *list, const 
  * time, so the caller should look again. Any command that follows ends the row, except a PROBE that finds nothing. */
 void runtime_poll(void);
 
+/* The same for an empty flush. Libraries flush all their windows at each barrier, and the rank need not stop for each.
+ * The window keeps `*last_row_p`, which is 0 at first. */
+void runtime_poll_window(uint64_t *last_row_p);
+
 /* Before a look at requests: ends running ahead, so that the rank knows of all that are complete by now. */
 void runtime_catch_up(void);
 

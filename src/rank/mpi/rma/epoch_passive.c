@@ -96,7 +96,7 @@ static int flush(window_t *window, int target, bool only_locally)
         TRY(epoch_check_target(window, target));
     unsigned owed = outstanding_settle(&window->outstanding, target, only_locally);
     if (!owed) {
-        runtime_poll();
+        runtime_poll_window(&window->last_row);
         return SIM_SUCCESS;
     }
     command_t command = window_command(window, COMMAND_FLUSH);

@@ -37,6 +37,7 @@ typedef struct {
     peer_set_t targets;  /* of EPOCH_START or EPOCH_LOCK */
     request_t *exposure; /* from MPI_Win_post until its epoch ends */
     outstanding_t outstanding;
+    uint64_t last_row; /* of runtime_poll_window */
     staged_t staged;
     uintptr_t last_fetched; /* the buffer of its latest fetch, or 0 */
 } window_t;

@@ -173,8 +173,12 @@ static bool is_in_protocols(const char *name, const profile_t *base)
                                              "message.stream-bandwidth", NULL};
     static const char *const of_mutex[] = {"shm.accumulate-hold", "shm.datatype-cost", NULL};
     bool has_mutex = base->shm_accumulate_lock == GUARD_MUTEX;
+    bool has_sockets = base->message_rendezvous == RENDEZVOUS_SOFTWARE;
     if (g_strv_contains(of_sockets, name))
-        return base->message_rendezvous == RENDEZVOUS_SOFTWARE;
+        return has_sockets;
+    /* Over sockets, a barrier is what shows the cost of reading them, and its rounds must not take that over. */
+    if (g_str_equal(name, "collective.round"))
+        return !has_sockets;
     return has_mutex ? !g_str_equal(name, "shm.accumulate-cost") : !g_strv_contains(of_mutex, name);
 }
 

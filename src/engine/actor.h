@@ -38,8 +38,8 @@ struct actor {
     bool is_deaf;    /* it serves no messages during its command */
     bool alone_on_host;
     bool has_more_to_send; /* a hint: the answers that its command now waits for will not end it */
-    int neighbours;      /* the job's other ranks on its host */
-    int64_t working_set; /* the bytes of the buffers of the blocking collective that it is in, or 0 */
+    int neighbours;        /* the job's other ranks on its host */
+    int64_t working_set;   /* the bytes of the buffers of the blocking collective that it is in, or 0 */
 
     simtime_t cpu_free;
     simtime_t *server_free; /* who pays for software now: cpu_free, or thread_free while the thread serves */

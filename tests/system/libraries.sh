@@ -113,7 +113,10 @@ transpose() {
     done
     trace "$1" "${lines[@]}"
 }
-for size in {32,64}\ {1,2,3}; do
+# The flow model is slow on 64 ranks, and the sanitizers learn nothing more from them.
+sizes=({32,64}\ {1,2,3})
+[ "${#as_sanitized[@]}" -eq 0 ] || sizes=('32 1')
+for size in "${sizes[@]}"; do
     read -r count steps <<<"$size"
     transpose "$count" "$steps"
     for profile in ideal mpich openmpi fompi intelmpi cray-mpich noctua2; do

@@ -1,7 +1,6 @@
 /* Each rank works for 1 us of CPU time, stores to its own part of a shared window and calls MPI_Win_sync, 2,000 times.
- * None waits for another. Rank 0 prints its milliseconds. */
+ * None waits for another. */
 #include <mpi.h>
-#include <stdio.h>
 #include <time.h>
 
 static double cpu_seconds(void)
@@ -13,22 +12,17 @@ static double cpu_seconds(void)
 
 int main(int argc, char **argv)
 {
-    int rank;
     volatile long *own;
     MPI_Win window;
     MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Win_allocate_shared(64, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &own, &window);
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
-    double start = MPI_Wtime();
     for (int step = 1; step <= 2000; step++) {
         for (double began = cpu_seconds(); cpu_seconds() - began < 1e-6;)
             continue;
         *own = step;
         MPI_Win_sync(window);
     }
-    if (rank == 0)
-        printf("%.3f\n", (MPI_Wtime() - start) * 1e3);
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
     MPI_Finalize();

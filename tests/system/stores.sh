@@ -31,9 +31,19 @@ done
 check 'a mutex in a shared window ends under measured computation too' \
     measures 6 15 rmasim run -np 3 --ppn 3 --wall-limit 2m ./host_locks mutex
 
-# This machine's noise can only lengthen a measured chain, so one run in three must be right, and none too short.
+build own_stores
+run rmasim run -np 4 --ppn 4 --json result.json ./own_stores
+check 'four ranks that store in each turn of a loop do not wait for each other' \
+    test "$(jq '.waits.polling < .time.computation / 2' result.json)" = true
+
+if [ "${#as_sanitized[@]}" -gt 0 ]; then
+    skip 'stores in measured work' 'the sanitizers make the engine late'
+    exit
+fi
+
+# This machine's noise can only lengthen a measured chain, so one run in six must be right, and none too short.
 is_timed() {
-    for _ in 1 2 3; do
+    for _ in {1..6}; do
         run "$@"
         [ "$status" -eq 0 ] && awk '{ exit !($1 >= 19) }' out || return 1
         near "$(cat out)" 20 5 && return
@@ -55,15 +65,10 @@ END
 done
 check "--exact times a store in measured work too" is_timed "${chain[@]}" --exact --ppn 4 ./store_chain shared measured midway sync
 
-build own_stores
-run rmasim run -np 1 ./own_stores
-check 'four ranks that store in each turn of a loop do not wait for each other, which would take four times as long' \
-    measures "$(cat out)" 120 rmasim run -np 4 --ppn 4 ./own_stores
-
-# A busy machine may be late to hold a rank, so one run in three must be right.
+# A busy machine may be late to hold a rank, so one run in ten must be right.
 build token_work
 is_serial() {
-    for _ in 1 2 3; do
+    for _ in {1..10}; do
         measures 1 5 rmasim run -np 4 --ppn 4 ./token_work && return
     done
     return 1

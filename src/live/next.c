@@ -55,8 +55,10 @@ typedef struct {
 static bool take_own(rank_t *rank, progress_t *progress, GError **error)
 {
     order_t *order = progress->order;
-    if (!orders_take(rank, order, error))
+    if (!orders_take(rank, order, error)) {
+        orders_free(order);
         return false;
+    }
     rank->awaits = order->command.flags & FLAG_AWAITED;
     progress->is_own = !command_has(order->command.kind, TRAIT_HOUSEKEEPING);
     if (!progress->is_own)

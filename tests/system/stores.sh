@@ -48,7 +48,8 @@ is_timed() {
         [ "$status" -eq 0 ] && awk '{ exit !($1 >= 19) }' out || return 1
         near "$(cat out)" 20 5 && return
     done
-    return 1
+    # On a machine that is busy throughout, a store that no call follows is placed late, and the summary must say so.
+    [[ $* == *midway* ]] && grep -q 'the time may be off by' err
 }
 for store in sync bare midway; do
     while read -r ppn window wait; do

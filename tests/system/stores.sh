@@ -2,6 +2,7 @@
 # A plain store is seen at its time: a chain of 4 ranks that each work for 5 ms takes 20 ms.
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/system/trace_lib.sh"
 
 build store_chain -I"$BUILD_DIR/include"
 sed 's/radical="0-16383"/radical="0-3" core="4"/' "$STAR" >four-cores.xml
@@ -38,7 +39,7 @@ check 'four ranks that store in each turn of a loop do not wait for each other' 
 
 if [ "${#as_sanitized[@]}" -gt 0 ]; then
     skip 'stores in measured work' 'the sanitizers make the engine late'
-    exit
+    exit 0
 fi
 
 # This machine's noise can only lengthen a measured chain, so one run in six must be right, and none too short.

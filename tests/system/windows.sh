@@ -2,6 +2,7 @@
 # Windows of every flavour, their hints and attributes, and every misuse of them.
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/system/trace_lib.sh"
 
 build windows -I"$BUILD_DIR/include"
 for topic in attributes hints shared dynamic overlapping large_counts nothing short_data pairs flushed_request \

@@ -170,3 +170,21 @@ int output_scratch(void)
     sigprocmask(SIG_SETMASK, &before, NULL);
     return file;
 }
+
+bool output_print(const char *path, bool (*print)(gzFile file, void *context, GError **error), void *context,
+                  GError **error)
+{
+    GError *failure = NULL;
+    int scratch = output_scratch();
+    gzFile file = scratch >= 0 ? gzdopen(dup(scratch), g_str_has_suffix(path, ".gz") ? "wb3" : "wT") : NULL;
+    bool done = file && print(file, context, &failure);
+    done &= file && gzclose(file) == Z_OK;
+    if (failure)
+        g_propagate_error(error, failure);
+    else
+        done = done ? output_copy(path, scratch, error)
+                    : refuse(error, "cannot write %s by way of %s: %s", path, g_get_tmp_dir(), g_strerror(errno));
+    if (scratch >= 0)
+        close(scratch);
+    return done;
+}

@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <signal.h>
+#include <zlib.h>
 
 /* Refuses a path that output_write is bound to fail on. It creates nothing, and does not open a FIFO. */
 bool output_check(const char *path, GError **error);
@@ -20,6 +21,11 @@ int output_scratch(void);
 
 /* As output_write, for what is too large for memory: the content is all of that file. */
 bool output_copy(const char *path, int file, GError **error);
+
+/* As output_copy, for what `print` writes, which is gzipped if the path ends in .gz. `print` returns false if a write
+ * fails, and may then set the error. */
+bool output_print(const char *path, bool (*print)(gzFile file, void *context, GError **error), void *context,
+                  GError **error);
 
 /* Makes a Ctrl-C wait until a temporary name is gone. Returns the mask to restore. */
 sigset_t output_hold_signals(void);

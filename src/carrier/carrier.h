@@ -8,11 +8,14 @@
 #include "carrier/arena.h"
 #include "command/channel.h"
 
+typedef enum { ALL_CORES, FIRST_HALF_OF_CORES, SECOND_HALF_OF_CORES } cores_t;
+
 typedef struct {
     char **command;             /* the program and its arguments */
     const char *library_folder; /* of the rank's library */
     char **debugger;            /* NULL, or the command under which one rank runs */
     int debugged_rank;
+    cores_t cores; /* of this machine */
 } program_t;
 
 typedef enum {

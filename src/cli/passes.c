@@ -68,11 +68,21 @@ static bool prepare(passes_t *passes, GError **error)
     return passes->live && simulation_prepare(passes->simulation, live_source(passes->live), false, error);
 }
 
+/* Ranks that run side by side slow each other, in the caches or as threads of one core, and would do so in every pass.
+ * So every second pass, counted from the last, has half of the cores. */
+static cores_t cores_of_pass(const passes_t *passes)
+{
+    int later = passes->measuring.reuses ? 0 : passes->request->passes - passes->measuring.pass;
+    return later % 2 == 0 ? ALL_CORES : later % 4 == 1 ? FIRST_HALF_OF_CORES : SECOND_HALF_OF_CORES;
+}
+
 /* A program that fails after MPI_Finalize has still been simulated to its end. */
 static bool run(passes_t *passes, GError **late_failure, GError **error)
 {
     const run_request_t *request = passes->request;
-    if (!live_start(passes->live, passes->simulation->job, &request->program, request->fold_bytes, error))
+    program_t program = request->program;
+    program.cores = cores_of_pass(passes);
+    if (!live_start(passes->live, passes->simulation->job, &program, request->fold_bytes, error))
         return false;
     if (!simulation_run(passes->simulation, error)) {
         live_abandon(passes->live, error);

@@ -4,10 +4,7 @@
 #include "computation/heading.h"
 #include "computation/noise.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #define FORMAT "rmasim-computation"
 enum { VERSION = 1, BLOCK_BURSTS = 4096 };
@@ -19,10 +16,11 @@ typedef struct {
 
 struct kept {
     int ranks, count;
-    GPtrArray *blocks;      /* of BLOCK_BURSTS each, which never move */
-    GHashTable *own;        /* the bursts, by key and rank */
-    GHashTable *moving;     /* by key, those that may move; NULL for a key that several ranks have */
-    GHashTable *agreements; /* of agreement_t, by the bursts' `end` */
+    GPtrArray *blocks;         /* of BLOCK_BURSTS each, which never move */
+    GHashTable *own;           /* the bursts, by key and rank */
+    GHashTable *moving;        /* by key, those that may move; NULL for a key that several ranks have */
+    GHashTable *agreements;    /* of agreement_t, by the bursts' `end` */
+    double least, above_least; /* sums over the judged bursts: their times, and how far the other passes were above */
 };
 
 static guint hash_own(const void *argument)
@@ -82,21 +80,26 @@ bool kept_add(kept_t *kept, const kept_burst_t *burst)
     return true;
 }
 
+simtime_t kept_gross_difference(const kept_burst_t *burst, simtime_t time)
+{
+    const double far_ratio = 2.5, slack = 5 * SIMTIME_US;
+    simtime_t shorter = MIN(time, burst->time), longer = MAX(time, burst->time);
+    return (double)longer > far_ratio * (double)shorter + slack ? longer - shorter : 0;
+}
+
 /* Interrupts make a few bursts far longer, the more so the shorter they are. */
 bool kept_compare(kept_t *kept, const kept_burst_t *burst, simtime_t time)
 {
-    const double far_ratio = 2.5, most_far_share = 0.15, slack = 5 * SIMTIME_US, slack_each = 0.5 * SIMTIME_US;
+    const double most_far_share = 0.15, slack_each = 0.5 * SIMTIME_US;
     const int least_far_count = 3;
     agreement_t *agreement = g_hash_table_lookup(kept->agreements, GUINT_TO_POINTER(burst->end));
     if (!agreement)
         g_hash_table_insert(kept->agreements, GUINT_TO_POINTER(burst->end), agreement = g_new0(agreement_t, 1));
-    double shorter = (double)MIN(time, burst->time), longer = (double)MAX(time, burst->time);
-    agreement->time += longer;
+    simtime_t difference = kept_gross_difference(burst, time);
+    agreement->time += (double)MAX(time, burst->time);
     agreement->count++;
-    if (longer > far_ratio * shorter + slack) {
-        agreement->far_time += longer - shorter;
-        agreement->far_count++;
-    }
+    agreement->far_time += (double)difference;
+    agreement->far_count += difference > 0;
     return agreement->far_count < least_far_count || agreement->far_time <= most_far_share * agreement->time +
                                                                                 slack_each * (double)agreement->count +
                                                                                 (double)noise_limit(0);
@@ -111,30 +114,31 @@ void kept_measure_again(kept_burst_t *burst, simtime_t time)
     burst->passes++;
 }
 
-void kept_judge(kept_burst_t *burst, simtime_t suspect)
+void kept_judge(kept_t *kept, kept_burst_t *burst, simtime_t suspect)
 {
     float least = (float)burst->time, mean_of_others = (burst->sum - least) / (float)(burst->passes - 1);
     simtime_t to_next = (simtime_t)(burst->next_least - least), to_mean = (simtime_t)(mean_of_others - least);
-    burst->doubt = CLAMP(MAX(to_next, MIN(suspect, to_mean)), 0, burst->time);
+    kept->least += least;
+    kept->above_least += MIN((double)to_mean, least);
+    simtime_t usual = (simtime_t)(least * kept->above_least / MAX(kept->least, 1));
+    burst->doubt = CLAMP(MAX(to_next, MIN(suspect, MAX(to_mean, usual))), 0, burst->time);
 }
 
-bool kept_write(const kept_t *kept, const char *path, GError **error)
+static bool print_bursts(gzFile file, void *argument, GError **error G_GNUC_UNUSED)
 {
-    int scratch = output_scratch();
-    gzFile file = scratch >= 0 ? gzdopen(dup(scratch), g_str_has_suffix(path, ".gz") ? "wb3" : "wT") : NULL;
-    bool is_written =
-        file && gzprintf(file, FORMAT " %d\nranks %d\nbursts %d\n", VERSION, kept->ranks, kept->count) > 0;
+    const kept_t *kept = argument;
+    bool is_written = gzprintf(file, FORMAT " %d\nranks %d\nbursts %d\n", VERSION, kept->ranks, kept->count) > 0;
     for (int i = 0; is_written && i < kept->count; i++) {
         const kept_burst_t *burst = burst_at(kept, i);
         is_written = gzprintf(file, "%d %" PRIx64 " %x %d %" PRId64 " %" PRId64 "\n", burst->rank, burst->key,
                               burst->end, burst->may_move, burst->time, burst->doubt) > 0;
     }
-    is_written &= file && gzclose(file) == Z_OK;
-    bool done = is_written
-                    ? output_copy(path, scratch, error)
-                    : refuse(error, "cannot write %s by way of %s: %s", path, g_get_tmp_dir(), g_strerror(errno));
-    close(scratch);
-    return done;
+    return is_written;
+}
+
+bool kept_write(const kept_t *kept, const char *path, GError **error)
+{
+    return output_print(path, print_bursts, (void *)kept, error);
 }
 
 static bool read_count(lines_t *lines, const char *name, guint64 most, guint64 *count_p, GError **error)

@@ -36,7 +36,10 @@ kept_burst_t *kept_find(const kept_t *kept, uint64_t key, int rank);
 /* For a burst that is not yet there under its key and rank. Returns false if there is no more room. */
 bool kept_add(kept_t *kept, const kept_burst_t *burst);
 
-/* Takes note of a further measurement. Returns false once the bursts that end in its call have differed by more than
+/* How far a further measurement is from the burst's time, if that is more than a slower core explains; else 0. */
+simtime_t kept_gross_difference(const kept_burst_t *burst, simtime_t time);
+
+/* Takes note of a further measurement. Returns false while the bursts that end in its call have differed by more than
  * noise explains: they then do other work from run to run, though their keys are the same. */
 bool kept_compare(kept_t *kept, const kept_burst_t *burst, simtime_t time);
 
@@ -44,7 +47,7 @@ bool kept_compare(kept_t *kept, const kept_burst_t *burst, simtime_t time);
 void kept_measure_again(kept_burst_t *burst, simtime_t time);
 
 /* Sets the doubt of a burst that was measured again, of which `suspect` would be in doubt after a single pass. That
- * stays so as far as its times vary, since all of them may have had noise. */
-void kept_judge(kept_burst_t *burst, simtime_t suspect);
+ * stays so as far as its times vary, or those of all bursts do, since all of them may have had noise. */
+void kept_judge(kept_t *kept, kept_burst_t *burst, simtime_t suspect);
 
 #endif

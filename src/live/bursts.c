@@ -110,10 +110,12 @@ static void begin(rank_t *rank)
     }
 }
 
-/* A burst that lasts far longer than the kept one is another, and may be a wait for a rank that has yet to run. */
-static bool is_far_longer(simtime_t measured, const kept_burst_t *burst)
+/* A burst that lasts far longer than the kept one is another, and may be a wait for a rank that has yet to run. Runs
+ * that are to be compared allow for more: a storm of page faults, or a slow write to a file. */
+static bool is_far_longer(const struct bursts *bursts, simtime_t measured, const kept_burst_t *burst)
 {
-    return (measured - 5000 * SIMTIME_US) / 8 > burst->time;
+    simtime_t slack = (bursts->measuring.reuses ? 100000 : 5000) * SIMTIME_US;
+    return (measured - slack) / 8 > burst->time;
 }
 
 /* No more is charged than the burst can come to in the end. */
@@ -123,7 +125,7 @@ simtime_t bursts_advance(rank_t *rank, simtime_t measured)
     begin(rank);
     simtime_t least = current->measured += measured;
     for (ending_t ending = 0; ending < ENDINGS; ending++)
-        if (current->found[ending] && !is_far_longer(current->measured, current->found[ending]))
+        if (current->found[ending] && !is_far_longer(rank->live->bursts, current->measured, current->found[ending]))
             least = MIN(least, current->found[ending]->time);
     simtime_t due = MAX(0, simtime_scaled(least, factor_of(rank)) - current->charged);
     current->charged += due;
@@ -138,10 +140,15 @@ static kept_burst_t *recall(rank_t *rank, ending_t ending, uint32_t end, simtime
     if (!burst || burst->used_in == bursts->measuring.pass || burst->end != end)
         return NULL;
     burst->used_in = bursts->measuring.pass;
-    if (!kept_compare(bursts->measuring.kept, burst, measured) || is_far_longer(measured, burst)) {
+    bool is_other = is_far_longer(bursts, measured, burst);
+    if (bursts->measuring.reuses) {
+        bursts->erratic += (double)kept_gross_difference(burst, measured);
+    } else if (!kept_compare(bursts->measuring.kept, burst, measured) || is_other) {
         bursts->erratic += (double)measured;
         return NULL;
     }
+    if (is_other)
+        return NULL;
     if (!bursts->measuring.reuses)
         kept_measure_again(burst, measured);
     bursts->found += (double)burst->time;
@@ -183,7 +190,7 @@ static doubt_t judge(rank_t *rank, const command_t *command, uint32_t end, simti
     if (!burst)
         return (doubt_t){suspect, has_key && keep(rank, ending, end, *time_p, suspect) ? 0 : suspect};
     if (!bursts->measuring.reuses)
-        kept_judge(burst, suspect);
+        kept_judge(bursts->measuring.kept, burst, suspect);
     return (doubt_t){.all = MAX(burst->doubt, noise_least_doubt(burst->time))};
 }
 
@@ -222,7 +229,7 @@ void bursts_finish(live_t *live)
     double counted = MAX(bursts->counted, 1), ratio = MAX(bursts->measured, 1) / counted;
     live->source.measured.recalled_share = bursts->found / counted;
     live->source.measured.ratio_to_measured = 1 / ratio;
-    bool is_erratic = bursts->erratic > 0.05 * counted;
+    bool is_erratic = bursts->erratic > (measuring->reuses ? 0.25 : 0.05) * counted;
     if (measuring->reuses && (is_erratic || ratio > 2 || ratio < 0.5))
         add_caveat(live,
                    "The kept computation is far from what this run measured, and is wrong if the program now does "

@@ -99,14 +99,16 @@ static culprit_t main_culprit(const candidate_t *candidate)
     return culprits->len ? g_array_index(culprits, culprit_t, 0) : (culprit_t){NO_RANK, 0};
 }
 
-/* Whether noise can explain most of a wait for other ranks. */
-static bool may_be_noise(const candidate_t *candidate)
+/* Whether noise can explain most of a wait for other ranks. What several passes leave of it is small, and need not lie
+ * just before the wait. */
+static bool may_be_noise(const candidate_t *candidate, const tally_t *tally)
 {
-    double noise = 0;
+    const job_setup_t *setup = &tally->job->setup;
+    double noise = 0, left = setup->source->measured.passes > 1 ? (double)tally->doubt.all * setup->ranks : 0;
     for (guint i = 0; i < candidate->count; i++)
         noise += candidate->sites[i]->noise;
     int cause = candidate->cost.part - PART_WAITS;
-    return cause >= 0 && uncertainty_passes_through(cause) && noise >= candidate->cost.time / 2;
+    return cause >= 0 && uncertainty_passes_through(cause) && MAX(2 * noise, left) >= candidate->cost.time;
 }
 
 static const char *outside_wording(const tally_t *tally)
@@ -131,7 +133,7 @@ static char *describe(const candidate_t *candidate, const tally_t *tally)
             append_call(text, at_site >= NEARLY_ALL ? ", before" : ", mostly before", cost->site);
         return g_string_free(g_string_append_c(text, '.'), FALSE);
     }
-    if (may_be_noise(candidate)) {
+    if (may_be_noise(candidate, tally)) {
         g_string_append(text, "waiting for ranks that this machine's noise may have delayed");
         append_call(text, ", in", cost->site);
         return g_string_free(g_string_append_c(text, '.'), FALSE);
@@ -225,8 +227,8 @@ GArray *costs_largest(const tally_t *tally, guint most)
         candidate_t *candidate = &g_array_index(candidates, candidate_t, i);
         candidate->cost.share = candidate->cost.time / parts_sum(&tally->total, 0);
         candidate->cost.sentence = describe(candidate, tally);
-        candidate->cost.remedy =
-            may_be_noise(candidate) ? assumptions_cure(tally) : remedy_for(&candidate->cost, tally->job->profile);
+        candidate->cost.remedy = may_be_noise(candidate, tally) ? assumptions_cure(tally)
+                                                                : remedy_for(&candidate->cost, tally->job->profile);
         g_array_append_val(costs, candidate->cost);
     }
     return costs;

@@ -16,6 +16,8 @@
  *   halves   a step has two parts, and between them a flush. SLOW in the environment makes them 2 and 3 times as long
  *   reading  rank 0 reads the work's factor from its input, and fails without it
  *   parent   rank 0 has a child do one step's work */
+#include "cpu_clock.h"
+
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,13 +37,6 @@ static MPI_Win window;
 static int is(const char *wanted)
 {
     return strcmp(mode, wanted) == 0;
-}
-
-static double cpu_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 static void work(double units)

@@ -1,14 +1,9 @@
 /* Each rank works for 1 us of CPU time, stores to its own part of a shared window and calls MPI_Win_sync, 2,000 times.
  * None waits for another. */
+#include "cpu_clock.h"
+
 #include <mpi.h>
 #include <time.h>
-
-static double cpu_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 int main(int argc, char **argv)
 {

@@ -6,6 +6,8 @@
  *   WORK    stated or measured
  *   STORE   sync: MPI_Win_sync follows it; bare: a barrier does; midway: 5 ms more of work do
  *   WAIT    by loads, with sync, probe, sleep or nothing between them; or by fetch or get */
+#include "cpu_clock.h"
+
 #include <mpi.h>
 #include <rmasim/rmasim.h>
 #include <stdatomic.h>
@@ -25,13 +27,6 @@ static int predecessor;
 static int is(const char *word, const char *wanted)
 {
     return strcmp(word, wanted) == 0;
-}
-
-static double cpu_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 static void work(const char *kind)

@@ -1,16 +1,11 @@
 /* A token goes three times round the ranks of a host by plain stores. Its holder does about 1 ms of arithmetic, with no
  * system call. Rank 0 prints the time over the CPU time for which the token was held, which should be 1. */
+#include "cpu_clock.h"
+
 #include <mpi.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <time.h>
-
-static double cpu_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 int main(int argc, char **argv)
 {

@@ -29,8 +29,7 @@ check 'factors for other lines get a caveat' grep -q 'no factor of their own' er
 
 # is_refused PATTERN ARGUMENT...
 is_refused() {
-    run rmasim "${@:2}"
-    [ "$status" -eq 125 ] && grep -Eq -- "$1" err
+    fails 125 "$1" rmasim "${@:2}"
 }
 with_factors() {
     printf '%s\n' 'rmasim-factors 1' "${@:2}" >bad

@@ -83,3 +83,13 @@ measures() {
     run "$@"
     [ "$status" -eq 0 ] && near "$(awk 'END { print $NF }' out)" "$expected" "$percent"
 }
+
+# field EXPRESSION: it is true of ./result.json.
+field() {
+    jq -e "$1" result.json >/dev/null
+}
+
+# skip DESCRIPTION REASON
+skip() {
+    check "$1 # SKIP $2" true
+}

@@ -12,10 +12,6 @@ takes() {
     rm -f runs
     near "$(seconds run "${four[@]}" "${@:3}")" "${1}e-3" "$2"
 }
-field() {
-    jq -e "$1" result.json >/dev/null
-}
-
 check 'one pass has the spikes: 10 x 1.4' takes 14 15 ./bursts spiky 10 1000
 check 'passes remove spikes that come in other places' takes 10 3 --passes 4 ./bursts spiky 10 1000
 check 'the program has run once for each pass' test "$(cat runs)" = ....
@@ -76,10 +72,14 @@ check 'work that a slower network moves in among the tests is not charged twice:
 check 'kept computation may be gzipped, with CRLF and a byte-order mark' \
     near "$(seconds run "${four[@]}" --computation 'képt file.gz' ./bursts spiky 10 1000)" "$first" 0.01
 
+# Each pass adds a line with the number of its cores.
+run rmasim run -np 1 --passes 3 sh -c 'env -u OMP_NUM_THREADS nproc >>cores; exec ./bursts even 1 1'
+all=$(nproc)
+check 'every second pass has half of the cores' [ "$(xargs <cores)" = "$all $((all > 1 ? all / 2 : 1)) $all" ]
+
 # is_refused PATTERN ARGUMENT...
 is_refused() {
-    run rmasim run "${@:2}" ./bursts even 1 1
-    [ "$status" -eq 125 ] && grep -Eq -- "$1" err
+    fails 125 "$1" rmasim run "${@:2}" ./bursts even 1 1
 }
 check 'kept computation of other ranks is refused' is_refused 'kept:2: .* 4 ranks, and this run has 2' -np 2 --computation kept
 head -n 10 kept >short

@@ -38,8 +38,3 @@ has() {
 lacks() {
     [ -s "$1" ] && ! grep -E -m 3 -- "$2" "$1"
 }
-
-# skip DESCRIPTION REASON
-skip() {
-    check "$1 # SKIP $2" true
-}

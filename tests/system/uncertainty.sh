@@ -6,10 +6,6 @@
 
 build bursts
 eight=(rmasim run --json result.json -np 8 --ppn 1 --profile ideal)
-field() {
-    jq -e "$1" result.json >/dev/null
-}
-
 # One rank in each step takes 0.4 ms more, which noise might have done.
 run "${eight[@]}" ./bursts spiky 30 1000
 check 'the time without the spikes, 30 ms, lies within the uncertainty, but for the first step' \

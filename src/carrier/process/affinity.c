@@ -10,8 +10,8 @@
 enum { TURNS_PER_REVIEW = 1024, MAX_PATIENCE = 64, QUICK_TURNS_TO_GATHER = 64, NO_CORE = -1 };
 
 static struct {
-    cpu_set_t allowed;
-    int home; /* the ranks' */
+    cpu_set_t given, allowed; /* to rmasim; in this run */
+    int home;                 /* the ranks' */
     int spare;
     bool takes_turns;  /* one rank runs at a time, throughout */
     bool has_gathered; /* if not */
@@ -54,13 +54,28 @@ static void move_to(pid_t thread, int core)
     sched_setaffinity(thread, sizeof chosen, &chosen);
 }
 
+void affinity_begin(cores_t share)
+{
+    if (!CPU_COUNT(&cores.given) && sched_getaffinity(0, sizeof cores.given, &cores.given) != 0)
+        return;
+    int count = CPU_COUNT(&cores.given);
+    cores.allowed = cores.given;
+    for (int core = 0, seen = 0; share != ALL_CORES && count > 1 && core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores.given) && (seen++ < count / 2) != (share == FIRST_HALF_OF_CORES))
+            CPU_CLR(core, &cores.allowed);
+    sched_setaffinity(0, sizeof cores.allowed, &cores.allowed);
+    cores.has_gathered = false;
+    cores.quick_turns = 0;
+}
+
 static bool move_home(void)
 {
-    if (cores.home == NO_CORE && sched_getaffinity(0, sizeof cores.allowed, &cores.allowed) == 0)
+    if (cores.home == NO_CORE)
         cores.home = find_free_core(MAX(0, sched_getcpu()), true);
-    if (cores.home != NO_CORE)
+    bool has_home = cores.home != NO_CORE && CPU_ISSET(cores.home, &cores.allowed);
+    if (has_home)
         move_to(0, cores.home);
-    return cores.home != NO_CORE;
+    return has_home;
 }
 
 void affinity_choose_core(void)

@@ -12,6 +12,9 @@
 
 #include "carrier/process/process.h"
 
+/* Before the other functions, for each run. */
+void affinity_begin(cores_t share);
+
 /* Moves this process, and so the ranks that it will start, to a core that no other simulation has. With none left, the
  * kernel chooses. */
 void affinity_choose_core(void);

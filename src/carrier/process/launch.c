@@ -31,8 +31,9 @@ static void ask_for_short_slices(void)
 }
 
 /* What the ranks inherit from the engine. */
-static void prepare_process(const roster_t *roster)
+static void prepare_process(const roster_t *roster, cores_t cores)
 {
+    affinity_begin(cores);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (roster->measures) {
         ask_for_short_slices();
@@ -157,7 +158,7 @@ bool launch_ranks(processes_t *all, const program_t *program, GError **error)
     if (!path)
         return false;
     all->launch->sets_threads = !g_getenv("OMP_NUM_THREADS");
-    prepare_process(all->carrier.roster);
+    prepare_process(all->carrier.roster, program->cores);
     g_auto(GStrv) environment = common_environment(all, program);
     return is_script || program->debugger ? spawn_each(all, program, path, &environment, error)
                                           : spawn_template(all, program, path, &environment, error);

@@ -7,10 +7,6 @@
 #include "trace/record/condenser.h"
 #include "trace/record/crop.h"
 
-#include <errno.h>
-#include <unistd.h>
-#include <zlib.h>
-
 enum { TEXT_BYTES = 64 * 1024 };
 
 struct recording {
@@ -51,6 +47,7 @@ void recording_add_caveat(recording_t *recording, const char *sentence)
 }
 
 typedef struct {
+    const recording_t *recording;
     source_t *origin;
     crop_t *crop; /* NULL without a region */
     condenser_t *condenser;
@@ -113,8 +110,11 @@ static bool write_rank(const recording_t *recording, writer_t *writer, int rank,
     return done;
 }
 
-static bool write_text(const recording_t *recording, writer_t *writer, GError **error)
+static bool write_text(gzFile file, void *argument, GError **error)
 {
+    writer_t *writer = argument;
+    const recording_t *recording = writer->recording;
+    writer->file = file;
     print_header(writer->text, recording->ranks);
     for (guint i = 0; i < recording->caveats->len; i++)
         print_caveat(writer->text, recording->caveats->pdata[i]);
@@ -131,21 +131,14 @@ static bool write_text(const recording_t *recording, writer_t *writer, GError **
 
 bool recording_write(recording_t *recording, const char *path, source_t *origin, GError **error)
 {
-    int scratch = output_scratch();
-    gzFile file = scratch >= 0 ? gzdopen(dup(scratch), g_str_has_suffix(path, ".gz") ? "wb3" : "wT") : NULL;
-    writer_t writer = {.origin = origin, .text = g_string_new(NULL), .file = file};
+    writer_t writer = {.recording = recording, .origin = origin, .text = g_string_new(NULL)};
     if (recording->opens_region || recording->closes_region) {
         writer.crop = crop_new(recording->opens_region);
         recording_add_caveat(recording, "The trace has only the region that MPI_Pcontrol marks, and the calls outside "
                                         "it that the region needs.");
     }
-    bool done = file ? write_text(recording, &writer, error) : spool_refuse_file(error);
-    if (file && gzclose(file) != Z_OK && done)
-        done = spool_refuse_file(error);
-    done = done && output_copy(path, scratch, error);
+    bool done = output_print(path, write_text, &writer, error);
     g_clear_pointer(&writer.crop, crop_free);
     g_string_free(writer.text, TRUE);
-    if (scratch >= 0)
-        close(scratch);
     return done;
 }

@@ -63,6 +63,11 @@ static bool place_whole_job(table_reader_t *reader, GError **error)
         experiment->ranks = MAX(experiment->ranks, 2);
         int hosts = MIN(layout.hosts ? layout.hosts : 2, experiment->ranks);
         experiment->ranks_per_host = experiment->ranks / hosts;
+        if (layout.ranks_per_host && !layout.apart && experiment->ranks != layout.hosts * layout.ranks_per_host)
+            g_ptr_array_add(reader->notes,
+                            g_strdup_printf("%s:%d: the table has %d ranks, so it counts as %dx%d, and not as %dx%d",
+                                            lines_path(reader->lines), lines_number(reader->lines), experiment->ranks,
+                                            hosts, experiment->ranks_per_host, layout.hosts, layout.ranks_per_host));
         return experiment->ranks % hosts == 0 ||
                lines_refuse(reader->lines, error, "%d ranks do not fill the layout's %d hosts evenly",
                             experiment->ranks, hosts);

@@ -46,6 +46,7 @@ static const struct {
     {"shm.latency", OF_HOST, 20e-9, 1},
     {"shm.send", OF_HOST, 60e-9, 0.7},
     {"shm.receive", OF_HOST, 60e-9, 0.7},
+    {"shm.match", OF_HOST, 20e-9, 2},
     {"shm.receive-per-rank", OF_HOST, 2e-9, 1.5},
     {"shm.bandwidth", OF_HOST, 10e9, 1.5},
     {"shm.eager-bandwidth", OF_HOST, 20e9, 1.5},
@@ -54,6 +55,7 @@ static const struct {
     {"shm.copy-bandwidth", OF_HOST, 10e9, 1.5},
     {"shm.sync-cost", OF_HOST, 10e-9, 1.5},
     {"shm.lock-cost", OF_HOST, 20e-9, 1},
+    {"shm.group-cost", OF_HOST, 20e-9, 1.5},
     {"shm.accumulate-cost", OF_HOST, 50e-9, 1.5},
     {"shm.datatype-cost", OF_HOST, 20e-9, 1.5},
     {"shm.accumulate-hold", OF_HOST, 50e-9, 1.5},
@@ -88,7 +90,7 @@ typedef struct {
     double latency, bandwidth, read_bandwidth, message_rate; /* between hosts, or 0 */
     double copy_bandwidth;                                   /* of each rank of a crowded host, at best */
     int copiers, pairs;
-    bool has_varied_pairs, has_gets, has_both_ways, has_crowded_host;
+    bool has_varied_pairs, has_gets, has_both_ways, has_crowded_host, has_operations_on_host;
     unsigned flavors; /* a bit for each */
 } survey_t;
 
@@ -153,8 +155,10 @@ static survey_t survey_tables(const GPtrArray *tables)
         survey.has_both_ways |= reach == OF_NETWORK && (experiment_has(experiment, BENCHMARK_BOTH_WAYS) ||
                                                         experiment->pattern == PATTERN_RING);
         survey.has_crowded_host |= (reach & OF_HOST) && experiment->ranks_per_host > 2;
-        if (command_is_operation(experiment->benchmark->kind))
+        if (command_is_operation(experiment->benchmark->kind)) {
             survey.flavors |= 1U << experiment->flavor;
+            survey.has_operations_on_host |= reach == OF_HOST;
+        }
         for (guint row = 0; experiment->pattern != PATTERN_COLLECTIVE && row < table->rows->len; row++) {
             if (reach == OF_NETWORK)
                 survey_pair(&survey, experiment, table_row(table, row));
@@ -192,6 +196,7 @@ static bool is_shown(const char *name, const survey_t *survey)
                  {"nic.miss-time", survey->has_varied_pairs},
                  {"nic.read-latency", survey->has_gets},
                  {"cache-latency", survey->has_crowded_host},
+                 {"shm.match", survey->has_operations_on_host},
                  {"shm.receive-per-rank", survey->has_crowded_host},
                  {"memory-bandwidth", survey->has_crowded_host},
                  {"socket-bandwidth", survey->has_crowded_host},

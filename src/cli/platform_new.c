@@ -113,6 +113,13 @@ static bool parse_blueprint(char **arguments, char **texts, blueprint_t *bluepri
             return false;
         }
     }
+    hardware_t hardware = blueprint->hardware;
+    hardware_complete(&hardware, blueprint->cores);
+    double caches =
+        hardware.value[HARDWARE_SOCKETS] * hardware.value[HARDWARE_NUMA_DOMAINS] * hardware.value[HARDWARE_CACHES];
+    if (caches > blueprint->cores)
+        return refuse(error, "--sockets, --numa-domains and --caches divide a host %.0f ways, but --cores is %d",
+                      caches, blueprint->cores);
     return blueprint->hosts || blueprint->sizes[0] || refuse(error, "platform new needs --hosts");
 }
 

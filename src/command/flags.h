@@ -32,6 +32,7 @@
     X(FLAG_STATED)            /* the program has stated its `compute`, which is charged even if no other is */ \
     X(FLAG_LEASED)            /* polls that a live rank has made without stopping; the source names their call */ \
     X(FLAG_WILDCARD)          /* in a trace: the program took any source, and `peer` is the one that it got */ \
+    X(FLAG_UNCHANGED)         /* set by the engine: a get finds what the rank's last one from there found */ \
     X(FLAG_CANCELLED)         /* in the OTF2 export: the request was cancelled */
 /* clang-format on */
 

@@ -142,6 +142,8 @@ static void envelope_arrives(message_t *message)
 {
     send_t *send = (send_t *)message;
     actor_t *actor = message->to;
+    if (message->is_local && !message->is_flag)
+        actor_charge(actor, actor->job->profile->shm_match);
     for (GList *link = actor->posted.head; link; link = link->next) {
         receive_t *receive = link->data;
         if (fits(&receive->envelope.address, &send->envelope.address)) {

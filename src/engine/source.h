@@ -96,6 +96,7 @@ struct source {
     /* Sentences that the reader of the result must see. They may be added until the job ends. */
     GPtrArray *caveats;
     measured_t measured;
+    bool has_shared_flags; /* ranks have had a shared window that is small enough to hold locks */
 };
 
 #endif

@@ -85,6 +85,11 @@ void neighbourhood_review(rank_t *rank)
         rank->home->needs_review = true;
 }
 
+static bool has_flag_windows(const neighbourhood_t *place)
+{
+    return place->shared.bytes > 0 && place->shared.bytes <= FLAG_WINDOW_BYTES;
+}
+
 /* It waits until it is needed, since all members make and free a window together. */
 static void bring_up_to_date(neighbourhood_t *place)
 {
@@ -94,16 +99,13 @@ static void bring_up_to_date(neighbourhood_t *place)
     watched_review(&place->watched, place->members);
     if (place->is_shared)
         shared_review(&place->shared, place->members);
+    if (has_flag_windows(place))
+        ((rank_t *)place->members->pdata[0])->live->source.has_shared_flags = true;
 }
 
 bool neighbourhood_is_exposed(const rank_t *rank)
 {
     return rank->home && (rank->home->is_shared || rank->live->has_locks);
-}
-
-static bool has_flag_windows(const neighbourhood_t *place)
-{
-    return place->shared.bytes > 0 && place->shared.bytes <= FLAG_WINDOW_BYTES;
 }
 
 bool neighbourhood_has_flags(const rank_t *rank)

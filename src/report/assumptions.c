@@ -26,6 +26,9 @@ GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tall
                                        "fits them to a cluster."));
     if (job->profile->progress_mode == PROGRESS_THREAD)
         g_ptr_array_add(list, g_strdup("Each progress thread is given a free core, and never slows its rank."));
+    if (job->setup.source->has_shared_flags)
+        g_ptr_array_add(list, g_strdup("A lock in a shared window that is taken and released between two MPI calls is "
+                                       "never contended, and may be up to 100 times too fast."));
     if (request->reuses_computation || measured->passes > 1)
         g_ptr_array_add(list, describe_computation(request, measured));
     if (request->factors)

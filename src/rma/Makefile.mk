@@ -3,7 +3,7 @@ librmasim_a_SOURCES += src/rma/control.c src/rma/control.h src/rma/direct.c src/
 	src/rma/lock_protocol.h src/rma/memory.c src/rma/operation.c src/rma/operation.h src/rma/origin_accumulate.c \
 	src/rma/path.c src/rma/peer.c src/rma/peer.h src/rma/pscw.c src/rma/pscw.h src/rma/rdma.c src/rma/rma.c \
 	src/rma/rma.h src/rma/shared_memory.c src/rma/software.c src/rma/spinlock.c src/rma/spinlock.h src/rma/sync.c \
-	src/rma/sync.h src/rma/window.c src/rma/window.h
+	src/rma/sync.h src/rma/unchanged.c src/rma/unchanged.h src/rma/window.c src/rma/window.h
 
 # Creating and freeing windows.
 librmasim_a_SOURCES += src/rma/window_life.c src/rma/window_setup.c src/rma/window_setup.h

@@ -5,8 +5,9 @@
  * The first line stands for all of an operation's: if it has to move, the others follow it from as far away.
  *
  * A rank's own loads and stores are no commands, so they are inferred. It is taken to have used all of its part before
- * each fence and each post, and to have used what was put or accumulated there before its own next operation. But
- * an origin that gets a line and then writes it is at work on data, and leaves nothing for the target. */
+ * each fence and each post, except what a get finds unchanged, and to have used what was put or accumulated there
+ * before its own next operation. But an origin that gets a line and then writes it is at work on data, and leaves
+ * nothing for the target. */
 #include "rma/direct.h"
 
 /* What is kept with a line. */
@@ -27,8 +28,8 @@ static void follow_target(cache_line_t *line, operation_t *operation)
     }
     mark_t mark;
     memcpy(&mark, line_mark(line), sizeof mark);
-    if (mark.accessed_at < MAX(window->fenced_at, target->posted_at) ||
-        (mark.is_unread && mark.accessed_at < target->operated_at)) {
+    bool is_rewritten = !operation->is_unchanged && mark.accessed_at < MAX(window->fenced_at, target->posted_at);
+    if (is_rewritten || (mark.is_unread && mark.accessed_at < target->operated_at)) {
         line_return_home(line);
         mark = (mark_t){0};
     }

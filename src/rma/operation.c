@@ -5,6 +5,7 @@
 #include "rma/flush.h"
 #include "rma/lock.h"
 #include "rma/pscw.h"
+#include "rma/unchanged.h"
 
 #include <inttypes.h>
 
@@ -193,6 +194,9 @@ static bool prepare(actor_t *actor)
     operation->step_count = command->list_count / LAYOUT_STEP_WORDS;
     message_init(&operation->message, actor, target->actor);
     operation->path = operation_choose_path(operation);
+    if (unchanged_check(operation))
+        actor->order.command.flags |= FLAG_UNCHANGED;
+    operation->is_unchanged = command->flags & FLAG_UNCHANGED;
     if (operation->has_request)
         operation->ticket = request_open(actor);
     peer->users++;

@@ -14,8 +14,9 @@ struct operation {
     bool accumulates, fetches; /* its kind's traits, which every step asks for */
     bool complete_locally, has_request;
     bool in_fence_epoch;
-    bool writes_back; /* to a cache line that its origin has just got: see direct.c */
-    uint8_t fault;    /* for its request to report */
+    bool writes_back;  /* to a cache line that its origin has just got: see direct.c */
+    bool is_unchanged; /* see unchanged.h */
+    uint8_t fault;     /* for its request to report */
     ticket_t ticket;
     int64_t bytes, target_blocks, origin_blocks;
     int64_t offset; /* in the target's part, or an address in a dynamic window */

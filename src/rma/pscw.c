@@ -45,6 +45,12 @@ static void keep_list(const actor_t *actor, GArray **list_p)
         g_array_index(*list_p, int, i) = (int)actor->order.list[i];
 }
 
+static void charge_group(actor_t *actor)
+{
+    if (window_part(actor)->window->in_shared_memory)
+        actor_charge(actor, window_profile(actor)->shm_group_cost);
+}
+
 static void end_signal(rma_control_t *control)
 {
     control->message.delays.began = 0;
@@ -135,6 +141,7 @@ static bool expose(actor_t *actor)
     if (part->exposed)
         return actor_fail(actor, "it has posted already");
     part->exposed = true;
+    charge_group(actor);
     part->posted_at = ++part->window->moment;
     keep_list(actor, &part->posted_to);
     part->has_post_request = actor->order.command.request != NO_REQUEST;
@@ -161,6 +168,7 @@ static bool open_access(actor_t *actor)
     if (part->started || part->locks || part->locked_all)
         return actor_fail(actor, "it is in an access epoch already");
     part->started = true;
+    charge_group(actor);
     keep_list(actor, &part->targets);
     actor_charge(actor, window_profile(actor)->pscw_start_cost);
     return true;
@@ -233,6 +241,7 @@ static bool close_access(actor_t *actor)
     if (!part->started)
         return actor_fail(actor, "it has not started an epoch");
     part->started = false;
+    charge_group(actor);
     return protocol_of(actor) != PSCW_MESSAGE || window_profile(actor)->rma_completion != COMPLETION_FLUSH ||
            actor_branch(actor, piggybacked);
 }

@@ -43,6 +43,7 @@ typedef struct {
     GArray *targets;            /* of the access epoch, as ints */
     guint last_target;          /* the index among them that pscw_has_target found last */
     GHashTable *posts;          /* target's rank to the number of its posts that no start has used */
+    GHashTable *got;            /* of unchanged.c; NULL before the first get */
     miss_t miss;                /* for the next completing call to report; of no byte if there is none */
 } part_t;
 

@@ -20,6 +20,7 @@ static void free_window(void *argument)
         g_clear_pointer(&part->attached, g_tree_unref);
         g_clear_pointer(&part->peer_of, g_hash_table_unref);
         g_clear_pointer(&part->posts, g_hash_table_unref);
+        g_clear_pointer(&part->got, g_hash_table_unref);
         g_clear_pointer(&part->targets, g_array_unref);
         g_clear_pointer(&part->posted_to, g_array_unref);
     }

@@ -17,6 +17,8 @@ for mode in '' --exact; do
         done
     done
 done
+run rmasim run -np 2 --ppn 2 --compute none ./hand_over store sync 1
+check 'the summary says which locks in a shared window it cannot time' grep -q 'Basis .*never contended' err
 check 'the receiver of a message fetches what was put before it: C + l + C' \
     measures 4.1 1 "${ring[@]}" -np 4 ./hand_over message sync 50
 check 'a flag costs no more than the polls under shm.memory=flat' \

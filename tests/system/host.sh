@@ -68,6 +68,7 @@ takes 201 '' 'a line is remembered past 200 others: 201C' "1 $put" "${sweep[@]:0
 takes 602 '' 'a line is forgotten after 600 others: 602C' "1 $put" "${sweep[@]}" "1 $put"
 setup=('* win_allocate 1MB' '* win_fence') teardown=()
 ranks=2 takes 2.1 '' 'a target has used its part by each fence: 2C + l' "1 $get" '* win_fence' "1 $get" '* win_fence'
+ranks=2 takes 1.2 '' 'but not what a get finds unchanged: C + 2l' "1 $get" '* win_fence' "1 $get unchanged" '* win_fence'
 
 # Copies, which move no line as they go to the rank's own part. A domain's memory carries 4 GB/s.
 common='shm.memory=host shm.direct=allocated shm.copy-bandwidth=10GBps'
@@ -203,6 +204,8 @@ ranks=2 takes 4 '' 'a locked atomic in shared memory takes a spinlock too: 3 + C
 ranks=2 takes 0.35 '' 'a fence in shared memory is a barrier: 0.25 + l' '* win_fence'
 ranks=2 takes 5.7 '' 'post and complete in shared memory are stores that a poll sees: 2C + l + 0.5 + C + 2C + l' \
     '0 win_post 1' '0 win_wait' '1 win_start 0' "1 $put" '1 win_complete'
+ranks=2 takes 9.7 shm.group-cost=2us 'the post and the complete each look up their group first: 5.7 + 2 x 2' \
+    '0 win_post 1' '0 win_wait' '1 win_start 0' "1 $put" '1 win_complete'
 empty=('1 win_lock 0 exclusive' '1 win_unlock 0')
 ranks=2 takes 100.4 shm.windows=general 'a window follows lock.protocol under shm.windows=general: 100 + 4l' "${empty[@]}"
 setup=('* win_allocate 1MB' '1 sleep 5us')
@@ -210,7 +213,23 @@ ranks=4 ppn=2 takes 100.4 '' 'a window on two hosts follows lock.protocol inside
 setup=('* win_create 1MB')
 ranks=2 takes 100.4 '' 'a created window on one host follows lock.protocol: 100 + 4l' "${empty[@]}"
 
+# Gets of a live run. The 127 further lines of a block follow its first, so a block that moves takes 13.7C.
+build rereads
+direct=(--ppn 2 --platform host.xml --profile ideal --set shm.memory=host --set shm.direct=allocated
+    --set shm.copy-bandwidth=0)
+rereads=(rmasim run -np 2 --compute none "${direct[@]}" --record t --json result.json ./rereads)
+check 'ten gets of data that is rewritten all fetch it: 10 x 13.7C + 20l' measures 139 0.1 "${rereads[@]}" rewrite
+check 'ten gets of data that stays fetch it once: 13.7C + 20l' measures 15.7 0.1 "${rereads[@]}" keep
+live=$(jq .simulated_seconds result.json)
+check 'and so does their replay' near "$(seconds replay "${direct[@]}" t)" "$live" 0.001
+run rmasim run -np 2 --ppn 2 --compute none ./rereads keep
+check 'the summary has no word of locks without a shared window' lacks err 'never contended'
+
 # Platforms.
+check 'a host cannot have more caches than cores' \
+    fails 125 'divide a host 8 ways, but --cores is 4' rmasim platform new star --hosts 2 --cores 4 --numa-domains 8
+check 'a cache size without its unit is refused' \
+    fails 125 "cache-size: '32' is not from 1 KiB" rmasim platform new star --hosts 2 --cache-size 32
 run rmasim platform check host.xml --set 'host.node-3.sockets=4'
 check 'platform check shows the inside of the hosts' has out \
     'sockets    2 to 4 a host; NUMA domains: 2 a socket; caches: 2 a domain' \

@@ -65,8 +65,8 @@ mapfile -t gets < <(for rank in {0..47}; do echo "$rank get 0 $((rank << 17)) 12
 check 'mpich: 48 gets of 128 KiB on one host overlap: 28.7 us and the spread of a barrier' \
     near "$(lasts mpich 48 "${gets[@]}")" 29.5 5
 gets=("${gets[@]/get/get_accumulate}")
-check 'mpich: 48 atomic reads of 128 KiB take turns at the mutex: 24 x 13.1 + 24 x 28.7 + 47 wake-ups of 4 us' \
-    near "$(lasts mpich 48 "${gets[@]/%/ no_op double}")" 1191 3
+check 'mpich: 48 atomic reads of 128 KiB take turns at the mutex: 24 x 13.1 + 24 x 28.7 + 47 wake-ups of 7 us' \
+    near "$(lasts mpich 48 "${gets[@]/%/ no_op double}")" 1332 3
 
 # each_add PROFILE RANKS: the microseconds in which one add follows another, when all ranks add to one word.
 each_add() {

@@ -23,7 +23,7 @@ seconds() {
 
 # calls TRACE: its lines without what differs between two recordings of one program.
 calls() {
-    grep -Ev '^(#|caveat|[0-9]+ (compute|poll) )' "$1" | sed -E 's/ (req|comm|win)=[0-9,]+//g; s/(comm_split)( [-0-9]+)+/\1/'
+    grep -Ev '^(#|caveat|[0-9]+ (compute|poll) )' "$1" | sed -E 's/ (req|comm|win)=[0-9,]+| unchanged//g; s/(comm_split)( [-0-9]+)+/\1/'
 }
 
 # has TRACE LINE...: each pattern matches the start of a line.

@@ -111,6 +111,7 @@ const flag_word_t trace_flag_words[] = {{"exclusive", FLAG_EXCLUSIVE},
                                         {"by_host", FLAG_BY_HOST},
                                         {"stated", FLAG_STATED},
                                         {"wildcard", FLAG_WILDCARD},
+                                        {"unchanged", FLAG_UNCHANGED},
                                         {"continued", FLAG_CONTINUED},
                                         {0}};
 

@@ -13,3 +13,6 @@ librmasim_a_SOURCES += src/engine/host_map.c src/engine/host_map.h src/engine/ph
 	src/engine/phase_trees.c
 
 system_tests += tests/system/collectives.sh
+
+librmasim_a_SOURCES += src/engine/loan.c src/engine/loan.h
+system_tests += tests/system/loans.sh

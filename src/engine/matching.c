@@ -1,6 +1,7 @@
 #include "engine/matching.h"
 
 #include "engine/host_costs.h"
+#include "engine/loan.h"
 
 static bool fits(const address_t *wanted, const address_t *sent)
 {
@@ -22,6 +23,14 @@ static void free_send(send_t *send)
     send->delivered = true;
     if (!send->cancelling)
         pool_give(&send->envelope.owner->job->pools[POOL_SEND], send);
+}
+
+/* Before the send is complete, and before it is delivered. */
+static void end_loan(send_t *send)
+{
+    if (send->envelope.is_lent)
+        send->data = loan_end(send->data);
+    send->envelope.is_lent = false;
 }
 
 static void complete_receive(receive_t *receive, const delays_t *delays, const completion_t *outcome)
@@ -63,7 +72,9 @@ static void deliver(message_t *message)
     if (!send->rendezvous)
         message_charge_copy_out(message, outcome.bytes);
     actor_charge_packing(actor, outcome.bytes, receive->envelope.blocks);
+    end_loan(send);
     actor_write(actor, (place_t){.address = receive->buffer}, send->data, outcome.bytes, false);
+    g_clear_pointer(&send->data, g_free);
     receive->envelope.partner = send->envelope.owner->rank;
     receive->envelope.bytes = outcome.bytes;
     delays_t senders_delays = delays_after_match(send);
@@ -80,6 +91,7 @@ static void complete_send(message_t *message)
 {
     send_t *send = (send_t *)message;
     delays_t delays = send->rendezvous ? delays_after_match(send) : message->delays;
+    end_loan(send);
     send->envelope.on_complete(&send->envelope, &delays, NULL);
 }
 
@@ -182,8 +194,10 @@ void matching_send(const envelope_t *model, const delays_t *delays, void *data, 
     actor_charge_packing(actor, model->bytes, model->blocks);
     message->delays = *delays;
 
-    if (!send->completes_late)
+    if (!send->completes_late) {
+        end_loan(send);
         model->on_complete(&send->envelope, &(delays_t){0}, NULL);
+    }
     if (send->rendezvous || send->wants_ack)
         set_unmatched(&send->envelope, &send->envelope);
     else if (send->completes_late)

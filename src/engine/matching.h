@@ -28,6 +28,7 @@ struct envelope {
     address_t address;
     bool sends;
     bool is_flag; /* see message_flag */
+    bool is_lent; /* a send's `data` is still a loan_t */
     int partner;  /* the world rank at the other end, or NO_RANK */
     actor_t *owner;
     int64_t bytes, blocks;

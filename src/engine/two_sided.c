@@ -1,6 +1,7 @@
 #include "engine/two_sided.h"
 
 #include "engine/communicator.h"
+#include "engine/loan.h"
 #include "engine/matching.h"
 
 static void complete(envelope_t *envelope, const delays_t *delays, const completion_t *outcome)
@@ -32,7 +33,9 @@ static bool start_send(actor_t *actor)
     envelope.ticket = request_open(actor);
     actor->record.peer = envelope.partner;
     delays_t delays = {.began = actor_now(actor), .late = WAIT_LATE_SENDER};
-    matching_send(&envelope, &delays, g_steal_pointer(&actor->order.data), actor->order.command.flags);
+    envelope.is_lent = loan_is_offered(actor);
+    void *data = envelope.is_lent ? loan_take(actor) : g_steal_pointer(&actor->order.data);
+    matching_send(&envelope, &delays, data, actor->order.command.flags);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "command/calls.h"
 #include "engine/communicator.h"
+#include "engine/loan.h"
 
 #include <inttypes.h>
 
@@ -29,7 +30,8 @@ static bool check_two_sided(actor_t *actor, int size)
     if (command->tag < (sends ? 0 : ANY_TAG))
         return actor_fail(actor, "the tag %d is negative", command->tag);
     if (sends)
-        return check_member(actor, command->peer, size) && check_data(actor, command->bytes);
+        return check_member(actor, command->peer, size) &&
+               check_data(actor, loan_is_offered(actor) ? 0 : command->bytes);
     return command->peer == ANY_PEER || check_member(actor, command->peer, size);
 }
 

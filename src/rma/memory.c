@@ -1,4 +1,5 @@
 /* What operations do to memory. */
+#include "engine/loan.h"
 #include "rma/operation.h"
 
 typedef struct {
@@ -126,6 +127,29 @@ static bool changes_target(const operation_t *operation)
     return operation_operand_bytes(operation) > 0;
 }
 
+void operation_end_loan(operation_t *operation)
+{
+    operation->operand = loan_end(operation->operand);
+    operation->is_lent = false;
+}
+
+static void update_target(operation_t *operation)
+{
+    bool replaces = operation->kind == COMMAND_PUT || operation->reduction == REDUCE_REPLACE;
+    if (operation->is_lent && replaces && in_reach(operation)) {
+        loan_read(operation->operand, in_reach(operation));
+    } else {
+        if (operation->is_lent)
+            operation_end_loan(operation);
+        if (operation->operand && replaces)
+            write_target(operation, operation->operand);
+        else if (operation->operand)
+            combine(operation);
+    }
+    operation->is_lent = false;
+    g_clear_pointer(&operation->operand, g_free);
+}
+
 void operation_apply(operation_t *operation)
 {
     const job_t *job = operation->peer->target->window->job;
@@ -140,10 +164,7 @@ void operation_apply(operation_t *operation)
 
     if (source->memory->before_update)
         source->memory->before_update(source, &bytes);
-    if (operation->kind == COMMAND_PUT || operation->reduction == REDUCE_REPLACE)
-        write_target(operation, operation->operand);
-    else
-        combine(operation);
+    update_target(operation);
     if (source->memory->after_update)
         source->memory->after_update(source, &bytes);
 }

@@ -1,6 +1,7 @@
 /* The start and the end of an operation at its origin. */
 #include "rma/operation.h"
 
+#include "engine/loan.h"
 #include "rma/direct.h"
 #include "rma/flush.h"
 #include "rma/lock.h"
@@ -23,6 +24,8 @@ void operation_complete_locally(operation_t *operation)
     if (operation->complete_locally)
         return;
     actor_t *actor = operation->peer->origin->actor;
+    if (operation->is_lent)
+        operation_end_loan(operation);
     operation->complete_locally = true;
     peer_add_pending(operation->peer, 0, -1);
     actor_note(actor, &operation->message.delays, operation->peer->target->actor->rank);
@@ -185,11 +188,13 @@ static bool prepare(actor_t *actor)
     peer_t *peer = peer_lookup(origin, target);
     if (!check_epoch(actor, operation, origin, peer) || !check_range(actor, operation, target))
         return false;
-    if (job_has_data(actor->job) && command->data_bytes != operation_operand_bytes(operation))
+    operation->is_lent = loan_is_offered(actor);
+    if (job_has_data(actor->job) &&
+        command->data_bytes != (operation->is_lent ? 0 : operation_operand_bytes(operation)))
         return actor_fail(actor, "its operand has the wrong size");
 
     operation->peer = peer = peer ? peer : peer_get(origin, target);
-    operation->operand = g_steal_pointer(&actor->order.data);
+    operation->operand = operation->is_lent ? loan_take(actor) : g_steal_pointer(&actor->order.data);
     operation->steps = g_memdup2(actor->order.list, command->list_count * sizeof(int64_t));
     operation->step_count = command->list_count / LAYOUT_STEP_WORDS;
     message_init(&operation->message, actor, target->actor);

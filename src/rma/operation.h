@@ -15,6 +15,7 @@ struct operation {
     bool complete_locally, has_request;
     bool in_fence_epoch;
     bool writes_back;  /* to a cache line that its origin has just got: see direct.c */
+    bool is_lent;      /* its `operand` is still a loan_t */
     bool is_unchanged; /* see unchanged.h */
     uint8_t fault;     /* for its request to report */
     ticket_t ticket;
@@ -107,6 +108,8 @@ bool operation_suits_atomics(const operation_t *operation);
 
 /* memory.c: does it to the target's memory, all at once, and keeps what it fetches. */
 void operation_apply(operation_t *operation);
+/* Copies a lent operand, if it has not landed yet. */
+void operation_end_loan(operation_t *operation);
 /* Writes that into the origin's memory. */
 void operation_deliver(operation_t *operation);
 /* Both for a get, with a single copy where it can. */

@@ -48,6 +48,13 @@ packed_t packed_from(const items_t *items);
 /* To receive into. End with packed_deliver, which unpacks the first `bytes` and releases, or with packed_release. */
 packed_t packed_for(const items_t *items);
 
+/* Whether the engine should read those bytes from the program's memory when it needs them: see engine/loan.h. Real
+ * libraries copy smaller ones at once, and some programs count on that. */
+static inline bool packed_is_worth_lending(const packed_t *packed, int64_t bytes)
+{
+    return !packed->copy_of.type && bytes > 64 << 10;
+}
+
 void packed_deliver(packed_t *packed, int64_t bytes);
 void packed_release(packed_t *packed);
 

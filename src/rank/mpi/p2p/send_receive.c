@@ -7,6 +7,7 @@ static int describe_send(const void *buffer, int64_t count, type_handle_t dataty
 {
     TRY(transfer_address(COMMAND_SEND, dest, tag, comm, send_p));
     send_p->command.flags = mode;
+    send_p->may_lend = true;
     return transfer_set_items(send_p, buffer, count, datatype);
 }
 
@@ -94,7 +95,8 @@ int impl_Isendrecv(const void *sendbuf, int64_t sendcount, type_handle_t sendtyp
     TRY(describe_send(sendbuf, sendcount, sendtype, dest, sendtag, comm, 0, &send));
     TRY(describe_receive(recvbuf, recvcount, recvtype, source, recvtag, comm, &receive));
     REQUIRE_POINTER(request);
-    /* The send goes first and takes a copy, so the two buffers may be the same. */
+    /* The send goes first, and takes a copy of a buffer that is to be replaced. */
+    send.may_lend = sendbuf != recvbuf;
     TRY(transfer_start(&send, &sending));
     TRY(transfer_start(&receive, &receiving));
     receiving->partner = sending;

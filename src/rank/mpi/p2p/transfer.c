@@ -68,11 +68,15 @@ static bool is_eager(const command_t *send)
 static void send_items(transfer_t *send)
 {
     packed_t packed = packed_from(&send->items);
-    send->command.data_bytes = send->items.bytes;
+    bool lends = send->may_lend && !is_eager(&send->command) && packed_is_worth_lending(&packed, send->items.bytes);
+    send->command.address = lends ? (uintptr_t)packed.data : 0;
+    send->command.data_bytes = lends ? 0 : send->items.bytes;
     if (send->command.request != NO_REQUEST || is_eager(&send->command))
         runtime_post(&send->command, NULL, packed.data);
     else
         runtime_ask(&send->command, NULL, packed.data);
+    if (lends)
+        runtime_catch_up();
     packed_release(&packed);
 }
 
@@ -89,6 +93,7 @@ static int send_buffered(transfer_t send)
 {
     TRY(send_buffer_check(send.items.bytes));
     send.command.flags = 0;
+    send.may_lend = false;
     request_t *request = wrap(&send);
     start_send((transfer_request_t *)request);
     send_buffer_hold(request);

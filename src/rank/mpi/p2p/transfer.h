@@ -9,6 +9,7 @@
 typedef struct {
     comm_t *comm;
     bool with_nobody; /* its rank is MPI_PROC_NULL, so the command is never sent */
+    bool may_lend;    /* a send whose buffer stays as it is until that is complete */
     command_t command;
     items_t items;
 } transfer_t;

@@ -1,4 +1,4 @@
-/* Put, get and the accumulates. Each is checked, and queued with its operand packed. The rank runs ahead. */
+/* Put, get and the accumulates. Each is checked, and queued with its operand packed or lent. The rank runs ahead. */
 #include "command/blocks.h"
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/datatype/op.h"
@@ -149,10 +149,18 @@ static void post(operation_t *operation, bool is_plain, const void *compared)
         data = both;
         command->data_bytes *= 2;
     }
+    bool lends = !operation->result.type && packed_is_worth_lending(&operand, command->data_bytes);
+    if (lends) {
+        command->address = (uintptr_t)data;
+        command->data_bytes = 0;
+    }
     size_t step_count = 0;
     const layout_step_t *steps = is_plain ? NULL : items_layout(&operation->target, &step_count);
     command->list_count = (int64_t)step_count * LAYOUT_STEP_WORDS;
     runtime_post(command, (const int64_t *)steps, data);
+    /* Inside a host a real library has read the buffer when it returns. */
+    if (lends)
+        runtime_catch_up();
     packed_release(&operand);
 }
 

@@ -239,10 +239,10 @@ static void profiling(void)
 
 static void unsupported(void)
 {
-    MPI_File file;
+    MPI_Comm server;
     char port[MPI_MAX_PORT_NAME];
     EXPECT_ERROR(MPI_ERR_UNSUPPORTED_OPERATION, MPI_Open_port(MPI_INFO_NULL, port));
-    MPI_File_open(WORLD, "data", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+    MPI_Comm_connect("port", MPI_INFO_NULL, 0, WORLD, &server);
 }
 
 int main(int argc, char **argv)

@@ -47,7 +47,7 @@ for part in mpich openmpi-4.0 openmpi-4.1; do
     done
 done
 
-check "an unsupported call fails by name" fails 44 'MPI_ERR_UNSUPPORTED_OPERATION.*MPI_File_open' \
+check "an unsupported call fails by name" fails 44 'MPI_ERR_UNSUPPORTED_OPERATION.*MPI_Comm_connect' \
     "${simulate[@]}" -np 6 ./communicators unsupported
 check "ranks that name different roots are told" fails 1 'names the root 1, where rank 0 names 0' \
     "${simulate[@]}" -np 2 ./collectives wrong-root

@@ -7,13 +7,15 @@
 
 BEGIN {
     SHORT_ARRAY = 16 # is converted on the stack
-    count = split("COMM GROUP TYPE OP INFO WINDOW REQUEST MESSAGE ERRHANDLER KEYVAL", words, " ")
+    count = split("COMM GROUP TYPE OP INFO WINDOW REQUEST MESSAGE ERRHANDLER KEYVAL FILE", words, " ")
     for (w = 1; w <= count; w++) {
         is_handle[words[w]] = 1
         core_type[words[w]] = tolower(words[w]) "_handle_t"
     }
     core_type["STATUS"] = "status_t"
     core_type["ASSERTIONS"] = "assertions_t"
+    core_type["AMODE"] = "amode_t"
+    core_type["DISPLACEMENT"] = "int64_t"
     core_type["CALLBACK"] = "function_t *"
     core_type["LARGE_NUMBER"] = "int64_t"
     core_type["BUFFER"] = "void *"
@@ -148,12 +150,18 @@ function entry_of(name,    call) {
 
 # The handle whose error handler hears of a failure.
 function culprit(name,    i, first) {
+    first = variable[name, 1]
+    if (name ~ /^MPI_File_(open|delete)$/)
+        return "HANDLE_NO_FILE"
+    if (name == "MPI_File_close")
+        return first " ? file_culprit(file_to_core(*" first ")) : HANDLE_NO_FILE"
+    if (type[name, 1] == "MPI_File")
+        return "file_culprit(file_to_core(" first "))"
     for (i = 1; i <= arity[name]; i++)
         if (type[name, i] == "MPI_Win" || type[name, i] == "MPI_Comm")
             return (type[name, i] == "MPI_Win" ? "window" : "comm") "_to_core(" variable[name, i] ")"
     if (name !~ /^MPI_(Win|Comm)_(free|disconnect)$/)
         return "HANDLE_NULL"
-    first = variable[name, 1]
     return first " ? " (name ~ /Win/ ? "window" : "comm") "_to_core(*" first ") : HANDLE_NULL"
 }
 
@@ -162,10 +170,10 @@ function convert_value(name, call, i,    given) {
     if ((call, i) in kind)
         return (kind[call, i] == "CALLBACK" ? "(function_t *)" : tolower(kind[call, i]) "_to_core") "(" given ")"
     # A handle that is an int would pass for any integer.
-    if (type[name, i] ~ /MPI_/ && type[name, i] !~ /MPI_(Count|Aint)/)
+    if (type[name, i] ~ /MPI_/ && type[name, i] !~ /MPI_(Count|Aint|Offset)/)
         die(call "'s parameter " i " is " type[name, i] ", but has no kind")
-    # MPI_Count is long long in some ABIs.
-    return type[name, i] ~ /MPI_Count ?[*[]/ ? "(" impl_type[call, i] ")" given : given
+    # MPI_Count and MPI_Offset are long long in some ABIs.
+    return type[name, i] ~ /MPI_(Count|Offset) ?[*[]/ ? "(" impl_type[call, i] ")" given : given
 }
 
 function for_each(i, statement) {

@@ -66,6 +66,7 @@
     X(request, REQUEST, MPI_Request, MPI_REQUEST_NULL) \
     X(message, MESSAGE, MPI_Message, MPI_MESSAGE_NULL) \
     X(errhandler, ERRHANDLER, MPI_Errhandler, MPI_ERRHANDLER_NULL) \
+    X(file, FILE, MPI_File, MPI_FILE_NULL) \
     X(keyval, KEYVAL, int, MPI_KEYVAL_INVALID)
 
 HANDLE_KINDS(HANDLE_CONVERSIONS)
@@ -88,6 +89,21 @@ CONSTANT_CONVERSION(order, ORDER)
 CONSTANT_CONVERSION(distribution, DISTRIBUTION)
 CONSTANT_CONVERSION(darg, DARG)
 CONSTANT_CONVERSION(typeclass, TYPECLASS)
+CONSTANT_CONVERSION(whence, WHENCE)
+
+#define ACCESS_MODE_IS_SET(name) .name = (modes & MPI_MODE_##name) != 0,
+#define ACCESS_MODE_BIT(name) | MPI_MODE_##name
+
+static inline amode_t amode_to_core(int modes)
+{
+    return (amode_t){ACCESS_MODES(ACCESS_MODE_IS_SET).has_other_bits = modes & ~(0 ACCESS_MODES(ACCESS_MODE_BIT)),
+                     .given = modes};
+}
+
+static inline int64_t displacement_to_core(MPI_Offset displacement)
+{
+    return displacement == MPI_DISPLACEMENT_CURRENT ? SIM_DISPLACEMENT_CURRENT : displacement;
+}
 
 static inline assertions_t assertions_to_core(int modes)
 {

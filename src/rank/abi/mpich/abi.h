@@ -11,12 +11,14 @@
 #define MPI_ERRORS_THROW_EXCEPTIONS MPIR_ERRORS_THROW_EXCEPTIONS
 #define LAST_ERROR_CLASS (MPICH_ERR_LAST_MPIX)
 
-/* A handle is an int:   31-30: 1 if predefined, 2 if created, 0 if null     29-26: the kind     25-0: the index */
+/* A handle is an int:   31-30: 1 if predefined, 2 if created, 0 if null     29-26: the kind     25-0: the index
+ * MPI_File is a pointer type that holds such a number. */
 static inline uintptr_t created_handle(handle_kind_t kind, int index)
 {
     static const uint8_t kinds[HANDLE_KIND_COUNT] = {
-        [HANDLE_COMM] = 1, [HANDLE_GROUP] = 2,  [HANDLE_TYPE] = 3,   [HANDLE_ERRHANDLER] = 5, [HANDLE_OP] = 6,
-        [HANDLE_INFO] = 7, [HANDLE_WINDOW] = 8, [HANDLE_KEYVAL] = 9, [HANDLE_REQUEST] = 11,   [HANDLE_MESSAGE] = 12};
+        [HANDLE_COMM] = 1,     [HANDLE_GROUP] = 2,    [HANDLE_TYPE] = 3,   [HANDLE_ERRHANDLER] = 5,
+        [HANDLE_OP] = 6,       [HANDLE_INFO] = 7,     [HANDLE_WINDOW] = 8, [HANDLE_KEYVAL] = 9,
+        [HANDLE_REQUEST] = 11, [HANDLE_MESSAGE] = 12, [HANDLE_FILE] = 4};
     /* Predefined pairs, such as MPI_FLOAT_INT, have the first handles of created types. */
     enum { CREATED_PAIRS = 5 };
     return (2U << 30 | kinds[kind] << 26) + (kind == HANDLE_TYPE ? CREATED_PAIRS : 0) + index;

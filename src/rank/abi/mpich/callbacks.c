@@ -5,7 +5,7 @@
 #include "rank/mpi/p2p/grequest.h"
 
 typedef void errhandler_proxy_t(int cxx_kind, int *handle, int *code, function_t *function);
-enum { CXX_COMM = 0, CXX_WINDOW = 2 };
+enum { CXX_COMM = 0, CXX_FILE = 1, CXX_WINDOW = 2 };
 
 typedef void op_proxy_t(void *in, void *inout, int count, MPI_Datatype datatype, function_t *function);
 
@@ -13,8 +13,20 @@ typedef void op_proxy_t(void *in, void *inout, int count, MPI_Datatype datatype,
 typedef void fortran_callback_t(void *state, void *argument, MPI_Fint *error);
 typedef void fortran_release_t(void *state, MPI_Fint *error);
 
+static int handle_file_error(callback_t handler, MPI_File file, int code)
+{
+    if (handler.proxy) {
+        ((errhandler_proxy_t *)handler.proxy)(CXX_FILE, (int *)&file, &code, handler.function);
+        return MPI_SUCCESS;
+    }
+    ((MPI_File_errhandler_function *)handler.function)(&file, &code, NULL);
+    return code;
+}
+
 int abi_handle_error(callback_t handler, handle_kind_t kind, handle_t object, int code)
 {
+    if (kind == HANDLE_FILE)
+        return handle_file_error(handler, file_to_abi(object), code);
     int handle = (int)abi_handle(handle_kind(object), object);
     if (handler.proxy) {
         ((errhandler_proxy_t *)handler.proxy)(kind == HANDLE_WINDOW ? CXX_WINDOW : CXX_COMM, &handle, &code,

@@ -61,15 +61,13 @@ STATUS_CONVERSION(f082c, MPI_F08_status, MPI_Status)
 STATUS_CONVERSION(f2f08, MPI_Fint, MPI_F08_status)
 STATUS_CONVERSION(f082f, MPI_F08_status, MPI_Fint)
 
-/* No file can be opened, so the null file is the only one. The call that wants the file is the one to fail. */
+/* A file has the same number in C and in Fortran, so an error handler of either language can read it. */
 MPI_File own_File_f2c(MPI_Fint file)
 {
-    (void)file;
-    return MPI_FILE_NULL;
+    return (MPI_File)(uintptr_t)(uint32_t)file;
 }
 
 MPI_Fint own_File_c2f(MPI_File file)
 {
-    (void)file;
-    return 0;
+    return (MPI_Fint)(uintptr_t)file;
 }

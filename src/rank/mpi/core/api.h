@@ -12,7 +12,7 @@
  * commands carry it as the number of a communicator, window or request. */
 typedef uint64_t handle_t;
 typedef handle_t comm_handle_t, group_handle_t, type_handle_t, op_handle_t, info_handle_t, window_handle_t,
-    request_handle_t, message_handle_t, errhandler_handle_t, keyval_handle_t;
+    request_handle_t, message_handle_t, errhandler_handle_t, keyval_handle_t, file_handle_t;
 
 typedef enum {
     HANDLE_NO_KIND,
@@ -26,6 +26,7 @@ typedef enum {
     HANDLE_MESSAGE,
     HANDLE_ERRHANDLER,
     HANDLE_KEYVAL,
+    HANDLE_FILE,
     HANDLE_KIND_COUNT
 } handle_kind_t;
 
@@ -71,6 +72,7 @@ static inline int handle_index(handle_t handle)
 #define PREDEFINED_INFOS(X) X(INFO_ENV)
 #define PREDEFINED_WINDOWS(X)
 #define PREDEFINED_REQUESTS(X)
+#define PREDEFINED_FILES(X)
 #define PREDEFINED_MESSAGES(X) X(MESSAGE_NO_PROC)
 #define PREDEFINED_ERRHANDLERS(X) X(ERRORS_ARE_FATAL) X(ERRORS_ABORT) X(ERRORS_RETURN) X(ERRORS_THROW_EXCEPTIONS)
 /* Those of communicators, then those of windows. */
@@ -95,6 +97,7 @@ static inline int handle_index(handle_t handle)
 #define DISTRIBUTION_CONSTANTS(X) X(DISTRIBUTE_BLOCK) X(DISTRIBUTE_CYCLIC) X(DISTRIBUTE_NONE)
 #define DARG_CONSTANTS(X) X(DISTRIBUTE_DFLT_DARG)
 #define TYPECLASS_CONSTANTS(X) X(TYPECLASS_INTEGER) X(TYPECLASS_REAL) X(TYPECLASS_COMPLEX)
+#define WHENCE_CONSTANTS(X) X(SEEK_SET) X(SEEK_CUR) X(SEEK_END)
 #define COMBINER_CONSTANTS(X) \
     X(COMBINER_NAMED) X(COMBINER_DUP) X(COMBINER_CONTIGUOUS) X(COMBINER_VECTOR) X(COMBINER_HVECTOR) \
     X(COMBINER_INDEXED) X(COMBINER_HINDEXED) X(COMBINER_INDEXED_BLOCK) X(COMBINER_HINDEXED_BLOCK) X(COMBINER_STRUCT) \
@@ -104,7 +107,7 @@ static inline int handle_index(handle_t handle)
 #define ALL_CONSTANTS(X) \
     NUMBER_CONSTANTS(X) RANK_CONSTANTS(X) TAG_CONSTANTS(X) THREAD_LEVEL_CONSTANTS(X) COMPARISON_CONSTANTS(X) \
     COMM_TYPE_CONSTANTS(X) TOPOLOGY_CONSTANTS(X) LOCK_TYPE_CONSTANTS(X) WINDOW_CONSTANTS(X) ORDER_CONSTANTS(X) \
-    DISTRIBUTION_CONSTANTS(X) DARG_CONSTANTS(X) TYPECLASS_CONSTANTS(X) COMBINER_CONSTANTS(X)
+    DISTRIBUTION_CONSTANTS(X) DARG_CONSTANTS(X) TYPECLASS_CONSTANTS(X) WHENCE_CONSTANTS(X) COMBINER_CONSTANTS(X)
 
 #define SIM_NAME(name) SIM_##name,
 #define SIM_HANDLES(kind) \
@@ -217,6 +220,19 @@ typedef struct {
     uint32_t flags; /* ASSERT_ */
     int invalid;    /* the program's value if that has other bits too, or else 0 */
 } assertions_t;
+
+/* A sum of the MPI_MODE_ constants that open a file. */
+#define ACCESS_MODES(X) \
+    X(RDONLY) X(RDWR) X(WRONLY) X(CREATE) X(EXCL) X(DELETE_ON_CLOSE) X(UNIQUE_OPEN) X(SEQUENTIAL) X(APPEND)
+#define ACCESS_MODE_FIELD(name) bool name;
+typedef struct {
+    ACCESS_MODES(ACCESS_MODE_FIELD)
+    bool has_other_bits;
+    int given; /* the program's value */
+} amode_t;
+
+/* A DISPLACEMENT is an offset in a file, or this. */
+#define SIM_DISPLACEMENT_CURRENT INT64_MIN
 
 /* A function of the program. Only the shim knows its type. */
 typedef void function_t(void);

@@ -60,6 +60,24 @@ void errhandler_inherit(const object_t *parent, object_t *child)
     assign(child, parent->errhandler);
 }
 
+typedef struct null_file {
+    object_t object;
+} null_file_t;
+
+object_t *errhandler_null_file(void)
+{
+    object_t *object = &LIBRARY_PART(null_file)->object;
+    if (!object->errhandler)
+        object->errhandler = (errhandler_t *)&predefined[handle_index(SIM_ERRORS_RETURN)];
+    return object;
+}
+
+static const object_t *find_culprit(handle_t culprit)
+{
+    const object_t *object = object_find(handle_kind(culprit), culprit);
+    return !object && handle_kind(culprit) == HANDLE_FILE ? errhandler_null_file() : object;
+}
+
 static recipient_t recipient_for(const object_t *object)
 {
     if (!object || !object->errhandler)
@@ -89,7 +107,7 @@ static int call_function(recipient_t recipient, int code)
 int errhandler_raise(call_t call, handle_t culprit, int code, void *return_address)
 {
     recipient_t *blamed = LIBRARY_PART(blamed);
-    recipient_t recipient = blamed->handle ? *blamed : recipient_for(object_find(handle_kind(culprit), culprit));
+    recipient_t recipient = blamed->handle ? *blamed : recipient_for(find_culprit(culprit));
     blamed->handle = HANDLE_NULL;
     if (!is_fatal(&recipient.handler))
         return call_function(recipient, code);

@@ -27,6 +27,7 @@ typedef struct {
     /* Each of these parts is private to the file that defines its type, which reaches it by LIBRARY_PART. */
     struct errors *errors;
     struct recipient *blamed;
+    struct null_file *null_file;
     struct environment_attributes *environment_attributes;
     struct info *environment_info;
     struct named_types *named_types;

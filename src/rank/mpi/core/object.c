@@ -16,6 +16,8 @@ int object_get(handle_kind_t kind, handle_t handle, object_t **object_p)
         return SIM_SUCCESS;
     if (kind == HANDLE_WINDOW)
         return fail(SIM_ERR_WIN, "the window is %s", handle == HANDLE_NULL ? "MPI_WIN_NULL" : "invalid or freed");
+    if (kind == HANDLE_FILE)
+        return fail(SIM_ERR_FILE, "the file is %s", handle == HANDLE_NULL ? "MPI_FILE_NULL" : "invalid or closed");
     return fail(SIM_ERR_COMM, "the communicator is %s", handle == HANDLE_NULL ? "MPI_COMM_NULL" : "invalid or freed");
 }
 

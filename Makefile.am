@@ -10,6 +10,9 @@ ARFLAGS = cr
 # Everything but main() and the rank's library, so that unit tests link what the command does.
 noinst_LIBRARIES = librmasim.a
 librmasim_a_SOURCES =
+# It also becomes a shared library, which the fiber carrier loads into the program's process.
+librmasim_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+librmasim_a_SHORTNAME = lib
 LDADD = librmasim.a $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DW_LIBS) \
 	$(GSL_LIBS) $(OTF2_LIBS) $(SANITIZER_LIBS) -ldl -lm
 

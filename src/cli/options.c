@@ -58,7 +58,7 @@ static bool is_option(const char *word)
 /* The word after an option and its value. */
 static char **skip_option(char **word)
 {
-    static const char *const without_value[] = {"-q", "-quiet", "--quiet", "--exact", NULL};
+    static const char *const without_value[] = {"-q", "-quiet", "--quiet", "--exact", "--lenient", NULL};
     return word + 1 + (word[1] && !strchr(*word, '=') && !g_strv_contains(without_value, *word));
 }
 

@@ -65,6 +65,8 @@ static bool prepare(passes_t *passes, GError **error)
     }
     passes->measuring.pass++;
     passes->live = live_new(&passes->simulation->world->setup, passes->request->exact, &passes->measuring, error);
+    if (passes->live)
+        live_source(passes->live)->is_lenient = passes->request->is_lenient;
     return passes->live && simulation_prepare(passes->simulation, live_source(passes->live), false, error);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     int64_t fold_bytes;
     bool exact;
     int passes;
+    bool is_lenient;
 } run_request_t;
 
 /* Prints any error, and returns the exit status. */

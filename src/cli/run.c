@@ -49,13 +49,14 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
     g_autofree char *debugger = NULL, *fold = NULL;
     int debugged_rank = -1, passes = 1;
     g_auto(options_t) options = {0};
-    gboolean exact = FALSE;
+    gboolean exact = FALSE, is_lenient = FALSE;
     const GOptionEntry entries[] = {
         {"debug", 0, 0, G_OPTION_ARG_INT, &debugged_rank, "Run this rank under the debugger, with standard input",
          "RANK"},
         {"debugger", 0, 0, G_OPTION_ARG_FILENAME, &debugger, "Such as valgrind; default: \"gdb --args\"", "COMMAND"},
         {"exact", 0, 0, G_OPTION_ARG_NONE, &exact, "Stop every rank at every call: slower, and without shortcuts",
          NULL},
+        {"lenient", 0, 0, G_OPTION_ARG_NONE, &is_lenient, "Only warn of misuse of MPI that MPICH lets pass", NULL},
         {"fold", 0, 0, G_OPTION_ARG_FILENAME, &fold,
          "Allocations from this size on share their pages, and hold nonsense", "SIZE"},
         {"passes", 0, 0, G_OPTION_ARG_INT, &passes, "Run the program N times, and take each burst's least time", "N"},
@@ -92,5 +93,5 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
                          .library_folder = folder,
                          .debugger = debugger_words,
                          .debugged_rank = MAX(0, debugged_rank)};
-    return passes_run(&options, &(run_request_t){program, (int64_t)fold_bytes, exact, passes});
+    return passes_run(&options, &(run_request_t){program, (int64_t)fold_bytes, exact, passes, is_lenient});
 }

@@ -21,9 +21,10 @@ typedef struct {
 /* What all ranks know of the run. */
 typedef struct {
     int32_t ranks;
-    bool measures; /* computation is charged, and ranks may run side by side */
-    bool is_raw;   /* nothing is left out of it for this machine's caches and timer ticks */
-    bool retimes;  /* the engine may charge another time than the rank has measured */
+    bool measures;   /* computation is charged, and ranks may run side by side */
+    bool is_raw;     /* nothing is left out of it for this machine's caches and timer ticks */
+    bool is_lenient; /* as the source is */
+    bool retimes;    /* the engine may charge another time than the rank has measured */
     poll_costs_t poll_costs;
     int64_t eager_limit;   /* message.eager-limit */
     int64_t fold_bytes;    /* allocations from this size on share their pages; 0 for none */

@@ -17,13 +17,15 @@ enum { COMM_WORLD_ID = 0, COMM_SELF_ID = 1 };
 enum { NO_REQUEST = -1, ANY_PEER = -2, ANY_TAG = -1, NO_COLOR = -1 };
 /* Each kind of number that a rank chooses stays below this. */
 enum { MAX_OBJECT_ID = 1 << 22 };
+enum { MAX_THREADS = 1024 };
 
 typedef enum { WINDOW_CREATE, WINDOW_ALLOCATE, WINDOW_SHARED, WINDOW_DYNAMIC, WINDOW_FLAVOR_COUNT } window_flavor_t;
 
 typedef struct {
     uint8_t kind; /* command_kind_t */
     uint8_t element, reduction;
-    uint16_t call; /* the MPI function: call_t */
+    uint16_t call;   /* the MPI function: call_t */
+    uint16_t thread; /* from 1, if it may wait beside others of its rank: see engine/threads.h */
     uint32_t flags;
     uint32_t site;     /* where the program called it; 0 if unknown */
     simtime_t compute; /* CPU time since the previous command, on a core of the platform's first host */
@@ -42,10 +44,11 @@ typedef struct {
     };
     union {
         int32_t tag;
-        int32_t key;         /* of a split */
-        int32_t level;       /* given to MPI_Pcontrol */
-        int32_t exit_status; /* of an abort */
-        int32_t flavor;      /* window_flavor_t */
+        int32_t key;            /* of a split */
+        int32_t level;          /* given to MPI_Pcontrol */
+        int32_t exit_status;    /* of an abort */
+        int32_t awaited_thread; /* or 0 for any */
+        int32_t flavor;         /* window_flavor_t */
     };
     int64_t bytes;
     int64_t blocks; /* of the rank's own buffer: see blocks.h */
@@ -131,7 +134,9 @@ typedef struct {
 typedef struct {
     simtime_t time;
     uint8_t fault;
-    bool has_unmatched;           /* a message waits for its receive, so a probe may succeed */
+    bool has_unmatched : 1;       /* a message waits for its receive, so a probe may succeed */
+    bool has_finished_thread : 1; /* a parked command is done, and has not been waited for */
+    uint16_t thread;              /* whose command is now parked, or has been waited for; else 0 */
     uint32_t unexpected_arrivals; /* how many such messages have come so far */
     union {
         struct {

@@ -81,7 +81,6 @@ const char *reduction_name(reduction_t reduction)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
-REDUCER(reduce_byte, BITWISE(uint8_t))
 INTEGER_REDUCERS(8)
 INTEGER_REDUCERS(16)
 INTEGER_REDUCERS(32)
@@ -105,7 +104,7 @@ PAIR_REDUCER(double_double, double, double)
 /* clang-format on */
 
 static bool (*const reducers[ELEMENT_COUNT])(reduction_t reduction, const void *in, void *inout, size_t count) = {
-    [ELEMENT_BYTE] = reduce_byte,
+    [ELEMENT_BYTE] = reduce_uint8,
     [ELEMENT_INT8] = reduce_int8,
     [ELEMENT_INT16] = reduce_int16,
     [ELEMENT_INT32] = reduce_int32,

@@ -16,3 +16,5 @@ system_tests += tests/system/collectives.sh
 
 librmasim_a_SOURCES += src/engine/loan.c src/engine/loan.h
 system_tests += tests/system/loans.sh
+librmasim_a_SOURCES += src/engine/threads.c src/engine/threads.h
+system_tests += tests/system/threads.sh

@@ -2,6 +2,7 @@
 
 #include "engine/cores.h"
 #include "engine/message.h"
+#include "engine/threads.h"
 #include "engine/validate.h"
 
 #include <inttypes.h>
@@ -104,6 +105,14 @@ bool actor_branch(actor_t *actor, const step_t *steps)
 {
     actor->branch = steps;
     return true;
+}
+
+reply_t *actor_end_due(actor_t *actor, unsigned thread)
+{
+    if (G_UNLIKELY(thread != actor->order.command.thread))
+        return threads_end_due(actor, thread);
+    actor->due--;
+    return &actor->reply;
 }
 
 bool actor_await_due(actor_t *actor)
@@ -217,6 +226,7 @@ static void finish_command(actor_t *actor)
             observer->command_done(observer, record);
     actor->is_deaf = actor->has_more_to_send = false;
     clear_order(&actor->order);
+    actor->order.command.thread = 0;
     actor->state = ACTOR_FETCHING;
 }
 
@@ -239,6 +249,7 @@ static void fetch_command(actor_t *actor)
     actor->reply.time = actor_now(actor);
     actor->reply.has_unmatched = actor->unexpected_count > 0;
     actor->reply.unexpected_arrivals = actor->unexpected_arrivals;
+    actor->reply.has_finished_thread = actor->threads && threads_have_finished(actor);
     next_t next = source->next(source, actor->rank, &actor->reply, &order, &error);
     if (next == NEXT_END) {
         end_rank(actor);
@@ -261,7 +272,8 @@ static void fetch_command(actor_t *actor)
     if (!validate_order(actor))
         return;
     actor->state = ACTOR_ENTERING;
-    if (order.command.compute > 0 && (job->setup.computes || (order.command.flags & FLAG_STATED))) {
+    if (order.command.compute > 0 && (job->setup.computes || (order.command.flags & FLAG_STATED)) &&
+        !(order.command.thread && order.command.kind == COMMAND_COMPUTE)) {
         actor->state = ACTOR_OUTSIDE;
         cores_compute(actor, order.command.compute);
     }
@@ -285,12 +297,14 @@ static void begin_command(actor_t *actor)
         source->entered(source, actor->rank);
     if (plan->serves)
         actor_serve_waiting(actor);
-    begin_step(actor, plan->steps);
+    begin_step(actor, actor->order.command.thread ? threads_begin(actor, plan->steps) : plan->steps);
 }
 
 /* Returns false if the rank must wait for a message. */
 static bool take_step(actor_t *actor)
 {
+    if (G_UNLIKELY(actor->threads) && threads_advance(actor))
+        return true;
     if (actor->batch > 0) {
         actor->batch--;
         message_serve_next(actor);
@@ -305,6 +319,11 @@ static bool take_step(actor_t *actor)
             actor_account(actor);
         actor->blocked = false;
         begin_step(actor, actor->branch ? g_steal_pointer(&actor->branch) : actor->step + 1);
+        return true;
+    }
+    if (G_UNLIKELY(actor->order.command.thread) && !actor->job->error) {
+        threads_park(actor);
+        finish_command(actor);
         return true;
     }
     actor->blocked = true;

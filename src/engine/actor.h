@@ -72,8 +72,9 @@ struct actor {
     GQueue posted, unexpected; /* of matching.c */
     int unexpected_count;      /* of those, the program's own messages */
     uint32_t unexpected_arrivals;
-    id_table_t set_aside; /* messages that matched probes have taken, by number */
-    struct cores *cores;  /* NULL unless its host has more ranks than cores */
+    id_table_t set_aside;    /* messages that matched probes have taken, by number */
+    struct threads *threads; /* NULL until a command has been parked */
+    struct cores *cores;     /* NULL unless its host has more ranks than cores */
 };
 
 void actor_init(actor_t *actor, job_t *job, int rank);
@@ -113,6 +114,9 @@ void actor_serve_waiting(actor_t *actor);
 
 /* Goes on with these steps, in place of the rest of the plan. Returns true, for a step to return. */
 bool actor_branch(actor_t *actor, const step_t *steps);
+
+/* One answer has come for the command of that thread, or with 0 for the rank's own. Returns that command's reply. */
+reply_t *actor_end_due(actor_t *actor, unsigned thread);
 
 /* The step that waits until nothing is due. */
 bool actor_await_due(actor_t *actor);

@@ -195,13 +195,14 @@ static bool finish_split(actor_t *actor)
     return true;
 }
 
-/* A member cannot join twice before all have joined once, so the member list is key enough. */
+/* A member cannot join twice before all have joined once, so the member list and the tag are key enough. */
 static bool join(actor_t *actor)
 {
     const order_t *order = &actor->order;
     job_t *job = actor->job;
     int size = (int)order->command.list_count, own_rank = -1;
-    g_autofree int32_t *ranks = g_new(int32_t, size);
+    g_autofree int32_t *ranks = g_new(int32_t, size + 1);
+    ranks[size] = order->command.tag;
     for (int i = 0; i < size; i++) {
         ranks[i] = (int32_t)order->list[i];
         own_rank = ranks[i] == actor->rank ? i : own_rank;
@@ -209,7 +210,7 @@ static bool join(actor_t *actor)
     if (own_rank < 0)
         return actor_fail(actor, "is not among the members of its new communicator");
 
-    g_autoptr(GBytes) key = g_bytes_new(ranks, size * sizeof *ranks);
+    g_autoptr(GBytes) key = g_bytes_new(ranks, (size + 1) * sizeof *ranks);
     comm_t *comm = g_hash_table_lookup(job->joins, key);
     if (!comm)
         g_hash_table_insert(job->joins, g_bytes_ref(key), comm = comm_of_ranks(actor, ranks, size));

@@ -7,6 +7,7 @@
 #include "engine/cores.h"
 #include "engine/local.h"
 #include "engine/polling.h"
+#include "engine/threads.h"
 #include "engine/two_sided.h"
 
 static void clear_finding(void *finding)
@@ -31,6 +32,7 @@ job_t *job_new(const job_setup_t *setup)
     cores_install(job);
     local_install(job);
     polling_install(job);
+    threads_install(job);
     two_sided_install(job);
     collective_install(job);
     communicator_install(job);

@@ -84,7 +84,10 @@ static void deliver(message_t *message)
         return;
     }
     message->delays = senders_delays;
-    message_answer(message, 0, take_ack);
+    if (message->from == actor)
+        take_ack(message);
+    else
+        message_answer(message, 0, take_ack);
 }
 
 static void complete_send(message_t *message)
@@ -154,6 +157,10 @@ static void envelope_arrives(message_t *message)
 {
     send_t *send = (send_t *)message;
     actor_t *actor = message->to;
+    if (send->is_withdrawn) {
+        free_send(send);
+        return;
+    }
     if (message->is_local && !message->is_flag)
         actor_charge(actor, actor->job->profile->shm_match);
     for (GList *link = actor->posted.head; link; link = link->next) {
@@ -270,6 +277,19 @@ static void withdraw(message_t *message)
     message_answer(message, 0, end_cancel);
 }
 
+/* A rank's message to itself needs no word from another. One that is still under way is dropped when it arrives. */
+static void cancel_own(send_t *send)
+{
+    if (send->receive || send->set_aside)
+        return;
+    send->envelope.on_complete(&send->envelope, &(delays_t){0}, &cancelled);
+    send->is_withdrawn = true;
+    if (send->queued) {
+        matching_take(send);
+        free_send(send);
+    }
+}
+
 void matching_cancel(envelope_t *envelope)
 {
     actor_t *actor = envelope->owner;
@@ -280,6 +300,10 @@ void matching_cancel(envelope_t *envelope)
         return;
     }
     send_t *send = (send_t *)((char *)envelope - offsetof(send_t, envelope));
+    if (envelope->partner == actor->rank) {
+        cancel_own(send);
+        return;
+    }
     send->cancelling = true;
     message_post(&control_new(actor, &actor->job->actors[envelope->partner], send)->message, 0, BY_SOFTWARE, withdraw);
 }

@@ -46,7 +46,7 @@ typedef struct {
     bool rendezvous, wants_ack, completes_late;
     bool queued, set_aside; /* as unexpected; by a matched probe */
     bool cancelling;        /* a request to withdraw it is under way, and owns it */
-    bool delivered;
+    bool delivered, is_withdrawn;
 } send_t;
 
 typedef struct receive {

@@ -9,6 +9,7 @@ void message_init(message_t *message, actor_t *from, actor_t *to)
     message->on_sent = NULL;
     message->delays = (delays_t){0};
     message->atomics = 1;
+    message->thread = from->order.command.thread;
     message->stream_time = 0;
     message->answers = message->is_flag = false;
     message->is_local = job_same_host(to->job, from->rank, to->rank);

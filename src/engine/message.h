@@ -36,6 +36,7 @@ struct message {
     bool answers;    /* so its destination has only itself to blame for serving it late */
     bool is_local;   /* inside one host */
     bool is_flag;    /* see message_flag */
+    uint16_t thread; /* of the command that made it */
     int32_t atomics; /* operations for the atomics unit */
 };
 

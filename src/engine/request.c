@@ -5,7 +5,7 @@ ticket_t request_open(actor_t *actor)
     int32_t request = actor->order.command.request;
     if (request == NO_REQUEST) {
         actor->due++;
-        return (ticket_t){NO_REQUEST, 0};
+        return (ticket_t){NO_REQUEST, actor->order.command.thread};
     }
     if (request >= actor->request_capacity) {
         int32_t old = actor->request_capacity;
@@ -24,10 +24,10 @@ static void publish(actor_t *actor, ticket_t ticket, const completion_t *outcome
     completion_t completion = outcome ? *outcome : (completion_t){.source = ANY_PEER, .tag = ANY_TAG};
     completion.request = ticket.request;
     if (ticket.request == NO_REQUEST) {
-        actor->due--;
+        reply_t *reply = actor_end_due(actor, ticket.generation);
         if (outcome) {
-            actor->reply.status = completion;
-            actor->reply.fault = completion.fault;
+            reply->status = completion;
+            reply->fault = completion.fault;
         }
         return;
     }

@@ -7,7 +7,7 @@
 
 #include "engine/actor.h"
 
-/* With NO_REQUEST it stands for the current command, which blocks. */
+/* With NO_REQUEST it stands for a command that blocks, and the generation is that command's thread. */
 typedef struct {
     int32_t request;
     uint32_t generation;

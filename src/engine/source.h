@@ -83,6 +83,8 @@ struct source {
     void (*completed)(source_t *source, int rank, const completion_t *completion);
     /* The computation before the rank's command is over, and the command begins. */
     void (*entered)(source_t *source, int rank);
+    /* A parked command of that kind is done. */
+    void (*thread_done)(source_t *source, int rank, command_kind_t kind);
     /* Before the news has any effect, for an actor that `wants_news`. Operations and completions have their own calls.
      */
     void (*news)(source_t *source, int rank, news_t news);
@@ -96,7 +98,15 @@ struct source {
     /* Sentences that the reader of the result must see. They may be added until the job ends. */
     GPtrArray *caveats;
     measured_t measured;
+    bool is_lenient;       /* misuse that MPICH lets pass gets a caveat */
     bool has_shared_flags; /* ranks have had a shared window that is small enough to hold locks */
 };
+
+/* Adds a caveat, unless it is there. */
+static inline void source_warn(source_t *source, const char *sentence)
+{
+    if (!g_ptr_array_find_with_equal_func(source->caveats, sentence, g_str_equal, NULL))
+        g_ptr_array_add(source->caveats, g_strdup(sentence));
+}
 
 #endif

@@ -106,8 +106,9 @@ static bool check_on_communicator(actor_t *actor)
 static bool is_well_formed(const job_t *job, const command_t *command)
 {
     return command_is_known(command->kind) && job->plans[command->kind].steps && command->call < CALL_COUNT &&
-           command->element < ELEMENT_COUNT && command->reduction < REDUCE_COUNT && command->compute >= 0 &&
-           command->compute <= SIMTIME_LIMIT && command->blocks >= 0 && command->target_blocks >= 0 &&
+           command->thread <= MAX_THREADS && command->element < ELEMENT_COUNT && command->reduction < REDUCE_COUNT &&
+           command->compute >= 0 && command->compute <= SIMTIME_LIMIT && command->blocks >= 0 &&
+           command->target_blocks >= 0 &&
            (command->request == NO_REQUEST ||
             (command_uses(command->kind, USES_REQUEST) && command->request >= 0 && command->request < MAX_OBJECT_ID)) &&
            command->new_object >= 0 && command->new_object < MAX_OBJECT_ID;

@@ -197,7 +197,7 @@ static doubt_t judge(rank_t *rank, const command_t *command, uint32_t end, simti
 void bursts_end(rank_t *rank, order_t *order)
 {
     command_t *command = &order->command;
-    if (!rank->live->measures || command->flags & (FLAG_STATED | FLAG_LEASED | FLAG_CONTINUED))
+    if (!rank->live->measures || command->thread || command->flags & (FLAG_STATED | FLAG_LEASED | FLAG_CONTINUED))
         return;
     current_t *current = current_of(rank);
     simtime_t time = current->measured + CLAMP(command->compute, 0, SIMTIME_LIMIT);

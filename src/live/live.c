@@ -69,6 +69,12 @@ static void tell(source_t *source, int rank, news_t news)
     neighbourhood_tell(rank_of(source, rank), news, true);
 }
 
+static void note_thread_done(source_t *source, int rank, command_kind_t kind)
+{
+    if (kind == COMMAND_WIN_CREATE || kind == COMMAND_WIN_FREE)
+        neighbourhood_review(rank_of(source, rank));
+}
+
 static void expect(source_t *source, int rank, simtime_t time)
 {
     const rank_t *expected = rank_of(source, rank);
@@ -122,6 +128,7 @@ live_t *live_new(const job_setup_t *setup, bool exact, const measuring_t *measur
     *live = (live_t){.source = {.next = live_next,
                                 .completed = keep_completion,
                                 .entered = live_entered,
+                                .thread_done = note_thread_done,
                                 .news = tell,
                                 .expect = setup->computes ? NULL : expect,
                                 .site_name = name_site,
@@ -160,6 +167,7 @@ bool live_start(live_t *live, job_t *job, const program_t *program, int64_t fold
         live->ranks[rank].actor = &job->actors[rank];
     roster_t *roster = live->carrier->roster;
     roster->fold_bytes = fold_bytes;
+    roster->is_lenient = live->source.is_lenient;
     if (!share(&live->source, SAMPLES_BYTES, &roster->samples) ||
         (fold_bytes && !share(&live->source, FOLD_BYTES, &roster->fold)))
         return refuse(error, "cannot map the ranks' shared memory; see `ulimit -v`");
@@ -199,10 +207,11 @@ static GError *describe_death(live_t *live, const failure_t *failure)
 
 static void add_caveats(live_t *live)
 {
-    bool uses_mpi = false, has_folded = false, has_skipped = false, has_cold_sample = false;
+    bool uses_mpi = false, has_folded = false, has_skipped = false, has_cold_sample = false, has_threads = false;
     double children_ns = 0;
     for (const rank_t *rank = live->ranks; rank < live->ranks + live->rank_count; rank++) {
         uses_mpi |= rank->attached;
+        has_threads |= rank->has_threads;
         has_folded |= rank->channel->has_folded != 0;
         has_cold_sample |= live->measures && rank->channel->has_cold_sample;
         children_ns += (double)rank->channel->children_ns;
@@ -219,6 +228,11 @@ static void add_caveats(live_t *live)
         g_ptr_array_add(caveats, g_strdup_printf("Processes that the ranks started used %s of CPU time, which is not "
                                                  "counted.",
                                                  units_format(children_ns * 1e-9, UNIT_TIME).text));
+    if (has_threads && live->measures)
+        source_warn(&live->source,
+                    "Threads of a rank were at work beside each other's MPI calls. Their computation then "
+                    "has a core for each, and no uncertainty or passes. A wait of one thread for "
+                    "another outside MPI is timed only roughly.");
     if (has_folded)
         g_ptr_array_add(caveats, g_strdup("Memory was folded, so the program's results are meaningless."));
     if (has_skipped)
@@ -298,6 +312,7 @@ void live_free(live_t *live)
     shortcuts_clear(live);
     bursts_clear(live);
     g_ptr_array_unref(live->running_freely);
+    g_clear_pointer(&live->warnings, g_hash_table_unref);
     sites_free(live->sites);
     g_ptr_array_unref(live->source.caveats);
     g_free(live);

@@ -63,6 +63,7 @@ static bool take_own(rank_t *rank, progress_t *progress, GError **error)
     progress->is_own = !command_has(order->command.kind, TRAIT_HOUSEKEEPING);
     if (!progress->is_own)
         return orders_keep_house(rank, order, error);
+    rank->has_threads |= order->command.thread != 0;
     computing_settle(rank, &order->command);
     bursts_end(rank, order);
     rank->finalized = order->command.kind == COMMAND_FINALIZE;
@@ -198,6 +199,7 @@ static void note_reply(rank_t *rank, const reply_t *reply)
     if (rank->is_inserted) {
         rank->reply.time = reply->time;
         rank->reply.has_unmatched = reply->has_unmatched;
+        rank->reply.has_finished_thread = reply->has_finished_thread;
         rank->reply.unexpected_arrivals = reply->unexpected_arrivals;
         rank->last_was_paid_poll = false;
         return;

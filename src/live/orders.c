@@ -5,7 +5,7 @@
 #include "live/neighbourhood.h"
 #include "live/queue.h"
 
-enum { MAX_SITE_NUMBER = 1 << 16 };
+enum { MAX_SITE_NUMBER = 1 << 16, MAX_WARNINGS = 10 };
 
 bool orders_fail(rank_t *rank, GError **error, const char *cause)
 {
@@ -68,11 +68,31 @@ static void allocate(rank_t *rank, int64_t bytes, reply_t *reply)
     }
 }
 
+/* Only the first rank's from each site. */
+static bool warn(rank_t *rank, const order_t *order)
+{
+    live_t *live = rank->live;
+    if (!order->data)
+        return false;
+    if (!live->warnings)
+        live->warnings = g_hash_table_new(NULL, NULL);
+    if (g_hash_table_size(live->warnings) == MAX_WARNINGS ||
+        !g_hash_table_add(live->warnings, GUINT_TO_POINTER(order->command.site)))
+        return true;
+    const char *site = sites_name(live->sites, order->command.site);
+    g_autofree char *text = g_utf8_make_valid(order->data, order->command.data_bytes);
+    g_ptr_array_add(live->source.caveats,
+                    g_strdup_printf("Rank %d%s%s: %s", rank->number, site ? " at " : "", site ? site : "", text));
+    return true;
+}
+
 static bool keep_house(rank_t *rank, const order_t *order, reply_t *reply)
 {
     const command_t *command = &order->command;
     if (command->kind == COMMAND_SITE)
         return learn_site(rank, order);
+    if (command->kind == COMMAND_WARN)
+        return warn(rank, order);
     if (command->kind == COMMAND_MAP)
         return memory_map(rank, rank->live->carrier->arena, command->address,
                           (shared_span_t){command->offset, command->bytes});

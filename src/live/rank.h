@@ -90,6 +90,7 @@ struct rank {
     bool stopped;  /* and has been seen to */
     bool is_held;  /* by the carrier, between two calls */
     bool finalized;
+    bool has_threads; /* some command has named one */
 
     /* Of next.c. */
     int64_t taken;    /* bytes of its queue */
@@ -149,6 +150,7 @@ struct live {
     simtime_t doubt, doubted_until;
 
     simtime_t next_survey; /* of starvation.c */
+    GHashTable *warnings;  /* of orders.c: those that are among the caveats, with their sites */
     struct shortcuts *shortcuts;
     struct bursts *bursts;
 };

@@ -134,8 +134,8 @@ static simtime_t longest_guess(const rank_t *rank)
 static simtime_t guessed_lease(const rank_t *rank, const site_record_t *site)
 {
     const loop_t *loop = rank->loop;
-    if (site->ends_by_news || !(site->ends_by_itself || loop_reads_clock(loop)) || !loop_is_quiet(loop) ||
-        site->stops < (is_among_waiters(rank) ? PROBATION_AMONG_WAITERS : PROBATION) ||
+    if (rank->has_threads || site->ends_by_news || !(site->ends_by_itself || loop_reads_clock(loop)) ||
+        !loop_is_quiet(loop) || site->stops < (is_among_waiters(rank) ? PROBATION_AMONG_WAITERS : PROBATION) ||
         g_hash_table_contains(rank->live->shortcuts->missed_guesses, guess_key(rank)))
         return 0;
     return MIN(live_now(rank->live) - loop->quiet_since, longest_guess(rank));
@@ -164,7 +164,7 @@ allowance_t shortcuts_allow(rank_t *rank)
         allowance.commands_ahead = COMMANDS_AHEAD;
     if (!loop || !loop->is_looping)
         return allowance;
-    bool insists = insists_on_guess(rank);
+    bool insists = !rank->has_threads && insists_on_guess(rank);
     site_record_t *site = record_of(rank);
     site->stops++;
     if (!rank->last_was_paid_poll || loop->polls < LEAST_LEASING_ROW ||
@@ -175,7 +175,8 @@ allowance_t shortcuts_allow(rank_t *rank)
         return allowance;
     simtime_t sure = sure_lease(rank), guessed = insists ? longest_guess(rank) : guessed_lease(rank, site);
     /* A short lease saves little, and hides the turns by which a loop shows that it is stateless. */
-    bool may_prove_stateless = loop->changes < MAX_TURN_LENGTH && !loop_reads_clock(loop) && !site->missed_behind;
+    bool may_prove_stateless =
+        !rank->has_threads && loop->changes < MAX_TURN_LENGTH && !loop_reads_clock(loop) && !site->missed_behind;
     if (may_prove_stateless && sure < polls(rank, LEAST_STATELESS_HORIZON) / 2)
         sure = 0;
     rank->guesses = guessed > 2 * sure;
@@ -196,7 +197,7 @@ simtime_t shortcuts_horizon(const rank_t *rank)
 static bool is_likely_to_end_by_news(const rank_t *rank)
 {
     const loop_t *loop = rank->loop;
-    if (rank->live->exact || !loop || !loop->is_waiting || !loop_is_quiet(loop))
+    if (rank->live->exact || rank->has_threads || !loop || !loop->is_waiting || !loop_is_quiet(loop))
         return false;
     const site_record_t *site = record_of(rank);
     if (site->missed_behind)

@@ -28,7 +28,7 @@ void rma_control_discard(message_t *message)
 
 void rma_control_end_due(message_t *message)
 {
-    message->to->due--;
+    actor_end_due(message->to, message->thread);
     actor_note(message->to, &message->delays, message->from->rank);
     rma_control_free((rma_control_t *)message);
 }

@@ -72,9 +72,9 @@ static void finish_guarded(operation_t *operation)
 {
     actor_t *actor = operation->peer->origin->actor;
     delays_t delays = operation->message.delays;
+    actor_end_due(actor, operation->message.thread);
     finish(operation);
     actor_note(actor, &delays, NO_RANK);
-    actor->due--;
 }
 
 static bool access_memory(actor_t *actor)

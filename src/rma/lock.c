@@ -36,7 +36,7 @@ void lock_granted(part_t *origin, part_t *target, const delays_t *delays)
         delays = &actor->delays;
     }
     if (origin->holds_all) {
-        actor->due--;
+        actor_end_due(actor, origin->locking_thread);
         return;
     }
     operation_launch_held(peer_lookup(origin, target), delays);

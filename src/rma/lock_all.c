@@ -71,6 +71,7 @@ static bool open_epoch(actor_t *actor)
         return actor_fail(actor, "it holds a lock on the window already");
     actor_charge(actor, window_profile(actor)->lock_cost);
     origin->locked_all = true;
+    origin->locking_thread = actor->order.command.thread;
     if (!(actor->order.command.flags & ASSERT_NOCHECK))
         strategy_of(actor)->begin(origin);
     return true;

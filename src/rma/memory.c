@@ -31,6 +31,12 @@ static bool is_in_window(operation_t *operation)
     attachment_check_t check = {.target = operation->peer->target, .address = operation->offset};
     if (check.target->window->flavor != WINDOW_DYNAMIC || blocks_are_attached(operation, &check))
         return true;
+    source_t *source = check.target->window->job->setup.source;
+    if (source->is_lenient) {
+        source_warn(source, "An operation reached memory that was not attached to its dynamic window, or no longer. "
+                            "MPI forbids that, and --lenient lets it pass.");
+        return true;
+    }
     if (operation->has_request && operation_fetches(operation))
         operation->fault = FAULT_RANGE;
     else if (!operation->peer->origin->miss.bytes)

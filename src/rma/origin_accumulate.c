@@ -41,7 +41,7 @@ static bool is_combined_here(const operation_t *operation)
 
 static void acknowledged(message_t *message)
 {
-    message->to->due--;
+    actor_end_due(message->to, message->thread);
     operation_deliver((operation_t *)message);
     operation_complete((operation_t *)message);
 }

@@ -47,7 +47,9 @@ static void send_attempt(attempt_t *attempt, const claim_t *claim, delays_t dela
     message_t *message = &attempt->control.message;
     attempt->claim = *claim;
     attempt->tried = MAX(actor_now(attempt->control.origin->actor), attempt->control.origin->actor->cpu_free);
+    uint16_t thread = message->thread;
     message_init(message, attempt->control.origin->actor, claim->home->actor);
+    message->thread = thread;
     message->delays = delays;
     message_post(message, WORD_BYTES, BY_ATOMICS, attempt_arrives);
 }

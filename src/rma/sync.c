@@ -13,7 +13,8 @@ static void answer_arrives(message_t *message)
         lock_granted(sync->control.origin, sync->control.target, &message->delays);
     if (sync->confirms)
         peer_add_pending(sync->control.peer, -sync->confirms, 0);
-    message->to->due -= sync->action == SYNC_UNLOCK;
+    if (sync->action == SYNC_UNLOCK)
+        actor_end_due(message->to, message->thread);
     rma_control_free(&sync->control);
 }
 

@@ -39,6 +39,7 @@ typedef struct {
     int locks;                      /* open lock epochs */
     bool fenced, started;
     bool locked_all, holds_all; /* in a lock_all epoch; and has really taken every lock, or the leader's word */
+    uint16_t locking_thread;    /* that has opened it */
     bool locks_on_demand;       /* in one that takes each lock with the first operation */
     GArray *targets;            /* of the access epoch, as ints */
     guint last_target;          /* the index among them that pscw_has_target found last */

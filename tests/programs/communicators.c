@@ -212,7 +212,7 @@ static void threads(void)
     pthread_t thread;
     int level, total;
     MPI_Query_thread(&level);
-    EXPECT(level == MPI_THREAD_SERIALIZED);
+    EXPECT(level == MPI_THREAD_MULTIPLE);
     pthread_create(&thread, NULL, take_turn, &total);
     pthread_join(thread, NULL);
     EXPECT(total == 15);

@@ -252,6 +252,8 @@ function write_call(name, entry,    call, sends) {
         printf "    binding_require_running(CALL_%s);\n", entry
     if (sends)
         printf "    runtime_enter(CALL_%s, __builtin_return_address(0));\n", entry
+    else
+        print "    RUNTIME_LOCK;"
     if (result[name] == "int")
         printf "    handle_t culprit = %s;\n", culprit(name)
     if (call in is_own)

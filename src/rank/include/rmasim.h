@@ -20,10 +20,13 @@ static inline void *rmasim_find_(const char *name)
     return function;
 }
 
+/* Threads may all look, and find the same. */
 #define RMASIM_FIND_(pointer, name) \
     static int looked; \
-    if (!looked && (looked = 1)) \
-    *(void **)&(pointer) = rmasim_find_(name)
+    if (!__atomic_load_n(&looked, __ATOMIC_ACQUIRE)) { \
+        *(void **)&(pointer) = rmasim_find_(name); \
+        __atomic_store_n(&looked, 1, __ATOMIC_RELEASE); \
+    }
 
 /* Charges the rank that much computation, on a core of the platform's first host. Also under --compute none. */
 static inline void rmasim_compute(double seconds)

@@ -8,3 +8,5 @@ rank_sources = src/rank/runtime/clock.c src/rank/runtime/clock.h src/rank/runtim
 rank_sources += src/rank/libc/clocks.c src/rank/libc/deadline.c src/rank/libc/deadline.h src/rank/libc/output.c \
 	src/rank/libc/timers.c src/rank/libc/waits.c
 system_tests += tests/system/deadlines.sh
+rank_sources += src/rank/runtime/siblings.c src/rank/runtime/siblings.h src/rank/runtime/threads.c \
+	src/rank/runtime/threads.h

@@ -97,7 +97,7 @@ static void ask_to_sleep(simtime_t duration)
 
 bool clock_sleep_rank(int64_t length, void *caller)
 {
-    if (!runtime_enter_from_libc(caller))
+    if (!runtime_enter_to_pass_time(caller))
         return false;
     if (length > 0)
         ask_to_sleep(from_ns(length));

@@ -4,6 +4,7 @@
 #include "rank/runtime/fold.h"
 #include "rank/runtime/process.h"
 #include "rank/runtime/state.h"
+#include "rank/runtime/threads.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -20,7 +21,8 @@ runtime_t *runtime = &only_rank;
 /* Another thread may be in one of libc's functions when this one calls MPI. */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static _Thread_local __attribute__((tls_model("initial-exec"))) int depth;
-static int *_Atomic last_caller; /* its `depth` */
+static _Thread_local __attribute__((tls_model("initial-exec"))) bool has_turn; /* from threads.h */
+static int *_Atomic last_caller;                                               /* its `depth` */
 
 bool runtime_is_inside(void)
 {
@@ -36,22 +38,51 @@ static void begin_call(unsigned call, void *return_address)
         runtime->current.unqueued += stopwatch_stop(return_address);
 }
 
+static bool has_siblings(void)
+{
+    return runtime->threads && !__libc_single_threaded;
+}
+
+static void take_turn(unsigned call, void *return_address)
+{
+    simtime_t carried = threads_enter(call, return_address);
+    runtime->current = (current_call_t){.call = call, .return_address = return_address, .unqueued = carried};
+    has_turn = true;
+}
+
 void runtime_enter(unsigned call, void *return_address)
 {
-    if (runtime->current.is_sample) {
+    if (depth > 0 && runtime->current.is_sample) {
         runtime->current = (current_call_t){.call = call, .return_address = return_address};
         runtime_abort(EXIT_FAILURE, "a statement under RMASIM_SAMPLE has called MPI, or was left by a jump");
     }
     if (depth++ > 0)
         return;
+    if (has_siblings()) {
+        take_turn(call, return_address);
+        return;
+    }
     while (!__libc_single_threaded && atomic_flag_test_and_set(&busy))
         sched_yield();
     atomic_store_explicit(&last_caller, &depth, memory_order_relaxed);
     begin_call(call, return_address);
 }
 
+static bool take_turn_from_libc(void *return_address)
+{
+    if (!runtime_is_open() || depth > 0 || !threads_know_caller())
+        return false;
+    runtime_enter(CALL_NONE, return_address);
+    if (runtime_is_open())
+        return true;
+    runtime_leave();
+    return false;
+}
+
 bool runtime_enter_from_libc(void *return_address)
 {
+    if (has_siblings())
+        return take_turn_from_libc(return_address);
     if (!runtime_is_open() || depth > 0 || last_caller != &depth ||
         (!__libc_single_threaded && atomic_flag_test_and_set(&busy)))
         return false;
@@ -60,14 +91,64 @@ bool runtime_enter_from_libc(void *return_address)
     return true;
 }
 
+bool runtime_enter_to_pass_time(void *return_address)
+{
+    if (has_siblings())
+        threads_admit_caller();
+    return runtime_enter_from_libc(return_address);
+}
+
 void runtime_leave(void)
 {
-    if (depth == 1) {
+    if (depth == 1 && has_turn) {
+        has_turn = false;
+        threads_leave();
+    } else if (depth == 1) {
         if (runtime->opened && runtime->measures)
             stopwatch_start(runtime->current.unqueued);
         atomic_flag_clear_explicit(&busy, memory_order_release);
     }
     depth--;
+}
+
+void runtime_allow_threads(void)
+{
+    threads_open();
+}
+
+bool runtime_lock(void)
+{
+    if (has_siblings())
+        threads_lock();
+    return has_siblings();
+}
+
+void runtime_unlock(const bool *is_locked)
+{
+    if (*is_locked)
+        threads_unlock();
+}
+
+bool runtime_is_concurrent(void)
+{
+    return has_turn && threads_are_concurrent();
+}
+
+void runtime_yield(void)
+{
+    current_call_t current = runtime->current;
+    if (!has_turn)
+        return;
+    threads_leave();
+    current.unqueued = threads_enter(current.call, current.return_address);
+    runtime->current = current;
+}
+
+/* It never waits for another rank. */
+static bool is_of_whole_rank(const command_t *command)
+{
+    return command->kind == COMMAND_POLL || command->kind == COMMAND_CLOCK || command->kind == COMMAND_ABORT ||
+           command->flags & FLAG_IMMEDIATE;
 }
 
 void runtime_send(command_t command, const int64_t *list, const void *data)
@@ -80,7 +161,23 @@ void runtime_send(command_t command, const int64_t *list, const void *data)
     command.compute = runtime->current.unqueued;
     runtime->current.unqueued = 0;
     runtime->current.has_sent = true;
-    queue_send(&command, list, data);
+    if (runtime_is_concurrent() && !is_of_whole_rank(&command))
+        threads_send(&command, list, data);
+    else
+        queue_send(&command, list, data);
+}
+
+void runtime_warn(const char *text)
+{
+    command_t command = runtime_command(COMMAND_WARN);
+    command.site = sites_number(runtime->current.return_address);
+    command.data_bytes = (int64_t)strlen(text);
+    runtime_post(&command, NULL, text);
+}
+
+bool runtime_is_lenient(void)
+{
+    return runtime->roster->is_lenient;
 }
 
 void runtime_post(const command_t *command, const int64_t *list, const void *data)
@@ -143,15 +240,22 @@ const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *co
 void runtime_close(void)
 {
     command_t command = runtime_command(COMMAND_FINALIZE);
+    if (runtime->threads)
+        threads_close();
     if (runtime->channel)
         runtime->channel->children_ns = children_cpu_ns() - runtime->children_before_ns;
     runtime_ask(&command, NULL, NULL);
     runtime->opened = false;
 }
 
+int runtime_host(void)
+{
+    return runtime->roster->locations[runtime->rank].host;
+}
+
 bool runtime_shares_host(int world_rank)
 {
-    return runtime->roster->locations[world_rank].host == runtime->roster->locations[runtime->rank].host;
+    return runtime->roster->locations[world_rank].host == runtime_host();
 }
 
 bool runtime_has_unmatched(void)

@@ -17,12 +17,33 @@ const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *co
 /* For MPI_Finalize. Returns when every rank has called it. */
 void runtime_close(void);
 
+int runtime_host(void);
 bool runtime_shares_host(int world_rank);
 
 /* Bracket each MPI function that may send commands: the time between them is not the program's computation. They nest,
  * and the outermost names the call. */
 void runtime_enter(unsigned call, void *return_address);
 void runtime_leave(void);
+
+/* For MPI_THREAD_MULTIPLE, after runtime_open. Any function that sends a command may then let other threads make calls
+ * before it returns. */
+void runtime_allow_threads(void);
+
+/* Whether that may happen in this call. */
+bool runtime_is_concurrent(void);
+
+/* For a loop inside a call that waits for another thread. */
+void runtime_yield(void);
+
+/* Keeps other threads out of the library until the block ends, for a function that sends no command. */
+#define RUNTIME_LOCK __attribute__((cleanup(runtime_unlock), unused)) bool is_locked = runtime_lock()
+bool runtime_lock(void);
+void runtime_unlock(const bool *is_locked);
+
+/* Gives the result a caveat: the rank, the line of this call, and the text. */
+void runtime_warn(const char *text);
+
+bool runtime_is_lenient(void);
 
 /* A command of that kind with NO_REQUEST and all else 0. The runtime fills in call, site and compute. */
 static inline command_t runtime_command(command_kind_t kind)

@@ -31,7 +31,7 @@ static long page_faults(void)
 
 void rmasim_charge_v1(double seconds)
 {
-    if (!(seconds > 0) || !runtime_enter_from_libc(__builtin_return_address(0)))
+    if (!(seconds > 0) || !runtime_enter_to_pass_time(__builtin_return_address(0)))
         return;
     command_t command = runtime_command(COMMAND_COMPUTE);
     /* What was measured may have stores in it, which come before the stated time. */

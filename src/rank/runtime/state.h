@@ -48,6 +48,7 @@ typedef struct {
     rank_clock_t clock;
     sampling_t sampling;
     runtime_world_t world;
+    struct threads *threads; /* NULL but under MPI_THREAD_MULTIPLE */
 } runtime_t;
 
 extern __attribute__((visibility("hidden"))) runtime_t *runtime;
@@ -64,6 +65,9 @@ bool runtime_is_inside(void);
 /* runtime_enter for a function of libc. It fails unless the runtime is open, and this thread made the last MPI call and
  * is not inside one. */
 bool runtime_enter_from_libc(void *return_address);
+
+/* The same for a sleep or a stated computation, which under MPI_THREAD_MULTIPLE any thread may have. */
+bool runtime_enter_to_pass_time(void *return_address);
 
 /* Fills in call, site and compute, and queues the command. It ends no row of polls. */
 void runtime_send(command_t command, const int64_t *list, const void *data);

@@ -73,6 +73,12 @@ static void allow_for_cold_pages(void)
     watch->cold_ns = COLD_PAGES * watch->touch_ns;
 }
 
+int64_t stopwatch_cpu_at_start(void)
+{
+    const stopwatch_t *watch = &runtime->stopwatch;
+    return watch->anchor.process_cpu + watch->started - watch->anchor.monotonic;
+}
+
 void stopwatch_start(simtime_t unqueued)
 {
     stopwatch_t *watch = &runtime->stopwatch;
@@ -87,8 +93,8 @@ void stopwatch_start(simtime_t unqueued)
         drop_anchor();
         watch->started = watch->anchor.monotonic;
     }
-    int64_t cpu = watch->anchor.process_cpu + watch->started - watch->anchor.monotonic;
-    atomic_store_explicit(&runtime->channel->computing_since, cpu - unqueued / SIMTIME_NS, memory_order_release);
+    atomic_store_explicit(&runtime->channel->computing_since, stopwatch_cpu_at_start() - unqueued / SIMTIME_NS,
+                          memory_order_release);
 }
 
 static int64_t long_gap_ns(void)

@@ -43,6 +43,9 @@ void stopwatch_calibrate(void);
 /* `unqueued` is the computation that the engine has yet to be told of. */
 void stopwatch_start(simtime_t unqueued);
 
+/* What the process's CPU clock read then. */
+int64_t stopwatch_cpu_at_start(void);
+
 /* Returns the computation since the start, which a call from `caller` ends. */
 simtime_t stopwatch_stop(const void *caller);
 

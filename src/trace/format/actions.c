@@ -32,6 +32,7 @@ const action_t trace_actions[] = {
     PLAIN("clock", CLOCK, Wtime, 0, FIELD_NONE),
     ROW("spin", ENTRY_SPIN, Wtime, 0, 0, NULL, FIELD_DURATION),
     PLAIN("poll", POLL, Win_sync, 0, FIELD_POLLS),
+    PLAIN("thread_wait", THREAD_WAIT, NONE, 0, FIELD_AWAITED),
     PLAIN("pcontrol", REGION, Pcontrol, 0, FIELD_LEVEL),
 
     TWINS("send", "i", SEND, Send, Isend, MESSAGE_KEYS, 0, "d", SENT),
@@ -61,7 +62,7 @@ const action_t trace_actions[] = {
     PLAIN("comm_dup", COMM_DUP, Comm_dup, HAS(COMM), FIELD_NEW),
     PLAIN("comm_idup", COMM_DUP, Comm_idup, HAS(COMM) | HAS(REQUEST), FIELD_NEW),
     PLAIN("comm_split", COMM_SPLIT, Comm_split, HAS(COMM), FIELD_NEW, FIELD_COLOR, FIELD_KEY),
-    PLAIN("comm_join", COMM_JOIN, Comm_create_group, 0, FIELD_NEW, FIELD_RANKS),
+    PLAIN("comm_join", COMM_JOIN, Comm_create_group, HAS(JOIN_TAG), FIELD_NEW, FIELD_RANKS),
     PLAIN("comm_free", COMM_FREE, Comm_free, HAS(COMM), FIELD_NONE),
 
     WINDOW("win_create", CREATE, Win_create, WINDOW_KEYS | HAS(UNIT), FIELD_BYTES),

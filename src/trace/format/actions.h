@@ -34,6 +34,8 @@ enum { TRACE_VERSION = 1 };
     X(DURATION, "TIME", NULL) \
     X(WORK, "TIME|FLOPS", NULL) \
     X(NAME, "NAME", NULL) \
+    X(AWAITED, "THREAD", NULL) \
+    X(JOIN_TAG, NULL, "tag") \
     X(ROOT, NULL, "root") \
     X(TO, NULL, "to") \
     X(FROM, NULL, "from") \
@@ -48,6 +50,7 @@ enum { TRACE_VERSION = 1 };
     X(BLOCKS, NULL, "blocks") \
     X(TARGET_BLOCKS, NULL, "target_blocks") \
     X(RESULT_BLOCKS, NULL, "result_blocks") \
+    X(THREAD, NULL, "thread") \
     X(CALL, NULL, "call") \
     X(AT, NULL, "at")
 
@@ -84,7 +87,7 @@ const char *field_key(field_t field);
 
 static inline uint64_t action_keys(const action_t *action)
 {
-    return action->keys | FIELD_BIT(FIELD_CALL) | FIELD_BIT(FIELD_AT);
+    return action->keys | FIELD_BIT(FIELD_THREAD) | FIELD_BIT(FIELD_CALL) | FIELD_BIT(FIELD_AT);
 }
 
 /* A line may name those of them that have a word. */

@@ -27,7 +27,8 @@
     X(command.address, 0) \
     X(command.data_bytes, 0) \
     X(began, 0) \
-    X(length, 0)
+    X(length, 0) \
+    X(command.thread, 0)
 
 enum { MASK_BYTES = 3, MOST_FIELDS = 8 * MASK_BYTES, MOST_NUMBER_BYTES = 10 };
 

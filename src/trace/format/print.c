@@ -76,7 +76,12 @@ static int64_t number_of(field_t field, const command_t *command)
         return command->root;
     case FIELD_TAG:
     case FIELD_WANTED_TAG:
+    case FIELD_JOIN_TAG:
         return command->tag;
+    case FIELD_THREAD:
+        return command->thread;
+    case FIELD_AWAITED:
+        return command->awaited_thread;
     case FIELD_KEY:
         return command->key;
     case FIELD_LEVEL:
@@ -189,7 +194,11 @@ void print_entry(GString *text, int rank, const entry_t *entry, const char *site
     if (command->compute) {
         add_number(text, rank);
         add_time(g_string_append(text, " compute "), command->compute);
-        g_string_append(text, command->flags & FLAG_STATED ? " stated\n" : "\n");
+        if (command->flags & FLAG_STATED)
+            g_string_append(text, " stated");
+        if (command->thread && command->kind == COMMAND_COMPUTE)
+            add_number(g_string_append(text, " thread="), command->thread);
+        g_string_append_c(text, '\n');
     }
     const action_t *action = action_for(command);
     if (!action || command->kind == COMMAND_COMPUTE || (command->kind == COMMAND_WAIT && !command->list_count))

@@ -112,7 +112,8 @@ static entry_t describe(capture_t *capture, const record_t *record)
     command_t *command = &entry.command;
     command_kind_t kind = command->kind;
     watch_t *watch = &capture->watches[record->rank];
-    bool is_answered = kind == COMMAND_PROBE || (kind == COMMAND_RECEIVE && command->request == NO_REQUEST);
+    bool is_answered = !record->reply->thread &&
+                       (kind == COMMAND_PROBE || (kind == COMMAND_RECEIVE && command->request == NO_REQUEST));
     int32_t source = record->reply->status.source;
     if ((kind == COMMAND_WAIT && (command->flags & FLAG_ANY)) || (kind == COMMAND_PROBE && source == ANY_PEER)) {
         *command = (command_t){COMMAND_POLL, .call = command->call, .site = command->site, .compute = command->compute,
@@ -143,6 +144,18 @@ static entry_t describe(capture_t *capture, const record_t *record)
     return entry;
 }
 
+/* A command that was not parked here may be on another platform. */
+static void note_thread(capture_t *capture, const record_t *record)
+{
+    entry_t wait = entry_of(COMMAND_THREAD_WAIT);
+    wait.command.awaited_thread = record->order->command.thread;
+    if (!record->reply->thread)
+        add(capture, record->rank, &wait);
+    recording_add_caveat(capture->recording,
+                         "The trace has calls of several threads of a rank. They keep their recorded "
+                         "order, which another platform or profile would change.");
+}
+
 static void command_done(observer_t *observer, const record_t *record)
 {
     capture_t *capture = (capture_t *)observer;
@@ -160,6 +173,8 @@ static void command_done(observer_t *observer, const record_t *record)
     add_polls(capture, record->rank);
     entry_t entry = describe(capture, record);
     add(capture, record->rank, &entry);
+    if (command->thread)
+        note_thread(capture, record);
     if (watch->has_early)
         add_completion(capture, record->rank, watch->early_request, watch->early_source);
     watch->has_early = false;

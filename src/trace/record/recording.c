@@ -81,7 +81,7 @@ static bool write_entry(void *context, entry_t *entry, GError **error)
     writer_t *writer = context;
     command_t *command = &entry->command;
     bool stays = condenser_apply(writer->condenser, entry, writer->index);
-    stays &= !writer->crop || crop_apply(writer->crop, entry, writer->index);
+    stays &= !writer->crop || crop_apply(writer->crop, entry, writer->index) || command->kind == COMMAND_THREAD_WAIT;
     writer->index++;
     command->compute = MIN(command->compute + writer->carried, SIMTIME_LIMIT);
     writer->carried = stays ? 0 : command->compute;

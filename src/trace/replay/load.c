@@ -53,7 +53,7 @@ static bool spool_command(const reader_t *reader, rank_state_t *state, entry_t *
         if (!spool_append(reader->trace->spool, reader->rank, &earlier, error))
             return false;
     }
-    if (command->kind == COMMAND_COMPUTE && !(command->flags & FLAG_STATED)) {
+    if (command->kind == COMMAND_COMPUTE && !(command->flags & FLAG_STATED) && !command->thread) {
         state->compute = command->compute;
         return true;
     }

@@ -260,6 +260,16 @@ bool parse_field(reader_t *reader, field_t field, char *word, entry_t *entry, GE
         command->tag = ANY_TAG;
         return (field == FIELD_WANTED_TAG && is_any(reader, word)) ||
                parse_int32(word, what, 0, INT32_MAX, &command->tag, error);
+    case FIELD_JOIN_TAG:
+        return parse_int32(word, what, 0, INT32_MAX, &command->tag, error);
+    case FIELD_AWAITED:
+        return parse_int32(word, what, 1, MAX_THREADS, &command->awaited_thread, error);
+    case FIELD_THREAD: {
+        int32_t thread = 0;
+        bool is_valid = parse_int32(word, what, 1, MAX_THREADS, &thread, error);
+        command->thread = (uint16_t)thread;
+        return is_valid;
+    }
     case FIELD_KEY:
         return parse_int32(word, what, INT32_MIN, INT32_MAX, &command->key, error);
     case FIELD_LEVEL:

@@ -106,14 +106,15 @@ int impl_Comm_split(comm_handle_t handle, int color, int key, comm_handle_t *new
 int impl_Comm_split_type(comm_handle_t handle, int type, int key, info_handle_t info, comm_handle_t *newcomm)
 {
     comm_t *parent;
-    TRY(comm_get_intra(handle, &parent));
+    TRY(comm_get(handle, &parent));
     REQUIRE_POINTER(newcomm);
     if (type != SIM_UNDEFINED && (type < SIM_COMM_TYPE_SHARED || type > SIM_COMM_TYPE_NEIGHBORHOOD))
         return fail(SIM_ERR_ARG, "%d is not a split type", type);
     TRY(info_check(info));
     const char *resource = type == SIM_COMM_TYPE_HW_GUIDED ? info_value(info, "mpi_hw_resource_type") : NULL;
     bool by_host = type == SIM_COMM_TYPE_SHARED || (resource && strcmp(resource, "mpi_shared_memory") == 0);
-    comm_t *comm = comm_split(parent, by_host ? 0 : SIM_UNDEFINED, key, FLAG_BY_HOST);
+    comm_t *comm = parent->is_inter ? comm_split_inter(parent, by_host ? runtime_host() : SIM_UNDEFINED, key)
+                                    : comm_split(parent, by_host ? 0 : SIM_UNDEFINED, key, FLAG_BY_HOST);
     if (comm)
         comm_apply_hints(comm, info);
     *newcomm = comm_handle(comm);
@@ -157,12 +158,21 @@ static void list_members(const group_t *group, int64_t *list)
         list[rank] = group_world_rank(group, rank);
 }
 
-comm_t *comm_join(const comm_t *parent, group_t *group, group_t *remote)
+int comm_tag_of_text(const char *text)
+{
+    uint32_t hash = 0;
+    while (*text)
+        hash = hash * 31 + (unsigned char)*text++;
+    return (int)(hash >> 1 ^ (hash & 1) << 30);
+}
+
+comm_t *comm_join(const comm_t *parent, group_t *group, group_t *remote, int tag)
 {
     comm_t *comm = comm_new(parent);
     comm_set_groups(comm, group, remote);
     command_t command = runtime_command(COMMAND_COMM_JOIN);
     command.new_object = comm_id(comm);
+    command.tag = tag;
     command.list_count = group->size + (remote ? remote->size : 0);
     int64_t *list = heap_alloc(command.list_count * sizeof *list);
     list_members(group, list + comm->local_start);
@@ -173,7 +183,6 @@ comm_t *comm_join(const comm_t *parent, group_t *group, group_t *remote)
     return comm;
 }
 
-/* The tag only tells concurrent threads apart, and no two are ever inside MPI at once. */
 int impl_Comm_create_group(comm_handle_t handle, group_handle_t group_handle, int tag, comm_handle_t *newcomm)
 {
     comm_t *parent;
@@ -183,7 +192,7 @@ int impl_Comm_create_group(comm_handle_t handle, group_handle_t group_handle, in
     REQUIRE_POINTER(newcomm);
     if (tag < 0 || tag > MAX_TAG)
         return fail(SIM_ERR_TAG, "tag %d is not between 0 and %d", abi_constant(tag), MAX_TAG);
-    *newcomm = comm_handle(group->own_rank == SIM_UNDEFINED ? NULL : comm_join(parent, group_retain(group), NULL));
+    *newcomm = comm_handle(group->own_rank == SIM_UNDEFINED ? NULL : comm_join(parent, group_retain(group), NULL, tag));
     return SIM_SUCCESS;
 }
 
@@ -208,7 +217,8 @@ int impl_Comm_create_from_group(group_handle_t group_handle, const char *stringt
     TRY(info_check(info));
     REQUIRE_POINTER(newcomm);
     if (group->own_rank != SIM_UNDEFINED)
-        return comm_publish_parentless(comm_join(NULL, group_retain(group), NULL), info, errhandler, newcomm);
+        return comm_publish_parentless(comm_join(NULL, group_retain(group), NULL, comm_tag_of_text(stringtag)), info,
+                                       errhandler, newcomm);
     *newcomm = HANDLE_NULL;
     return SIM_SUCCESS;
 }

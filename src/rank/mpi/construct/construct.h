@@ -11,7 +11,10 @@ comm_t *comm_split(const comm_t *parent, int color, int key, uint32_t flags);
 comm_t *comm_split_inter(const comm_t *parent, int color, int key);
 
 /* Collective over the members alone. The groups are as for comm_set_groups, and the parent may be NULL. */
-comm_t *comm_join(const comm_t *parent, group_t *group, group_t *remote);
+comm_t *comm_join(const comm_t *parent, group_t *group, group_t *remote, int tag);
+
+/* A tag for comm_join, which tells those of several threads apart. */
+int comm_tag_of_text(const char *text);
 
 /* For the constructors that have no parent. The info object has been checked. */
 int comm_publish_parentless(comm_t *comm, info_handle_t info, errhandler_handle_t errhandler, comm_handle_t *handle_p);

@@ -31,10 +31,13 @@ static int swap_and_share(const comm_t *local, int leader, bridge_t bridge, cons
     return impl_Bcast(theirs, their_count, SIM_INT32_T, leader, comm_handle(local));
 }
 
-static int learn_remote_group(const comm_t *local, int leader, bridge_t bridge, group_t **remote_p)
+/* Only the leaders need be given the tag, so it comes with the size. */
+static int learn_remote_group(const comm_t *local, int leader, bridge_t bridge, group_t **remote_p, int *tag_p)
 {
-    int32_t size = local->size, remote_size;
-    TRY(swap_and_share(local, leader, bridge, &size, 1, &remote_size, 1));
+    int32_t size = local->size, heading[2];
+    TRY(swap_and_share(local, leader, bridge, (int32_t[]){size, bridge.tag}, 2, heading, 2));
+    int32_t remote_size = heading[0];
+    *tag_p = heading[1];
     if (remote_size < 1 || remote_size > library->world->size)
         return fail(SIM_ERR_TAG, "another message with tag %d was under way between the leaders",
                     abi_constant(bridge.tag));
@@ -62,12 +65,13 @@ int impl_Intercomm_create(comm_handle_t local_handle, int leader, comm_handle_t 
         TRY(comm_get(peer_handle, &peers));
         TRY(comm_check_rank(peers, remote_leader));
     }
-    TRY(learn_remote_group(local, leader, (bridge_t){peer_handle, remote_leader, tag}, &remote));
+    int join_tag;
+    TRY(learn_remote_group(local, leader, (bridge_t){peer_handle, remote_leader, tag}, &remote, &join_tag));
     int error = check_disjoint(local->group, remote);
     if (error)
         group_release(remote);
     else
-        *newintercomm = comm_handle(comm_join(local, group_retain(local->group), remote));
+        *newintercomm = comm_handle(comm_join(local, group_retain(local->group), remote, join_tag));
     return error;
 }
 
@@ -91,8 +95,9 @@ int impl_Intercomm_create_from_groups(group_handle_t local_handle, int leader, g
         return fail(SIM_ERR_RANK, "leaders %d and %d are not both in their groups", abi_constant(leader),
                     abi_constant(remote_leader));
     TRY(check_disjoint(local, remote));
-    return comm_publish_parentless(comm_join(NULL, group_retain(local), group_retain(remote)), info, errhandler,
-                                   newintercomm);
+    return comm_publish_parentless(
+        comm_join(NULL, group_retain(local), group_retain(remote), comm_tag_of_text(stringtag)), info, errhandler,
+        newintercomm);
 }
 
 int impl_Intercomm_merge(comm_handle_t handle, int high, comm_handle_t *newintracomm)
@@ -141,7 +146,7 @@ comm_t *comm_split_inter(const comm_t *parent, int color, int key)
     comm_t *comm = NULL;
     group_t *remote = members_of_color(parent->remote, choices + parent->remote_start, color);
     if (color != SIM_UNDEFINED && remote->size > 0)
-        comm = comm_join(parent, members_of_color(parent->group, choices + parent->local_start, color), remote);
+        comm = comm_join(parent, members_of_color(parent->group, choices + parent->local_start, color), remote, color);
     else
         group_release(remote);
     free(choices);

@@ -57,7 +57,9 @@ int op_check(op_handle_t handle, const datatype_t *type, op_use_t use, op_t *op_
         return fail(SIM_ERR_OP, "one-sided calls take only predefined operations");
     if ((reduction == REDUCE_REPLACE && use == OP_FOR_REDUCE) || (reduction == REDUCE_NO_OP && use != OP_FOR_FETCH))
         return fail(SIM_ERR_OP, "this call does not take %s", handle == SIM_NO_OP ? "MPI_NO_OP" : "MPI_REPLACE");
-    if (type->size > 0 && !applies(reduction, type->family)) {
+    /* MPICH's one-sided calls take a byte for an integer. */
+    family_t family = use != OP_FOR_REDUCE && type->family & FAMILY_BYTE ? FAMILY_C_INTEGER : type->family;
+    if (type->size > 0 && !applies(reduction, family)) {
         const datatype_t *basic = datatype_named(type->basic);
         return fail(SIM_ERR_OP, "the operation \"%s\" is not defined for %s", reduction_name(reduction),
                     basic ? basic->object.name : "a mix of basic types");

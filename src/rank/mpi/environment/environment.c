@@ -20,7 +20,9 @@ int impl_Init_thread(int *argc, char ***argv, int required, int *provided)
     library->world = runtime_open(request_deliver);
     comm_open_world();
     abi_open();
-    library->thread_level = required < SIM_THREAD_SERIALIZED ? required : SIM_THREAD_SERIALIZED;
+    library->thread_level = required;
+    if (required == SIM_THREAD_MULTIPLE)
+        runtime_allow_threads();
     library->main_thread = pthread_self();
     library->phase = PHASE_RUNNING;
     if (provided)

@@ -3,6 +3,7 @@
 
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/core/errhandler.h"
+#include "rank/mpi/core/misuse.h"
 #include "rank/runtime/heap.h"
 #include "rank/runtime/runtime.h"
 
@@ -98,7 +99,7 @@ int request_fault_error(fault_t fault)
     case FAULT_NO_MEMORY:
         return fail(SIM_ERR_NO_MEM, "the simulator is out of memory");
     case FAULT_RANGE:
-        return fail(SIM_ERR_RMA_RANGE, "the operation misses the memory that is attached at its target");
+        return fail(SIM_ERR_RMA_RANGE, "the operation misses the memory that is attached at its target" MISUSE_HINT);
     }
     return fail(SIM_ERR_INTERN, "the engine reports fault %d", fault);
 }

@@ -63,6 +63,12 @@ static bool awaits_program(const request_t *request)
     return request && !request->in_engine && request->state == REQUEST_PENDING;
 }
 
+static void await_program(void)
+{
+    runtime_poll();
+    runtime_yield();
+}
+
 static void wait_for_all(int count, const request_handle_t handles[])
 {
     for (int i = 0; i < count; i++) {
@@ -75,7 +81,7 @@ static void wait_for_all(int count, const request_handle_t handles[])
     send_wait(0, true);
     for (int i = 0; i < count; i++)
         while (awaits_program(active(handles[i])))
-            runtime_poll();
+            await_program();
 }
 
 static bool all_complete(int count, const request_handle_t handles[])
@@ -116,7 +122,7 @@ static void wait_for_any(int count, const request_handle_t handles[])
         const request_t *request = active(handles[i]);
         if (awaits_program(request)) {
             LIBRARY_PART(wait_list)->count = 0;
-            runtime_poll();
+            await_program();
             return;
         }
         if (request)

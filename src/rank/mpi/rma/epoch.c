@@ -1,7 +1,7 @@
 #include "rank/mpi/rma/epoch.h"
 
 #include "command/assertions.h"
-#include "rank/mpi/core/error.h"
+#include "rank/mpi/core/misuse.h"
 
 int epoch_read_assertions(assertions_t modes, command_t *command)
 {
@@ -63,14 +63,19 @@ static int reply_error(const reply_t *reply)
 {
     if (reply->fault != FAULT_RANGE)
         return request_fault_error(reply->fault);
-    return fail(SIM_ERR_RMA_RANGE, "an earlier operation needs %ld bytes at %p of rank %d, which are not all attached",
+    return fail(SIM_ERR_RMA_RANGE,
+                "an earlier operation needs %ld bytes at %p of rank %d, which are not all attached" MISUSE_HINT,
                 reply->miss.bytes, (void *)reply->miss.address, reply->miss.target);
 }
 
 int epoch_complete(window_t *window, const command_t *command, int target, unsigned owed)
 {
+    uint64_t added = window->staged.added;
+    bool has_results = owed & OWES_RESULT || runtime_is_concurrent();
+    window->completions_under_way++;
     const reply_t *reply = runtime_ask(command, NULL, NULL);
-    if (owed & OWES_RESULT)
-        staged_deliver(&window->staged, target);
+    window->completions_under_way--;
+    if (has_results)
+        staged_deliver(&window->staged, target, added);
     return reply_error(reply);
 }

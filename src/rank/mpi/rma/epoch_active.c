@@ -1,5 +1,6 @@
 /* Active-target synchronization: fence, and post, start, complete and wait. */
 #include "rank/mpi/core/binding.h"
+#include "rank/mpi/core/misuse.h"
 #include "rank/mpi/rma/epoch.h"
 #include "rank/runtime/heap.h"
 
@@ -14,7 +15,7 @@ int impl_Win_fence(assertions_t modes, window_handle_t handle)
     if (window->access != EPOCH_FENCE)
         TRY(epoch_check_no_access(window));
     else if (modes.flags & ASSERT_NOPRECEDE)
-        return fail(SIM_ERR_RMA_SYNC, "MPI_MODE_NOPRECEDE is asserted, but this fence has operations to complete");
+        TRY(misuse(SIM_ERR_RMA_SYNC, "MPI_MODE_NOPRECEDE is asserted, but this fence has operations to complete"));
     TRY(epoch_check_no_exposure(window));
     window->access = modes.flags & ASSERT_NOSUCCEED ? EPOCH_NONE : EPOCH_AFTER_FENCE;
     return epoch_complete(window, &command, ANY_PEER, outstanding_settle(&window->outstanding, ANY_PEER, false));
@@ -46,7 +47,7 @@ static int check_may_expose(const window_t *window)
         return epoch_check_no_access(window);
     if (epoch_is_passive(window) &&
         (window->access == EPOCH_LOCK_ALL || peer_set_has(&window->targets, window->group->own_rank)))
-        return fail(SIM_ERR_RMA_SYNC, "this rank has locked its own part of the window, so it may not expose it");
+        return misuse(SIM_ERR_RMA_SYNC, "this rank has locked its own part of the window, so it may not expose it");
     return SIM_SUCCESS;
 }
 

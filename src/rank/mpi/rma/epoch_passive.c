@@ -1,5 +1,6 @@
 /* Passive-target synchronization: locks, flushes and MPI_Win_sync. */
 #include "rank/mpi/core/binding.h"
+#include "rank/mpi/core/misuse.h"
 #include "rank/mpi/rma/epoch.h"
 
 #include <stdatomic.h>
@@ -7,8 +8,10 @@
 static int check_may_lock_own_part(const window_t *window)
 {
     if (hints_forbid_locks(&window->hints))
-        return fail(SIM_ERR_RMA_SYNC, "this rank gave the window the hint no_locks=true");
-    return epoch_check_no_exposure(window);
+        return misuse(SIM_ERR_RMA_SYNC, "this rank gave the window the hint no_locks=true");
+    if (window->exposure)
+        return misuse(SIM_ERR_RMA_SYNC, "the window is exposed: the epoch of MPI_Win_post is open until MPI_Win_wait");
+    return SIM_SUCCESS;
 }
 
 /* A lock on any rank may guard loads and stores. */
@@ -92,10 +95,13 @@ int impl_Win_unlock_all(window_handle_t handle)
 static int flush(window_t *window, int target, bool only_locally)
 {
     TRY(epoch_check_passive(window));
-    if (target != ANY_PEER)
-        TRY(epoch_check_target(window, target));
+    bool is_locked = target == ANY_PEER || window->access != EPOCH_LOCK || peer_set_has(&window->targets, target);
+    if (!is_locked)
+        TRY(misuse(SIM_ERR_RMA_SYNC, "rank %d is not locked, though rank %d is", target,
+                   peer_set_lowest(&window->targets)));
     unsigned owed = outstanding_settle(&window->outstanding, target, only_locally);
-    if (!owed) {
+    /* Another thread's flush may have taken over what is owed, and not be done. */
+    if (!is_locked || (!owed && !window->completions_under_way)) {
         runtime_poll_window(&window->last_row);
         return SIM_SUCCESS;
     }

@@ -1,6 +1,7 @@
 /* Put, get and the accumulates. Each is checked, and queued with its operand packed or lent. The rank runs ahead. */
 #include "command/blocks.h"
 #include "rank/mpi/core/binding.h"
+#include "rank/mpi/core/misuse.h"
 #include "rank/mpi/datatype/op.h"
 #include "rank/mpi/rma/epoch.h"
 
@@ -107,9 +108,10 @@ static int check_range(const operation_t *operation, int64_t low, int64_t high)
 static int check_epoch(const operation_t *operation, bool has_request)
 {
     /* MPI_Rget is let into any epoch, as MPICH does, since AMPI's split get is built on it. */
-    if (has_request && operation->command.kind != COMMAND_GET)
-        TRY(epoch_check_passive(operation->window));
-    return epoch_check_target(operation->window, operation->command.peer);
+    TRY(epoch_check_target(operation->window, operation->command.peer));
+    if (has_request && operation->command.kind != COMMAND_GET && !epoch_is_passive(operation->window))
+        return misuse(SIM_ERR_RMA_SYNC, "it needs MPI_Win_lock or MPI_Win_lock_all, as it has a request");
+    return SIM_SUCCESS;
 }
 
 static unsigned owed_by(const operation_t *operation)
@@ -117,18 +119,17 @@ static unsigned owed_by(const operation_t *operation)
     return outstanding_owed_by(operation->operand.type, operation->result.type);
 }
 
-/* Sets where the result lands. A request unpacks its own; otherwise the call that completes the operation does. */
-static void expect_result(operation_t *operation, operation_request_t *request)
+/* Sets where the result lands. A request unpacks its own. Returns what the call that completes the operation must. */
+static packed_t expect_result(operation_t *operation, operation_request_t *request)
 {
     command_t *command = &operation->command;
     packed_t packed = packed_for(&operation->result);
     command->address = (uintptr_t)packed.data;
-    if (request) {
-        request->result = packed;
-        request->bytes = command->bytes;
-    } else if (packed.copy_of.type) {
-        staged_add(&operation->window->staged, (staged_result_t){command->peer, command->bytes, packed});
-    }
+    if (!request)
+        return packed;
+    request->result = packed;
+    request->bytes = command->bytes;
+    return (packed_t){0};
 }
 
 /* `compared` is the second operand of a compare-and-swap, or NULL. */
@@ -193,12 +194,14 @@ static int start(operation_t *operation, const void *compared, request_handle_t 
 
     if (window->access == EPOCH_AFTER_FENCE)
         window->access = EPOCH_FENCE;
-    if (operation->result.type)
-        expect_result(operation, request);
+    packed_t result = operation->result.type ? expect_result(operation, request) : (packed_t){0};
     command->blocks = blocks_at_origin(operation->operand.blocks, operation->result.blocks);
     command->target_blocks = operation->target.blocks;
     bool is_plain = command->target_blocks == 1 && low == 0;
     post(operation, is_plain, compared);
+    if (result.copy_of.type)
+        staged_add(&window->staged,
+                   (staged_result_t){.target = command->peer, .bytes = command->bytes, .packed = result});
     if (!outstanding_add(&window->outstanding, command->peer, owed_by(operation)))
         heap_exhausted();
     return SIM_SUCCESS;

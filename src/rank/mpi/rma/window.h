@@ -39,7 +39,8 @@ typedef struct {
     outstanding_t outstanding;
     uint64_t last_row; /* of runtime_poll_window */
     staged_t staged;
-    uintptr_t last_fetched; /* the buffer of its latest fetch, or 0 */
+    int completions_under_way; /* in any thread */
+    uintptr_t last_fetched;    /* the buffer of its latest fetch, or 0 */
 } window_t;
 
 /* Fails with MPI_ERR_WIN. */

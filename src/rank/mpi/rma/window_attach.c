@@ -1,5 +1,6 @@
 /* The memory of dynamic windows. */
 #include "rank/mpi/core/binding.h"
+#include "rank/mpi/core/misuse.h"
 #include "rank/mpi/rma/window.h"
 #include "rank/runtime/heap.h"
 
@@ -49,8 +50,8 @@ int impl_Win_attach(window_handle_t handle, void *base, int64_t size)
         return fail(SIM_ERR_BASE, "the base of %ld bytes is a null pointer", size);
     region_t *region = find_region(window, (uintptr_t)base, size);
     if (region && size > 0)
-        return fail(SIM_ERR_RMA_ATTACH, "the %ld bytes at %p overlap the %ld that are attached at %p", size, base,
-                    region->bytes, (void *)region->base);
+        return misuse(SIM_ERR_RMA_ATTACH, "the %ld bytes at %p overlap the %ld that are attached at %p", size, base,
+                      region->bytes, (void *)region->base);
     if (!region) {
         region = heap_copy(&(region_t){.base = (uintptr_t)base, .bytes = size}, sizeof *region);
         if (!tsearch(region, &window->attached, compare_regions)) {
@@ -72,7 +73,7 @@ int impl_Win_detach(window_handle_t handle, const void *base)
     if (!region)
         region = find_region(window, (uintptr_t)base, 1);
     if (!region || region->base != (uintptr_t)base)
-        return fail(SIM_ERR_BASE, "no region that is attached to the window starts at %p", base);
+        return misuse(SIM_ERR_BASE, "no region that is attached to the window starts at %p", base);
     announce(window, COMMAND_WIN_DETACH, region);
     if (--region->copies == 0) {
         tdelete(region, &window->attached, compare_regions);

@@ -1,0 +1,52 @@
+#include "rank/runtime/siblings.h"
+
+#include "rank/runtime/replacement.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+void siblings_visit(void (*visit)(pid_t thread))
+{
+    DIR *folder = opendir("/proc/self/task");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            visit((pid_t)strtol(entry->d_name, NULL, 10));
+    if (folder)
+        closedir(folder);
+}
+
+/* The file has "running", or the number of a system call and its arguments. */
+sibling_state_t sibling_state(pid_t thread)
+{
+    char path[64], text[256] = "", *next;
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", thread);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return SIBLING_RUNS;
+    ssize_t length = read(file, text, sizeof text - 1);
+    close(file);
+    long call = strtol(text, &next, 10);
+    if (length <= 0 || next == text)
+        return SIBLING_RUNS;
+    if (call != SYS_futex)
+        return call == SYS_clock_nanosleep ? SIBLING_AWAITS_TIME : SIBLING_AWAITS_SYSTEM;
+    unsigned long limit = 0;
+    for (int argument = 0; argument < 4; argument++)
+        limit = strtoul(next, &next, 16);
+    return limit ? SIBLING_AWAITS_TIME : SIBLING_AWAITS_SIBLING;
+}
+
+/* The clock's number is the kernel's, as pthread_getcpuclockid makes it. */
+int64_t sibling_cpu_ns(pid_t thread)
+{
+    const unsigned of_thread = 6, shift = 3;
+    struct timespec now;
+    if (LIBC(clock_gettime)((clockid_t)(~(unsigned)thread << shift | of_thread), &now) != 0)
+        return SIBLING_IS_GONE;
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}

@@ -1,0 +1,480 @@
+#include "rank/runtime/threads.h"
+
+#include "rank/runtime/heap.h"
+#include "rank/runtime/replacement.h"
+#include "rank/runtime/siblings.h"
+#include "rank/runtime/state.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* How long a sibling may go on before simulated time does. Under --compute none, computation should take no time, and a
+ * pool of threads that has never called MPI may only be spinning before it sleeps. */
+enum { SLICE_NS = 1000000, PATIENT_NS = 20000000, FIRST_UNMEASURED_NS = 500000000 };
+enum { MOST_DOUBLINGS = 10, LOOK_NS = 100000 };
+
+/* After so many polls in a row, the siblings are looked at only now and then. */
+enum { LONG_ROW = 256, POLLS_PER_LOOK = 64 };
+
+typedef enum { OUTSIDE, ARRIVED, READY, HAS_TURN, PARKED } phase_t;
+
+typedef struct {
+    pid_t id; /* 0 if the place is free */
+    phase_t phase;
+    bool has_timer;  /* the engine is living through its computation */
+    bool sleeps;     /* on a sibling, as last seen */
+    bool has_slept;  /* since its last call, if it has arrived */
+    bool was_forced; /* to take time that is not measured */
+    int doublings;
+    int64_t charged_ns, seen_ns, arrived_ns; /* readings of its CPU clock */
+    int64_t idle_since_ns;                   /* real time since which that has stood still */
+    int64_t switches, left_ns;               /* when it left its last call */
+    uint64_t ready_since;
+    simtime_t carried; /* computation too short for a timer */
+    unsigned call;
+    void *return_address;
+    reply_t reply;
+    pthread_cond_t wake;
+} thread_t;
+
+struct threads {
+    pthread_mutex_t lock;
+    _Atomic int arriving; /* threads that wait for the lock, and so only seem to sleep */
+    bool is_concurrent, has_been_concurrent, is_closed, is_settled, has_newcomer;
+    int waiting;      /* threads that are neither outside nor have the turn */
+    thread_t *turn;   /* NULL while nobody has it */
+    thread_t *looker; /* the waiting thread that looks at the siblings from time to time */
+    const thread_t *last_leaver;
+    uint64_t stamps, row, polls_in_row;
+    simtime_t stopwatch_gap; /* of the first to arrive, unless concurrent */
+    int count;               /* of places that have been used */
+    thread_t all[MAX_THREADS];
+};
+
+static _Thread_local thread_t *self;
+static _Thread_local int lock_depth;
+static _Thread_local bool is_admitted;
+
+#define FOR_EACH(thread) \
+    for (thread_t * (thread) = runtime->threads->all; (thread) < runtime->threads->all + runtime->threads->count; \
+         (thread)++) \
+        if ((thread)->id)
+
+static int64_t real_ns(void)
+{
+    return stopwatch_read(CLOCK_MONOTONIC);
+}
+
+static int64_t voluntary_switches(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+static thread_t *find_or_add(pid_t id)
+{
+    struct threads *threads = runtime->threads;
+    thread_t *place = threads->all + threads->count;
+    for (thread_t *thread = place; thread-- > threads->all;) {
+        if (thread->id == id)
+            return thread;
+        place = thread->id ? place : thread;
+    }
+    if (place == threads->all + MAX_THREADS) {
+        threads->is_closed = true;
+        runtime_abort(EXIT_FAILURE, "under MPI_THREAD_MULTIPLE a rank is limited to 1,024 threads");
+    }
+    threads->count += place == threads->all + threads->count;
+    threads->has_newcomer = true;
+    *place = (thread_t){.id = id, .wake = PTHREAD_COND_INITIALIZER};
+    /* The first thread may have made calls alone since the library was opened. */
+    if (id == getpid())
+        place->charged_ns = runtime->measures ? stopwatch_cpu_at_start() : sibling_cpu_ns(id);
+    return place;
+}
+
+static void note_thread(pid_t id)
+{
+    find_or_add(id);
+}
+
+void threads_open(void)
+{
+    runtime->threads = heap_zeroed(1, sizeof *runtime->threads);
+    pthread_mutex_init(&runtime->threads->lock, NULL);
+    siblings_visit(note_thread);
+    FOR_EACH (thread) {
+        thread->charged_ns = sibling_cpu_ns(thread->id);
+        thread->id = runtime->threads->count > 1 ? thread->id : 0;
+    }
+    is_admitted = true;
+}
+
+void threads_lock(void)
+{
+    struct threads *threads = runtime->threads;
+    if (lock_depth++ > 0)
+        return;
+    threads->arriving++;
+    pthread_mutex_lock(&threads->lock);
+    threads->arriving--;
+}
+
+void threads_unlock(void)
+{
+    if (--lock_depth == 0)
+        pthread_mutex_unlock(&runtime->threads->lock);
+}
+
+bool threads_know_caller(void)
+{
+    return is_admitted;
+}
+
+void threads_admit_caller(void)
+{
+    is_admitted = true;
+}
+
+bool threads_are_concurrent(void)
+{
+    return runtime->threads->is_concurrent && !runtime->threads->is_closed;
+}
+
+static uint16_t number_of(const thread_t *thread)
+{
+    return (uint16_t)(thread - runtime->threads->all + 1);
+}
+
+static void ask(command_t command)
+{
+    command.flags |= FLAG_AWAITED;
+    polls_end_row();
+    queue_send(&command, NULL, NULL);
+}
+
+static void start_timer(thread_t *thread, int64_t ns, uint32_t flags)
+{
+    command_t command = runtime_command(COMMAND_COMPUTE);
+    command.thread = number_of(thread);
+    command.compute = ns * SIMTIME_NS;
+    command.flags = flags;
+    if (thread->phase == ARRIVED) {
+        command.call = thread->call;
+        command.site = sites_number(thread->return_address);
+        command.flags |= FLAG_CONTINUED;
+    }
+    ask(command);
+    thread->has_timer = runtime->queue.reply.thread != 0;
+}
+
+static void make_ready(thread_t *thread)
+{
+    thread->phase = READY;
+    thread->ready_since = ++runtime->threads->stamps;
+}
+
+static void await_any_thread(void)
+{
+    ask(runtime_command(COMMAND_THREAD_WAIT));
+    unsigned number = runtime->queue.reply.thread;
+    if (number == 0 || number > MAX_THREADS)
+        runtime_abort(EXIT_FAILURE, "internal error: the rank waits for a thread, and none has a command");
+    thread_t *thread = &runtime->threads->all[number - 1];
+    if (thread->has_timer) {
+        thread->has_timer = false;
+        runtime->threads->is_settled &= thread->phase != OUTSIDE;
+    } else {
+        thread->reply = runtime->queue.reply;
+        make_ready(thread);
+    }
+}
+
+/* The engine may have charged some of the computation so far, which it reads from the process's CPU clock. */
+static void become_concurrent(void)
+{
+    struct threads *threads = runtime->threads;
+    simtime_t before = runtime->queue.reply.time;
+    ask(runtime_command(COMMAND_COMPUTE));
+    int64_t passed_ns =
+        (int64_t)((double)(runtime->queue.reply.time - before) / runtime->channel->slowness) / SIMTIME_NS;
+    FOR_EACH (thread) {
+        int64_t cpu_ns = thread->phase == OUTSIDE ? sibling_cpu_ns(thread->id) : thread->arrived_ns;
+        thread->charged_ns += cpu_ns - thread->charged_ns < passed_ns ? cpu_ns - thread->charged_ns : passed_ns;
+    }
+    threads->is_concurrent = threads->has_been_concurrent = true;
+}
+
+/* For a sibling that neither sleeps nor calls. Returns whether simulated time may go on. */
+static bool follow(thread_t *thread, sibling_state_t state)
+{
+    const struct threads *threads = runtime->threads;
+    bool is_measured = runtime->measures && state == SIBLING_RUNS;
+    int64_t spent = state == SIBLING_RUNS ? thread->seen_ns - thread->charged_ns : real_ns() - thread->idle_since_ns;
+    int64_t patience = threads->has_been_concurrent && (is_measured || state != SIBLING_RUNS) ? SLICE_NS : PATIENT_NS;
+    if (state == SIBLING_RUNS && !runtime->measures && !thread->was_forced)
+        patience = FIRST_UNMEASURED_NS;
+    if (spent < patience)
+        return false;
+    if (!threads->is_concurrent) {
+        become_concurrent();
+        return false;
+    }
+    if (state == SIBLING_RUNS && !runtime->measures) {
+        thread->was_forced = true;
+        spent = (int64_t)SLICE_NS << thread->doublings;
+        thread->doublings += thread->doublings < MOST_DOUBLINGS;
+    }
+    thread->charged_ns = thread->seen_ns;
+    thread->idle_since_ns = real_ns();
+    start_timer(thread, spent, is_measured ? 0 : FLAG_STATED);
+    return true;
+}
+
+static bool needs_look(const thread_t *thread)
+{
+    return thread->phase == OUTSIDE && (!thread->has_timer || thread->sleeps);
+}
+
+/* A sibling may wake another and fall asleep between two looks, so none may have run during them. */
+static bool siblings_have_settled(void)
+{
+    struct threads *threads = runtime->threads;
+    bool is_settled = true;
+    FOR_EACH (thread) {
+        int64_t cpu_ns = needs_look(thread) ? sibling_cpu_ns(thread->id) : thread->seen_ns;
+        if (cpu_ns != thread->seen_ns || !thread->idle_since_ns)
+            thread->idle_since_ns = real_ns();
+        thread->seen_ns = cpu_ns;
+    }
+    threads->has_newcomer = false;
+    siblings_visit(note_thread);
+    if (threads->has_newcomer)
+        return false;
+    FOR_EACH (thread) {
+        if (!needs_look(thread))
+            continue;
+        if (thread->seen_ns == SIBLING_IS_GONE) {
+            thread->id = thread->has_timer ? thread->id : 0;
+            continue;
+        }
+        sibling_state_t state = sibling_state(thread->id);
+        thread->sleeps = state == SIBLING_AWAITS_SIBLING ||
+                         (state == SIBLING_AWAITS_SYSTEM && real_ns() - thread->idle_since_ns > PATIENT_NS);
+        if (!thread->sleeps && !thread->has_timer)
+            is_settled &= state != SIBLING_AWAITS_SYSTEM && follow(thread, state);
+    }
+    FOR_EACH (thread) {
+        if (thread->phase == OUTSIDE && thread->sleeps)
+            is_settled &= sibling_cpu_ns(thread->id) == thread->seen_ns;
+    }
+    return is_settled && !threads->arriving;
+}
+
+static void give_turn(thread_t *thread)
+{
+    struct threads *threads = runtime->threads;
+    thread->phase = HAS_TURN;
+    threads->turn = thread;
+    threads->waiting--;
+    pthread_cond_signal(&thread->wake);
+}
+
+/* The stopwatch spreads the threads' time over the rank's cores. It takes at least that of any one of them. */
+static void give_only_turn(void)
+{
+    simtime_t gap = runtime->threads->stopwatch_gap;
+    FOR_EACH (thread) {
+        simtime_t own = ((thread == self ? thread->arrived_ns : thread->seen_ns) - thread->charged_ns) * SIMTIME_NS;
+        bool is_the_stopwatch_own = thread == self && thread == runtime->threads->last_leaver;
+        gap = runtime->measures && !is_the_stopwatch_own && own > gap ? own : gap;
+        thread->charged_ns = thread->seen_ns;
+    }
+    self->carried = gap;
+    give_turn(self);
+}
+
+/* A thread that has slept since its last call may have waited for what a sleeping sibling did before. */
+static void charge_computation(void)
+{
+    bool sleepers_compute = false;
+    FOR_EACH (thread) {
+        bool is_due = thread->phase == ARRIVED || (thread->phase == OUTSIDE && thread->sleeps);
+        if (is_due && !thread->has_timer && runtime->measures) {
+            int64_t cpu_ns = thread->phase == ARRIVED ? thread->arrived_ns : thread->seen_ns;
+            int64_t ns = cpu_ns - thread->charged_ns;
+            thread->charged_ns = cpu_ns;
+            if (ns * SIMTIME_NS > POLL_LOOP_GAP)
+                start_timer(thread, ns, 0);
+            else if (ns > 0 && thread->phase == ARRIVED)
+                thread->carried += ns * SIMTIME_NS;
+        }
+        sleepers_compute |= thread->phase == OUTSIDE && thread->sleeps && thread->has_timer;
+    }
+    for (thread_t *first = NULL;; make_ready(first), first = NULL) {
+        FOR_EACH (thread) {
+            if (thread->phase == ARRIVED && !thread->has_timer && !(thread->has_slept && sleepers_compute) &&
+                (!first || thread->id < first->id))
+                first = thread;
+        }
+        if (!first)
+            return;
+    }
+}
+
+/* Returns false if nothing can be done until a sibling has moved on. */
+static bool schedule(void)
+{
+    struct threads *threads = runtime->threads;
+    if (threads->turn || threads->arriving)
+        return false;
+    if (threads->waiting > 1 && !threads->is_concurrent)
+        become_concurrent();
+    if (!threads->is_settled && !(threads->is_settled = siblings_have_settled()))
+        return false;
+    if (!threads->is_concurrent) {
+        give_only_turn();
+        return true;
+    }
+    charge_computation();
+    thread_t *next = NULL;
+    bool has_timers = false;
+    FOR_EACH (thread) {
+        has_timers |= thread->has_timer;
+        if (thread->phase == READY && (!next || thread->ready_since < next->ready_since))
+            next = thread;
+    }
+    if (!next || runtime->queue.reply.has_finished_thread) {
+        await_any_thread();
+        return true;
+    }
+    threads->is_concurrent = has_timers || threads->waiting > 1;
+    give_turn(next);
+    return true;
+}
+
+static void await_turn(phase_t phase)
+{
+    struct threads *threads = runtime->threads;
+    self->phase = phase;
+    threads->waiting++;
+    while (self->phase != HAS_TURN && !threads->is_closed) {
+        if (schedule())
+            continue;
+        threads->looker = threads->looker ? threads->looker : self;
+        int64_t until = real_ns() + LOOK_NS;
+        if (threads->looker == self)
+            LIBC(pthread_cond_clockwait)
+        (&self->wake, &threads->lock, CLOCK_MONOTONIC,
+         &(struct timespec){until / NS_PER_SECOND, until % NS_PER_SECOND});
+        else pthread_cond_wait(&self->wake, &threads->lock);
+    }
+    if (threads->looker == self)
+        threads->looker = NULL;
+}
+
+static void appoint_looker(void)
+{
+    FOR_EACH (thread) {
+        if (!runtime->threads->looker && thread->phase != OUTSIDE) {
+            runtime->threads->looker = thread;
+            pthread_cond_signal(&thread->wake);
+        }
+    }
+}
+
+static bool is_in_long_row(void)
+{
+    struct threads *threads = runtime->threads;
+    threads->polls_in_row = threads->row == runtime->polls.rows ? threads->polls_in_row + 1 : 0;
+    threads->row = runtime->polls.rows;
+    return threads->last_leaver == self && threads->polls_in_row > LONG_ROW && threads->polls_in_row % POLLS_PER_LOOK;
+}
+
+simtime_t threads_enter(unsigned call, void *return_address)
+{
+    struct threads *threads = runtime->threads;
+    int64_t now_ns = runtime->measures ? real_ns() : 0, switches = runtime->measures ? voluntary_switches() : 0;
+    int64_t cpu_ns = runtime->measures ? stopwatch_read(CLOCK_THREAD_CPUTIME_ID) : 0;
+    threads_lock();
+    if (threads->is_closed)
+        return 0;
+    if (!threads->is_concurrent && !threads->waiting)
+        threads->stopwatch_gap = runtime->current.unqueued + (runtime->measures ? stopwatch_stop(return_address) : 0);
+    is_admitted = true;
+    self = self ? self : find_or_add(gettid());
+    /* Reading the clocks is no computation. */
+    if (self->left_ns && now_ns - self->left_ns < cpu_ns - self->charged_ns)
+        self->charged_ns = cpu_ns - (now_ns - self->left_ns);
+    self->arrived_ns = cpu_ns;
+    self->has_slept = switches != self->switches;
+    self->sleeps = false;
+    self->call = call;
+    self->return_address = return_address;
+    threads->is_settled = is_in_long_row();
+    await_turn(ARRIVED);
+    simtime_t carried = self->carried;
+    self->carried = 0;
+    return carried;
+}
+
+void threads_leave(void)
+{
+    struct threads *threads = runtime->threads;
+    int64_t unqueued_ns = runtime->current.unqueued / SIMTIME_NS;
+    if (threads->is_closed) {
+        threads_unlock();
+        return;
+    }
+    if (self->was_forced)
+        runtime_warn(
+            "a thread ran for long beside another's MPI call, and then made one. Under --compute none, the time "
+            "of that call depends on this machine.");
+    if (!threads->is_concurrent && runtime->measures)
+        stopwatch_start(runtime->current.unqueued);
+    self->phase = OUTSIDE;
+    self->was_forced = threads->is_settled = false;
+    self->doublings = 0;
+    self->seen_ns = stopwatch_read(CLOCK_THREAD_CPUTIME_ID);
+    self->charged_ns = self->seen_ns - unqueued_ns;
+    threads->last_leaver = self;
+    threads->turn = NULL;
+    appoint_looker();
+    threads_unlock();
+    if (runtime->measures) {
+        self->switches = voluntary_switches();
+        self->left_ns = real_ns() - unqueued_ns;
+    }
+}
+
+void threads_send(command_t *command, const int64_t *list, const void *data)
+{
+    command->thread = number_of(self);
+    command->flags |= FLAG_AWAITED;
+    queue_send(command, list, data);
+    if (!runtime->queue.reply.thread)
+        return;
+    current_call_t current = runtime->current;
+    runtime->threads->turn = NULL;
+    await_turn(PARKED);
+    if (runtime->threads->is_closed)
+        return;
+    runtime->current = current;
+    reply_t *latest = &runtime->queue.reply;
+    self->reply.time = latest->time;
+    self->reply.has_unmatched = latest->has_unmatched;
+    self->reply.has_finished_thread = latest->has_finished_thread;
+    self->reply.unexpected_arrivals = latest->unexpected_arrivals;
+    *latest = self->reply;
+}
+
+void threads_close(void)
+{
+    runtime->threads->is_closed = true;
+    FOR_EACH (thread) {
+        pthread_cond_signal(&thread->wake);
+    }
+}

@@ -1,0 +1,281 @@
+/* Threads that call MPI at once, on two ranks. Usage: threads TOPIC. It prints the microseconds that rank 0 took. */
+#define _GNU_SOURCE
+#include "cpu_clock.h"
+
+#include <mpi.h>
+#include <pthread.h>
+#include <rmasim/rmasim.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define WORLD MPI_COMM_WORLD
+#define US 1e-6
+
+enum { THREADS = 4, ROUNDS = 10, WORDS = 8 };
+
+static int rank;
+static long *cells;
+static MPI_Win win;
+static MPI_Comm comms[THREADS];
+static MPI_Request shared_request;
+static sem_t go;
+static atomic_int is_over;
+
+static void expect(int condition)
+{
+    if (!condition)
+        MPI_Abort(WORLD, 3);
+}
+
+static void tell(int tag)
+{
+    MPI_Send(NULL, 0, MPI_BYTE, 1 - rank, tag, WORLD);
+}
+
+static void hear(int tag)
+{
+    MPI_Recv(NULL, 0, MPI_BYTE, 1 - rank, tag, WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Thread 0 of rank 0 waits for the answer to what thread 1 sends once it is prepared. */
+static void answer_to(int thread, void (*prepare)(void))
+{
+    if (rank == 0 && thread == 0) {
+        hear(2);
+    } else if (rank == 0 && thread == 1) {
+        prepare();
+        tell(1);
+    } else if (rank == 1 && thread == 0) {
+        hear(1);
+        tell(2);
+    }
+}
+
+static void compute(void)
+{
+    rmasim_compute(100 * US);
+}
+
+static void nap(void)
+{
+    usleep(100);
+}
+
+static void time_out(void)
+{
+    struct timespec limit;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_sec += (limit.tv_nsec + 50000000) / 1000000000;
+    limit.tv_nsec = (limit.tv_nsec + 50000000) % 1000000000;
+    sem_timedwait(&go, &limit);
+}
+
+static void burn(void)
+{
+    for (double end = cpu_seconds() + 0.03; cpu_seconds() < end;)
+        ;
+}
+
+static void after_computing(int thread)
+{
+    answer_to(thread, compute);
+}
+
+static void after_sleeping(int thread)
+{
+    answer_to(thread, nap);
+}
+
+static void after_timeout(int thread)
+{
+    answer_to(thread, time_out);
+}
+
+static void after_burning(int thread)
+{
+    answer_to(thread, burn);
+}
+
+static void side_by_side(int thread)
+{
+    rmasim_compute((thread + 1) * 100 * US);
+    MPI_Barrier(comms[thread]);
+}
+
+static void in_a_chain(int thread)
+{
+    if (thread > 0)
+        sem_wait(&go);
+    compute();
+    sem_post(&go);
+}
+
+static void flushes(int thread)
+{
+    for (long round = 0; rank == 0 && round < ROUNDS; round++) {
+        MPI_Put(&round, 1, MPI_LONG, 1, thread, 1, MPI_LONG, win);
+        MPI_Win_flush(1, win);
+    }
+}
+
+/* Each thread adds to its own words, and reads them back scattered, at a pace of its own. */
+static void results(int thread)
+{
+    MPI_Datatype apart;
+    MPI_Type_vector(WORDS, 1, 2, MPI_LONG, &apart);
+    MPI_Type_commit(&apart);
+    for (long round = 1; round <= ROUNDS; round++) {
+        long ones[WORDS] = {1, 1, 1, 1, 1, 1, 1, 1}, got[2 * WORDS] = {0};
+        rmasim_compute(thread * 0.37 * US);
+        MPI_Accumulate(ones, WORDS, MPI_LONG, 1 - rank, (MPI_Aint)thread * WORDS, WORDS, MPI_LONG, MPI_SUM, win);
+        MPI_Win_flush(1 - rank, win);
+        MPI_Get(got, 1, apart, 1 - rank, (MPI_Aint)thread * WORDS, WORDS, MPI_LONG, win);
+        rmasim_compute(0.21 * US);
+        MPI_Win_flush_all(win);
+        expect(got[0] == round && got[2 * WORDS - 2] == round);
+    }
+    MPI_Type_free(&apart);
+}
+
+/* Rank 1 holds the lock until thread 1 of rank 0 tells it. */
+static void held_lock(int thread)
+{
+    if (rank == 1 && thread == 0) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, win);
+        hear(1);
+        MPI_Win_unlock(1, win);
+    } else if (rank == 0 && thread == 0) {
+        rmasim_compute(10 * US);
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, win);
+        MPI_Win_unlock(1, win);
+    } else if (rank == 0 && thread == 1) {
+        compute();
+        tell(1);
+    }
+}
+
+/* The two ranks' threads come in opposite orders. */
+static void constructors(int thread)
+{
+    MPI_Comm split, joined;
+    MPI_Group group;
+    MPI_Win own;
+    int *word, sum;
+    rmasim_compute((rank ? THREADS - thread : thread) * 10 * US);
+    MPI_Comm_group(WORLD, &group);
+    MPI_Comm_create_group(WORLD, group, thread, &joined);
+    MPI_Comm_split(comms[thread], 0, rank, &split);
+    MPI_Win_allocate(sizeof *word, sizeof *word, MPI_INFO_NULL, split, &word, &own);
+    MPI_Win_fence(0, own);
+    MPI_Put(&thread, 1, MPI_INT, 1 - rank, 0, 1, MPI_INT, own);
+    MPI_Win_fence(0, own);
+    MPI_Allreduce(word, &sum, 1, MPI_INT, MPI_SUM, joined);
+    expect(sum == 2 * thread);
+    MPI_Win_free(&own);
+    MPI_Comm_free(&split);
+    MPI_Comm_free(&joined);
+    MPI_Group_free(&group);
+}
+
+/* Rank 1 computes. Unless `polls`, nobody serves the accumulate meanwhile. */
+static void accumulate_while(int thread, int polls)
+{
+    long one = 1;
+    if (rank == 0 && thread == 0) {
+        rmasim_compute(10 * US);
+        MPI_Accumulate(&one, 1, MPI_LONG, 1, 0, 1, MPI_LONG, MPI_SUM, win);
+        MPI_Win_flush(1, win);
+    } else if (rank == 1 && thread == 0) {
+        compute();
+        is_over = 1;
+    }
+    for (int found; polls && rank == 1 && thread == 1 && !is_over;)
+        MPI_Iprobe(0, 0, WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+static void with_poller(int thread)
+{
+    accumulate_while(thread, 1);
+}
+
+static void without_poller(int thread)
+{
+    accumulate_while(thread, 0);
+}
+
+static void generalized(int thread)
+{
+    if (thread == 0) {
+        MPI_Grequest_start(NULL, NULL, NULL, NULL, &shared_request);
+        MPI_Request request = shared_request;
+        sem_post(&go);
+        MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
+    } else if (thread == 1) {
+        sem_wait(&go);
+        compute();
+        MPI_Grequest_complete(shared_request);
+    }
+}
+
+static void deadlock(int thread)
+{
+    if (rank == 0 && thread < 2)
+        hear(7 + thread);
+}
+
+typedef struct {
+    const char *name;
+    void (*work)(int thread);
+    int locks_all;
+} topic_t;
+
+/* clang-format off */
+#define TOPIC(work, locks_all) {#work, work, locks_all}
+static const topic_t topics[] = {
+    TOPIC(after_computing, 0), TOPIC(after_sleeping, 0), TOPIC(after_timeout, 0), TOPIC(after_burning, 0),
+    TOPIC(side_by_side, 0), TOPIC(in_a_chain, 0), TOPIC(flushes, 1), TOPIC(results, 1), TOPIC(held_lock, 0),
+    TOPIC(constructors, 0), TOPIC(with_poller, 1), TOPIC(without_poller, 1), TOPIC(generalized, 0), TOPIC(deadlock, 0)};
+/* clang-format on */
+static const topic_t *topic = topics;
+
+static void *work(void *thread)
+{
+    topic->work((int)(intptr_t)thread);
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    int provided;
+    pthread_t threads[THREADS];
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+    expect(provided == MPI_THREAD_MULTIPLE);
+    while (strcmp(topic->name, argv[1]) != 0)
+        topic++;
+    MPI_Comm_rank(WORLD, &rank);
+    for (int i = 0; i < THREADS; i++)
+        MPI_Comm_dup(WORLD, &comms[i]);
+    MPI_Win_allocate(sizeof *cells * THREADS * WORDS, sizeof *cells, MPI_INFO_NULL, WORLD, &cells, &win);
+    memset(cells, 0, sizeof *cells * THREADS * WORDS);
+    sem_init(&go, 0, 0);
+    if (topic->locks_all)
+        MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
+    MPI_Barrier(WORLD);
+
+    double start = MPI_Wtime();
+    for (intptr_t i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, work, (void *)i);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    if (rank == 0)
+        printf("%.3f\n", (MPI_Wtime() - start) / US);
+    if (topic->locks_all)
+        MPI_Win_unlock_all(win);
+    MPI_Win_free(&win);
+    MPI_Finalize();
+    return 0;
+}

@@ -34,6 +34,7 @@ include src/profile/Makefile.mk
 include src/platform/Makefile.mk
 include src/host/Makefile.mk
 include src/network/Makefile.mk
+include src/storage/Makefile.mk
 include src/engine/Makefile.mk
 include src/rma/Makefile.mk
 include src/computation/Makefile.mk

@@ -19,7 +19,7 @@ simtime_t uncertainty_note(uncertainty_t *uncertainty, const record_t *record, b
 /* Whether such a wait can be for another rank's computation. */
 static inline bool uncertainty_passes_through(wait_t cause)
 {
-    return cause != WAIT_TARGET_BUSY && cause != WAIT_QUEUEING && cause != WAIT_MEMORY;
+    return cause != WAIT_TARGET_BUSY && cause != WAIT_QUEUEING && cause != WAIT_MEMORY && cause != WAIT_STORAGE;
 }
 
 /* Forgets what has counted. */

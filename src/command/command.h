@@ -145,6 +145,7 @@ typedef struct {
         };
         miss_t miss; /* with FAULT_RANGE */
         shared_span_t memory;
+        int64_t file_pointer;
         struct {
             int32_t rank;
             members_t members; /* size 0 under NO_COLOR */

@@ -24,6 +24,7 @@ typedef enum {
     FAMILY_WINDOW,          /* makes, changes or frees one */
     FAMILY_OPERATION,       /* one-sided: puts, gets and accumulates */
     FAMILY_SYNCHRONIZATION, /* of a window: epochs and flushes */
+    FAMILY_FILE,            /* MPI-IO */
 } command_family_t;
 
 /* The members of command_t. Traits say what `object` and `new_object` are. */
@@ -57,6 +58,7 @@ enum {
     /* What messages, collectives and operations each have in common. */
     USES_ENVELOPE = USES_PEER | USES_TAG,
     USES_BUFFERS = USES_REQUEST | USES_BYTES | USES_BLOCKS | USES_RESULT_BLOCKS | USES_DATA | USES_ADDRESS,
+    USES_FILE_DATA = USES_REQUEST | USES_BYTES | USES_BLOCKS,
     USES_ACCESS =
         USES_REQUEST | USES_PEER | USES_DISPLACEMENT | USES_BYTES | USES_BLOCKS | USES_TARGET_BLOCKS | USES_LIST
 };
@@ -78,7 +80,11 @@ enum {
     TRAIT_PASSES_TIME = 1 << 13,   /* and does nothing else */
     TRAIT_ANY_TIME = 1 << 14,      /* it may come before MPI_Init and after MPI_Finalize */
     TRAIT_HOUSEKEEPING = 1 << 15,  /* between a rank and its source: the engine never sees it, and it takes no time */
+    TRAIT_ALL_MEMBERS = 1 << 20,   /* a command on a file that is collective */
+    TRAIT_READS_FILE = 1 << 21,
+    TRAIT_WRITES_FILE = 1 << 22,
 
+    TRAIT_MOVES_FILE_DATA = TRAIT_READS_FILE | TRAIT_WRITES_FILE,
     TRAIT_CREATES = TRAIT_CREATES_COMM | TRAIT_CREATES_WINDOW
 };
 

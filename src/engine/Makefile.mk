@@ -18,3 +18,5 @@ librmasim_a_SOURCES += src/engine/loan.c src/engine/loan.h
 system_tests += tests/system/loans.sh
 librmasim_a_SOURCES += src/engine/threads.c src/engine/threads.h
 system_tests += tests/system/threads.sh
+
+librmasim_a_SOURCES += src/engine/files.c src/engine/files.h

@@ -5,6 +5,7 @@
 #include "engine/collective.h"
 #include "engine/communicator.h"
 #include "engine/cores.h"
+#include "engine/files.h"
 #include "engine/local.h"
 #include "engine/polling.h"
 #include "engine/threads.h"
@@ -36,6 +37,7 @@ job_t *job_new(const job_setup_t *setup)
     two_sided_install(job);
     collective_install(job);
     communicator_install(job);
+    files_install(job);
     return job;
 }
 

@@ -68,8 +68,9 @@ struct job {
     pool_t pools[POOL_COUNT];
     GHashTable *owned; /* objects of job_own, and how to free each */
 
-    GHashTable *groups; /* the member lists that are no range */
-    GHashTable *joins;  /* communicators that some members have yet to join */
+    GHashTable *groups;  /* the member lists that are no range */
+    GHashTable *joins;   /* communicators that some members have yet to join */
+    struct files *files; /* of files.c */
     int64_t contexts;
     int window_count;
     int started, finalizing, ended; /* counts of ranks */

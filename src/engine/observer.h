@@ -26,7 +26,7 @@ typedef struct {
 static inline int record_culprit(const record_t *record, wait_t cause)
 {
     bool held_up = cause == WAIT_LOCK || cause == WAIT_PROGRESS || cause == WAIT_TARGET_BUSY || cause == WAIT_QUEUEING;
-    return held_up ? record->slow_rank : record->late_rank;
+    return held_up ? record->slow_rank : cause == WAIT_STORAGE ? NO_RANK : record->late_rank;
 }
 
 typedef struct observer observer_t;

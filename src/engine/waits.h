@@ -19,6 +19,7 @@
     X(COLLECTIVE, "collective") \
     X(QUEUEING, "queueing") \
     X(MEMORY, "memory_contention") \
+    X(STORAGE, "storage") \
     X(POLLING, "polling") \
     X(FINALIZE, "finalize")
 

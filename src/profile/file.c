@@ -104,9 +104,12 @@ static bool assign(loader_t loader, lines_t *lines, file_t *file, char *line, GE
     if (earlier)
         return lines_refuse(lines, error, "%s is already set on line %d", name, earlier);
     const profile_key_t *found = profile_find_key(name, NULL);
+    unsigned of_storage = found ? profile_storage_bit(found) : 0;
     loader.profile->is_calibrated |=
-        !file->is_round && found && (found->type == KEY_TIME || found->type == KEY_BANDWIDTH);
-    return set_key(loader.profile, lines, name, value, error);
+        !file->is_round && !of_storage && found && (found->type == KEY_TIME || found->type == KEY_BANDWIDTH);
+    bool is_set = set_key(loader.profile, lines, name, value, error);
+    loader.profile->round_storage |= file->is_round ? of_storage : 0;
+    return is_set;
 }
 
 static bool load_file(loader_t loader, const char *path, GError **error)

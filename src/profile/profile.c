@@ -40,6 +40,11 @@ const profile_key_t *profile_find_key(const char *name, GError **error)
     return NULL;
 }
 
+unsigned profile_storage_bit(const profile_key_t *key)
+{
+    return g_str_has_prefix(key->name, "storage.") ? 1U << (key - profile_find_key("storage.latency", NULL)) : 0;
+}
+
 static bool is_whole(const profile_key_t *key)
 {
     return key->type == KEY_SIZE || key->type == KEY_COUNT;
@@ -56,6 +61,7 @@ double profile_get_number(const profile_t *profile, const profile_key_t *key)
 
 void profile_set_number(profile_t *profile, const profile_key_t *key, double value)
 {
+    profile->round_storage &= ~profile_storage_bit(key);
     if (key->type == KEY_TIME)
         G_STRUCT_MEMBER(simtime_t, profile, key->offset) = simtime_from_seconds(value);
     else if (is_whole(key))

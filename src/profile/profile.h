@@ -48,7 +48,8 @@ typedef struct {
 #include "profile/keys.def" /* NOLINT(readability-duplicate-include) */
 #undef KEY
 #undef CHOICE
-    bool is_calibrated; /* a file has set costs, and not called them round figures */
+    bool is_calibrated;     /* a file has set costs, and not called them round figures */
+    unsigned round_storage; /* the profile_storage_bit of each key whose value is a round figure */
 } profile_t;
 
 typedef struct {
@@ -61,6 +62,9 @@ typedef struct {
 
 const profile_key_t *profile_keys(int *count_p);
 const profile_key_t *profile_find_key(const char *name, GError **error);
+
+/* A bit for each key of the storage, and 0 for any other key. */
+unsigned profile_storage_bit(const profile_key_t *key);
 
 void profile_init(profile_t *profile);
 

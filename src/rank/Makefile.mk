@@ -23,7 +23,7 @@ librank_a_CPPFLAGS = $(rank_cppflags)
 librank_a_CFLAGS = $(rank_cflags)
 librank_a_SHORTNAME = rank
 
-bindings_inputs = $(srcdir)/src/rank/abi/bindings.awk $(srcdir)/src/command/calls.def
+bindings_inputs = $(srcdir)/src/rank/abi/bindings.awk $(srcdir)/src/command/calls.def $(srcdir)/src/command/calls_io.def
 # The second reads an ABI's preprocessed abi.h.
 write_header = $(AWK) -v part=header -f $(bindings_inputs) >$@.new && mv $@.new $@
 write_shim = $(AWK) -v part=shim -f $(bindings_inputs) - >$@.new && mv $@.new $@

@@ -6,7 +6,7 @@ OUTPUT = librmasim-record.so
 OBJECTS = objects
 
 source := $(dir $(lastword $(MAKEFILE_LIST)))..
-names := $(addprefix recorder/,call collectives communicators datatypes handles messages part requests sleeps \
+names := $(addprefix recorder/,call collectives communicators datatypes files handles messages part requests sleeps \
 	unsupported windows) $(addprefix command/,calls hints outstanding peer_set polls) trace/format/entry
 objects := $(names:%=$(OBJECTS)/%.o)
 

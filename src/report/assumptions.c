@@ -16,6 +16,25 @@ static char *describe_computation(const report_request_t *request, const measure
                            share.text, measured->passes, ratio.text);
 }
 
+static char *describe_storage(const profile_t *profile)
+{
+    if (!profile->storage_latency && !profile->storage_host_bandwidth && !profile->storage_bandwidth)
+        return g_strdup("The profile's storage takes no time: set storage.latency, storage.host-bandwidth and "
+                        "storage.bandwidth.");
+    int count;
+    const profile_key_t *keys = profile_keys(&count);
+    GString *text = g_string_new("Files are timed by a latency and two bandwidths, with no caches, locks or seeks.");
+    const char *before = " These are round defaults, measured on no file system: ";
+    for (int i = 0; i < count; i++) {
+        if (!(profile->round_storage & profile_storage_bit(&keys[i])))
+            continue;
+        g_autofree char *value = profile_format(profile, &keys[i]);
+        g_string_append_printf(text, "%s%s=%s", before, keys[i].name, value);
+        before = ", ";
+    }
+    return g_string_free(g_string_append(text, profile->round_storage ? "." : ""), FALSE);
+}
+
 GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tally)
 {
     const job_t *job = tally->job;
@@ -24,6 +43,8 @@ GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tall
     if (!job->profile->is_calibrated)
         g_ptr_array_add(list, g_strdup("The profile is uncalibrated: its costs are round figures. `rmasim calibrate` "
                                        "fits them to a cluster."));
+    if (tally->files.are_used)
+        g_ptr_array_add(list, describe_storage(job->profile));
     if (job->profile->progress_mode == PROGRESS_THREAD)
         g_ptr_array_add(list, g_strdup("Each progress thread is given a free core, and never slows its rank."));
     if (job->setup.source->has_shared_flags)

@@ -50,6 +50,9 @@ static const wording_t wordings[PART_COUNT] = {
     [PART_WAITS + WAIT_MEMORY] = {"waiting for cache lines or memory that other ranks of the host are using", NULL,
                                   NULL,
                                   "Give each rank words on a cache line of its own, or put fewer ranks on a host."},
+    [PART_WAITS + WAIT_STORAGE] = {"waiting for the file system", NULL, NULL,
+                                   "Make fewer and larger accesses, or compute between a non-blocking one and its "
+                                   "wait."},
     [PART_WAITS + WAIT_POLLING] = {"polling, with nothing to find"},
     [PART_WAITS + WAIT_FINALIZE] = {"waiting for other ranks to finish", "waiting for", " to finish",
                                     "Balance the work among the ranks. " OR_MARK},

@@ -95,6 +95,13 @@ static json_t *list_operations(const tally_t *tally)
     return object;
 }
 
+static json_t *list_files(const file_tally_t *files)
+{
+    return json_pack("{s{sI so} s{sI so}}", "read", "count", (json_int_t)files->reads.count, "bytes",
+                     whole(files->reads.bytes), "write", "count", (json_int_t)files->writes.count, "bytes",
+                     whole(files->writes.bytes));
+}
+
 static json_t *list_calls(const tally_t *tally)
 {
     json_t *array = json_array();
@@ -301,6 +308,7 @@ json_t *document_make(const report_request_t *request, const tally_t *tally, det
     set_parts(root, &tally->total, true);
     set(root, "costs", list_costs(tally));
     set(root, "operations", list_operations(tally));
+    set(root, "files", list_files(&tally->files));
     set(root, "calls", list_calls(tally));
     set_setup(root, request, job);
     set(root, "sites", list_sites(tally, most_sites));

@@ -236,6 +236,8 @@ void ledger_count(const ledger_t *ledger, site_t *site, const record_t *record)
     if (command_is_operation(command->kind)) {
         site->operations++;
         site->bytes += (double)command->bytes;
+    } else if (command_has(command->kind, TRAIT_MOVES_FILE_DATA)) {
+        site->bytes += (double)command->bytes;
     }
     parts_add_record(&site->parts, record);
     if (!record->waited || record->outside)

@@ -29,7 +29,7 @@ typedef struct {
     command_kind_t kind;          /* of its last command */
     bool polled;                  /* so there were more calls than `calls` */
     int64_t calls, operations;
-    double bytes;  /* of the operations */
+    double bytes;  /* of the operations, or of the reads and writes of files */
     parts_t parts; /* the computation is that which led up to the call */
     double noise;  /* of the waits, what this machine's noise can explain */
     culprits_t *culprits[WAIT_COUNT];

@@ -19,6 +19,7 @@ const PARTS = {
     collective: {label: 'Wait at collective', color: '#a58ad6', meaning: 'Another rank has not reached the collective'},
     queueing: {label: 'Network queueing', color: '#149e8a', meaning: 'Messages wait behind others at a NIC or link'},
     memory_contention: {label: 'Memory contention', color: '#5b6770', meaning: 'Other ranks use the cache line or the memory'},
+    storage: {label: 'Storage', color: '#5e3c99', meaning: 'The file system is serving an MPI-IO call'},
     polling: {label: 'Polling', color: '#d9b38c', meaning: 'Repeated calls that find nothing'},
     finalize: {label: 'Wait at finalize', color: '#efe3c2', meaning: 'This rank is done, and others are not'},
 };
@@ -132,6 +133,19 @@ function addWindows() {
     ], windows, 6);
 }
 
+function addFiles() {
+    const rows = Object.entries(data.files).map(([name, volume]) => ({name, ...volume})).filter(row => row.count);
+    if (!rows.length)
+        return;
+    const note = `MPI-IO, counting each rank's call. Waiting for storage takes ${page.percent(data.waits.storage / allSeconds)} of all time.`;
+    page.table(page.section('Files', note).attr('id', 'files'), [
+        {title: 'Access', value: row => row.name},
+        {title: 'Calls', value: row => row.count, format: page.count},
+        {title: 'Data', value: row => row.bytes, format: page.bytes},
+        {title: 'Mean size', value: row => Math.round(row.bytes / row.count), format: page.bytes},
+    ], rows);
+}
+
 function addLocks(timeline) {
     const section = page.section('Lock queues', data.locks.length ?
         'Requests that wait for a lock. The plot zooms and moves with the timeline.' : 'No request had to wait for a lock.');
@@ -238,6 +252,7 @@ if (allSeconds > 0) {
     addSites();
     if (data.windows.length)
         addWindows();
+    addFiles();
 }
 const lastRow = page.main.append('div').attr('class', 'columns');
 addTraffic(lastRow);

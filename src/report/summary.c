@@ -112,6 +112,18 @@ static void add_operations(GString *text, const tally_t *tally)
              units_format(all.bytes, UNIT_SIZE).text, kinds->str);
 }
 
+static void add_files(GString *text, const tally_t *tally)
+{
+    const volume_t *reads = &tally->files.reads, *writes = &tally->files.writes;
+    double all = parts_sum(&tally->total, 0), waited = tally->total.of[PART_WAITS + WAIT_STORAGE];
+    if (tally->files.are_used)
+        add_line(text,
+                 "  Files      %" PRId64 " read%s with %s, %" PRId64 " write%s with %s; waiting for storage takes %s",
+                 reads->count, plural(reads->count), units_format(reads->bytes, UNIT_SIZE).text, writes->count,
+                 plural(writes->count), units_format(writes->bytes, UNIT_SIZE).text,
+                 costs_percent(all > 0 ? waited / all : 0).text);
+}
+
 static void add_network(GString *text, const report_request_t *request, const usage_t *usage)
 {
     const link_usage_t *links = (const link_usage_t *)usage->links->data;
@@ -165,6 +177,7 @@ char *summary_make(const report_request_t *request, const tally_t *tally)
     g_string_append_c(text, '\n');
     add_time(text, &tally->total);
     add_operations(text, tally);
+    add_files(text, tally);
     add_network(text, request, tally->usage);
     add_setup(text, request, tally);
     return g_string_free(text, FALSE);

@@ -20,6 +20,16 @@ static void count_details(tally_t *tally, const record_t *record)
     }
 }
 
+static void count_file(file_tally_t *files, const command_t *command)
+{
+    files->are_used = true;
+    if (!command_has(command->kind, TRAIT_MOVES_FILE_DATA))
+        return;
+    volume_t *volume = command_has(command->kind, TRAIT_WRITES_FILE) ? &files->writes : &files->reads;
+    volume->count++;
+    volume->bytes += (double)command->bytes;
+}
+
 static void count(tally_t *tally, site_t *site, const record_t *record)
 {
     const command_t *command = &record->order->command;
@@ -30,6 +40,8 @@ static void count(tally_t *tally, site_t *site, const record_t *record)
         tally->operations[command->kind].count++;
         tally->operations[command->kind].bytes += (double)command->bytes;
     }
+    if (command_family(command->kind) == FAMILY_FILE)
+        count_file(&tally->files, command);
     if (tally->ranks)
         count_details(tally, record);
 }
@@ -56,6 +68,7 @@ static void void_the_past(tally_t *tally)
     usage_free(tally->usage);
     tally->usage = usage_new(tally->job);
     memset(tally->operations, 0, sizeof tally->operations);
+    tally->files = (file_tally_t){0};
     if (tally->ranks) {
         memset(tally->ranks, 0, ranks * sizeof *tally->ranks);
         memset(tally->traffic, 0, tally->groups * tally->groups * sizeof *tally->traffic);

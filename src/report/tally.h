@@ -17,6 +17,11 @@ typedef struct {
 } volume_t;
 
 typedef struct {
+    bool are_used;
+    volume_t reads, writes;
+} file_tally_t;
+
+typedef struct {
     parts_t parts;
     double waited_for; /* by all ranks */
 } rank_tally_t;
@@ -34,6 +39,7 @@ typedef struct {
     uncertainty_t *uncertainty; /* NULL unless ranks run and are measured */
     bool has_stated, has_slept;
     volume_t operations[COMMAND_KIND_COUNT]; /* by kind; only those of FAMILY_OPERATION are counted */
+    file_tally_t files;
 
     rank_region_t *regions; /* by rank; NULL until a rank calls MPI_Pcontrol */
     int inside;             /* how many ranks are */

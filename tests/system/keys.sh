@@ -217,7 +217,7 @@ takes 23.5 "collective.allreduce=rabenseifner collective.reduce-large=1MB $eager
 
 # untimed PROFILE: prints each KEY= or KEY=CHOICE of a printed profile that no script of times from arithmetic sets.
 untimed() {
-    cat "$SOURCE_DIR"/tests/system/{collectives,hand_over,host,keys,message_times,platform,probes,protocols,replay}.sh |
+    cat "$SOURCE_DIR"/tests/system/{collectives,hand_over,host,keys,message_times,platform,probes,protocols,replay,storage}.sh |
         sed 's/\(^\| \)#.*//' |
         grep -oE '[a-z]+\.[a-z-]+=[a-z0-9-]*' | sed 'p; s/=.*/=/' >timed
     awk '$2 == "=" {

@@ -18,7 +18,7 @@ carrier/process carrier/fiber
 carrier
 rma
 engine
-network host
+network host storage
 platform profile computation
 command
 base
@@ -26,7 +26,7 @@ uses config.h
 
 rank/abi/*
 rank/mpi/environment
-rank/mpi/rma
+rank/mpi/rma rank/mpi/io
 rank/mpi/topo
 rank/mpi/construct
 rank/mpi/coll

@@ -10,6 +10,7 @@ programs=$SOURCE_DIR/tests/programs
 build halo
 build recorded
 build two_sided_mix -w
+build recorded_files
 
 # records_alike PROGRAM ARGUMENT...: a real run of $prefix/PROGRAM has the calls of a simulated one, and its time.
 records_alike() {
@@ -17,6 +18,12 @@ records_alike() {
     live=$(seconds run -np 2 --compute none --record simulated "./$1" "${@:2}") &&
         fails 0 'wrote real, a trace of 2 ranks' rmasim record -o real -- "$launcher" -np 2 "$prefix/$1" "${@:2}" &&
         diff <(calls simulated) <(calls real) >out && near "$(seconds replay --compute none real)" "$live" 1
+}
+
+# Rank 1 waits 0.3 s in MPI_File_open.
+waits_for_file() {
+    fails 0 wrote rmasim record -o real -- "$launcher" -np 2 "$prefix/recorded_files" && seconds replay real >out &&
+        field '.per_rank | .computation[1] < 0.05 and .waits.collective[1] > 0.25'
 }
 
 records_fortran() {
@@ -29,13 +36,14 @@ records_fortran() {
 if [ -f "$BUILD_DIR/lib/rmasim/librmasim-record-openmpi.so" ]; then
     compiler=mpicc.openmpi launcher=mpirun.openmpi prefix=./open
     mkdir open
-    for source in "$SOURCE_DIR/examples/halo.c" "$programs"/{recorded,two_sided_mix}.c; do
+    for source in "$SOURCE_DIR/examples/halo.c" "$programs"/{recorded,recorded_files,two_sided_mix}.c; do
         $compiler -w -O2 -g "$source" -o "open/$(basename "$source" .c)"
     done
-    for run in 'halo 3 pscw' two_sided_mix 'recorded operations'; do
+    for run in 'halo 3 pscw' two_sided_mix recorded_files 'recorded operations'; do
         read -ra words <<<"$run"
         check "Open MPI: $run is recorded as in a simulation" records_alike "${words[@]}"
     done
+    check "Open MPI: a wait in MPI-IO is recorded as no computation" waits_for_file
     check "Open MPI: Fortran is recorded" records_fortran USE_MPI_F08
     check "a recorder for the wrong MPI library is refused" \
         fails 125 'another MPI library' rmasim record --mpi mpich -o real open/halo
@@ -44,7 +52,7 @@ else
 fi
 
 compiler=$MPICC launcher=${MPICC/mpicc/mpirun} prefix=.
-for run in 'halo 3 fence' 'halo 3 pscw' two_sided_mix 'recorded operations' 'recorded region'; do
+for run in 'halo 3 fence' 'halo 3 pscw' two_sided_mix recorded_files 'recorded operations' 'recorded region'; do
     read -ra words <<<"$run"
     check "MPICH: $run is recorded as in a simulation" records_alike "${words[@]}"
 done

@@ -107,8 +107,8 @@ trace 2 '* barrier'
 check "a trace cut anywhere is refused" every_cut_is_refused
 gzip <t | head -c -6 >short
 check "a gzipped trace that was cut is refused" fails 125 'short.*damaged' rmasim replay short
-sed -i '1s/1/2/' t
-check "a trace of a later version is refused as such" fails 125 't:1: .*version 2' rmasim replay t
+sed -i '1s/1/3/' t
+check "a trace of a later version is refused as such" fails 125 't:1: .*version 3' rmasim replay t
 check "an -np that differs from the trace's ranks is refused" fails 125 'has 3 ranks' rmasim replay -np 4 "$example"
 cp "$example" own
 check "a replay refuses to record over its own trace" fails 125 'own' rmasim replay --record own own

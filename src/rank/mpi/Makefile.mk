@@ -32,3 +32,6 @@ rank_sources += src/rank/mpi/rma/alloc_mem.c src/rank/mpi/rma/epoch.c src/rank/m
 rank_sources += src/rank/mpi/environment/environment.c
 rank_sources += src/rank/mpi/core/misuse.c src/rank/mpi/core/misuse.h
 system_tests += tests/system/lenient.sh
+rank_sources += src/rank/mpi/datatype/external32.h src/rank/mpi/io/access.c src/rank/mpi/io/external.c \
+	src/rank/mpi/io/external.h src/rank/mpi/io/file.c src/rank/mpi/io/file.h src/rank/mpi/io/pointers.c \
+	src/rank/mpi/io/view.c src/rank/mpi/io/view.h

@@ -10,3 +10,4 @@ rank_sources += src/rank/libc/clocks.c src/rank/libc/deadline.c src/rank/libc/de
 system_tests += tests/system/deadlines.sh
 rank_sources += src/rank/runtime/siblings.c src/rank/runtime/siblings.h src/rank/runtime/threads.c \
 	src/rank/runtime/threads.h
+rank_sources += src/rank/runtime/descriptors.c src/rank/runtime/descriptors.h

@@ -74,6 +74,8 @@ static void define_locations(definer_t *definer, const uint64_t *event_counts)
 /* The calls of one family are neighbours in calls.def. */
 static OTF2_RegionRole role_of(call_t call)
 {
+    if (g_str_has_prefix(call_name(call), "MPI_File_"))
+        return OTF2_REGION_ROLE_FILE_IO;
     if (call >= CALL_Win_create && call <= CALL_Win_sync)
         return OTF2_REGION_ROLE_RMA;
     if (call >= CALL_Barrier && call < CALL_Win_create)
@@ -124,6 +126,28 @@ static void define_communication(definer_t *definer)
     }
 }
 
+static void define_files(definer_t *definer)
+{
+    const GArray *files = definer->exporter->files;
+    OTF2_GlobalDefWriter *writer = definer->writer;
+    if (!files->len)
+        return;
+    OTF2_StringRef paradigm = define_string(definer, "MPI-IO");
+    OTF2_GlobalDefWriter_WriteIoParadigm(writer, 0, paradigm, paradigm, OTF2_IO_PARADIGM_CLASS_PARALLEL,
+                                         OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
+    for (guint i = 0; i < files->len; i++) {
+        const exported_file_t *file = &g_array_index(files, exported_file_t, i);
+        OTF2_StringRef name = file->name ? define_string(definer, file->name) : define_numbered(definer, "file", i);
+        OTF2_GlobalDefWriter_WriteIoRegularFile(writer, i, name, 0);
+        OTF2_GlobalDefWriter_WriteIoHandle(writer, i, name, i, 0,
+                                           file->name ? OTF2_IO_HANDLE_FLAG_NONE : OTF2_IO_HANDLE_FLAG_PRE_CREATED,
+                                           file->comm, OTF2_UNDEFINED_IO_HANDLE);
+        if (!file->name)
+            OTF2_GlobalDefWriter_WriteIoPreCreatedHandleState(writer, i, OTF2_IO_ACCESS_MODE_READ_WRITE,
+                                                              OTF2_IO_STATUS_FLAG_NONE);
+    }
+}
+
 static void define_all(export_t *exporter, OTF2_Archive *archive, const uint64_t *event_counts)
 {
     definer_t definer = {exporter, OTF2_Archive_GetGlobalDefWriter(archive), 0};
@@ -134,6 +158,7 @@ static void define_all(export_t *exporter, OTF2_Archive *archive, const uint64_t
     define_regions(&definer);
     define_locations(&definer, event_counts);
     define_communication(&definer);
+    define_files(&definer);
 }
 
 /* Signals are held, so that the caller can clear up first. */

@@ -249,6 +249,33 @@ static void write_message(location_t *location, command_t *command)
         AT_END(MpiRecv, command->peer, command->object, command->tag, command->bytes);
 }
 
+/* Commands do not tell how a file was opened. */
+static void write_file(location_t *location, const command_t *command)
+{
+    if (command->kind == COMMAND_FILE_OPEN) {
+        AT_END(IoCreateHandle, command->object, OTF2_IO_ACCESS_MODE_READ_WRITE, OTF2_IO_CREATION_FLAG_NONE,
+               OTF2_IO_STATUS_FLAG_NONE);
+        return;
+    }
+    if (command->kind == COMMAND_FILE_CLOSE) {
+        AT_END(IoDestroyHandle, command->object);
+        return;
+    }
+    bool blocks = command->request == NO_REQUEST;
+    uint64_t id = blocks ? ++location->last_id : open_request(location, command)->id;
+    if (!location->inside)
+        return;
+    AT_START(IoOperationBegin, command->object,
+             command_has(command->kind, TRAIT_WRITES_FILE) ? OTF2_IO_OPERATION_MODE_WRITE : OTF2_IO_OPERATION_MODE_READ,
+             (blocks ? 0 : OTF2_IO_OPERATION_FLAG_NON_BLOCKING) |
+                 (command_has(command->kind, TRAIT_ALL_MEMBERS) ? OTF2_IO_OPERATION_FLAG_COLLECTIVE : 0),
+             command->bytes, id);
+    if (blocks)
+        AT_END(IoOperationComplete, command->object, command->bytes, id);
+    else
+        AT_END(IoOperationIssued, command->object, id);
+}
+
 static void end_request(location_t *location, request_state_t *request)
 {
     const command_t *start = &request->start, *outcome = &request->outcome;
@@ -256,6 +283,8 @@ static void end_request(location_t *location, request_state_t *request)
         return;
     if (command_is_operation(start->kind))
         end_operation(location, request);
+    else if (command_family(start->kind) == FAMILY_FILE)
+        AT_END(IoOperationComplete, start->object, start->bytes, request->id);
     else if (outcome->flags & FLAG_CANCELLED)
         AT_END(MpiRequestCancelled, request->id);
     else if (start->kind == COMMAND_SEND)
@@ -333,7 +362,8 @@ static void enter_call(location_t *location, const entry_t *entry)
         leave_call(location);
     location->began = entry->began;
     location->ended = entry->began + entry->length;
-    bool shows = location->inside || command->kind == COMMAND_WIN_CREATE || command->kind == COMMAND_WIN_FREE;
+    bool shows = location->inside || command->kind == COMMAND_WIN_CREATE || command->kind == COMMAND_WIN_FREE ||
+                 command->kind == COMMAND_FILE_OPEN || command->kind == COMMAND_FILE_CLOSE;
     if (location->in_call || !shows || command->call == CALL_NONE)
         return;
     const char *site = source->site_name ? source->site_name(source, command->site) : NULL;
@@ -372,6 +402,8 @@ static bool write_entry(void *context, entry_t *entry, GError **error G_GNUC_UNU
         write_operation(location, command);
     else if (command_family(kind) == FAMILY_SYNCHRONIZATION)
         write_synchronization(location, command);
+    else if (export_names_file(kind))
+        write_file(location, command);
     else if (kind == COMMAND_FINALIZE)
         g_hash_table_foreach(location->windows, complete_window, location);
     if (location->inside ? region_closes(command) : region_opens(command)) {

@@ -68,6 +68,17 @@ static void describe_window(export_t *exporter, const record_t *record, command_
     command->group = catalog_number(&exporter->groups, listed, command->list_count * sizeof *listed);
 }
 
+static void describe_file(export_t *exporter, const order_t *order, command_t *command)
+{
+    uint32_t comm = command->object, number = catalog_number(&exporter->file_comms, &comm, sizeof comm);
+    g_array_set_size(exporter->files, exporter->file_comms.values->len);
+    exported_file_t *file = &g_array_index(exporter->files, exported_file_t, number);
+    file->comm = comm;
+    if (command->kind == COMMAND_FILE_OPEN && !file->name)
+        file->name = order->data ? g_utf8_make_valid(order->data, command->data_bytes) : g_strdup("");
+    command->object = (int32_t)number;
+}
+
 static void take_outcome(command_t *command, const completion_t *completion)
 {
     command->peer = completion->source;
@@ -98,6 +109,8 @@ static void command_done(observer_t *observer, const record_t *record)
         command->object = (int32_t)number_comm(exporter, membership->comm);
     if (record->window != NO_WINDOW)
         describe_window(exporter, record, command);
+    if (export_names_file(kind))
+        describe_file(exporter, record->order, command);
     if (kind == COMMAND_RECEIVE && command->request == NO_REQUEST)
         take_outcome(command, &record->reply->status);
     if (kind == COMMAND_PROBE)
@@ -156,6 +169,11 @@ static void clear_window(void *window)
     g_free(((exported_window_t *)window)->name);
 }
 
+static void clear_file(void *file)
+{
+    g_free(((exported_file_t *)file)->name);
+}
+
 export_t *export_new(job_t *job, const char *folder, GError **error)
 {
     g_autofree char *real = realpath(folder, NULL);
@@ -172,9 +190,12 @@ export_t *export_new(job_t *job, const char *folder, GError **error)
                            .calls = catalog_new(),
                            .strings = catalog_new(),
                            .comms = g_hash_table_new(NULL, NULL),
+                           .file_comms = catalog_new(),
+                           .files = g_array_new(FALSE, TRUE, sizeof(exported_file_t)),
                            .comm_groups = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                            .windows = g_array_new(FALSE, TRUE, sizeof(exported_window_t))};
     g_array_set_clear_func(exporter->windows, clear_window);
+    g_array_set_clear_func(exporter->files, clear_file);
     number_comm(exporter, ((membership_t *)id_table_get(&job->actors[0].memberships, COMM_WORLD_ID))->comm);
     job_observe(job, &exporter->observer);
     return exporter;
@@ -189,6 +210,8 @@ void export_free(export_t *exporter)
     g_hash_table_unref(exporter->comms);
     g_array_unref(exporter->comm_groups);
     g_array_unref(exporter->windows);
+    catalog_clear(&exporter->file_comms);
+    g_array_unref(exporter->files);
     g_free(exporter->folder);
     g_free(exporter);
 }

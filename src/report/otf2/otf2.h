@@ -24,19 +24,32 @@ typedef struct {
     char *name;
 } exported_window_t;
 
-/* In a spooled command, `object` is the archive's number for the communicator or window, a post or a start has its
- * `group`, a probe has its `message`, and a receive has its outcome. */
+/* One opening of a file, which OTF2 calls a handle. */
+typedef struct {
+    uint32_t comm;
+    char *name; /* NULL if a trace does not open it */
+} exported_file_t;
+
+/* Whether the command has events on a file. */
+static inline bool export_names_file(int kind)
+{
+    return kind == COMMAND_FILE_OPEN || kind == COMMAND_FILE_CLOSE || command_has(kind, TRAIT_MOVES_FILE_DATA);
+}
+
+/* In a spooled command, `object` is the archive's number for the communicator, window or file, a post or a start has
+ * its `group`, a probe has its `message`, and a receive has its outcome. */
 struct exporter {
     observer_t observer;
     job_t *job;
     char *folder;
     spool_t *spool;
     bool opens_region;
-    catalog_t groups;  /* of uint64_t world ranks */
-    catalog_t calls;   /* of call_t: OTF2's regions */
-    catalog_t strings; /* with their NUL */
-    GHashTable *comms; /* the engine's context to a number */
-    GArray *comm_groups, *windows;
+    catalog_t groups;     /* of uint64_t world ranks */
+    catalog_t calls;      /* of call_t: OTF2's regions */
+    catalog_t strings;    /* with their NUL */
+    GHashTable *comms;    /* the engine's context to a number */
+    catalog_t file_comms; /* of uint32_t, in the order of `files` */
+    GArray *comm_groups, *windows, *files;
 };
 
 enum { SITE_ATTRIBUTE };

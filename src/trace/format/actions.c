@@ -23,6 +23,9 @@
 #define COLLECTIVE(name, kind, call, twin, keys, simgrid, ...) \
     TWINS(name, "i", kind, call, twin, keys, 0, simgrid, __VA_ARGS__)
 #define OPERATION(name, kind, call, twin, ...) TWINS(name, "r", kind, call, twin, OPERATION_KEYS, 0, NULL, __VA_ARGS__)
+#define FILE_ACCESS(name, kind) \
+    PLAIN("file_" #name, FILE_##kind, File_##name, MESSAGE_KEYS, FIELD_BYTES), \
+    PLAIN("file_i" #name, FILE_##kind, File_i##name, MESSAGE_KEYS | HAS(REQUEST), FIELD_BYTES)
 
 const action_t trace_actions[] = {
     PLAIN("init", INIT, Init, 0, FIELD_NONE),
@@ -96,6 +99,18 @@ const action_t trace_actions[] = {
     PLAIN("win_flush_all", FLUSH, Win_flush_all, HAS(WIN), FIELD_NONE),
     ROW("win_flush_local", COMMAND_FLUSH, Win_flush_local, HAS(WIN), FLAG_LOCAL, NULL, FIELD_TARGET),
     ROW("win_flush_local_all", COMMAND_FLUSH, Win_flush_local_all, HAS(WIN), FLAG_LOCAL, NULL, FIELD_NONE),
+
+    PLAIN("file_open", FILE_OPEN, File_open, HAS(COMM), FIELD_NAME),
+    PLAIN("file_close", FILE_CLOSE, File_close, HAS(COMM), FIELD_NONE),
+    PLAIN("file_set", FILE_SET, File_set_view, HAS(COMM), FIELD_NONE),
+    PLAIN("file_control", FILE_CONTROL, File_get_size, HAS(COMM), FIELD_NONE),
+    PLAIN("file_control_all", FILE_CONTROL_ALL, File_sync, HAS(COMM), FIELD_NONE),
+    PLAIN("file_pointer", FILE_POINTER, File_get_position_shared, HAS(COMM), FIELD_NONE),
+    PLAIN("file_pointer_all", FILE_POINTER_ALL, File_seek_shared, HAS(COMM), FIELD_NONE),
+    FILE_ACCESS(read, READ),
+    FILE_ACCESS(write, WRITE),
+    FILE_ACCESS(read_all, READ_ALL),
+    FILE_ACCESS(write_all, WRITE_ALL),
     {0}};
 /* clang-format on */
 

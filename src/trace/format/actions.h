@@ -2,7 +2,8 @@
  *
  *   RANK ACTION ARGUMENT... KEY=VALUE... FLAG...
  *
- * What is here is version 1 of the format: add to it, but change nothing. */
+ * Add to what is here, but change nothing. Version 2 of the format has the actions on files, and only a trace that
+ * has one of them is written with it. */
 #ifndef RMASIM_TRACE_FORMAT_ACTIONS_H
 #define RMASIM_TRACE_FORMAT_ACTIONS_H
 
@@ -12,7 +13,12 @@
 #include <glib.h>
 
 #define TRACE_MAGIC "rmasim-trace"
-enum { TRACE_VERSION = 1 };
+enum { TRACE_VERSION = 2 };
+
+static inline int trace_version_of(int kind)
+{
+    return command_family(kind) == FAMILY_FILE ? 2 : 1;
+}
 
 /* X(constant, name as an argument, key) */
 #define TRACE_FIELDS(X) \

@@ -177,9 +177,9 @@ static void add_value(GString *text, field_t field, const entry_t *entry)
     }
 }
 
-void print_header(GString *text, int ranks)
+void print_header(GString *text, int version, int ranks)
 {
-    g_string_append_printf(text, TRACE_MAGIC " %d\nranks %d\n", TRACE_VERSION, ranks);
+    g_string_append_printf(text, TRACE_MAGIC " %d\nranks %d\n", version, ranks);
 }
 
 void print_caveat(GString *text, const char *sentence)

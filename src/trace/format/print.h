@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-void print_header(GString *text, int ranks);
+void print_header(GString *text, int version, int ranks);
 void print_caveat(GString *text, const char *sentence);
 
 /* Its computation, if any, and then its own line, if traces have one. `site` may be NULL. */

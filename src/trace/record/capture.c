@@ -137,7 +137,7 @@ static entry_t describe(capture_t *capture, const record_t *record)
         command->request = NO_REQUEST;
     if (command_is_operation(kind))
         command->list_count = 0;
-    if (kind != COMMAND_WIN_NAME || !entry.text)
+    if ((kind != COMMAND_WIN_NAME && kind != COMMAND_FILE_OPEN) || !entry.text)
         command->data_bytes = 0;
     if (kind != COMMAND_WIN_ATTACH && kind != COMMAND_WIN_DETACH)
         command->address = 0;

@@ -175,7 +175,7 @@ static bool survey_communication(crop_t *crop, object_t *comm, const command_t *
         weigh(crop, comm->verdict, weight_of(comm, command->peer, command->kind == COMMAND_SEND));
     else if (command->kind == COMMAND_PROBE)
         comm->verdict->must_stay |= (command->flags & FLAG_MATCHED) != 0;
-    else
+    else if (command_family(command->kind) != FAMILY_FILE || command_has(command->kind, TRAIT_ALL_MEMBERS))
         comm->signature = mix(comm->signature, crop->inside ? NOWHERE : crop->stretch);
     if (command->request != NO_REQUEST)
         open_outside(crop, key_of(COMMAND_WAIT, command->request, 0), (opening_t){index, 0, comm->verdict, true});
@@ -244,7 +244,7 @@ static bool survey_command(crop_t *crop, const entry_t *entry, int64_t index)
     object_t *object = g_hash_table_lookup(crop->objects, key_of(releaser, command->object, 0));
     if (!object || family == FAMILY_REQUEST || (kind == COMMAND_RECEIVE && (command->flags & FLAG_MATCHED)))
         return true;
-    if (family == FAMILY_MESSAGE || family == FAMILY_COLLECTIVE)
+    if (family == FAMILY_MESSAGE || family == FAMILY_COLLECTIVE || family == FAMILY_FILE)
         return survey_communication(crop, object, command, index);
     if (family == FAMILY_SYNCHRONIZATION)
         return survey_synchronization(crop, object, entry, index);

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "engine/region.h"
+#include "trace/format/actions.h"
 #include "trace/format/print.h"
 #include "trace/format/spool.h"
 #include "trace/record/condenser.h"
@@ -10,7 +11,7 @@
 enum { TEXT_BYTES = 64 * 1024 };
 
 struct recording {
-    int ranks;
+    int ranks, version;
     spool_t *spool;
     GPtrArray *caveats;
     bool opens_region, closes_region;
@@ -22,7 +23,8 @@ recording_t *recording_new(int ranks, GError **error)
     if (!spool)
         return NULL;
     recording_t *recording = g_new(recording_t, 1);
-    *recording = (recording_t){.ranks = ranks, .spool = spool, .caveats = g_ptr_array_new_with_free_func(g_free)};
+    *recording =
+        (recording_t){.ranks = ranks, .version = 1, .spool = spool, .caveats = g_ptr_array_new_with_free_func(g_free)};
     return recording;
 }
 
@@ -35,6 +37,7 @@ void recording_free(recording_t *recording)
 
 bool recording_add(recording_t *recording, int rank, const entry_t *entry, GError **error)
 {
+    recording->version = MAX(recording->version, trace_version_of(entry->command.kind));
     recording->opens_region |= region_opens(&entry->command);
     recording->closes_region |= region_closes(&entry->command);
     return spool_append(recording->spool, rank, entry, error);
@@ -115,7 +118,7 @@ static bool write_text(gzFile file, void *argument, GError **error)
     writer_t *writer = argument;
     const recording_t *recording = writer->recording;
     writer->file = file;
-    print_header(writer->text, recording->ranks);
+    print_header(writer->text, recording->version, recording->ranks);
     for (guint i = 0; i < recording->caveats->len; i++)
         print_caveat(writer->text, recording->caveats->pdata[i]);
     for (int rank = 0; writer->crop && rank < recording->ranks; rank++)

@@ -131,11 +131,19 @@ static int create(handle_kind_t kind, function_t *function, errhandler_handle_t 
     return SIM_SUCCESS;
 }
 
+static int get_owner(handle_kind_t kind, handle_t handle, object_t **object_p)
+{
+    if (kind != HANDLE_FILE || handle != HANDLE_NULL)
+        return object_get(kind, handle, object_p);
+    *object_p = errhandler_null_file();
+    return SIM_SUCCESS;
+}
+
 static int set_on(handle_kind_t kind, handle_t handle, errhandler_handle_t errhandler)
 {
     object_t *object;
     errhandler_t *handler;
-    TRY(object_get(kind, handle, &object));
+    TRY(get_owner(kind, handle, &object));
     TRY(get(errhandler, &handler));
     if (handler->callback.function && handler->kind != kind)
         return fail(SIM_ERR_ARG, "the error handler was made for another kind of object");
@@ -146,7 +154,7 @@ static int set_on(handle_kind_t kind, handle_t handle, errhandler_handle_t errha
 static int get_from(handle_kind_t kind, handle_t handle, errhandler_handle_t *errhandler)
 {
     object_t *object;
-    TRY(object_get(kind, handle, &object));
+    TRY(get_owner(kind, handle, &object));
     REQUIRE_POINTER(errhandler);
     *errhandler = object->errhandler ? retain(object->errhandler)->handle : SIM_ERRORS_ARE_FATAL;
     return SIM_SUCCESS;
@@ -155,7 +163,7 @@ static int get_from(handle_kind_t kind, handle_t handle, errhandler_handle_t *er
 static int call_on(handle_kind_t kind, handle_t handle, int code)
 {
     object_t *object;
-    TRY(object_get(kind, handle, &object));
+    TRY(get_owner(kind, handle, &object));
     recipient_t recipient = recipient_for(object);
     /* The caller raises a fatal one, because it knows the source line. */
     if (is_fatal(&recipient.handler))
@@ -202,6 +210,26 @@ int impl_Comm_call_errhandler(comm_handle_t comm, int code)
 int impl_Win_call_errhandler(window_handle_t win, int code)
 {
     return call_on(HANDLE_WINDOW, win, code);
+}
+
+int impl_File_create_errhandler(function_t *function, errhandler_handle_t *errhandler)
+{
+    return create(HANDLE_FILE, function, errhandler);
+}
+
+int impl_File_set_errhandler(file_handle_t file, errhandler_handle_t errhandler)
+{
+    return set_on(HANDLE_FILE, file, errhandler);
+}
+
+int impl_File_get_errhandler(file_handle_t file, errhandler_handle_t *errhandler)
+{
+    return get_from(HANDLE_FILE, file, errhandler);
+}
+
+int impl_File_call_errhandler(file_handle_t file, int code)
+{
+    return call_on(HANDLE_FILE, file, code);
 }
 
 int impl_Errhandler_free(errhandler_handle_t *errhandler)

@@ -1,6 +1,7 @@
 /* MPI_Pack and its kin, in the machine's own format and in external32. */
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/datatype/contents.h"
+#include "rank/mpi/datatype/external32.h"
 #include "rank/mpi/datatype/items.h"
 
 #include <limits.h>
@@ -145,6 +146,11 @@ static void convert(conversion_t *at, const datatype_t *type, int64_t count)
             export_number(at->native, at->external, external_size, is_extended);
         else
             import_number(at->native, size, at->external, external_size, is_extended, type->element == ELEMENT_INT64);
+}
+
+void external32_convert(const datatype_t *type, int64_t count, void *native, void *external, bool exporting)
+{
+    convert(&(conversion_t){native, external, exporting}, type, count);
 }
 
 int impl_Pack_external_size(const char *format, int64_t count, type_handle_t datatype, int64_t *size)

@@ -138,6 +138,12 @@ static bool start_access(actor_t *actor)
     return true;
 }
 
+/* For a step after a wait, during which another thread may have freed the communicator. */
+static bool fail_closed(actor_t *actor)
+{
+    return actor_fail(actor, "one thread closes a file that another is using");
+}
+
 static bool meet(actor_t *actor)
 {
     collective_time(actor, comm_membership(actor), COMMAND_BARRIER, 0, WAIT_COLLECTIVE);
@@ -147,6 +153,8 @@ static bool meet(actor_t *actor)
 /* Whom this barrier waits for is still at the storage, so the late rank stays that of the first barrier. */
 static bool part(actor_t *actor)
 {
+    if (!comm_membership(actor))
+        return fail_closed(actor);
     actor->is_deaf &= is_of_thread(actor);
     actor->subject = GINT_TO_POINTER(actor->record.late_rank);
     collective_time(actor, comm_membership(actor), COMMAND_BARRIER, 0, WAIT_STORAGE);
@@ -205,6 +213,8 @@ static pointer_t *pointer_of(const actor_t *actor)
 
 static bool forget_pointer(actor_t *actor)
 {
+    if (!comm_membership(actor))
+        return fail_closed(actor);
     g_hash_table_remove(actor->job->files->pointers, pointer_key(actor));
     return true;
 }
@@ -248,6 +258,8 @@ static bool leave_ordering(actor_t *actor)
 {
     instance_t *instance = actor->subject;
     ordering_t *ordering = instance->scratch;
+    if (!comm_membership(actor) || comm_membership(actor)->comm != instance->comm)
+        return fail_closed(actor);
     bool updates = actor->order.command.kind == COMMAND_FILE_POINTER_ALL;
     if (instance->left == 0) {
         pointer_t *pointer = pointer_of(actor);

@@ -11,6 +11,21 @@ for ppn in 1 4; do
     check "ARMCI gives right results, $ppn a host" prints '^ok 8$' rmasim run -np 8 --ppn "$ppn" ./armci
 done
 
+# holds_matrix DATASET: by HDF5's own tool, without MPI, it counts from 0 to 2047.
+holds_matrix() {
+    h5dump -d "$1" -b LE -o matrix.bin matrix.h5 >out && od -An -v -td4 -w4 matrix.bin | tr -d ' ' | cmp - <(seq 0 2047)
+}
+
+# hdf5_works LIBRARY COMPILER
+hdf5_works() {
+    local flags
+    read -ra flags < <(pkg-config --cflags --libs "hdf5-$1")
+    rm -f matrix.h5
+    "$2" -O2 "$here/hdf5.c" -o hdf5 "${flags[@]}" && prints '^ok 4$' rmasim run -np 4 --ppn 2 ./hdf5 &&
+        holds_matrix collective && holds_matrix independent
+}
+check "parallel HDF5 for MPICH writes a right file, and reads it back" hdf5_works mpich "$MPICC"
+
 environment=$BUILD_DIR/tests/mpi4py
 if [ -x "$environment/bin/python" ] || command -v micromamba >/dev/null; then
     [ -x "$environment/bin/python" ] || micromamba create -q -y -p "$environment" -c conda-forge mpi4py mpich >&2 || exit 1

@@ -49,6 +49,12 @@ trace 2 '0 file_write_all 8'
 check "a rank that stays away from a collective write is named" fails 124 'MPI_File_write_all.*for rank 1' rmasim replay t
 trace 2 '0 file_write_all 8' '1 file_read_all 8'
 check "ranks that make different collective calls on a file are told" fails 125 'same collective calls' rmasim replay t
+takes 2100 "two threads write at once: S + 2 H" \
+    '0 file_write 1MB thread=1' '0 file_write 1MB thread=2' '0 thread_wait 1' '0 thread_wait 2'
+for action in 'file_write_all 8' file_pointer_all file_close; do
+    trace 2 '* comm_dup 2' "0 $action comm=2 thread=1" '0 comm_free comm=2' '1 sleep 1ms' "1 $action comm=2" '0 thread_wait 1'
+    check "freeing a file during another thread's $action is refused" fails 125 'another is using' rmasim replay t
+done
 trace 1 '0 file_write 1000GB'
 check "a write that would take years ends at the limit of time" \
     fails 124 'limit of' rmasim replay --set storage.bandwidth=1Bps t

@@ -3,7 +3,7 @@
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(GLIB_CFLAGS) $(XML_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(DW_CFLAGS) \
 	$(GSL_CFLAGS) $(OTF2_CFLAGS) $(SIMGRID_CFLAGS) -DPKGLIBDIR='"$(pkglibdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
-AM_CFLAGS = -std=c11 $(SANITIZERS) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CFLAGS = -std=c11 $(TUNING) $(SANITIZERS) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 AM_CXXFLAGS = -std=c++17 $(SANITIZERS) $(WARNINGS)
 ARFLAGS = cr
 

@@ -69,6 +69,15 @@ WARNINGS="-Wall -Wextra -Wshadow -Wformat=2"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+dnl On x86, GCC clears a struct of 100 bytes with `rep stos`, which takes several times as long as memset.
+AC_MSG_CHECKING([for flags that tune the engine])
+given_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -Werror -mstringop-strategy=libcall"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([int tuned;])], [TUNING=-mstringop-strategy=libcall])
+CFLAGS=$given_CFLAGS
+AC_MSG_RESULT([${TUNING:-none}])
+AC_SUBST([TUNING])
+
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan, for tests])])
 AS_IF([test "$enable_sanitizers" = yes], [SANITIZERS="-fsanitize=address,undefined -fno-sanitize-recover=all"])
 AC_SUBST([SANITIZERS])

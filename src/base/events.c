@@ -2,14 +2,26 @@
  * differs from the clock, so buckets in index order hold ever later times. When the clock reaches a bucket, its events
  * spread over the buckets of lower digits. Equal times always share a bucket, and keep their order in it.
  *
+ * The second digit spans the delays of most events, and one of its buckets seldom holds more than a few. Those are
+ * sorted where they lie, so that most events are stored only once.
+ *
  * A binary heap would pay log(n) cache misses an event, and need a sequence number to break ties. */
 #include "base/events.h"
 
 #include "base/pool.h"
 
-enum { DIGIT_BITS = 9, DIGIT_VALUES = 1 << DIGIT_BITS, DIGITS = 7, BUCKETS = DIGITS * DIGIT_VALUES, BLOCK_EVENTS = 7 };
+enum { FINE_BITS = 10, NEAR_BITS = 12, FAR_BITS = 7, FAR_DIGITS = 6, BLOCK_EVENTS = 9 };
+enum {
+    FIRST_NEAR = 1 << FINE_BITS,
+    FIRST_FAR = FIRST_NEAR + (1 << NEAR_BITS),
+    BUCKETS = FIRST_FAR + (FAR_DIGITS << FAR_BITS),
+    WORDS = BUCKETS / 64,
+    GROUPS = (WORDS + 63) / 64
+};
+G_STATIC_ASSERT(FINE_BITS + NEAR_BITS + FAR_DIGITS * FAR_BITS >= 63);
 
-enum { PREFETCHED_BYTES = 3 * CACHE_LINE_BYTES };
+/* With fewer blocks in use, what the events touch is in the cache anyway. */
+enum { PREFETCHED_BYTES = 3 * CACHE_LINE_BYTES, PREFETCH_FROM_BLOCKS = 400 };
 
 typedef struct {
     simtime_t time;
@@ -18,16 +30,17 @@ typedef struct {
     const void *hint;
 } event_t;
 
+/* A bucket is a list of blocks. */
 typedef struct block {
     struct block *next;
     int count;
+    /* In the first block only. */
+    bool is_mixed; /* not all events have one time */
+    simtime_t earliest;
+    struct block *last;
+
     event_t events[BLOCK_EVENTS];
 } block_t;
-
-typedef struct {
-    block_t *first, *last;
-    simtime_t earliest, latest;
-} bucket_t;
 
 typedef struct {
     int key;
@@ -36,19 +49,21 @@ typedef struct {
 } last_event_t;
 
 struct event_store {
-    bucket_t due;    /* the events of the present time */
-    int fired;       /* of the first block of `due` */
-    GSequence *last; /* of last_event_t, by key */
+    /* The earliest events have left their bucket, and are in order: [next, end) of `due`, and the blocks after it. */
+    const event_t *next, *end;
+    block_t *due;
+    simtime_t due_until;
+
     int last_count;
     int passed_key; /* the greatest that has fired at `passed_time` */
     simtime_t passed_time;
-    uint64_t occupied_words;
-    uint64_t occupied[BUCKETS / 64];
-    pool_t blocks;
-    bucket_t buckets[BUCKETS];
-};
+    GSequence *last; /* of last_event_t, by key */
 
-G_STATIC_ASSERT(BUCKETS / 64 <= 64 && DIGITS * DIGIT_BITS >= 63);
+    pool_t blocks;
+    int64_t block_count;
+    uint64_t occupied_words[GROUPS], occupied[WORDS];
+    block_t *buckets[BUCKETS]; /* only those that are `occupied` are valid */
+};
 
 events_t *events_new(void)
 {
@@ -69,43 +84,89 @@ void events_free(events_t *events)
     g_free(events);
 }
 
-static inline void append(event_store_t *store, bucket_t *bucket, event_t event)
+/* With room for its first event taken. */
+static inline block_t *new_block(event_store_t *store)
 {
-    block_t *block = bucket->last;
-    if (!block || block->count == BLOCK_EVENTS) {
-        block_t *fresh = pool_take(&store->blocks);
-        fresh->next = NULL;
-        fresh->count = 0;
-        *(block ? &block->next : &bucket->first) = fresh;
-        bucket->last = block = fresh;
-    }
-    block->events[block->count++] = event;
+    block_t *block = pool_take(&store->blocks);
+    block->next = NULL;
+    block->count = 1;
+    store->block_count++;
+    return block;
 }
 
-static inline void insert(event_store_t *store, simtime_t now, event_t event)
+static inline void free_block(event_store_t *store, block_t *block)
 {
-    if (event.time == now) {
-        append(store, &store->due, event);
-        return;
-    }
-    unsigned digit = (63U - __builtin_clzll(event.time ^ now)) / DIGIT_BITS;
-    unsigned index = digit * DIGIT_VALUES + ((event.time >> (digit * DIGIT_BITS)) & (DIGIT_VALUES - 1));
-    bucket_t *bucket = &store->buckets[index];
-    if (bucket->first) {
-        bucket->earliest = MIN(bucket->earliest, event.time);
-        bucket->latest = MAX(bucket->latest, event.time);
-    } else {
-        bucket->earliest = bucket->latest = event.time;
-        store->occupied[index / 64] |= UINT64_C(1) << (index % 64);
-        store->occupied_words |= UINT64_C(1) << (index / 64);
-    }
-    append(store, bucket, event);
+    store->block_count--;
+    pool_give(&store->blocks, block);
 }
 
+/* Makes room for an event of that time. */
+static inline event_t *append(event_store_t *store, unsigned index, simtime_t time)
+{
+    uint64_t bit = UINT64_C(1) << (index % 64);
+    if (!(store->occupied[index / 64] & bit)) {
+        store->occupied[index / 64] |= bit;
+        store->occupied_words[index / 64 / 64] |= UINT64_C(1) << (index / 64 % 64);
+        block_t *first = store->buckets[index] = new_block(store);
+        first->is_mixed = false;
+        first->earliest = time;
+        first->last = first;
+        return first->events;
+    }
+    block_t *first = store->buckets[index], *last = first->last;
+    first->is_mixed |= time != first->earliest;
+    first->earliest = MIN(first->earliest, time);
+    if (last->count < BLOCK_EVENTS)
+        return &last->events[last->count++];
+    first->last = last->next = new_block(store);
+    return first->last->events;
+}
+
+static inline unsigned near_index(simtime_t time)
+{
+    return FIRST_NEAR + (time >> FINE_BITS & ((1 << NEAR_BITS) - 1));
+}
+
+static inline unsigned index_of(simtime_t time, simtime_t now)
+{
+    uint64_t far = (time ^ now) >> (FINE_BITS + NEAR_BITS);
+    if (!far)
+        return (time ^ now) >> FINE_BITS ? near_index(time) : time & (FIRST_NEAR - 1);
+    unsigned digit = (63U - __builtin_clzll(far)) / FAR_BITS;
+    return FIRST_FAR + (digit << FAR_BITS) +
+           (time >> (FINE_BITS + NEAR_BITS + digit * FAR_BITS) & ((1 << FAR_BITS) - 1));
+}
+
+static void spread(event_store_t *store, simtime_t now, const event_t *event, const event_t *end)
+{
+    for (; event < end; event++)
+        *append(store, index_of(event->time, now), event->time) = *event;
+}
+
+static __attribute__((noinline)) void schedule_any(events_t *events, simtime_t time, event_handler_t handler,
+                                                   void *argument, const void *hint)
+{
+    event_store_t *store = events->store;
+    g_assert(time >= events->now);
+    unsigned index = index_of(time, events->now);
+    /* It may belong among the events that were sorted. */
+    if (index < FIRST_NEAR && store->due_until > events->now) {
+        spread(store, events->now, store->next, store->end);
+        store->next = store->end;
+        store->due_until = events->now;
+    }
+    *append(store, index, time) = (event_t){time, handler, argument, hint};
+}
+
+/* The usual case calls nothing, and so saves no registers. */
 void events_schedule_hinted(events_t *events, simtime_t time, event_handler_t handler, void *argument, const void *hint)
 {
-    g_assert(time >= events->now);
-    insert(events->store, events->now, (event_t){time, handler, argument, hint});
+    event_store_t *store = events->store;
+    uint64_t near = (uint64_t)(time ^ events->now) >> FINE_BITS;
+    if (G_LIKELY(near && near < 1 << NEAR_BITS && time > events->now && store->blocks.free_list))
+        *append(store, near_index(time), time) = (event_t){time, handler, argument, hint};
+    else
+        schedule_any(events, time, handler, argument, hint);
 }
 
 static int compare_keys(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -138,85 +199,115 @@ static void fire_last(events_t *events)
     event.handler(event.argument);
 }
 
-static unsigned first_occupied(const event_store_t *store)
+/* BUCKETS if there is none. */
+static inline unsigned first_occupied(const event_store_t *store)
 {
-    unsigned word = __builtin_ctzll(store->occupied_words);
-    return word * 64 + __builtin_ctzll(store->occupied[word]);
+    for (unsigned group = 0; group < GROUPS; group++) {
+        if (store->occupied_words[group]) {
+            unsigned word = group * 64 + __builtin_ctzll(store->occupied_words[group]);
+            return word * 64 + __builtin_ctzll(store->occupied[word]);
+        }
+    }
+    return BUCKETS;
+}
+
+/* Of the events that are not scheduled to be last. */
+static simtime_t earliest_time(const event_store_t *store)
+{
+    if (store->next != store->end)
+        return store->next->time;
+    if (store->due && store->due->next)
+        return store->due_until;
+    unsigned index = first_occupied(store);
+    return index < BUCKETS ? store->buckets[index]->earliest : SIMTIME_NEVER;
 }
 
 simtime_t events_next_time(const events_t *events)
 {
-    const event_store_t *store = events->store;
-    if (store->due.first || store->last_count)
-        return events->now;
-    return store->occupied_words ? store->buckets[first_occupied(store)].earliest : SIMTIME_NEVER;
+    return events->store->last_count ? events->now : earliest_time(events->store);
 }
 
-/* Moves the clock to the earliest event, which becomes due. */
-static void advance(events_t *events)
+static inline void sort(block_t *block)
 {
-    event_store_t *store = events->store;
-    unsigned index = first_occupied(store);
-    bucket_t bucket = store->buckets[index];
-    store->buckets[index].first = store->buckets[index].last = NULL;
-    store->occupied[index / 64] &= ~(UINT64_C(1) << (index % 64));
-    if (!store->occupied[index / 64])
-        store->occupied_words &= ~(UINT64_C(1) << (index / 64));
+    for (event_t *next = block->events + 1; next < block->events + block->count; next++) {
+        event_t event = *next, *place = next;
+        for (; place > block->events && place[-1].time > event.time; place--)
+            *place = place[-1];
+        *place = event;
+    }
+}
 
-    events->now = bucket.earliest;
-    if (bucket.earliest == bucket.latest) {
-        store->due = bucket;
-        return;
+/* Takes the earliest events from their bucket: many of one time, or a sorted block. NULL if there are none. */
+static inline block_t *take_earliest(event_store_t *store)
+{
+    for (unsigned index; (index = first_occupied(store)) < BUCKETS;) {
+        block_t *first = store->buckets[index];
+        uint64_t others = store->occupied[index / 64] &= store->occupied[index / 64] - 1;
+        store->occupied_words[index / 64 / 64] ^= (uint64_t)!others << (index / 64 % 64);
+        simtime_t earliest = store->due_until = first->earliest;
+        if (!first->is_mixed)
+            return first;
+        if (index < FIRST_FAR && !first->next) {
+            sort(first);
+            store->due_until = first->events[first->count - 1].time;
+            return first;
+        }
+        for (block_t *block = first, *next; block; block = next) {
+            next = block->next;
+            prefetch(next, sizeof *next);
+            spread(store, earliest, block->events, block->events + block->count);
+            free_block(store, block);
+        }
     }
-    for (block_t *block = bucket.first, *next; block; block = next) {
-        next = block->next;
-        prefetch(next, sizeof *next);
-        for (int i = 0; i < block->count; i++)
-            insert(store, bucket.earliest, block->events[i]);
-        pool_give(&store->blocks, block);
-    }
+    return NULL;
 }
 
 /* With many messages in flight, waiting for memory is most of the engine's time. */
-static inline void prefetch_after(const event_store_t *store, const block_t *current)
+static void prefetch_after(const event_store_t *store, const block_t *current)
 {
     const block_t *block = current->next;
-    if (!block && !store->occupied_words)
-        return;
-    if (!block)
-        block = store->buckets[first_occupied(store)].first;
+    if (!block) {
+        unsigned index = first_occupied(store);
+        if (index == BUCKETS)
+            return;
+        block = store->buckets[index];
+    }
     if (block->next)
         prefetch(block->next, sizeof *block);
-    for (int i = 0; i < block->count; i++) {
-        prefetch(block->events[i].argument, PREFETCHED_BYTES);
-        prefetch(block->events[i].hint, PREFETCHED_BYTES);
+    for (const event_t *event = block->events; event < block->events + block->count; event++) {
+        prefetch(event->argument, PREFETCHED_BYTES);
+        prefetch(event->hint, PREFETCHED_BYTES);
     }
 }
 
-bool events_fire_next(events_t *events)
+/* Goes on to the next block of events, if there is one. */
+static inline bool advance(event_store_t *store)
+{
+    block_t *block = store->due ? store->due->next : NULL;
+    if (store->due)
+        free_block(store, store->due);
+    store->due = block = block ? block : take_earliest(store);
+    if (!block)
+        return false;
+    store->next = block->events;
+    store->end = block->events + block->count;
+    if (store->block_count > PREFETCH_FROM_BLOCKS)
+        prefetch_after(store, block);
+    return true;
+}
+
+void events_fire(events_t *events, int64_t most)
 {
     event_store_t *store = events->store;
-    if (events->stopped || (!store->due.first && !store->last_count && !store->occupied_words))
-        return false;
-    if (!store->due.first && store->last_count) {
-        fire_last(events);
-        return true;
+    for (; most > 0 && !events->stopped; most--) {
+        if (G_UNLIKELY(store->last_count) && earliest_time(store) > events->now) {
+            fire_last(events);
+            continue;
+        }
+        if (store->next == store->end && !advance(store))
+            return;
+        const event_t *event = store->next++;
+        events->now = event->time;
+        event->handler(event->argument);
     }
-    if (!store->due.first)
-        advance(events);
-
-    block_t *block = store->due.first;
-    g_assert(block);
-    if (store->fired == 0)
-        prefetch_after(store, block);
-    event_t event = block->events[store->fired++];
-    if (store->fired == block->count) {
-        store->fired = 0;
-        store->due.first = block->next;
-        if (!block->next)
-            store->due.last = NULL;
-        pool_give(&store->blocks, block);
-    }
-    event.handler(event.argument);
-    return true;
 }

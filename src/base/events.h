@@ -40,7 +40,7 @@ bool events_has_passed(const events_t *events, int key);
 /* The time of the earliest event, or SIMTIME_NEVER. */
 simtime_t events_next_time(const events_t *events);
 
-/* Fires the earliest event. Returns false, with nothing done, if there is none or the queue is stopped. */
-bool events_fire_next(events_t *events);
+/* Fires events in order, until `most` have fired, none is left, or the queue is stopped. */
+void events_fire(events_t *events, int64_t most);
 
 #endif

@@ -127,11 +127,21 @@ static bool check_raw(const lines_t *lines, const char *line, size_t length, GEr
     return true;
 }
 
+static bool is_graphic(char character)
+{
+    return character > ' ' && character < 0x7f;
+}
+
 char *lines_next(lines_t *lines, GError **error)
 {
     size_t length;
-    char *line;
-    while ((line = next_raw(lines, &length, error)) && check_raw(lines, line, length, error)) {
+    for (char *line; (line = next_raw(lines, &length, error));) {
+        /* Most lines have nothing to refuse or to cut off. */
+        if (is_graphic(line[0]) && is_graphic(line[length - 1]) && length <= LINES_MAX_BYTES &&
+            strcspn(line, "\r#") == length)
+            return line;
+        if (!check_raw(lines, line, length, error))
+            return NULL;
         /* Files that were joined have a mark on later lines too. */
         if (strncmp(line, "\xef\xbb\xbf", 3) == 0)
             line += 3;

@@ -6,7 +6,8 @@ librmasim_a_SOURCES += src/engine/actor.c src/engine/actor.h src/engine/collecti
 	src/engine/request.h src/engine/schedule.c src/engine/schedule.h src/engine/source.h src/engine/two_sided.c \
 	src/engine/two_sided.h src/engine/validate.c src/engine/validate.h src/engine/waits.h src/engine/world.c \
 	src/engine/world.h
-librmasim_a_SOURCES += src/engine/host_costs.c src/engine/host_costs.h
+librmasim_a_SOURCES += src/engine/host_costs.c src/engine/host_costs.h src/engine/backlog.c src/engine/backlog.h \
+	src/engine/match_queue.c src/engine/match_queue.h
 
 # The algorithms of collectives.
 librmasim_a_SOURCES += src/engine/host_map.c src/engine/host_map.h src/engine/phase.h src/engine/phase_exchanges.c \

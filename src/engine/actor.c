@@ -33,6 +33,9 @@ void actor_clear(actor_t *actor)
     g_free(actor->windows.slots);
     g_free(actor->set_aside.slots);
     g_free(actor->requests);
+    g_free(actor->backlog);
+    match_queue_clear(&actor->posted);
+    match_queue_clear(&actor->unexpected);
 }
 
 void id_table_set(id_table_t *table, int32_t id, void *value)
@@ -49,17 +52,6 @@ void id_table_set(id_table_t *table, int32_t id, void *value)
 void actor_resume_at(actor_t *actor, simtime_t time)
 {
     job_schedule(actor->job, time, resume_event, actor);
-}
-
-simtime_t actor_charge(actor_t *actor, simtime_t cost)
-{
-    if (actor->wants_news && cost > 0 && actor->server_free == &actor->cpu_free)
-        actor_tell(actor, NEWS_OF_WORK);
-    simtime_t start = MAX(*actor->server_free, actor_now(actor));
-    cost = MIN(cost, 2 * SIMTIME_LIMIT - start);
-    if (actor->server_free == &actor->cpu_free && actor->state == ACTOR_STEPPING)
-        actor->record.software += cost;
-    return *actor->server_free = start + cost;
 }
 
 void actor_pause(actor_t *actor, simtime_t time)
@@ -172,11 +164,11 @@ void *actor_buffer(actor_t *actor, int64_t bytes)
     return buffer;
 }
 
-static void begin_step(actor_t *actor, const step_t *step)
+static inline void begin_step(actor_t *actor, const events_t *events, const step_t *step)
 {
     actor->step = step;
     actor->cursor = 0;
-    actor->step_began = MAX(actor_now(actor), actor->cpu_free);
+    actor->step_began = MAX(events->now, actor->cpu_free);
     actor->step_software = actor->record.software;
     actor->delays = (delays_t){0};
 }
@@ -201,6 +193,8 @@ void actor_account(actor_t *actor)
     simtime_t idle = MAX(0, now - actor->step_began - (record->software - actor->step_software));
     actor->step_began = now;
     actor->step_software = record->software;
+    if (idle == 0)
+        return;
 
     /* A command names one rank of each kind: that of a wait that outweighs those before it. */
     simtime_t before = record->waits[delays->late];
@@ -295,72 +289,69 @@ static void begin_command(actor_t *actor)
     source_t *source = actor->job->setup.source;
     if (source->entered)
         source->entered(source, actor->rank);
-    if (plan->serves)
+    if (plan->serves && actor->inbox)
         actor_serve_waiting(actor);
-    begin_step(actor, actor->order.command.thread ? threads_begin(actor, plan->steps) : plan->steps);
+    begin_step(actor, actor->job->events, actor->order.command.thread ? threads_begin(actor, plan->steps) : plan->steps);
+}
+
+static inline bool may_step(const actor_t *actor, const events_t *events)
+{
+    return !events->stopped && actor->cpu_free <= events->now;
 }
 
 /* Returns false if the rank must wait for a message. */
-static bool take_step(actor_t *actor)
+static inline bool take_steps(actor_t *actor, const events_t *events)
 {
-    if (G_UNLIKELY(actor->threads) && threads_advance(actor))
-        return true;
-    if (actor->batch > 0) {
-        actor->batch--;
-        message_serve_next(actor);
-        return true;
-    }
-    if (!*actor->step) {
-        finish_command(actor);
-        return true;
-    }
-    if ((*actor->step)(actor)) {
-        if (actor->blocked)
-            actor_account(actor);
-        actor->blocked = false;
-        begin_step(actor, actor->branch ? g_steal_pointer(&actor->branch) : actor->step + 1);
-        return true;
-    }
-    if (G_UNLIKELY(actor->order.command.thread) && !actor->job->error) {
-        threads_park(actor);
-        finish_command(actor);
-        return true;
-    }
-    actor->blocked = true;
-    if (!actor->is_deaf)
-        actor_serve_waiting(actor);
-    return actor->batch > 0 || actor->cpu_free > actor_now(actor);
+    do {
+        if (G_UNLIKELY(actor->threads) && threads_advance(actor))
+            continue;
+        if (actor->batch > 0) {
+            actor->batch--;
+            message_serve_next(actor);
+        } else if (!*actor->step) {
+            finish_command(actor);
+            return true;
+        } else if ((*actor->step)(actor)) {
+            if (actor->blocked)
+                actor_account(actor);
+            actor->blocked = false;
+            begin_step(actor, events, G_UNLIKELY(actor->branch) ? g_steal_pointer(&actor->branch) : actor->step + 1);
+        } else if (G_UNLIKELY(actor->order.command.thread) && !actor->job->error) {
+            threads_park(actor);
+            finish_command(actor);
+            return true;
+        } else {
+            actor->blocked = true;
+            if (actor->inbox && !actor->is_deaf)
+                actor_serve_waiting(actor);
+            if (actor->batch == 0)
+                return actor->cpu_free > events->now;
+        }
+    } while (may_step(actor, events) && actor->state == ACTOR_STEPPING);
+    return true;
 }
 
-static void wake(void *argument)
+void actor_go_on(void *argument)
 {
     actor_t *actor = argument;
-    actor->wake_scheduled = false;
-    actor_resume(actor);
-}
-
-void actor_resume(actor_t *actor)
-{
-    events_t *events = actor->job->events;
-    if (actor->running || actor->wake_scheduled)
-        return;
-    if (events->now > actor->job->setup.time_limit)
-        job_fail(actor->job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "the limit of %g simulated seconds was reached",
-                                         simtime_to_seconds(actor->job->setup.time_limit)));
-    actor->running = true;
+    job_t *job = actor->job;
+    const events_t *events = job->events;
+    if (G_UNLIKELY(events->now > job->setup.time_limit))
+        job_fail(job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "the limit of %g simulated seconds was reached",
+                                  simtime_to_seconds(job->setup.time_limit)));
+    actor->will_go_on = true;
     while (!events->stopped && actor->state != ACTOR_OUTSIDE && actor->state != ACTOR_ENDED) {
         if (actor->cpu_free > events->now) {
-            actor->wake_scheduled = true;
-            job_schedule_hinted(actor->job, actor->cpu_free, wake, actor,
+            job_schedule_hinted(job, actor->cpu_free, actor_go_on, actor,
                                 actor->inbox ? (void *)actor->inbox : &actor->step);
-            break;
+            return;
         }
         if (actor->state == ACTOR_FETCHING)
             fetch_command(actor);
         else if (actor->state == ACTOR_ENTERING)
             begin_command(actor);
-        else if (!take_step(actor))
+        else if (!take_steps(actor, events))
             break;
     }
-    actor->running = false;
+    actor->will_go_on = false;
 }

@@ -10,6 +10,7 @@
 
 #include "base/random.h"
 #include "engine/job.h"
+#include "engine/match_queue.h"
 
 typedef struct message message_t;
 
@@ -30,9 +31,8 @@ struct actor {
     job_t *job;
     int rank;
     actor_state_t state;
-    bool blocked;        /* its step has returned false */
-    bool running;        /* actor_resume is on the stack */
-    bool wake_scheduled; /* for when its CPU is free */
+    bool blocked;    /* its step has returned false */
+    bool will_go_on; /* it is going on, or has an event for when its CPU is free */
     bool initialized, finalized;
     bool wants_news; /* the source sets it */
     bool is_deaf;    /* it serves no messages during its command */
@@ -48,6 +48,7 @@ struct actor {
     simtime_t last_to_itself, last_read; /* when those are done, at shm.bandwidth and nic.read-bandwidth */
     message_t *inbox, *inbox_tail;
     int inbox_length, batch;     /* `batch` of them are served before the next step */
+    struct backlog *backlog;     /* NULL, or the inbox's further messages */
     const struct actor *drained; /* whose connection it has read last */
     simtime_t drained_at;
     simtime_t served, served_until; /* all the time that serving has taken, and when the latest of it ends */
@@ -69,8 +70,8 @@ struct actor {
     request_slot_t *requests;
     int32_t request_capacity;
     int64_t completions;
-    GQueue posted, unexpected; /* of matching.c */
-    int unexpected_count;      /* of those, the program's own messages */
+    match_queue_t posted, unexpected; /* of matching.c */
+    int unexpected_count;             /* of those, the program's own messages */
     uint32_t unexpected_arrivals;
     id_table_t set_aside;    /* messages that matched probes have taken, by number */
     struct threads *threads; /* NULL until a command has been parked */
@@ -80,15 +81,20 @@ struct actor {
 void actor_init(actor_t *actor, job_t *job, int rank);
 void actor_clear(actor_t *actor);
 
+/* Only for actor_resume. */
+void actor_go_on(void *actor);
+
 /* Lets it go on if it can. Call it after anything that may end its wait. */
-void actor_resume(actor_t *actor);
+static inline void actor_resume(actor_t *actor)
+{
+    if (!actor->will_go_on)
+        actor_go_on(actor);
+}
+
 void actor_resume_at(actor_t *actor, simtime_t time);
 
 /* Ends its computation. */
 void actor_enter(void *actor);
-
-/* Spends CPU time, and returns when that is over. */
-simtime_t actor_charge(actor_t *actor, simtime_t cost);
 
 /* Keeps the CPU from going on for that long, which counts as waiting. */
 void actor_pause(actor_t *actor, simtime_t time);
@@ -140,6 +146,19 @@ static inline void actor_tell(actor_t *actor, news_t news)
 static inline simtime_t actor_now(const actor_t *actor)
 {
     return actor->job->events->now;
+}
+
+/* Spends CPU time, and returns when that is over. */
+static inline simtime_t actor_charge(actor_t *actor, simtime_t cost)
+{
+    bool is_own_cpu = actor->server_free == &actor->cpu_free;
+    if (G_UNLIKELY(actor->wants_news) && cost > 0 && is_own_cpu)
+        actor_tell(actor, NEWS_OF_WORK);
+    simtime_t start = MAX(*actor->server_free, actor_now(actor));
+    cost = MIN(cost, 2 * SIMTIME_LIMIT - start);
+    if (is_own_cpu && actor->state == ACTOR_STEPPING)
+        actor->record.software += cost;
+    return *actor->server_free = start + cost;
 }
 
 static inline uint64_t actor_random_state(const actor_t *actor)

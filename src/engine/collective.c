@@ -77,7 +77,7 @@ static envelope_t envelope_for(collective_t *collective, int source, int partner
 {
     const instance_t *instance = collective->instance;
     collective->pending++;
-    return (envelope_t){.address = {-instance->comm->context, source, instance->sequence},
+    return (envelope_t){.entry.address = {-instance->comm->context, source, instance->sequence},
                         .partner = comm_world_rank(instance->comm, partner),
                         .owner = collective->actor,
                         .bytes = bytes,

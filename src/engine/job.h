@@ -34,6 +34,7 @@ typedef struct {
     int first_endpoint;        /* rank 0's in the network; the others follow it */
     bool computes;             /* charge the commands' computation */
     bool leaves_windows_alone; /* no rank loads or stores its own part of a window, as in a benchmark */
+    bool keeps_inboxes_whole;  /* the plain way, for tests of backlog.h */
     uint32_t seed;             /* of the noise */
     simtime_t time_limit;      /* 0 for none */
 } job_setup_t;
@@ -54,6 +55,7 @@ typedef enum {
     POOL_OPERATION,
     POOL_RMA_CONTROL,
     POOL_PEER,
+    POOL_POSTS,
     POOL_COUNT
 } job_pool_t;
 

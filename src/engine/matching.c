@@ -3,10 +3,9 @@
 #include "engine/host_costs.h"
 #include "engine/loan.h"
 
-static bool fits(const address_t *wanted, const address_t *sent)
+static send_t *send_of(envelope_t *envelope)
 {
-    return wanted->context == sent->context && (wanted->source == sent->source || wanted->source == ANY_PEER) &&
-           (wanted->tag == sent->tag || wanted->tag == ANY_TAG);
+    return (send_t *)((char *)envelope - offsetof(send_t, envelope));
 }
 
 /* Lets MPI_Cancel and the deadlock report find the envelope through its request. */
@@ -65,8 +64,8 @@ static void deliver(message_t *message)
     send_t *send = (send_t *)message;
     receive_t *receive = send->receive;
     actor_t *actor = receive->envelope.owner;
-    completion_t outcome = {.source = send->envelope.address.source,
-                            .tag = send->envelope.address.tag,
+    completion_t outcome = {.source = send->envelope.entry.address.source,
+                            .tag = send->envelope.entry.address.tag,
                             .bytes = MIN(send->envelope.bytes, receive->envelope.bytes),
                             .fault = send->envelope.bytes > receive->envelope.bytes ? FAULT_TRUNCATED : FAULT_NONE};
     if (!send->rendezvous)
@@ -111,7 +110,7 @@ static void copy_in_place(send_t *send)
     int64_t bytes = MIN(send->envelope.bytes, send->receive->envelope.bytes);
     actor_charge(actor, profile->shm_single_copy_cost);
     /* A collective passes on what it has just received or combined. Of a program's own buffers that is not known. */
-    const actor_t *writer = send->envelope.address.context < 0 ? send->envelope.owner : actor;
+    const actor_t *writer = send->envelope.entry.address.context < 0 ? send->envelope.owner : actor;
     actor_charge_fetch(actor, writer, bytes, TRAFFIC_COPY, profile_time_at(profile->shm_bandwidth, bytes));
     send->wants_ack = send->completes_late;
     if (!send->wants_ack)
@@ -163,18 +162,15 @@ static void envelope_arrives(message_t *message)
     }
     if (message->is_local && !message->is_flag)
         actor_charge(actor, actor->job->profile->shm_match);
-    for (GList *link = actor->posted.head; link; link = link->next) {
-        receive_t *receive = link->data;
-        if (fits(&receive->envelope.address, &send->envelope.address)) {
-            g_queue_unlink(&actor->posted, link);
-            match(send, receive);
-            return;
-        }
+    match_entry_t *posted = match_queue_find(&actor->posted, MATCH_RECEIVES, &send->envelope.entry.address);
+    if (posted) {
+        match_queue_remove(&actor->posted, MATCH_RECEIVES, posted);
+        match(send, (receive_t *)posted);
+        return;
     }
     send->queued = true;
-    send->envelope.link = (GList){.data = send};
-    g_queue_push_tail_link(&actor->unexpected, &send->envelope.link);
-    if (send->envelope.address.context > 0) {
+    match_queue_add(&actor->unexpected, MATCH_SENDS, &send->envelope.entry);
+    if (send->envelope.entry.address.context > 0) {
         actor_tell(actor, NEWS_OF_MESSAGE);
         actor->unexpected_count++;
         actor->unexpected_arrivals++;
@@ -219,20 +215,16 @@ void matching_send(const envelope_t *model, const delays_t *delays, void *data, 
 
 send_t *matching_find(actor_t *actor, const address_t *address)
 {
-    for (GList *link = actor->unexpected.head; link; link = link->next) {
-        send_t *send = link->data;
-        if (fits(address, &send->envelope.address))
-            return send;
-    }
-    return NULL;
+    match_entry_t *entry = match_queue_find(&actor->unexpected, MATCH_SENDS, address);
+    return entry ? send_of((envelope_t *)entry) : NULL;
 }
 
 void matching_take(send_t *send)
 {
     actor_t *actor = send->message.to;
-    g_queue_unlink(&actor->unexpected, &send->envelope.link);
+    match_queue_remove(&actor->unexpected, MATCH_SENDS, &send->envelope.entry);
     send->queued = false;
-    if (send->envelope.address.context > 0)
+    if (send->envelope.entry.address.context > 0)
         actor->unexpected_count--;
 }
 
@@ -242,14 +234,13 @@ void matching_receive(const envelope_t *model, const delays_t *delays, uint64_t 
     receive_t *receive = job_take(actor->job, POOL_RECEIVE, sizeof *receive);
     *receive = (receive_t){*model, buffer, delays ? delays->began : actor_now(actor),
                            delays ? delays->late_rank : actor->rank};
-    if (!send && (send = matching_find(actor, &model->address)))
+    if (!send && (send = matching_find(actor, &model->entry.address)))
         matching_take(send);
     if (send) {
         match(send, receive);
         return;
     }
-    receive->envelope.link = (GList){.data = receive};
-    g_queue_push_tail_link(&actor->posted, &receive->envelope.link);
+    match_queue_add(&actor->posted, MATCH_RECEIVES, &receive->envelope.entry);
     set_unmatched(&receive->envelope, &receive->envelope);
 }
 
@@ -295,11 +286,11 @@ void matching_cancel(envelope_t *envelope)
     actor_t *actor = envelope->owner;
     set_unmatched(envelope, NULL);
     if (!envelope->sends) {
-        g_queue_unlink(&actor->posted, &envelope->link);
+        match_queue_remove(&actor->posted, MATCH_RECEIVES, &envelope->entry);
         complete_receive((receive_t *)envelope, &(delays_t){0}, &cancelled);
         return;
     }
-    send_t *send = (send_t *)((char *)envelope - offsetof(send_t, envelope));
+    send_t *send = send_of(envelope);
     if (envelope->partner == actor->rank) {
         cancel_own(send);
         return;
@@ -316,6 +307,6 @@ void matching_explain(const envelope_t *envelope, GString *text)
         g_string_append(text, "for a message from any rank");
     else
         g_string_append_printf(text, "for a message from rank %d", envelope->partner);
-    if (envelope->address.tag != ANY_TAG)
-        g_string_append_printf(text, " with tag %d", envelope->address.tag);
+    if (envelope->entry.address.tag != ANY_TAG)
+        g_string_append_printf(text, " with tag %d", envelope->entry.address.tag);
 }

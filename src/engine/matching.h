@@ -13,19 +13,11 @@
 #include "engine/message.h"
 #include "engine/request.h"
 
-/* What a send and a receive must agree on. */
-typedef struct {
-    int64_t context; /* a communicator's, or its negation for that communicator's collectives */
-    int32_t source;  /* a rank of that communicator, or ANY_PEER */
-    int32_t tag;
-} address_t;
-
 typedef struct envelope envelope_t;
 
 /* The part that a send and a receive have in common. */
 struct envelope {
-    GList link; /* in the receiver's queue of posted receives, or of unexpected messages */
-    address_t address;
+    match_entry_t entry; /* for the receiver's queue of posted receives, or of unexpected messages */
     bool sends;
     bool is_flag; /* see message_flag */
     bool is_lent; /* a send's `data` is still a loan_t */

@@ -1,23 +1,11 @@
 #include "engine/message.h"
 
+#include "engine/backlog.h"
 #include "engine/host_costs.h"
-
-void message_init(message_t *message, actor_t *from, actor_t *to)
-{
-    message->from = from;
-    message->to = to;
-    message->on_sent = NULL;
-    message->delays = (delays_t){0};
-    message->atomics = 1;
-    message->thread = from->order.command.thread;
-    message->stream_time = 0;
-    message->answers = message->is_flag = false;
-    message->is_local = job_same_host(to->job, from->rank, to->rank);
-}
 
 control_t *control_new(actor_t *from, actor_t *to, void *subject)
 {
-    control_t *control = job_take(from->job, POOL_MESSAGE, sizeof *control);
+    control_t *control = job_take(from->job, POOL_MESSAGE, SMALL_MESSAGE_BYTES);
     message_init(&control->message, from, to);
     control->subject = subject;
     return control;
@@ -77,7 +65,7 @@ static simtime_t network_receive_cost(const actor_t *actor)
     return profile->message_receive + (simtime_t)((2 * random_fraction(&state) - 1) * (double)spread);
 }
 
-static simtime_t receive_cost(const message_t *message)
+static inline simtime_t receive_cost(const message_t *message)
 {
     const actor_t *actor = message->to;
     const profile_t *profile = actor->job->profile;
@@ -114,9 +102,11 @@ void message_serve_next(actor_t *actor)
 {
     const profile_t *profile = actor->job->profile;
     message_t *message = actor->inbox;
-    prefetch(message + 1, 2 * CACHE_LINE_BYTES); /* what it carries */
     actor->inbox = message->next;
-    actor->inbox_length--;
+    if (--actor->inbox_length > 0 && !actor->inbox)
+        actor->inbox = actor->inbox_tail = backlog_take(actor);
+    if (actor->inbox)
+        prefetch(actor->inbox, SMALL_MESSAGE_BYTES);
 
     simtime_t now = actor_now(actor), delay = MAX(0, now - message->arrived);
     if (!message->answers) {
@@ -157,8 +147,12 @@ static void queue_for_software(message_t *message)
     message->arrived = now;
     message->served_before = actor->served - MAX(0, actor->served_until - now);
     message->next = NULL;
-    *(actor->inbox ? &actor->inbox_tail->next : &actor->inbox) = message;
-    actor->inbox_tail = message;
+    if (G_UNLIKELY(backlog_wants(actor, message))) {
+        backlog_add(actor, message);
+    } else {
+        *(actor->inbox ? &actor->inbox_tail->next : &actor->inbox) = message;
+        actor->inbox_tail = message;
+    }
     if (actor->inbox_length++ > 0)
         return;
 
@@ -179,7 +173,7 @@ static void queue_for_software(message_t *message)
 static void queue_for_atomics(message_t *message)
 {
     job_t *job = message->to->job;
-    simtime_t done = network_reserve_atomics(job->setup.network, message->transfer.destination, message->atomics);
+    simtime_t done = network_reserve_atomics(job->setup.network, message->transfer.ends.destination, message->atomics);
     simtime_t own = profile_time_at(job->profile->nic_atomic_rate, message->atomics);
     message->delays.queueing += MAX(0, done - own - job->events->now);
     job_schedule(job, done + (message->is_local ? job->profile->shm_atomic_latency : 0), handle, message);
@@ -239,7 +233,7 @@ static void arrive_without_network(void *argument)
 }
 
 /* What the NIC adds before the first byte is on the wire. It is latency only: messages overlap in it. */
-static simtime_t nic_delay(const profile_t *profile, int64_t bytes, handling_t handling)
+static inline simtime_t nic_delay(const profile_t *profile, int64_t bytes, handling_t handling)
 {
     simtime_t fetching = profile->nic_dma_latency + (handling == BY_SOFTWARE ? 0 : profile->nic_rdma_latency);
     return profile->nic_latency + (bytes > profile->nic_inline_limit ? fetching : 0) +
@@ -247,12 +241,12 @@ static simtime_t nic_delay(const profile_t *profile, int64_t bytes, handling_t h
 }
 
 /* `*latest` is when the sender's previous message went, which this one must not overtake. */
-static void inject_at(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
+static inline void inject_at(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
 {
     job_t *job = message->from->job;
     transfer_t *transfer = &message->transfer;
-    transfer->source = job->setup.first_endpoint + message->from->rank;
-    transfer->destination = job->setup.first_endpoint + message->to->rank;
+    transfer->ends.source = job->setup.first_endpoint + message->from->rank;
+    transfer->ends.destination = job->setup.first_endpoint + message->to->rank;
     transfer->bytes = bytes;
     transfer->on_sent = message->on_sent ? depart : NULL;
     transfer->on_arrival = arrive;

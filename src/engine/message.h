@@ -22,6 +22,18 @@
 typedef enum { BY_NIC, BY_ATOMICS, BY_SOFTWARE } handling_t;
 typedef void (*message_handler_t)(message_t *message);
 
+/* What tells a message from others of its kind, besides its size and its times. */
+typedef struct {
+    void *subject;
+    int rank, variant;
+} message_gist_t;
+
+/* For a kind of message that nothing points to while it waits in an inbox: see backlog.h. */
+typedef struct {
+    message_gist_t (*dissolve)(message_t *message); /* and frees it */
+    message_t *(*rebuild)(message_gist_t gist);     /* with its two ends, its handler and `answers` */
+} message_kind_t;
+
 /* It is the first member of whatever it carries. The handler frees it, or sends it on. */
 struct message {
     transfer_t transfer;
@@ -32,12 +44,14 @@ struct message {
     simtime_t arrived, served_before; /* in an inbox: since when, and the destination's `served` then */
     simtime_t stream_time;            /* of the destination's copy of data that was streamed */
     delays_t delays;
-    handling_t handling;
-    bool answers;    /* so its destination has only itself to blame for serving it late */
-    bool is_local;   /* inside one host */
-    bool is_flag;    /* see message_flag */
-    uint16_t thread; /* of the command that made it */
+    const message_kind_t *kind; /* NULL if it must stay whole */
     int32_t atomics; /* operations for the atomics unit */
+    uint16_t thread; /* of the command that made it */
+    uint8_t handling;           /* handling_t */
+    bool answers : 1;               /* so its destination has only itself to blame for serving it late */
+    bool is_local : 1;              /* inside one host */
+    bool is_flag : 1;           /* see message_flag */
+    bool is_large : 1;          /* for a sender that has two pools */
 };
 
 /* A control message: it carries nothing but a pointer to what it is about. */
@@ -46,7 +60,25 @@ typedef struct {
     void *subject;
 } control_t;
 
-void message_init(message_t *message, actor_t *from, actor_t *to);
+/* The objects of POOL_MESSAGE. */
+enum { SMALL_MESSAGE_BYTES = sizeof(message_t) + 64 };
+
+static inline void message_init(message_t *message, actor_t *from, actor_t *to)
+{
+    message->from = from;
+    message->to = to;
+    message->on_sent = NULL;
+    message->delays = (delays_t){0};
+    message->kind = NULL;
+    message->handling = BY_NIC;
+    message->atomics = 1;
+    message->thread = from->order.command.thread;
+    message->stream_time = 0;
+    message->answers = message->is_flag = false;
+    const job_t *job = from->job;
+    message->is_local = job_same_host(job, from->rank, (int)(to - job->actors));
+}
+
 control_t *control_new(actor_t *from, actor_t *to, void *subject);
 void control_free(control_t *control);
 

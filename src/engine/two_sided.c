@@ -17,7 +17,7 @@ static envelope_t describe(const actor_t *actor)
     const membership_t *membership = id_table_get(&actor->memberships, command->object);
     bool sends = command->kind == COMMAND_SEND;
     return (envelope_t){
-        .address = {membership->comm->context, sends ? membership->rank : command->peer, command->tag},
+        .entry.address = {membership->comm->context, sends ? membership->rank : command->peer, command->tag},
         .sends = sends,
         .partner = command->peer == ANY_PEER ? NO_RANK : comm_world_rank(membership->comm, command->peer),
         .owner = (actor_t *)actor,
@@ -68,15 +68,17 @@ static bool probe(actor_t *actor)
 {
     uint32_t flags = actor->order.command.flags;
     envelope_t wanted = describe(actor);
-    send_t *send = matching_find(actor, &wanted.address);
+    send_t *send = matching_find(actor, &wanted.entry.address);
     if (!send) {
         actor->reply.status.source = ANY_PEER;
         return flags & FLAG_IMMEDIATE;
     }
     const envelope_t *found = &send->envelope;
     actor_note(actor, &send->message.delays, found->owner->rank);
-    actor->reply.status = (completion_t){
-        .request = NO_REQUEST, .source = found->address.source, .tag = found->address.tag, .bytes = found->bytes};
+    actor->reply.status = (completion_t){.request = NO_REQUEST,
+                                         .source = found->entry.address.source,
+                                         .tag = found->entry.address.tag,
+                                         .bytes = found->bytes};
     if (flags & FLAG_MATCHED) {
         int32_t number = 0;
         while (id_table_get(&actor->set_aside, number))

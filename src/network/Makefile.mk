@@ -3,7 +3,7 @@ librmasim_a_SOURCES += src/network/changes.c src/network/changes.h src/network/f
 	src/network/network.h src/network/packet.c src/network/routing.h src/network/simgrid_open.c src/network/simgrid.h \
 	src/network/topology.c src/network/topology.h
 librmasim_a_SOURCES += src/network/bisection.c src/network/bisection.h src/network/describe.c src/network/describe.h \
-	src/network/drawing.c
+	src/network/drawing.c src/network/packet.h src/network/packet_alone.c
 
 adapterdir = $(pkglibdir)
 adapter_PROGRAMS = lib/rmasim/simgrid-adapter.so

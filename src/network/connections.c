@@ -1,43 +1,5 @@
-/* The hash table of connections, and the path of each. They come and go with every message, so they are chained in
- * place. */
+/* The life of a connection, and its path. */
 #include "network/fabric.h"
-
-static connection_t **bucket_of(const network_t *network, int source, int destination)
-{
-    uint64_t hash = ((uint64_t)source << 32 | (uint32_t)destination) * UINT64_C(0x9e3779b97f4a7c15);
-    return &network->buckets[hash >> (__builtin_clzll(network->bucket_count) + 1)];
-}
-
-const void *network_hint(const network_t *network, const transfer_t *transfer)
-{
-    return network->buckets ? bucket_of(network, transfer->source, transfer->destination) : NULL;
-}
-
-static void enter(network_t *network, connection_t *connection)
-{
-    connection_t **bucket = bucket_of(network, connection->source, connection->destination);
-    connection->place_in_bucket = bucket;
-    connection->next_in_bucket = *bucket;
-    if (*bucket)
-        (*bucket)->place_in_bucket = &connection->next_in_bucket;
-    *bucket = connection;
-}
-
-static void grow(network_t *network)
-{
-    connection_t **old = network->buckets;
-    size_t old_count = network->bucket_count;
-    network->bucket_count = MAX(old_count * 4, 1024);
-    size_t bytes = network->bucket_count * sizeof(connection_t *);
-    network->buckets = memset(pages_allocate(bytes), 0, bytes);
-    for (size_t i = 0; i < old_count; i++) {
-        for (connection_t *connection = old[i], *next; connection; connection = next) {
-            next = connection->next_in_bucket;
-            enter(network, connection);
-        }
-    }
-    free(old);
-}
 
 /* With the links as they are now. */
 static void follow_varying_links(connection_t *connection)
@@ -53,11 +15,20 @@ static void follow_varying_links(connection_t *connection)
     }
 }
 
+static void free_long_route(void *argument)
+{
+    connection_t *connection = argument;
+    if (connection->hops > INLINE_HOPS)
+        g_free(connection->links);
+}
+
 static void follow_route(network_t *network, connection_t *connection, const route_t *route)
 {
     connection->hops = route->count;
-    if (connection->hops > INLINE_HOPS)
+    if (connection->hops > INLINE_HOPS) {
         connection->links = g_new(link_t *, connection->hops);
+        network->connection_pool.abandon = free_long_route;
+    }
     if (route->distance)
         connection->latency = connection->distance = simtime_from_seconds(changes_distance(network->changes, route));
     for (int hop = 0; hop < connection->hops; hop++) {
@@ -75,7 +46,8 @@ static void use_memory(const network_config_t *config, connection_t *connection)
 {
     connection->latency = config->local_latency;
     if (config->local_distance)
-        connection->latency += config->local_distance(config->context, connection->source, connection->destination);
+        connection->latency +=
+            config->local_distance(config->context, connection->ends.source, connection->ends.destination);
     connection->distance = connection->latency;
     if (connection->stream != STREAM_SHARED_MEMORY)
         connection->byte_time = (double)SIMTIME_SECOND / config->local_bandwidth;
@@ -83,11 +55,10 @@ static void use_memory(const network_config_t *config, connection_t *connection)
 
 static bool find_path(network_t *network, connection_t *connection, GError **error)
 {
-    int from = network->host_of[connection->source];
-    int to = network->host_of[connection->destination];
+    int from = network->host_of[connection->ends.source];
+    int to = network->host_of[connection->ends.destination];
     connection->is_local = from == to;
-    connection->is_background =
-        network->config.first_background && connection->source >= network->config.first_background;
+    connection->is_background = network_is_background(network, connection->ends.source);
     const platform_host_t *host =
         connection->is_local ? platform_host(topology_platform(network->topology), from) : NULL;
     if (!host || host->has_route_to_itself) {
@@ -107,67 +78,70 @@ static bool find_path(network_t *network, connection_t *connection, GError **err
     return true;
 }
 
-static void give_back(network_t *network, connection_t *connection)
+connection_t *connection_new(network_t *network, const transfer_t *transfer, GError **error)
 {
-    pool_give(&network->connection_pool, (char *)connection - network->model.connection_offset);
-}
-
-connection_t *connection_find(network_t *network, const transfer_t *transfer, GError **error)
-{
-    int source = transfer->source, destination = transfer->destination;
-    if (G_UNLIKELY(network->connection_count >= network->bucket_count / 4))
-        grow(network);
-    for (connection_t *connection = *bucket_of(network, source, destination); connection;
-         connection = connection->next_in_bucket)
-        if (connection->source == source && connection->destination == destination &&
-            connection->stream == transfer->stream)
-            return connection;
-
-    connection_t *connection =
-        (connection_t *)((char *)pool_take(&network->connection_pool) + network->model.connection_offset);
-    *connection = (connection_t){.source = source,
-                                 .destination = destination,
+    connection_t *connection = pool_take(&network->connection_pool);
+    *connection = (connection_t){.ends = {NULL, transfer->ends.source, transfer->ends.destination},
                                  .stream = transfer->stream,
                                  .network = network,
                                  .links = connection->inline_links};
     if (!find_path(network, connection, error)) {
-        give_back(network, connection);
+        pool_give(&network->connection_pool, connection);
         return NULL;
     }
     if (connection->hops > 0)
         network->model.init_connection(connection);
-    enter(network, connection);
-    network->connection_count++;
+    pairs_add(&network->connections[connection->stream], &connection->ends);
+    return connection;
+}
+
+connection_t *connection_adopt(transfer_t *alone)
+{
+    network_t *network = alone->network;
+    connection_t *connection = alone->connection = connection_new(network, alone, NULL);
+    g_assert(connection);
+    pairs_remove(&network->alone[alone->stream], &alone->ends);
+    alone->ends.next = NULL;
+    connection->under_way = 1;
+    if (alone->hop == 0)
+        connection->first = connection->last = alone;
+    else
+        network->model.adopt(connection, alone);
     return connection;
 }
 
 void connection_drop(connection_t *connection)
 {
     network_t *network = connection->network;
-    *connection->place_in_bucket = connection->next_in_bucket;
-    if (connection->next_in_bucket)
-        connection->next_in_bucket->place_in_bucket = connection->place_in_bucket;
-    network->connection_count--;
-    if (connection->hops > INLINE_HOPS)
-        g_free(connection->links);
-    give_back(network, connection);
+    pairs_remove(&network->connections[connection->stream], &connection->ends);
+    free_long_route(connection);
+    pool_give(&network->connection_pool, connection);
+}
+
+static bool has_pair_of(const network_t *network, const pairs_t *pairs, bool of_background)
+{
+    for (size_t i = 0; pairs->count && i < pairs->bucket_count; i++)
+        for (const pair_t *pair = pairs->buckets[i]; pair; pair = pair->next)
+            if (network_is_background(network, pair->source) == of_background)
+                return true;
+    return false;
 }
 
 bool network_is_carrying(const network_t *network, bool of_background)
 {
-    for (size_t i = 0; i < network->bucket_count; i++)
-        for (const connection_t *connection = network->buckets[i]; connection; connection = connection->next_in_bucket)
-            if (connection->is_background == of_background)
-                return true;
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        if (has_pair_of(network, &network->connections[stream], of_background) ||
+            has_pair_of(network, &network->alone[stream], of_background))
+            return true;
     return false;
 }
 
 void connections_clear(network_t *network)
 {
-    for (size_t i = 0; i < network->bucket_count; i++)
-        while (network->buckets[i])
-            connection_drop(network->buckets[i]);
-    free(network->buckets);
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        pairs_clear(&network->connections[stream]);
+        pairs_clear(&network->alone[stream]);
+    }
     pool_clear(&network->connection_pool);
     pool_clear(&network->link_pool);
 }

@@ -4,6 +4,10 @@
  * it has one under way. The network hands its model a connection whose first transfer may start. The model calls
  * connection_next once that transfer has been put on its way, and later has transfer_arrive called for it.
  *
+ * Most transfers are one packet, and all that their stream has under way. A model may let such a transfer go alone,
+ * with no connection: it carries its own route. If another then follows it, or it must wait its turn, a connection
+ * adopts it. The times are the same either way.
+ *
  * A model is a model_ops_t and a row of NETWORK_MODELS in profile/protocols.h. It keeps its state in structs of its own
  * around each network_t, link_t and connection_t, which the network allocates for it. */
 #ifndef RMASIM_NETWORK_FABRIC_H
@@ -14,19 +18,16 @@
 
 typedef struct connection connection_t;
 
-typedef struct {
+typedef struct link {
     double byte_time; /* picoseconds; of a link that varies, at its fastest */
     simtime_t latency;
     int64_t bytes[2];        /* of the foreground job, and of the background one */
     changed_link_t *varying; /* NULL if it is constant */
 } link_t;
 
-enum { INLINE_HOPS = 6 };
-
 struct connection {
     /* An arrival reads only these, which come first so as to share a cache line. */
-    int32_t source, destination;
-    connection_t *next_in_bucket, **place_in_bucket;
+    pair_t ends;
     network_t *network;
     int32_t under_way; /* transfers that have not arrived */
     int32_t hops;
@@ -53,10 +54,9 @@ typedef struct {
 } nics_t;
 
 typedef struct {
-    /* The sizes of the model's own structs. The first two begin with the shared struct. */
+    /* The sizes of the model's own structs, which begin with the shared ones. */
     size_t network_bytes, link_bytes, connection_bytes;
-    size_t connection_offset; /* of the connection_t in the third */
-    bool can_adapt;           /* to the traffic, under net.routing=adaptive */
+    bool can_adapt; /* to the traffic, under net.routing=adaptive */
 
     /* `open` gets its own part zeroed. `close` follows even if it fails. */
     bool (*open)(network_t *network, GError **error);
@@ -65,6 +65,11 @@ typedef struct {
     void (*init_link)(link_t *link, const link_facts_t *facts);
     void (*init_connection)(connection_t *connection);
     void (*start)(connection_t *connection);
+
+    /* NULL if no transfer goes alone. Else it sends one that may, and is false for the others. */
+    bool (*send_alone)(network_t *network, transfer_t *transfer);
+    /* For a new connection, of a transfer that is on its way alone. */
+    void (*adopt)(connection_t *connection, const transfer_t *transfer);
 
     /* NULL, or brings the links' counts of bytes up to now. */
     void (*update_counts)(network_t *network);
@@ -89,8 +94,7 @@ struct network {
     GPtrArray *links;           /* by number; NULL if unused */
     GPtrArray *owned;           /* for g_free */
     GStringChunk *names;
-    connection_t **buckets;
-    size_t bucket_count, connection_count;
+    pairs_t connections[STREAM_COUNT], alone[STREAM_COUNT];
     pool_t connection_pool, link_pool;
     GError *error;
 };
@@ -104,6 +108,35 @@ static inline simtime_t time_after(simtime_t time, simtime_t duration)
 static inline simtime_t time_of(double picoseconds)
 {
     return G_LIKELY(picoseconds < (double)SIMTIME_LIMIT) ? (simtime_t)(picoseconds + 0.5) : SIMTIME_LIMIT;
+}
+
+static inline bool network_is_background(const network_t *network, int endpoint)
+{
+    return network->config.first_background && endpoint >= network->config.first_background;
+}
+
+/* Books the next start of the host's NICs for a transfer, and returns its time. */
+static inline simtime_t network_book_nic(network_t *network, int host, int64_t bytes)
+{
+    nics_t *nics = &network->nics[host];
+    simtime_t time = MAX(network->events->now, nics->next_message), gap = nics->message_gap;
+    if (G_UNLIKELY(nics->miss_time) && bytes > network->config.inline_bytes) {
+        nics->usage.busy = time_after(nics->usage.busy, nics->miss_time);
+        gap += nics->miss_time;
+    }
+    nics->next_message = time_after(time, gap);
+    return time;
+}
+
+/* Settles the `queued` of a transfer between hosts that arrives now, and counts it at their NICs. */
+static inline void network_count_arrival(network_t *network, transfer_t *transfer)
+{
+    nic_usage_t *sender = &network->nics[network->host_of[transfer->ends.source]].usage;
+    transfer->queued = MAX(network->events->now - transfer->queued, 0);
+    sender->messages++;
+    sender->bytes_sent += transfer->bytes;
+    sender->queued = time_after(sender->queued, transfer->queued);
+    network->nics[network->host_of[transfer->ends.destination]].usage.bytes_received += transfer->bytes;
 }
 
 /* links.c */
@@ -120,8 +153,9 @@ static inline link_t *link_find(network_t *network, uint32_t number)
     return G_LIKELY(link) ? link : link_new(network, number);
 }
 
-/* connections.c. connection_find makes the connection if need be, and is NULL if it has no route. */
-connection_t *connection_find(network_t *network, const transfer_t *transfer, GError **error);
+/* connections.c. connection_new is for the transfer's endpoints and stream, and is NULL if they have no route. */
+connection_t *connection_new(network_t *network, const transfer_t *transfer, GError **error);
+connection_t *connection_adopt(transfer_t *alone);
 void connection_drop(connection_t *connection);
 void connections_clear(network_t *network);
 

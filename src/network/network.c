@@ -119,14 +119,10 @@ void transfer_arrive(void *argument)
     transfer_t *transfer = argument;
     connection_t *connection = transfer->connection;
     network_t *network = connection->network;
-    transfer->queued = MAX(network->events->now - transfer->queued, 0);
-    if (!connection->is_local) {
-        nic_usage_t *sender = &network->nics[network->host_of[connection->source]].usage;
-        sender->messages++;
-        sender->bytes_sent += transfer->bytes;
-        sender->queued = time_after(sender->queued, transfer->queued);
-        network->nics[network->host_of[connection->destination]].usage.bytes_received += transfer->bytes;
-    }
+    if (connection->is_local)
+        transfer->queued = MAX(network->events->now - transfer->queued, 0);
+    else
+        network_count_arrival(network, transfer);
     if (--connection->under_way == 0)
         connection_drop(connection);
     transfer->on_arrival(transfer);
@@ -161,13 +157,9 @@ static void start(void *argument)
 static bool book_nic(connection_t *connection)
 {
     network_t *network = connection->network;
-    if (connection->is_local || (network->config.message_gap == 0 && network->config.miss_time == 0))
+    if (connection->is_local)
         return true;
-    nics_t *nics = &network->nics[network->host_of[connection->source]];
-    simtime_t time = MAX(network->events->now, nics->next_message);
-    simtime_t missing = connection->first->bytes > network->config.inline_bytes ? nics->miss_time : 0;
-    nics->usage.busy = time_after(nics->usage.busy, missing);
-    nics->next_message = time_after(time, nics->message_gap + missing);
+    simtime_t time = network_book_nic(network, network->host_of[connection->ends.source], connection->first->bytes);
     if (time == network->events->now)
         return true;
     events_schedule(network->events, time, start, connection);
@@ -176,24 +168,38 @@ static bool book_nic(connection_t *connection)
 
 bool connection_next(connection_t *connection)
 {
-    connection->first = connection->first->next;
+    connection->first = (transfer_t *)connection->first->ends.next;
     return connection->first && book_nic(connection);
+}
+
+const void *network_hint(const network_t *network, const transfer_t *transfer)
+{
+    const pairs_t *alone = &network->alone[transfer->stream];
+    return alone->buckets ? pairs_bucket(alone, transfer->ends.source, transfer->ends.destination) : NULL;
 }
 
 void network_send(network_t *network, transfer_t *transfer)
 {
-    connection_t *connection = network->error ? NULL : connection_find(network, transfer, &network->error);
-    if (G_UNLIKELY(!connection)) {
+    int source = transfer->ends.source, destination = transfer->ends.destination;
+    connection_t *connection = pairs_find(&network->connections[transfer->stream], source, destination);
+    if (!connection && G_LIKELY(!network->error)) {
+        transfer_t *alone = pairs_find(&network->alone[transfer->stream], source, destination);
+        if (!alone && network->model.send_alone && network->model.send_alone(network, transfer))
+            return;
+        connection = alone ? connection_adopt(alone) : connection_new(network, transfer, &network->error);
+    }
+    if (G_UNLIKELY(!connection || network->error)) {
         network->events->stopped = true;
         return;
     }
     transfer->connection = connection;
-    transfer->next = NULL;
+    transfer->ends.next = NULL;
     transfer->queued =
         network->events->now + connection->latency + time_of((double)transfer->bytes * connection->byte_time);
     connection->under_way++;
     if (connection->first) {
-        connection->last = connection->last->next = transfer;
+        connection->last->ends.next = &transfer->ends;
+        connection->last = transfer;
         return;
     }
     connection->first = connection->last = transfer;
@@ -211,8 +217,7 @@ simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t coun
 
 bool network_run(network_t *network, GError **error)
 {
-    while (events_fire_next(network->events))
-        continue;
+    events_fire(network->events, INT64_MAX);
     if (!network->error)
         return true;
     g_propagate_error(error, g_error_copy(network->error));

@@ -7,6 +7,7 @@
 #define RMASIM_NETWORK_NETWORK_H
 
 #include "base/events.h"
+#include "base/pairs.h"
 #include "network/changes.h"
 #include "profile/profile.h"
 
@@ -28,34 +29,44 @@ typedef struct {
     simtime_t (*local_distance)(void *context, int source, int destination);
     void *context;
     int first_background; /* endpoints from this one on belong to a background job; 0 if there is none */
+    bool always_connects; /* no transfer goes alone: the plain way, for tests of that shortcut */
 } network_config_t;
 
+typedef struct network network_t;
 typedef struct transfer transfer_t;
 
 typedef enum {
     STREAM_REQUESTS,
-    STREAM_REPLIES,      /* what a NIC sends by itself */
-    STREAM_SHARED_MEMORY /* inside a host without a loopback link: it has only latency, as the CPUs move the bytes */
+    STREAM_REPLIES,       /* what a NIC sends by itself */
+    STREAM_SHARED_MEMORY, /* inside a host without a loopback link: it has only latency, as the CPUs move the bytes */
+    STREAM_COUNT
 } stream_t;
+
+enum { INLINE_HOPS = 6 };
 
 /* The sender owns it, and keeps it until on_arrival. No callback runs inside network_send. */
 struct transfer {
-    int32_t source, destination;
-    stream_t stream;
+    pair_t ends;   /* the two endpoints; `next` is the network's own */
     int64_t bytes; /* on the wire, headers included; may be 0 */
+    stream_t stream;
+
+    /* The network's own. Only one that goes alone has all of these: see fabric.h. */
+    uint8_t hop, hops;
+    bool is_background;
+    struct connection *connection;
+    network_t *network;
+    union {
+        simtime_t tail;
+        int64_t last_packet_bytes;
+    };
+    struct link *links[INLINE_HOPS];
+
     /* NULL, or called when the last byte has left the source, and before on_arrival. */
     void (*on_sent)(transfer_t *transfer);
     void (*on_arrival)(transfer_t *transfer);
     /* For on_arrival: how much longer it took than on an idle network. Until then: when it would arrive on one. */
     simtime_t queued;
-
-    /* The network's own. */
-    transfer_t *next;
-    struct connection *connection;
-    int64_t last_packet_bytes;
 };
-
-typedef struct network network_t;
 
 /* `host_of` gives each endpoint's index in topology_hosts. Several networks may use one topology in turn. */
 network_t *network_new(topology_t *topology, const network_config_t *config, events_t *events, const int *host_of,

@@ -18,57 +18,12 @@
  *
  * Under adaptive routing each packet chooses its route at the first switch. Packets then overtake each other, as they
  * may where a latency falls, so a transfer that arrives early waits for those before it. */
-#include "network/fabric.h"
+#include "network/packet.h"
 
 enum {
     SMALL_REQUEST_BYTES = 256, /* headers and a few words */
     BULK_PACKETS = 64,         /* a transfer that would need more packets than this gets larger ones, */
     WINDOW_PACKETS = 4         /* as long as this many fit in the configured window */
-};
-
-typedef struct sender sender_t;
-
-typedef struct {
-    network_t network;
-    bool adapts;
-    bool is_uneven; /* links of one tier may differ, so even an idle route may not be the quickest */
-    uint64_t random;
-    pool_t packet_pool;
-} packet_model_t;
-
-/* Where senders take turns: one for each link by which routes leave their hosts. */
-typedef struct {
-    sender_t *first, *last;
-    sender_t *last_request; /* NULL, or the last of them that sends no replies */
-    simtime_t free_at;
-} port_t;
-
-/* A link with its queue. What every packet reads comes first, in one cache line. */
-typedef struct {
-    link_t link;
-    simtime_t free_at;
-    int64_t coming; /* under adaptive routing: the bytes that have chosen it, and are not there yet */
-    bool is_fatpipe, is_limiter;
-    bool ends_in_bulk; /* its last packet is a large one, which small ones may cut into */
-    simtime_t bulk_reached, bulk_start, cut_free_at;
-    port_t port;
-} queue_t;
-
-struct sender {
-    /* An arrival reads the window, which therefore shares a cache line with the connection's beginning. */
-    int64_t window_left;
-    bool is_stalled; /* by that window */
-    bool reorders;   /* its packets may overtake each other */
-    bool has_sent_bulk;
-    int16_t turns_to_skip;
-    connection_t connection;
-
-    int32_t pipe_hop;       /* the narrowest FATPIPE, or -1 */
-    simtime_t pipe_free_at; /* nobody contends for a FATPIPE, so the sender itself says when it is free */
-    queue_t *outlet;        /* at whose port it takes turns, or NULL */
-    sender_t *next_at_port;
-    int64_t offset;                 /* in the first transfer */
-    struct packet *oldest, *newest; /* if it reorders: those in flight, in the order in which they left */
 };
 
 /* It has its own copy of all that it needs on its way, since its sender is seldom in the cache. */
@@ -91,22 +46,14 @@ static packet_model_t *model_of(const sender_t *sender)
     return (packet_model_t *)sender->connection.network;
 }
 
-static queue_t *queue_of(link_t *link)
-{
-    return (queue_t *)link;
-}
-
-static sender_t *sender_of(connection_t *connection)
-{
-    return (sender_t *)((char *)connection - offsetof(sender_t, connection));
-}
-
 static bool open_model(network_t *network, G_GNUC_UNUSED GError **error)
 {
     packet_model_t *model = (packet_model_t *)network;
     const wiring_t *wiring = topology_platform(network->topology)->wiring;
     model->adapts = network->config.routing == ROUTING_ADAPTIVE && wiring->adapt;
     model->is_uneven = network->config.changes.overrides || (wiring && wiring->declared);
+    if (model->adapts || network->config.always_connects)
+        network->model.send_alone = NULL;
     int longest = model->adapts ? wiring_longest_links(wiring) : 0;
     model->packet_pool.object_size = sizeof(packet_t) + MAX(longest, INLINE_HOPS) * sizeof(link_t *);
     return true;
@@ -120,6 +67,7 @@ static void close_model(network_t *network)
 static void init_link(link_t *link, const link_facts_t *facts)
 {
     *queue_of(link) = (queue_t){.link = *link, .is_fatpipe = facts->is_fatpipe, .is_limiter = facts->is_limiter};
+    queue_of(link)->is_ordinary = !facts->is_fatpipe && !facts->is_limiter && !link->varying;
 }
 
 static double queued_bytes(const link_t *link, simtime_t now)
@@ -209,7 +157,7 @@ static void free_window(sender_t *sender, int64_t bytes)
 }
 
 /* In place of `arrive`, for the last packet of a transfer if it is plain. */
-static void arrive_whole(void *argument)
+void packet_arrive_whole(void *argument)
 {
     transfer_t *transfer = argument;
     free_window(sender_of(transfer->connection), transfer->last_packet_bytes);
@@ -270,8 +218,8 @@ static void choose_route(packet_t *packet)
         .wiring = topology_platform(network->topology)->wiring,
         .bytes = packet->bytes,
     };
-    route_t route = topology_adaptive_route(network->topology, network->host_of[sender->connection.source],
-                                            network->host_of[sender->connection.destination], &view.traffic);
+    route_t route = topology_adaptive_route(network->topology, network->host_of[sender->connection.ends.source],
+                                            network->host_of[sender->connection.ends.destination], &view.traffic);
     for (int hop = 0; hop < route.count; hop++)
         packet->own_links[hop] = link_find(network, route.links[hop]);
     packet->links = packet->own_links;
@@ -290,29 +238,15 @@ static void adapt(packet_t *packet, int hop)
         queue_of(packet->links[later])->coming += packet->bytes;
 }
 
-/* When an ordinary packet that reaches the link now can begin, if that is inside a bulk packet; else SIMTIME_NEVER. It
- * follows the parts that have reached the link. */
-static simtime_t cut_time(const queue_t *queue, const sender_t *sender)
-{
-    if (G_LIKELY(!queue->ends_in_bulk) || sender->has_sent_bulk)
-        return SIMTIME_NEVER;
-    const network_t *network = sender->connection.network;
-    simtime_t part = MAX(1, time_of((double)network->config.packet_bytes * queue->link.byte_time));
-    simtime_t passed = network->events->now - queue->bulk_reached;
-    simtime_t start = MAX(queue->cut_free_at, queue->bulk_start + passed - passed % part + part);
-    return start < queue->free_at ? start : SIMTIME_NEVER;
-}
-
 /* Books the link for a packet that reaches it now. Returns when it begins, and gives when it ends. */
 static simtime_t occupy(queue_t *queue, const packet_t *packet, simtime_t *end_p)
 {
     const link_t *link = &queue->link;
     const network_t *network = &packet->model->network;
-    simtime_t start = cut_time(queue, packet->sender);
+    simtime_t start = queue_cut_time(queue, network, packet->sender);
     if (G_UNLIKELY(start != SIMTIME_NEVER)) {
-        *end_p = queue->cut_free_at = sent_at(link, packet, start);
-        queue->bulk_start = time_after(queue->bulk_start, *end_p - start);
-        queue->free_at = time_after(queue->free_at, *end_p - start);
+        *end_p = sent_at(link, packet, start);
+        queue_cut_in(queue, start, *end_p);
         return start;
     }
     start = MAX(network->events->now, queue->free_at);
@@ -355,7 +289,7 @@ static void cross(void *argument)
     if (packet->hop < packet->hops) {
         events_schedule_hinted(events, time_after(head, latency), cross, packet, packet->links[packet->hop]);
     } else if (packet->is_plain && packet->transfer) {
-        events_schedule_hinted(events, packet->tail, arrive_whole, packet->transfer, sender);
+        events_schedule_hinted(events, packet->tail, packet_arrive_whole, packet->transfer, sender);
         pool_give(&packet->model->packet_pool, packet);
     } else {
         events_schedule_hinted(events, time_after(packet->tail, sender->connection.distance), arrive, packet, sender);
@@ -366,8 +300,8 @@ static int64_t next_packet_bytes(const sender_t *sender)
 {
     const network_config_t *config = &sender->connection.network->config;
     int64_t bytes = sender->connection.first->bytes;
-    if (bytes <= config->packet_bytes)
-        return bytes;
+    if (bytes / BULK_PACKETS / 2 < config->packet_bytes)
+        return MIN(bytes - sender->offset, config->packet_bytes);
     int64_t packets = MIN(bytes / BULK_PACKETS, largest_packet(model_of(sender))) / config->packet_bytes;
     /* The last packet is an ordinary one, so that it pays for all that cut in. */
     int64_t most = (bytes - sender->offset - 1) / config->packet_bytes;
@@ -455,7 +389,7 @@ static void serve(void *argument)
 static bool may_cut_in(const sender_t *sender)
 {
     const queue_t *outlet = sender->outlet;
-    return cut_time(outlet, sender) != SIMTIME_NEVER &&
+    return queue_cut_time(outlet, sender->connection.network, sender) != SIMTIME_NEVER &&
            outlet->cut_free_at <= sender->connection.network->events->now &&
            (!outlet->port.first || outlet->port.first == outlet->port.last) &&
            next_packet_bytes(sender) <= sender->connection.network->config.packet_bytes;
@@ -478,7 +412,7 @@ static void start_sender(sender_t *sender)
     join(port, sender);
 }
 
-static void start(connection_t *connection)
+void packet_start(connection_t *connection)
 {
     start_sender(sender_of(connection));
 }
@@ -487,12 +421,13 @@ const model_ops_t packet_model_ops = {
     .network_bytes = sizeof(packet_model_t),
     .link_bytes = sizeof(queue_t),
     .connection_bytes = sizeof(sender_t),
-    .connection_offset = offsetof(sender_t, connection),
     .can_adapt = true,
     .open = open_model,
     .close = close_model,
     .init_link = init_link,
     .init_connection = init_connection,
-    .start = start,
+    .start = packet_start,
+    .send_alone = packet_send_alone,
+    .adopt = packet_adopt,
     .queued_bytes = queued_bytes,
 };

@@ -14,9 +14,17 @@ typedef struct {
     uint32_t first_cable;
 } level_t;
 
+/* What a host adds to the ways of a static route at one level. Divisions would be most of a route's cost. */
+typedef struct {
+    uint32_t subtree;  /* the first way up from the subtree that it lies in */
+    uint32_t cable;    /* as a source: to the way down */
+    uint32_t up, down; /* as a destination */
+} share_t;
+
 typedef struct {
     int count;
     level_t levels[WIRING_MAX_LEVELS];
+    share_t shares[]; /* by host, then by level */
 } tree_t;
 
 /* Where the two halves of a route stand. */
@@ -24,43 +32,47 @@ typedef struct {
     uint32_t plane, source_subtree, destination_subtree;
 } climb_t;
 
-/* Most divisors are 1, and a division is a good part of a route's cost. */
-static inline uint32_t modulo(uint32_t number, uint32_t divisor)
-{
-    return divisor == 1 ? 0 : number % divisor;
-}
-
 static inline uint32_t way_up(const level_t *level, uint32_t plane, uint32_t subtree, uint32_t port)
 {
     return 2 * (level->first_cable + (plane + level->planes * subtree) * level->ports + port);
 }
 
-/* Goes up a level by that parent. False once the two halves meet. */
-static inline bool climb(const level_t *level, climb_t *at, uint32_t parent)
+/* Goes up a level by that parent. */
+static inline void climb(const level_t *level, climb_t *at, uint32_t parent)
 {
     at->plane += level->planes * parent;
     at->source_subtree /= level->children;
     at->destination_subtree /= level->children;
-    return at->source_subtree != at->destination_subtree;
+}
+
+static void find_shares(tree_t *tree, uint32_t host)
+{
+    climb_t at = {0, host, host};
+    for (int height = 0; height < tree->count; height++) {
+        const level_t *level = &tree->levels[height];
+        uint32_t port = host / level->planes % level->ports, parent = port % level->parents;
+        uint32_t first = way_up(level, 0, at.source_subtree, 0);
+        tree->shares[(size_t)host * tree->count + height] =
+            (share_t){.subtree = first,
+                      .cable = 2 * level->parents * (host % level->cables),
+                      .up = way_up(level, at.plane, at.source_subtree, port) - first,
+                      .down = way_up(level, at.plane, at.source_subtree, parent) + 1};
+        climb(level, &at, parent);
+    }
 }
 
 static int route(const wiring_t *wiring, int source, int destination, uint32_t *ways)
 {
     const tree_t *tree = wiring->shape;
-    uint32_t down[WIRING_MAX_LEVELS];
-    climb_t at = {0, source, destination};
-    int height = 0;
-    for (bool is_apart = true; is_apart; height++) {
-        const level_t *level = &tree->levels[height];
-        uint32_t port = modulo(level->planes == 1 ? (uint32_t)destination : destination / level->planes, level->ports);
-        uint32_t parent = level->cables == 1 ? port : port % level->parents;
-        uint32_t down_port = parent + level->parents * modulo(source, level->cables);
-        ways[height] = way_up(level, at.plane, at.source_subtree, port);
-        down[height] = way_up(level, at.plane, at.destination_subtree, down_port) + 1;
-        is_apart = height + 1 < tree->count && climb(level, &at, parent);
+    const share_t *from = &tree->shares[(size_t)source * tree->count];
+    const share_t *to = &tree->shares[(size_t)destination * tree->count];
+    int height = 1;
+    while (height < tree->count && from[height].subtree != to[height].subtree)
+        height++;
+    for (int level = 0; level < height; level++) {
+        ways[level] = from[level].subtree + to[level].up;
+        ways[2 * height - 1 - level] = from[level].cable + to[level].down;
     }
-    for (int i = 0; i < height; i++)
-        ways[2 * height - 1 - i] = down[i];
     return 2 * height;
 }
 
@@ -87,7 +99,7 @@ static int adapt(const wiring_t *wiring, const traffic_t *traffic, int source, i
 {
     const tree_t *tree = wiring->shape;
     climb_t at = {0, source, destination};
-    climb(&tree->levels[0], &at, modulo(destination, tree->levels[0].parents));
+    climb(&tree->levels[0], &at, destination % tree->levels[0].parents);
     for (int height = 1; height < count / 2; height++) {
         const level_t *level = &tree->levels[height];
         uint32_t parent = destination / level->planes % level->parents, best = parent;
@@ -126,7 +138,7 @@ static void add_switches(wiring_t *wiring, int level, int levels, uint32_t count
 
 void wiring_make_fat_tree(wiring_t *wiring, int levels, const int *children, const int *parents, const int *cables)
 {
-    tree_t *tree = wiring->shape = g_new(tree_t, 1);
+    tree_t *tree = wiring->shape = g_malloc(sizeof *tree + (size_t)wiring->hosts * levels * sizeof(share_t));
     tree->count = levels;
     uint32_t planes = 1, subtrees = wiring->hosts, first_node = 0;
     for (int height = 0; height < levels; height++) {
@@ -146,6 +158,8 @@ void wiring_make_fat_tree(wiring_t *wiring, int levels, const int *children, con
         }
         first_node += nodes;
     }
+    for (int host = 0; host < wiring->hosts; host++)
+        find_shares(tree, host);
     wiring->kind = WIRING_FAT_TREE;
     wiring->route = route;
     wiring->adapt = adapt;

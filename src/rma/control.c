@@ -1,15 +1,5 @@
 #include "rma/control.h"
 
-rma_control_t *rma_control_new(size_t bytes, part_t *origin, part_t *target)
-{
-    rma_control_t *control = memset(job_take(origin->window->job, POOL_RMA_CONTROL, RMA_CONTROL_MOST_BYTES), 0, bytes);
-    control->origin = origin;
-    control->target = target;
-    message_init(&control->message, origin->actor, target->actor);
-    origin->window->references++;
-    return control;
-}
-
 void rma_control_free(rma_control_t *control)
 {
     window_t *window = control->origin->window;
@@ -17,7 +7,7 @@ void rma_control_free(rma_control_t *control)
         control->peer->users--;
         peer_free_if_idle(control->peer);
     }
-    pool_give(&window->job->pools[POOL_RMA_CONTROL], control);
+    pool_give(&window->job->pools[control->message.is_large ? POOL_RMA_CONTROL : POOL_MESSAGE], control);
     window_release(window);
 }
 

@@ -55,14 +55,14 @@ void flush_forget_unconfirmed(part_t *origin)
     }
 }
 
-static bool is_window_wide(const actor_t *actor)
+static inline bool is_window_wide(const actor_t *actor)
 {
     const command_t *command = &actor->order.command;
     return (command->kind != COMMAND_FLUSH && command->kind != COMMAND_UNLOCK) || command->peer == ANY_PEER ||
            window_profile(actor)->flush_scope == FLUSH_WINDOW;
 }
 
-static bool is_local(const actor_t *actor)
+static inline bool is_local(const actor_t *actor)
 {
     const command_t *command = &actor->order.command;
     return command->kind == COMMAND_FLUSH && (command->flags & FLAG_LOCAL) &&
@@ -70,7 +70,7 @@ static bool is_local(const actor_t *actor)
 }
 
 /* The command's own peer, or NULL if it names none or nothing is going on with it. */
-static peer_t *named_peer(const actor_t *actor)
+static inline peer_t *named_peer(const actor_t *actor)
 {
     const command_t *command = &actor->order.command;
     bool names_one = (command->kind == COMMAND_FLUSH || command->kind == COMMAND_UNLOCK) && command->peer != ANY_PEER;

@@ -2,21 +2,17 @@
 
 #include "engine/message.h"
 
-peer_t *peer_lookup(const part_t *origin, const part_t *target)
-{
-    return origin->peer_of ? g_hash_table_lookup(origin->peer_of, GINT_TO_POINTER(target->membership.rank)) : NULL;
-}
-
 peer_t *peer_get(part_t *origin, part_t *target)
 {
     peer_t *peer = peer_lookup(origin, target);
     if (peer)
         return peer;
     peer = job_take(origin->window->job, POOL_PEER, sizeof *peer);
-    *peer = (peer_t){.link.data = peer, .origin = origin, .target = target};
-    if (!origin->peer_of)
-        origin->peer_of = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(origin->peer_of, GINT_TO_POINTER(target->membership.rank), peer);
+    *peer = (peer_t){.ranks = {NULL, origin->membership.rank, target->membership.rank},
+                     .link.data = peer,
+                     .origin = origin,
+                     .target = target};
+    pairs_add(&origin->window->peers, &peer->ranks);
     g_queue_push_tail_link(&origin->peers, &peer->link);
     return peer;
 }
@@ -27,7 +23,7 @@ void peer_free_if_idle(peer_t *peer)
         peer->applied < peer->launched || peer->access != ACCESS_OPEN)
         return;
     part_t *origin = peer->origin;
-    g_hash_table_remove(origin->peer_of, GINT_TO_POINTER(peer->target->membership.rank));
+    pairs_remove(&origin->window->peers, &peer->ranks);
     g_queue_unlink(&origin->peers, &peer->link);
     pool_give(&origin->window->job->pools[POOL_PEER], peer);
 }

@@ -34,7 +34,8 @@ typedef struct {
 } operation_list_t;
 
 typedef struct {
-    GList link; /* in its origin's peers */
+    pair_t ranks; /* in its window's peers */
+    GList link;   /* in its origin's */
     part_t *origin, *target;
     int64_t pending, pending_local; /* not yet complete at the target, or at the origin */
     int64_t unconfirmed;            /* pending writes that get no answer of their own, and that no flush covers yet */
@@ -50,7 +51,12 @@ typedef struct {
     int64_t fragment_bytes;
 } peer_t;
 
-peer_t *peer_lookup(const part_t *origin, const part_t *target);
+static inline peer_t *peer_lookup(const part_t *origin, const part_t *target)
+{
+    const window_t *window = origin->window;
+    return pairs_find(&window->peers, origin->membership.rank, (int)(target - window->parts));
+}
+
 peer_t *peer_get(part_t *origin, part_t *target);
 
 /* Frees it if nothing is going on any more. */

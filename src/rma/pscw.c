@@ -20,20 +20,31 @@ static pscw_protocol_t protocol_of(const actor_t *actor)
     return window_profile(actor)->pscw_protocol;
 }
 
-static int posts_from(const part_t *origin, int target)
+/* The posts of a target that no start of an origin has used. It exists while there are some. */
+typedef struct {
+    pair_t ranks;
+    int64_t count;
+} posts_t;
+
+static posts_t *posts_from(const part_t *origin, int target)
 {
-    return origin->posts ? GPOINTER_TO_INT(g_hash_table_lookup(origin->posts, GINT_TO_POINTER(target))) : 0;
+    return pairs_find(&origin->window->posts, origin->membership.rank, target);
 }
 
 static void add_posts(part_t *origin, int target, int change)
 {
-    int count = posts_from(origin, target) + change;
-    if (!origin->posts)
-        origin->posts = g_hash_table_new(NULL, NULL);
-    if (count)
-        g_hash_table_insert(origin->posts, GINT_TO_POINTER(target), GINT_TO_POINTER(count));
-    else
-        g_hash_table_remove(origin->posts, GINT_TO_POINTER(target));
+    window_t *window = origin->window;
+    posts_t *posts = posts_from(origin, target);
+    if (!posts) {
+        posts = job_take(window->job, POOL_POSTS, sizeof *posts);
+        *posts = (posts_t){.ranks = {NULL, origin->membership.rank, target}};
+        pairs_add(&window->posts, &posts->ranks);
+    }
+    posts->count += change;
+    if (posts->count == 0) {
+        pairs_remove(&window->posts, &posts->ranks);
+        pool_give(&window->job->pools[POOL_POSTS], posts);
+    }
 }
 
 static void keep_list(const actor_t *actor, GArray **list_p)

@@ -84,9 +84,43 @@ void sync_send(sync_message_t *sync, int64_t bytes)
     message_post(&sync->control.message, bytes + (has_header ? profile->rma_header : 0), BY_SOFTWARE, arrives);
 }
 
+/* The bits of a variant of a bare request or release, or of its answer. */
+enum { LOCKS = 1, EXCLUSIVE = 2, ANSWERS = 4 };
+
+/* The subject is the destination's part, and the rank the source's. The gist keeps the window, as the message did. */
+static message_gist_t dissolve(message_t *message)
+{
+    sync_message_t *sync = (sync_message_t *)message;
+    part_t *from = message->answers ? sync->control.target : sync->control.origin;
+    part_t *to = message->answers ? sync->control.origin : sync->control.target;
+    message_gist_t gist = {to, (int)(from - to->window->parts),
+                           sync->locks * LOCKS | sync->exclusive * EXCLUSIVE | message->answers * ANSWERS};
+    to->window->references++;
+    rma_control_free(&sync->control);
+    return gist;
+}
+
+static message_t *rebuild(message_gist_t gist)
+{
+    part_t *to = gist.subject, *from = &to->window->parts[gist.rank];
+    bool answers = gist.variant & ANSWERS;
+    sync_message_t *sync = RMA_CONTROL_NEW(sync_message_t, answers ? to : from, answers ? from : to);
+    to->window->references--;
+    sync->locks = gist.variant & LOCKS;
+    sync->exclusive = gist.variant & EXCLUSIVE;
+    sync->action = sync->locks ? SYNC_NONE : SYNC_UNLOCK;
+    sync->control.message.handler = answers ? answer_arrives : arrives;
+    if (answers)
+        message_turn(&sync->control.message);
+    return &sync->control.message;
+}
+
+static const message_kind_t bare = {dissolve, rebuild};
+
 void sync_send_lock(part_t *origin, part_t *target, bool exclusive)
 {
     sync_message_t *sync = RMA_CONTROL_NEW(sync_message_t, origin, target);
+    sync->control.message.kind = &bare;
     sync->locks = true;
     sync->exclusive = exclusive;
     sync_send(sync, 0);
@@ -95,6 +129,7 @@ void sync_send_lock(part_t *origin, part_t *target, bool exclusive)
 void sync_send_unlock(part_t *origin, part_t *target, bool exclusive)
 {
     sync_message_t *sync = RMA_CONTROL_NEW(sync_message_t, origin, target);
+    sync->control.message.kind = &bare;
     sync->action = SYNC_UNLOCK;
     sync->exclusive = exclusive;
     origin->actor->due++;

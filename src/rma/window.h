@@ -32,7 +32,6 @@ typedef struct {
     struct contender *last_contender; /* NULL, or the last accumulate that it serves and that needs a guard */
 
     /* As an origin. */
-    GHashTable *peer_of; /* target's rank to peer_t; NULL before the first */
     GQueue peers;
     int64_t pending, pending_local; /* sums over the peers */
     int locks_requested;            /* peers in ACCESS_REQUESTED */
@@ -43,7 +42,6 @@ typedef struct {
     bool locks_on_demand;       /* in one that takes each lock with the first operation */
     GArray *targets;            /* of the access epoch, as ints */
     guint last_target;          /* the index among them that pscw_has_target found last */
-    GHashTable *posts;          /* target's rank to the number of its posts that no start has used */
     GHashTable *got;            /* of unchanged.c; NULL before the first get */
     miss_t miss;                /* for the next completing call to report; of no byte if there is none */
 } part_t;
@@ -55,7 +53,8 @@ struct window {
     int number, size;
     window_flavor_t flavor;
     part_t *parts;
-    int references; /* by parts, control messages and the instance that made it */
+    pairs_t peers, posts; /* by origin and target: see peer.h and pscw.c */
+    int references;       /* by parts, control messages and the instance that made it */
     bool laid_out, out_of_memory;
     bool in_shared_memory; /* see shared_memory.c */
     bool lone_ranks;       /* each rank is alone on its host */

@@ -18,12 +18,12 @@ static void free_window(void *argument)
     for (int rank = 0; rank < window->size; rank++) {
         part_t *part = &window->parts[rank];
         g_clear_pointer(&part->attached, g_tree_unref);
-        g_clear_pointer(&part->peer_of, g_hash_table_unref);
-        g_clear_pointer(&part->posts, g_hash_table_unref);
         g_clear_pointer(&part->got, g_hash_table_unref);
         g_clear_pointer(&part->targets, g_array_unref);
         g_clear_pointer(&part->posted_to, g_array_unref);
     }
+    pairs_clear(&window->peers);
+    pairs_clear(&window->posts);
     window->lock_ops->free_state(window->lock_state);
     g_clear_pointer(&window->guards, g_hash_table_unref);
     g_free(window->accumulate_locks);

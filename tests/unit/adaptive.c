@@ -144,7 +144,7 @@ START_TEST(pairs_keep_their_order)
     int last_position[8][16] = {0};
     for (guint i = 0; i < messages->len; i++) {
         const message_t *message = messages->pdata[i];
-        int *last = &last_position[message->transfer.source][message->transfer.destination];
+        int *last = &last_position[message->transfer.ends.source][message->transfer.ends.destination];
         if (message->position < *last)
             ck_abort_msg("message %u overtook another", i);
         *last = message->position;

@@ -181,8 +181,7 @@ START_TEST(scales_differ_between_networks)
     /* What a stopped run leaves on the links must not slow the next. */
     send(0, 1, MIB);
     send(2, 1, MIB);
-    for (int i = 0; i < 3; i++)
-        events_fire_next(events);
+    events_fire(events, 3);
     config.changes.latency_scale = 0;
     config.changes.bandwidth_scale = 2;
     open_network(1);
@@ -213,7 +212,7 @@ START_TEST(pairs_keep_their_order_and_nothing_is_early)
     int next_position[8][8] = {0};
     for (int i = 0; i < 3000; i++) {
         const message_t *message = messages->pdata[i];
-        int source = message->transfer.source, destination = message->transfer.destination;
+        int source = message->transfer.ends.source, destination = message->transfer.ends.destination;
         ck_assert_int_ge(message->position, next_position[source][destination]);
         next_position[source][destination] = message->position;
         if (source / 2 != destination / 2)

@@ -113,11 +113,11 @@ static inline void send_now(void *message)
 static inline message_t *send_at(simtime_t time, int source, int destination, int64_t bytes)
 {
     message_t *message = g_new(message_t, 1);
-    *message = (message_t){
-        {.source = source, .destination = destination, .bytes = bytes, .on_sent = on_sent, .on_arrival = on_arrival},
-        -1,
-        -1,
-        -1};
+    *message =
+        (message_t){{.ends = {NULL, source, destination}, .bytes = bytes, .on_sent = on_sent, .on_arrival = on_arrival},
+                    -1,
+                    -1,
+                    -1};
     g_ptr_array_add(messages, message);
     events_schedule(events, time, send_now, message);
     return message;

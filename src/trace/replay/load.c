@@ -62,14 +62,13 @@ static bool spool_command(const reader_t *reader, rank_state_t *state, entry_t *
     return spool_append(reader->trace->spool, reader->rank, entry, error);
 }
 
-bool reader_emit(reader_t *reader, entry_t *entry, GError **error)
+static bool emit(reader_t *reader, entry_t *entry, GError **error)
 {
     rank_state_t *state = &reader->states[reader->rank];
     command_t *command = &entry->command;
     /* SMPI writes what a rank computes before MPI_Init and after MPI_Finalize. */
     if (command->kind == ENTRY_FLOPS && reader->is_simgrid && state->phase != RANK_RUNNING)
         return true;
-    entry->list = (const int64_t *)reader->list->data;
     entry->line = lines_number(reader->lines);
     if (!check_phase(reader, state, command->kind, error) || !check_requests(state, entry, error))
         return false;
@@ -78,6 +77,12 @@ bool reader_emit(reader_t *reader, entry_t *entry, GError **error)
     command->flags &= ~FLAG_WILDCARD;
     command->site = command->site ? command->site : state->site;
     return spool_command(reader, state, entry, error);
+}
+
+bool reader_emit(reader_t *reader, entry_t *entry, GError **error)
+{
+    entry->list = (const int64_t *)reader->list->data;
+    return emit(reader, entry, error);
 }
 
 /* Cuts off the first word, and moves *line_p to the next. */
@@ -102,17 +107,21 @@ static bool read_rank_line(reader_t *reader, char *line, GError **error)
     if (!*line)
         return refuse(error, "the line ends before its action");
     reader->rank = (int)rank;
+    const entry_t *known = known_lines_find(reader->known, line);
     reader->words->len = reader->list->len = 0;
-    while (*line && reader->words->len < most_words)
+    while (!known && *line && reader->words->len < most_words)
         g_ptr_array_add(reader->words, take_word(&line));
-    if (*line)
+    if (!known && *line)
         return refuse(error, "the line is past the limit of %u words", most_words);
 
     position_t *position = &trace->positions[rank];
     if (position->line && position->file != reader->file)
         return refuse(error, "rank %d has lines in %s too", reader->rank, (char *)trace->paths->pdata[position->file]);
     *position = (position_t){.file = reader->file, .line = lines_number(reader->lines)};
-    return parse_line(reader, error);
+    if (!known)
+        return parse_line(reader, error);
+    entry_t entry = *known;
+    return emit(reader, &entry, error);
 }
 
 static bool read_caveat(reader_t *reader, const char *text, GError **error)
@@ -286,6 +295,7 @@ static void reader_clear(reader_t *reader)
     lines_close(reader->lines);
     g_hash_table_unref(reader->actions);
     g_hash_table_unref(reader->calls);
+    g_free(reader->known);
     g_ptr_array_unref(reader->words);
     g_array_unref(reader->list);
     g_string_free(reader->text, TRUE);
@@ -302,6 +312,7 @@ trace_t *trace_open(const char *path, GError **error)
     trace->last_tests = g_hash_table_new(NULL, NULL);
 
     reader_t reader = {.trace = trace,
+                       .known = known_lines_new(),
                        .words = g_ptr_array_new(),
                        .list = g_array_new(FALSE, FALSE, sizeof(int64_t)),
                        .text = g_string_new(NULL),

@@ -448,6 +448,12 @@ bool parse_line(reader_t *reader, GError **error)
     if ((rest_count || (action->simgrid && reader->is_simgrid)) &&
         !simgrid_parse_rest(reader, action, rest, rest_count, &entry, &afterwards.command.milliflops, error))
         return false;
-    return settle(reader, action, &entry, error) && reader_emit(reader, &entry, error) &&
+    if (!settle(reader, action, &entry, error))
+        return false;
+    /* Requests and SimGrid's arguments depend on the lines before. */
+    entry.list = (const int64_t *)reader->list->data;
+    if (!reader->is_simgrid && !rest_count && !(action->keys & (FIELD_BIT(FIELD_REQUEST) | FIELD_BIT(FIELD_REQUESTS))))
+        known_lines_offer(reader->known, &entry);
+    return reader_emit(reader, &entry, error) &&
            (!afterwards.command.milliflops || reader_emit(reader, &afterwards, error));
 }

@@ -7,6 +7,7 @@
 #include "trace/format/actions.h"
 #include "trace/format/names.h"
 #include "trace/format/spool.h"
+#include "trace/replay/known_lines.h"
 #include "trace/replay/trace.h"
 
 /* How much of a word an error quotes. */
@@ -60,6 +61,7 @@ typedef struct {
     int file;        /* among the paths */
     bool is_simgrid; /* it has no version line */
     GHashTable *actions, *calls;
+    known_lines_t *known;
     rank_state_t *states;
     unsigned warned; /* of control_flow.c: the signs that it has seen */
     GString *signs;

@@ -1,0 +1,174 @@
+/* A message is a row of numbers, and belongs to a lane with those that it resembles. Its record is the lane, a mask of
+ * the numbers that differ from the lane's last row, and those differences. Numbers take 7 bits a byte. */
+#include "engine/backlog.h"
+
+typedef enum { LANE_REQUESTS, LANE_ANSWERS, LANE_WHOLE, LANE_COUNT } lane_t;
+enum { LANE_BITS = 2 };
+
+/* Those that change most come first, so that the mask is short. */
+enum {
+    RANK,
+    ARRIVED,
+    QUEUEING,
+    TARGET_BUSY,
+    PROGRESS,
+    NOT_SERVING,
+    VARIANT,
+    LOCK,
+    BYTES,
+    STREAM,
+    BEGAN,
+    LATE,
+    LATE_RANK,
+    SUBJECT,
+    KIND,
+    COLUMNS
+};
+
+typedef struct {
+    uint64_t of[COLUMNS];
+} row_t;
+
+/* Blocks share a pool with messages, whose room they take over. */
+typedef struct block {
+    struct block *next;
+    uint8_t bytes[SMALL_MESSAGE_BYTES - sizeof(struct block *)];
+} block_t;
+
+typedef struct {
+    block_t *block;
+    size_t used;
+    row_t last[LANE_COUNT];
+} cursor_t;
+
+typedef struct backlog {
+    pool_t *pool;
+    cursor_t writer, reader;
+} backlog_t;
+
+static void put_number(backlog_t *backlog, uint64_t number)
+{
+    cursor_t *writer = &backlog->writer;
+    do {
+        if (writer->used == sizeof writer->block->bytes) {
+            writer->block = writer->block->next = pool_take(backlog->pool);
+            writer->used = 0;
+        }
+        writer->block->bytes[writer->used++] = (number & 0x7f) | (number > 0x7f ? 0x80 : 0);
+    } while (number >>= 7);
+}
+
+static uint64_t take_number(backlog_t *backlog)
+{
+    cursor_t *reader = &backlog->reader;
+    uint64_t number = 0;
+    for (int shift = 0;; shift += 7) {
+        if (reader->used == sizeof reader->block->bytes) {
+            block_t *read = reader->block;
+            reader->block = read->next;
+            reader->used = 0;
+            pool_give(backlog->pool, read);
+        }
+        uint8_t byte = reader->block->bytes[reader->used++];
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return number;
+    }
+}
+
+static void put_row(backlog_t *backlog, lane_t lane, const row_t *row)
+{
+    row_t *last = &backlog->writer.last[lane];
+    unsigned mask = 0;
+    for (int column = 0; column < COLUMNS; column++)
+        mask |= (unsigned)(row->of[column] != last->of[column]) << column;
+    put_number(backlog, mask << LANE_BITS | lane);
+    for (; mask; mask &= mask - 1) {
+        int column = __builtin_ctz(mask);
+        uint64_t change = row->of[column] - last->of[column];
+        put_number(backlog, change << 1 ^ -(change >> 63)); /* the sign goes in the lowest bit */
+        last->of[column] = row->of[column];
+    }
+}
+
+static const row_t *take_row(backlog_t *backlog, lane_t *lane_p)
+{
+    uint64_t head = take_number(backlog);
+    *lane_p = head & ((1 << LANE_BITS) - 1);
+    row_t *last = &backlog->reader.last[*lane_p];
+    for (uint64_t mask = head >> LANE_BITS; mask; mask &= mask - 1) {
+        uint64_t change = take_number(backlog);
+        last->of[__builtin_ctzll(mask)] += change >> 1 ^ -(change & 1);
+    }
+    return last;
+}
+
+void backlog_add(actor_t *actor, message_t *message)
+{
+    backlog_t *backlog = actor->backlog;
+    if (!backlog) {
+        backlog = actor->backlog = g_new0(backlog_t, 1);
+        backlog->pool = &actor->job->pools[POOL_MESSAGE];
+        backlog->writer.block = backlog->reader.block = job_take(actor->job, POOL_MESSAGE, SMALL_MESSAGE_BYTES);
+    }
+    if (!message->kind) {
+        put_number(backlog, LANE_WHOLE);
+        put_number(backlog, (uintptr_t)message);
+        return;
+    }
+    const delays_t *delays = &message->delays;
+    lane_t lane = message->answers ? LANE_ANSWERS : LANE_REQUESTS;
+    row_t row = {{[ARRIVED] = message->arrived,
+                  [QUEUEING] = delays->queueing,
+                  [TARGET_BUSY] = delays->target_busy,
+                  [PROGRESS] = delays->progress,
+                  [NOT_SERVING] = message->arrived - message->served_before,
+                  [LOCK] = delays->lock,
+                  [BYTES] = message->transfer.bytes,
+                  [STREAM] = message->transfer.stream,
+                  [BEGAN] = delays->began,
+                  [LATE] = delays->late,
+                  [LATE_RANK] = delays->late_rank,
+                  [KIND] = (uintptr_t)message->kind}};
+    message_gist_t gist = message->kind->dissolve(message);
+    row.of[SUBJECT] = (uintptr_t)gist.subject;
+    row.of[RANK] = gist.rank;
+    row.of[VARIANT] = gist.variant;
+    put_row(backlog, lane, &row);
+}
+
+static message_t *rebuild(const row_t *row)
+{
+    const int64_t *of = (const int64_t *)row->of;
+    const message_kind_t *kind = (const message_kind_t *)(uintptr_t)of[KIND];
+    message_t *message =
+        kind->rebuild((message_gist_t){(void *)(uintptr_t)of[SUBJECT], (int)of[RANK], (int)of[VARIANT]});
+    message->kind = kind;
+    message->handling = BY_SOFTWARE;
+    message->next = NULL;
+    message->transfer.bytes = of[BYTES];
+    message->transfer.stream = (stream_t)of[STREAM];
+    message->arrived = of[ARRIVED];
+    message->served_before = of[ARRIVED] - of[NOT_SERVING];
+    message->delays = (delays_t){.began = of[BEGAN],
+                                 .lock = of[LOCK],
+                                 .progress = of[PROGRESS],
+                                 .target_busy = of[TARGET_BUSY],
+                                 .queueing = of[QUEUEING],
+                                 .late = (wait_t)of[LATE],
+                                 .late_rank = (int32_t)of[LATE_RANK]};
+    return message;
+}
+
+message_t *backlog_take(actor_t *actor)
+{
+    backlog_t *backlog = actor->backlog;
+    lane_t lane;
+    const row_t *row = take_row(backlog, &lane);
+    message_t *message = lane == LANE_WHOLE ? (message_t *)(uintptr_t)take_number(backlog) : rebuild(row);
+    if (backlog->reader.block == backlog->writer.block && backlog->reader.used == backlog->writer.used) {
+        pool_give(backlog->pool, backlog->reader.block);
+        g_clear_pointer(&actor->backlog, g_free);
+    }
+    return message;
+}

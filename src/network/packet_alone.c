@@ -1,0 +1,127 @@
+/* The packet model's shortcut for a transfer that goes alone, as fabric.h says. It is its own packet, and has the
+ * events that it would have in packet.c, in the same order. One packet never fills a window, so it needs none. */
+#include "network/packet.h"
+
+static void arrive(void *argument)
+{
+    transfer_t *transfer = argument;
+    if (transfer->connection) {
+        transfer->last_packet_bytes = transfer->bytes;
+        packet_arrive_whole(transfer);
+        return;
+    }
+    pairs_remove(&transfer->network->alone[transfer->stream], &transfer->ends);
+    network_count_arrival(transfer->network, transfer);
+    transfer->on_arrival(transfer);
+}
+
+static inline simtime_t time_on(const transfer_t *transfer, const link_t *link)
+{
+    return time_of((double)transfer->bytes * link->byte_time);
+}
+
+/* These two are for a head that reaches the link now, and return when it begins on it. */
+static inline simtime_t take_turn(queue_t *queue, simtime_t now, simtime_t duration)
+{
+    simtime_t start = MAX(now, queue->free_at);
+    queue->free_at = time_after(start, duration);
+    return start;
+}
+
+static __attribute__((noinline)) simtime_t follow_bulk(const transfer_t *transfer, queue_t *queue, simtime_t duration)
+{
+    simtime_t start = queue_cut_time(queue, transfer->network, sender_of(transfer->connection));
+    if (start != SIMTIME_NEVER) {
+        queue_cut_in(queue, start, time_after(start, duration));
+        return start;
+    }
+    queue->ends_in_bulk = false;
+    return take_turn(queue, transfer->network->events->now, duration);
+}
+
+/* Books the link. Returns when its head goes on, and moves its tail to when that does. */
+static inline __attribute__((always_inline)) simtime_t occupy(transfer_t *transfer, queue_t *queue, simtime_t duration)
+{
+    simtime_t start = G_UNLIKELY(queue->ends_in_bulk) ? follow_bulk(transfer, queue, duration)
+                                                      : take_turn(queue, transfer->network->events->now, duration);
+    queue->link.bytes[transfer->is_background] += transfer->bytes;
+    transfer->tail = MAX(transfer->tail, time_after(start, duration));
+    return start;
+}
+
+static void cross(void *argument);
+
+static inline void leave(transfer_t *transfer, const link_t *link, simtime_t head)
+{
+    network_t *network = transfer->network;
+    transfer->tail = time_after(transfer->tail, link->latency);
+    if (++transfer->hop < transfer->hops)
+        events_schedule_hinted(network->events, time_after(head, link->latency), cross, transfer,
+                               transfer->links[transfer->hop]);
+    else
+        events_schedule_hinted(network->events, transfer->tail, arrive, transfer, &transfer->on_sent);
+}
+
+static void cross(void *argument)
+{
+    transfer_t *transfer = argument;
+    link_t *link = transfer->links[transfer->hop];
+    leave(transfer, link, occupy(transfer, queue_of(link), time_on(transfer, link)));
+}
+
+/* The NIC is ready for it. */
+static void start(void *argument)
+{
+    transfer_t *transfer = argument;
+    events_t *events = transfer->network->events;
+    queue_t *outlet = queue_of(transfer->links[0]);
+    if (transfer->connection || outlet->port.first || outlet->port.free_at > events->now) {
+        packet_start(transfer->connection ? transfer->connection : connection_adopt(transfer));
+        return;
+    }
+    simtime_t duration = time_on(transfer, &outlet->link);
+    outlet->port.free_at = time_after(events->now, duration);
+    transfer->tail = events->now;
+    simtime_t head = occupy(transfer, outlet, duration);
+    if (transfer->on_sent)
+        events_schedule(events, transfer->tail, transfer_sent, transfer);
+    leave(transfer, &outlet->link, head);
+}
+
+bool packet_send_alone(network_t *network, transfer_t *transfer)
+{
+    int from = network->host_of[transfer->ends.source], to = network->host_of[transfer->ends.destination];
+    route_t route;
+    if (from == to || transfer->bytes > network->config.packet_bytes ||
+        !topology_route(network->topology, from, to, &route, NULL) || route.count == 0 || route.count > INLINE_HOPS ||
+        route.distance)
+        return false;
+    simtime_t latency = 0, now = network->events->now;
+    double byte_time = 0;
+    for (int hop = 0; hop < route.count; hop++) {
+        link_t *link = transfer->links[hop] = link_find(network, route.links[hop]);
+        if (!queue_of(link)->is_ordinary)
+            return false;
+        latency = time_after(latency, link->latency);
+        byte_time = MAX(byte_time, link->byte_time);
+    }
+    transfer->hop = 0;
+    transfer->hops = route.count;
+    transfer->is_background = network_is_background(network, transfer->ends.source);
+    transfer->connection = NULL;
+    transfer->network = network;
+    transfer->queued = now + latency + time_of((double)transfer->bytes * byte_time);
+    pairs_add(&network->alone[transfer->stream], &transfer->ends);
+
+    simtime_t time = network_book_nic(network, from, transfer->bytes);
+    if (time == now)
+        start(transfer);
+    else
+        events_schedule_hinted(network->events, time, start, transfer, transfer->links[0]);
+    return true;
+}
+
+void packet_adopt(connection_t *connection, const transfer_t *transfer)
+{
+    sender_of(connection)->window_left -= transfer->bytes;
+}

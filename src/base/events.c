@@ -21,13 +21,13 @@ enum {
 G_STATIC_ASSERT(FINE_BITS + NEAR_BITS + FAR_DIGITS * FAR_BITS >= 63);
 
 /* With fewer blocks in use, what the events touch is in the cache anyway. */
-enum { PREFETCHED_BYTES = 3 * CACHE_LINE_BYTES, PREFETCH_FROM_BLOCKS = 400 };
+enum { PREFETCHED_BYTES = 3 * CACHE_LINE_BYTES, PREFETCH_FROM_BLOCKS = 256, PREPARE_FROM_BLOCKS = 1024 };
 
 typedef struct {
     simtime_t time;
     event_handler_t handler;
     void *argument;
-    const void *hint;
+    event_handler_t prepare;
 } event_t;
 
 /* A bucket is a list of blocks. */
@@ -53,6 +53,7 @@ struct event_store {
     const event_t *next, *end;
     block_t *due;
     simtime_t due_until;
+    const block_t *fetched; /* the last whose arguments were; it may be gone */
 
     int last_count;
     int passed_key; /* the greatest that has fired at `passed_time` */
@@ -144,7 +145,7 @@ static void spread(event_store_t *store, simtime_t now, const event_t *event, co
 }
 
 static __attribute__((noinline)) void schedule_any(events_t *events, simtime_t time, event_handler_t handler,
-                                                   void *argument, const void *hint)
+                                                   void *argument, event_handler_t prepare)
 {
     event_store_t *store = events->store;
     g_assert(time >= events->now);
@@ -155,18 +156,19 @@ static __attribute__((noinline)) void schedule_any(events_t *events, simtime_t t
         store->next = store->end;
         store->due_until = events->now;
     }
-    *append(store, index, time) = (event_t){time, handler, argument, hint};
+    *append(store, index, time) = (event_t){time, handler, argument, prepare};
 }
 
 /* The usual case calls nothing, and so saves no registers. */
-void events_schedule_hinted(events_t *events, simtime_t time, event_handler_t handler, void *argument, const void *hint)
+void events_schedule_prepared(events_t *events, simtime_t time, event_handler_t handler, void *argument,
+                              event_handler_t prepare)
 {
     event_store_t *store = events->store;
     uint64_t near = (uint64_t)(time ^ events->now) >> FINE_BITS;
     if (G_LIKELY(near && near < 1 << NEAR_BITS && time > events->now && store->blocks.free_list))
-        *append(store, near_index(time), time) = (event_t){time, handler, argument, hint};
+        *append(store, near_index(time), time) = (event_t){time, handler, argument, prepare};
     else
-        schedule_any(events, time, handler, argument, hint);
+        schedule_any(events, time, handler, argument, prepare);
 }
 
 static int compare_keys(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -262,22 +264,31 @@ static inline block_t *take_earliest(event_store_t *store)
     return NULL;
 }
 
-/* With many messages in flight, waiting for memory is most of the engine's time. */
-static void prefetch_after(const event_store_t *store, const block_t *current)
+static inline void prefetch_arguments(const block_t *block)
 {
-    const block_t *block = current->next;
-    if (!block) {
-        unsigned index = first_occupied(store);
-        if (index == BUCKETS)
-            return;
-        block = store->buckets[index];
-    }
     if (block->next)
         prefetch(block->next, sizeof *block);
-    for (const event_t *event = block->events; event < block->events + block->count; event++) {
-        prefetch(event->argument, PREFETCHED_BYTES);
-        prefetch(event->hint, PREFETCHED_BYTES);
-    }
+    for (int i = 0; i < block->count; i++)
+        prefetch(block->events[i].argument, PREFETCHED_BYTES);
+}
+
+/* With many messages in flight, waiting for memory is most of the engine's time. So the block after the current one
+ * is prepared, and the one after that has its arguments fetched. */
+static void look_ahead(event_store_t *store, const block_t *current)
+{
+    unsigned index = current->next ? 0 : first_occupied(store);
+    if (index == BUCKETS)
+        return;
+    const block_t *block = current->next ? current->next : store->buckets[index];
+    if (block != store->fetched)
+        prefetch_arguments(block);
+    if ((store->fetched = block->next))
+        prefetch_arguments(block->next);
+    if (store->block_count < PREPARE_FROM_BLOCKS)
+        return;
+    for (int i = 0; i < block->count; i++)
+        if (block->events[i].prepare)
+            block->events[i].prepare(block->events[i].argument);
 }
 
 /* Goes on to the next block of events, if there is one. */
@@ -292,7 +303,7 @@ static inline bool advance(event_store_t *store)
     store->next = block->events;
     store->end = block->events + block->count;
     if (store->block_count > PREFETCH_FROM_BLOCKS)
-        prefetch_after(store, block);
+        look_ahead(store, block);
     return true;
 }
 

@@ -8,6 +8,7 @@
 #include "base/simtime.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef void (*event_handler_t)(void *argument);
 typedef struct event_store event_store_t;
@@ -21,14 +22,14 @@ typedef struct {
 events_t *events_new(void);
 void events_free(events_t *events);
 
-/* `time` is not before now. Shortly before it, the first bytes at `argument` and at `hint` are fetched into the cache.
- * The hint is something else that the handler will read, and need not be valid by then. */
-void events_schedule_hinted(events_t *events, simtime_t time, event_handler_t handler, void *argument,
-                            const void *hint);
+/* `time` is not before now. While many events are pending, the first bytes at `argument` are fetched into the cache
+ * shortly before it. `prepare` may then be called too, to fetch what else the handler will read. It changes nothing. */
+void events_schedule_prepared(events_t *events, simtime_t time, event_handler_t handler, void *argument,
+                              event_handler_t prepare);
 
 static inline void events_schedule(events_t *events, simtime_t time, event_handler_t handler, void *argument)
 {
-    events_schedule_hinted(events, time, handler, argument, argument);
+    events_schedule_prepared(events, time, handler, argument, NULL);
 }
 
 /* For the present time, after all events that are not scheduled so. Among themselves they fire in order of `key`. */

@@ -29,6 +29,12 @@ static inline pair_t **pairs_bucket(const pairs_t *pairs, int source, int destin
     return &pairs->buckets[(offset + (uint32_t)source) & (pairs->bucket_count - 1)];
 }
 
+static inline void pairs_prefetch(const pairs_t *pairs, const pair_t *pair)
+{
+    if (pairs->buckets)
+        __builtin_prefetch(pairs_bucket(pairs, pair->source, pair->destination));
+}
+
 /* The object, or NULL. */
 static inline void *pairs_find(const pairs_t *pairs, int source, int destination)
 {

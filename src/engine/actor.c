@@ -27,11 +27,11 @@ static void clear_order(order_t *order)
 void actor_clear(actor_t *actor)
 {
     clear_order(&actor->order);
-    for (int32_t id = 0; id < actor->memberships.capacity; id++)
-        g_free(actor->memberships.slots[id]);
-    g_free(actor->memberships.slots);
-    g_free(actor->windows.slots);
-    g_free(actor->set_aside.slots);
+    for (int32_t id = 0; id <= actor->memberships.capacity; id++)
+        g_free(id_table_get(&actor->memberships, id));
+    g_free(actor->memberships.others);
+    g_free(actor->windows.others);
+    g_free(actor->set_aside.others);
     g_free(actor->requests);
     g_free(actor->backlog);
     match_queue_clear(&actor->posted);
@@ -40,13 +40,13 @@ void actor_clear(actor_t *actor)
 
 void id_table_set(id_table_t *table, int32_t id, void *value)
 {
-    if (id >= table->capacity) {
-        int32_t capacity = MAX(id + 1, 2 * table->capacity);
-        table->slots = g_renew(void *, table->slots, capacity);
-        memset(table->slots + table->capacity, 0, (capacity - table->capacity) * sizeof(void *));
+    if (id > table->capacity) {
+        int32_t capacity = MAX(id, 2 * table->capacity);
+        table->others = g_renew(void *, table->others, capacity);
+        memset(table->others + table->capacity, 0, (capacity - table->capacity) * sizeof(void *));
         table->capacity = capacity;
     }
-    table->slots[id] = value;
+    *(id == 0 ? &table->first : &table->others[id - 1]) = value;
 }
 
 void actor_resume_at(actor_t *actor, simtime_t time)
@@ -291,7 +291,8 @@ static void begin_command(actor_t *actor)
         source->entered(source, actor->rank);
     if (plan->serves && actor->inbox)
         actor_serve_waiting(actor);
-    begin_step(actor, actor->job->events, actor->order.command.thread ? threads_begin(actor, plan->steps) : plan->steps);
+    begin_step(actor, actor->job->events,
+               actor->order.command.thread ? threads_begin(actor, plan->steps) : plan->steps);
 }
 
 static inline bool may_step(const actor_t *actor, const events_t *events)
@@ -331,6 +332,19 @@ static inline bool take_steps(actor_t *actor, const events_t *events)
     return true;
 }
 
+static void prepare_to_go_on(void *argument)
+{
+    const actor_t *actor = argument;
+    prefetch(&actor->delays, offsetof(actor_t, thread_free) - offsetof(actor_t, delays));
+    if (actor->inbox)
+        prefetch(actor->inbox, SMALL_MESSAGE_BYTES + CACHE_LINE_BYTES);
+    if (actor->windows.first)
+        prefetch(actor->windows.first, 3 * CACHE_LINE_BYTES);
+    source_t *source = actor->job->setup.source;
+    if (source->prepare)
+        source->prepare(source, actor->rank);
+}
+
 void actor_go_on(void *argument)
 {
     actor_t *actor = argument;
@@ -342,8 +356,7 @@ void actor_go_on(void *argument)
     actor->will_go_on = true;
     while (!events->stopped && actor->state != ACTOR_OUTSIDE && actor->state != ACTOR_ENDED) {
         if (actor->cpu_free > events->now) {
-            job_schedule_hinted(job, actor->cpu_free, actor_go_on, actor,
-                                actor->inbox ? (void *)actor->inbox : &actor->step);
+            job_schedule_prepared(job, actor->cpu_free, actor_go_on, actor, prepare_to_go_on);
             return;
         }
         if (actor->state == ACTOR_FETCHING)

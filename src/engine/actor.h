@@ -14,9 +14,10 @@
 
 typedef struct message message_t;
 
+/* The first id has its slot in place, since most ranks use no other. */
 typedef struct {
-    void **slots;
-    int32_t capacity;
+    void *first, **others;
+    int32_t capacity; /* of `others` */
 } id_table_t;
 
 typedef struct {
@@ -27,8 +28,9 @@ typedef struct {
 
 typedef enum { ACTOR_FETCHING, ACTOR_OUTSIDE, ACTOR_ENTERING, ACTOR_STEPPING, ACTOR_ENDED } actor_state_t;
 
+/* What a message's arrival reads comes first, and what few commands need last. */
 struct actor {
-    job_t *job;
+    _Alignas(CACHE_LINE_BYTES) job_t *job;
     int rank;
     actor_state_t state;
     bool blocked;    /* its step has returned false */
@@ -38,44 +40,46 @@ struct actor {
     bool is_deaf;    /* it serves no messages during its command */
     bool alone_on_host;
     bool has_more_to_send; /* a hint: the answers that its command now waits for will not end it */
-    int neighbours;        /* the job's other ranks on its host */
-    int64_t working_set;   /* the bytes of the buffers of the blocking collective that it is in, or 0 */
 
     simtime_t cpu_free;
     simtime_t *server_free; /* who pays for software now: cpu_free, or thread_free while the thread serves */
-    simtime_t thread_free;  /* of the progress thread */
-    simtime_t last_post, last_emission;  /* keep its messages in order */
-    simtime_t last_to_itself, last_read; /* when those are done, at shm.bandwidth and nic.read-bandwidth */
     message_t *inbox, *inbox_tail;
-    int inbox_length, batch;     /* `batch` of them are served before the next step */
-    struct backlog *backlog;     /* NULL, or the inbox's further messages */
-    const struct actor *drained; /* whose connection it has read last */
-    simtime_t drained_at;
-    simtime_t served, served_until; /* all the time that serving has taken, and when the latest of it ends */
+    int inbox_length, batch;            /* `batch` of them are served before the next step */
+    struct backlog *backlog;            /* NULL, or the inbox's further messages */
+    simtime_t served, served_until;     /* all the time that serving has taken, and when the latest of it ends */
+    simtime_t last_post, last_emission; /* keep its messages in order */
+    struct threads *threads;            /* NULL until a command has been parked */
+    id_table_t windows;
 
     /* The current command. */
-    order_t order;
-    reply_t reply;
     const step_t *step, *branch;
     int64_t cursor; /* the step's own, 0 when it starts */
     int64_t due;    /* answers that the command waits for */
     void *subject;  /* the command's own */
-    const struct membership *last_collective;
     simtime_t step_began, step_software;
     delays_t delays; /* the noted ones: of the latest thing that the step waited for */
     int delays_rank; /* where they came from */
+    int neighbours;  /* the job's other ranks on its host */
+    order_t order;
+    reply_t reply;
     record_t record;
 
-    id_table_t memberships, windows;
+    int unexpected_count; /* the program's own messages among `unexpected` */
+    uint32_t unexpected_arrivals;
+    match_queue_t posted, unexpected; /* of matching.c */
+    int64_t working_set;              /* the bytes of the buffers of the blocking collective that it is in, or 0 */
+    const struct membership *last_collective;
+    id_table_t memberships;
+
+    simtime_t thread_free;               /* of the progress thread */
+    simtime_t last_to_itself, last_read; /* when those are done, at shm.bandwidth and nic.read-bandwidth */
+    const struct actor *drained;         /* whose connection it has read last */
+    simtime_t drained_at;
     request_slot_t *requests;
     int32_t request_capacity;
     int64_t completions;
-    match_queue_t posted, unexpected; /* of matching.c */
-    int unexpected_count;             /* of those, the program's own messages */
-    uint32_t unexpected_arrivals;
-    id_table_t set_aside;    /* messages that matched probes have taken, by number */
-    struct threads *threads; /* NULL until a command has been parked */
-    struct cores *cores;     /* NULL unless its host has more ranks than cores */
+    id_table_t set_aside; /* messages that matched probes have taken, by number */
+    struct cores *cores;  /* NULL unless its host has more ranks than cores */
 };
 
 void actor_init(actor_t *actor, job_t *job, int rank);
@@ -169,7 +173,7 @@ static inline uint64_t actor_random_state(const actor_t *actor)
 
 static inline void *id_table_get(const id_table_t *table, int64_t id)
 {
-    return id >= 0 && id < table->capacity ? table->slots[id] : NULL;
+    return id == 0 ? table->first : id > 0 && id <= table->capacity ? table->others[id - 1] : NULL;
 }
 
 void id_table_set(id_table_t *table, int32_t id, void *value);

@@ -1,18 +1,19 @@
 /* A message is a row of numbers, and belongs to a lane with those that it resembles. Its record is the lane, a mask of
- * the numbers that differ from the lane's last row, and those differences. Numbers take 7 bits a byte. */
+ * the numbers that differ from the lane's last row, and those changes. A change that is the same as its column's last
+ * one is written as 0. Numbers take 7 bits a byte. */
 #include "engine/backlog.h"
 
-typedef enum { LANE_REQUESTS, LANE_ANSWERS, LANE_WHOLE, LANE_COUNT } lane_t;
+typedef enum { LANE_REQUESTS, LANE_ANSWERS, LANE_COUNT, LANE_WHOLE = LANE_COUNT } lane_t;
 enum { LANE_BITS = 2 };
 
 /* Those that change most come first, so that the mask is short. */
 enum {
     RANK,
     ARRIVED,
-    QUEUEING,
+    UNDELAYED,   /* when it would have arrived without its delays, which gives their queueing */
+    NOT_SERVING, /* a request's; the time until it arrived in which its destination served nothing */
     TARGET_BUSY,
     PROGRESS,
-    NOT_SERVING,
     VARIANT,
     LOCK,
     BYTES,
@@ -20,6 +21,7 @@ enum {
     BEGAN,
     LATE,
     LATE_RANK,
+    THREAD,
     SUBJECT,
     KIND,
     COLUMNS
@@ -38,7 +40,7 @@ typedef struct block {
 typedef struct {
     block_t *block;
     size_t used;
-    row_t last[LANE_COUNT];
+    row_t last[LANE_COUNT], changes[LANE_COUNT];
 } cursor_t;
 
 typedef struct backlog {
@@ -46,7 +48,7 @@ typedef struct backlog {
     cursor_t writer, reader;
 } backlog_t;
 
-static void put_number(backlog_t *backlog, uint64_t number)
+static inline void put_number(backlog_t *backlog, uint64_t number)
 {
     cursor_t *writer = &backlog->writer;
     do {
@@ -58,7 +60,7 @@ static void put_number(backlog_t *backlog, uint64_t number)
     } while (number >>= 7);
 }
 
-static uint64_t take_number(backlog_t *backlog)
+static inline uint64_t take_number(backlog_t *backlog)
 {
     cursor_t *reader = &backlog->reader;
     uint64_t number = 0;
@@ -68,6 +70,7 @@ static uint64_t take_number(backlog_t *backlog)
             reader->block = read->next;
             reader->used = 0;
             pool_give(backlog->pool, read);
+            prefetch(reader->block, sizeof(block_t));
         }
         uint8_t byte = reader->block->bytes[reader->used++];
         number |= (uint64_t)(byte & 0x7f) << shift;
@@ -80,25 +83,28 @@ static void put_row(backlog_t *backlog, lane_t lane, const row_t *row)
 {
     row_t *last = &backlog->writer.last[lane];
     unsigned mask = 0;
+#pragma GCC unroll 16
     for (int column = 0; column < COLUMNS; column++)
         mask |= (unsigned)(row->of[column] != last->of[column]) << column;
     put_number(backlog, mask << LANE_BITS | lane);
     for (; mask; mask &= mask - 1) {
         int column = __builtin_ctz(mask);
         uint64_t change = row->of[column] - last->of[column];
-        put_number(backlog, change << 1 ^ -(change >> 63)); /* the sign goes in the lowest bit */
+        uint64_t *before = &backlog->writer.changes[lane].of[column];
+        put_number(backlog, change == *before ? 0 : change << 1 ^ -(change >> 63)); /* the sign is the lowest bit */
+        *before = change;
         last->of[column] = row->of[column];
     }
 }
 
-static const row_t *take_row(backlog_t *backlog, lane_t *lane_p)
+static const row_t *take_row(backlog_t *backlog, lane_t lane, uint64_t mask)
 {
-    uint64_t head = take_number(backlog);
-    *lane_p = head & ((1 << LANE_BITS) - 1);
-    row_t *last = &backlog->reader.last[*lane_p];
-    for (uint64_t mask = head >> LANE_BITS; mask; mask &= mask - 1) {
-        uint64_t change = take_number(backlog);
-        last->of[__builtin_ctzll(mask)] += change >> 1 ^ -(change & 1);
+    row_t *last = &backlog->reader.last[lane];
+    for (; mask; mask &= mask - 1) {
+        int column = __builtin_ctzll(mask);
+        uint64_t number = take_number(backlog), *change = &backlog->reader.changes[lane].of[column];
+        *change = number ? number >> 1 ^ -(number & 1) : *change;
+        last->of[column] += *change;
     }
     return last;
 }
@@ -119,10 +125,11 @@ void backlog_add(actor_t *actor, message_t *message)
     const delays_t *delays = &message->delays;
     lane_t lane = message->answers ? LANE_ANSWERS : LANE_REQUESTS;
     row_t row = {{[ARRIVED] = message->arrived,
-                  [QUEUEING] = delays->queueing,
+                  [UNDELAYED] = message->arrived - delays->queueing - delays->target_busy - delays->progress,
                   [TARGET_BUSY] = delays->target_busy,
                   [PROGRESS] = delays->progress,
-                  [NOT_SERVING] = message->arrived - message->served_before,
+                  [NOT_SERVING] = message->answers ? 0 : message->arrived - message->served_before,
+                  [THREAD] = message->thread,
                   [LOCK] = delays->lock,
                   [BYTES] = message->transfer.bytes,
                   [STREAM] = message->transfer.stream,
@@ -145,6 +152,7 @@ static message_t *rebuild(const row_t *row)
         kind->rebuild((message_gist_t){(void *)(uintptr_t)of[SUBJECT], (int)of[RANK], (int)of[VARIANT]});
     message->kind = kind;
     message->handling = BY_SOFTWARE;
+    message->thread = (uint16_t)of[THREAD];
     message->next = NULL;
     message->transfer.bytes = of[BYTES];
     message->transfer.stream = (stream_t)of[STREAM];
@@ -154,7 +162,7 @@ static message_t *rebuild(const row_t *row)
                                  .lock = of[LOCK],
                                  .progress = of[PROGRESS],
                                  .target_busy = of[TARGET_BUSY],
-                                 .queueing = of[QUEUEING],
+                                 .queueing = of[ARRIVED] - of[UNDELAYED] - of[TARGET_BUSY] - of[PROGRESS],
                                  .late = (wait_t)of[LATE],
                                  .late_rank = (int32_t)of[LATE_RANK]};
     return message;
@@ -163,9 +171,10 @@ static message_t *rebuild(const row_t *row)
 message_t *backlog_take(actor_t *actor)
 {
     backlog_t *backlog = actor->backlog;
-    lane_t lane;
-    const row_t *row = take_row(backlog, &lane);
-    message_t *message = lane == LANE_WHOLE ? (message_t *)(uintptr_t)take_number(backlog) : rebuild(row);
+    uint64_t head = take_number(backlog);
+    lane_t lane = head & ((1 << LANE_BITS) - 1);
+    message_t *message = lane == LANE_WHOLE ? (message_t *)(uintptr_t)take_number(backlog)
+                                            : rebuild(take_row(backlog, lane, head >> LANE_BITS));
     if (backlog->reader.block == backlog->writer.block && backlog->reader.used == backlog->writer.used) {
         pool_give(backlog->pool, backlog->reader.block);
         g_clear_pointer(&actor->backlog, g_free);

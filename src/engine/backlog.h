@@ -7,7 +7,7 @@
 
 #include "engine/message.h"
 
-enum { BACKLOG_FROM_LENGTH = 32 };
+enum { BACKLOG_FROM_LENGTH = 64 };
 
 static inline bool backlog_wants(const actor_t *actor, const message_t *message)
 {

@@ -26,7 +26,7 @@ job_t *job_new(const job_setup_t *setup)
     job->owned = g_hash_table_new(NULL, NULL);
     job->findings = g_array_new(FALSE, FALSE, sizeof(finding_t));
     g_array_set_clear_func(job->findings, clear_finding);
-    job->actors = g_new0(actor_t, setup->ranks);
+    job->actors = pages_allocate(setup->ranks * sizeof(actor_t));
     for (int rank = 0; rank < setup->ranks; rank++)
         actor_init(&job->actors[rank], job, rank);
 
@@ -56,7 +56,7 @@ void job_free(job_t *job)
         pool_clear(&job->pools[pool]);
     g_array_unref(job->findings);
     g_clear_error(&job->error);
-    g_free(job->actors);
+    free(job->actors);
     g_free(job);
 }
 

@@ -111,16 +111,16 @@ void *job_own(job_t *job, void *object, GDestroyNotify release);
 void job_disown(job_t *job, void *object);
 
 /* Every event of a job goes through this, or job_watch would take its wait for a deadlock. */
-static inline void job_schedule_hinted(job_t *job, simtime_t time, event_handler_t handler, void *argument,
-                                       const void *hint)
+static inline void job_schedule_prepared(job_t *job, simtime_t time, event_handler_t handler, void *argument,
+                                         event_handler_t prepare)
 {
     job->horizon = MAX(job->horizon, time);
-    events_schedule_hinted(job->events, time, handler, argument, hint);
+    events_schedule_prepared(job->events, time, handler, argument, prepare);
 }
 
 static inline void job_schedule(job_t *job, simtime_t time, event_handler_t handler, void *argument)
 {
-    job_schedule_hinted(job, time, handler, argument, argument);
+    job_schedule_prepared(job, time, handler, argument, NULL);
 }
 
 static inline bool job_has_data(const job_t *job)

@@ -106,7 +106,7 @@ void message_serve_next(actor_t *actor)
     if (--actor->inbox_length > 0 && !actor->inbox)
         actor->inbox = actor->inbox_tail = backlog_take(actor);
     if (actor->inbox)
-        prefetch(actor->inbox, SMALL_MESSAGE_BYTES);
+        prefetch(actor->inbox, SMALL_MESSAGE_BYTES + CACHE_LINE_BYTES);
 
     simtime_t now = actor_now(actor), delay = MAX(0, now - message->arrived);
     if (!message->answers) {
@@ -215,12 +215,29 @@ static void depart(transfer_t *transfer)
 static void inject(void *argument)
 {
     message_t *message = argument;
+    network_send(message->transfer.network, &message->transfer);
+    if (!message->answers)
+        return;
     const job_setup_t *setup = &message->from->job->setup;
-    network_send(setup->network, &message->transfer);
-    if (!setup->source->expect || !message->answers || !message->to->blocked || message->to->has_more_to_send)
+    if (!setup->source->expect || !message->to->blocked || message->to->has_more_to_send)
         return;
     simtime_t taking_in = message->handling == BY_SOFTWARE ? receive_cost(message) : 0;
     setup->source->expect(setup->source, message->to->rank, message->transfer.queued + taking_in);
+}
+
+static void prepare_inject(void *argument)
+{
+    const message_t *message = argument;
+    prefetch(&message->handling, 1);
+    prefetch(message->from, 1);
+    network_prepare_send(message->transfer.network, &message->transfer);
+}
+
+void message_prepare_arrival(const transfer_t *transfer)
+{
+    const message_t *message = (const message_t *)transfer;
+    prefetch(message, SMALL_MESSAGE_BYTES + CACHE_LINE_BYTES);
+    prefetch(message->to, offsetof(actor_t, reply));
 }
 
 static void arrive_without_network(void *argument)
@@ -246,10 +263,11 @@ static inline void inject_at(message_t *message, int64_t bytes, simtime_t time, 
     job_t *job = message->from->job;
     transfer_t *transfer = &message->transfer;
     transfer->ends.source = job->setup.first_endpoint + message->from->rank;
-    transfer->ends.destination = job->setup.first_endpoint + message->to->rank;
+    transfer->ends.destination = job->setup.first_endpoint + (int)(message->to - job->actors);
     transfer->bytes = bytes;
     transfer->on_sent = message->on_sent ? depart : NULL;
     transfer->on_arrival = arrive;
+    transfer->network = job->setup.network;
     job->messages++;
     job->message_bytes += bytes;
 
@@ -262,7 +280,7 @@ static inline void inject_at(message_t *message, int64_t bytes, simtime_t time, 
     } else {
         /* An earlier message may still be scheduled for this very time. */
         *latest = MAX(*latest, time);
-        job_schedule_hinted(job, time, inject, message, network_hint(job->setup.network, transfer));
+        job_schedule_prepared(job, time, inject, message, prepare_inject);
     }
 }
 

@@ -45,11 +45,11 @@ struct message {
     simtime_t stream_time;            /* of the destination's copy of data that was streamed */
     delays_t delays;
     const message_kind_t *kind; /* NULL if it must stay whole */
-    int32_t atomics; /* operations for the atomics unit */
-    uint16_t thread; /* of the command that made it */
+    int32_t atomics;            /* operations for the atomics unit */
+    uint16_t thread;            /* of the command that made it */
     uint8_t handling;           /* handling_t */
-    bool answers : 1;               /* so its destination has only itself to blame for serving it late */
-    bool is_local : 1;              /* inside one host */
+    bool answers : 1;           /* so its destination has only itself to blame for serving it late */
+    bool is_local : 1;          /* inside one host */
     bool is_flag : 1;           /* see message_flag */
     bool is_large : 1;          /* for a sender that has two pools */
 };
@@ -109,6 +109,9 @@ bool message_uses_shared_memory(const message_t *message);
 /* Spend the time of copying eager data: into a message, and out of one at its destination. */
 void message_charge_copy(const message_t *message, actor_t *actor, int64_t bytes);
 void message_charge_copy_out(const message_t *message, int64_t bytes);
+
+/* For network_config_t. */
+void message_prepare_arrival(const transfer_t *transfer);
 
 /* Serves the first message of the inbox. */
 void message_serve_next(actor_t *actor);

@@ -90,6 +90,8 @@ struct source {
     void (*news)(source_t *source, int rank, news_t news);
     /* A hint: an answer reaches the rank at about that time, and may end the command that it waits in. */
     void (*expect)(source_t *source, int rank, simtime_t time);
+    /* A hint: the rank may soon want its next command, so what that reads should be in the cache. */
+    void (*prepare)(source_t *source, int rank);
     /* "FILE:LINE" of the rank's current command, for g_free. */
     char *(*locate)(source_t *source, int rank);
     /* What a command's `site` stands for, such as "halo.c:41", or NULL. It lasts as long as the source. */

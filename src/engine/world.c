@@ -1,5 +1,7 @@
 #include "engine/world.h"
 
+#include "engine/message.h"
+
 changes_request_t world_changes(const profile_t *profile, char **overrides)
 {
     return (changes_request_t){.latency_scale = profile->net_latency_scale,
@@ -38,6 +40,7 @@ static network_config_t network_config(const world_request_t *request, job_setup
                               .local_bandwidth = profile->shm_bandwidth,
                               .local_distance = profile->shm_memory == MEMORY_HOST ? local_distance : NULL,
                               .context = setup,
+                              .prepare_arrival = message_prepare_arrival,
                               .first_background = request->background.ranks ? request->placement.ranks : 0};
 }
 

@@ -164,5 +164,6 @@ void connections_clear(network_t *network);
 bool connection_next(connection_t *connection);
 void transfer_sent(void *transfer);
 void transfer_arrive(void *transfer);
+void transfer_prepare_arrival(void *transfer);
 
 #endif

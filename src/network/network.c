@@ -114,6 +114,17 @@ void transfer_sent(void *transfer)
     ((transfer_t *)transfer)->on_sent(transfer);
 }
 
+void transfer_prepare_arrival(void *argument)
+{
+    const transfer_t *transfer = argument;
+    const network_t *network = transfer->network;
+    if (transfer->connection)
+        prefetch(transfer->connection, network->model.connection_bytes);
+    pairs_prefetch(&(transfer->connection ? network->connections : network->alone)[transfer->stream], &transfer->ends);
+    if (network->config.prepare_arrival)
+        network->config.prepare_arrival(transfer);
+}
+
 void transfer_arrive(void *argument)
 {
     transfer_t *transfer = argument;
@@ -138,8 +149,8 @@ static void start_unshared(connection_t *connection)
                                                   time_of((double)transfer->bytes * connection->byte_time));
         if (transfer->on_sent)
             events_schedule(events, connection->unshared_free_at, transfer_sent, transfer);
-        events_schedule(events, time_after(connection->unshared_free_at, connection->latency), transfer_arrive,
-                        transfer);
+        events_schedule_prepared(events, time_after(connection->unshared_free_at, connection->latency), transfer_arrive,
+                                 transfer, transfer_prepare_arrival);
     } while (connection_next(connection));
 }
 
@@ -152,6 +163,13 @@ static void start(void *argument)
         connection->network->model.start(connection);
 }
 
+static void prepare_start(void *argument)
+{
+    const connection_t *connection = argument;
+    prefetch(connection, connection->network->model.connection_bytes);
+    prefetch(connection->first, sizeof *connection->first);
+}
+
 /* Books the NIC's next start for the connection's first transfer, and is true if that is now. A connection holds one
  * booking at a time, so connections take turns. */
 static bool book_nic(connection_t *connection)
@@ -162,7 +180,7 @@ static bool book_nic(connection_t *connection)
     simtime_t time = network_book_nic(network, network->host_of[connection->ends.source], connection->first->bytes);
     if (time == network->events->now)
         return true;
-    events_schedule(network->events, time, start, connection);
+    events_schedule_prepared(network->events, time, start, connection, prepare_start);
     return false;
 }
 
@@ -172,10 +190,11 @@ bool connection_next(connection_t *connection)
     return connection->first && book_nic(connection);
 }
 
-const void *network_hint(const network_t *network, const transfer_t *transfer)
+void network_prepare_send(const network_t *network, const transfer_t *transfer)
 {
-    const pairs_t *alone = &network->alone[transfer->stream];
-    return alone->buckets ? pairs_bucket(alone, transfer->ends.source, transfer->ends.destination) : NULL;
+    pairs_prefetch(&network->connections[transfer->stream], &transfer->ends);
+    pairs_prefetch(&network->alone[transfer->stream], &transfer->ends);
+    prefetch(&network->nics[network->host_of[transfer->ends.source]], CACHE_LINE_BYTES);
 }
 
 void network_send(network_t *network, transfer_t *transfer)
@@ -193,6 +212,7 @@ void network_send(network_t *network, transfer_t *transfer)
         return;
     }
     transfer->connection = connection;
+    transfer->network = network;
     transfer->ends.next = NULL;
     transfer->queued =
         network->events->now + connection->latency + time_of((double)transfer->bytes * connection->byte_time);

@@ -11,6 +11,9 @@
 #include "network/changes.h"
 #include "profile/profile.h"
 
+typedef struct network network_t;
+typedef struct transfer transfer_t;
+
 typedef struct {
     net_model_t model;
     net_routing_t routing;
@@ -28,12 +31,11 @@ typedef struct {
     /* NULL, or what the distance between two endpoints' cores adds to that latency. */
     simtime_t (*local_distance)(void *context, int source, int destination);
     void *context;
+    /* NULL, or fetches into the cache what on_arrival will read. */
+    void (*prepare_arrival)(const transfer_t *transfer);
     int first_background; /* endpoints from this one on belong to a background job; 0 if there is none */
     bool always_connects; /* no transfer goes alone: the plain way, for tests of that shortcut */
 } network_config_t;
-
-typedef struct network network_t;
-typedef struct transfer transfer_t;
 
 typedef enum {
     STREAM_REQUESTS,
@@ -54,7 +56,7 @@ struct transfer {
     uint8_t hop, hops;
     bool is_background;
     struct connection *connection;
-    network_t *network;
+    network_t *network; /* the sender may set it beforehand */
     union {
         simtime_t tail;
         int64_t last_packet_bytes;
@@ -75,8 +77,8 @@ void network_free(network_t *network);
 
 void network_send(network_t *network, transfer_t *transfer);
 
-/* The hint for an event that will send it. */
-const void *network_hint(const network_t *network, const transfer_t *transfer);
+/* Fetches into the cache what network_send will read. */
+void network_prepare_send(const network_t *network, const transfer_t *transfer);
 
 /* Flops a second of one core of the host, with the changes. */
 double network_host_speed(const network_t *network, int host);

@@ -259,6 +259,17 @@ static simtime_t occupy(queue_t *queue, const packet_t *packet, simtime_t *end_p
     return start;
 }
 
+static void prepare_cross(void *argument)
+{
+    const packet_t *packet = argument;
+    prefetch(packet->links[packet->hop], CACHE_LINE_BYTES);
+}
+
+static void prepare_arrive(void *argument)
+{
+    prefetch(&((const packet_t *)argument)->sender->window_left, 1);
+}
+
 /* The packet's head is at its next link. */
 static void cross(void *argument)
 {
@@ -287,19 +298,20 @@ static void cross(void *argument)
     simtime_t latency = G_UNLIKELY(link->varying) ? link_latency_at(link, head) : link->latency;
     packet->tail = time_after(tail, latency);
     if (packet->hop < packet->hops) {
-        events_schedule_hinted(events, time_after(head, latency), cross, packet, packet->links[packet->hop]);
+        events_schedule_prepared(events, time_after(head, latency), cross, packet, prepare_cross);
     } else if (packet->is_plain && packet->transfer) {
-        events_schedule_hinted(events, packet->tail, packet_arrive_whole, packet->transfer, sender);
+        events_schedule_prepared(events, packet->tail, packet_arrive_whole, packet->transfer, transfer_prepare_arrival);
         pool_give(&packet->model->packet_pool, packet);
     } else {
-        events_schedule_hinted(events, time_after(packet->tail, sender->connection.distance), arrive, packet, sender);
+        events_schedule_prepared(events, time_after(packet->tail, packet->is_plain ? 0 : sender->connection.distance),
+                                 arrive, packet, prepare_arrive);
     }
 }
 
 static int64_t next_packet_bytes(const sender_t *sender)
 {
     const network_config_t *config = &sender->connection.network->config;
-    int64_t bytes = sender->connection.first->bytes;
+    int64_t bytes = sender->bytes;
     if (bytes / BULK_PACKETS / 2 < config->packet_bytes)
         return MIN(bytes - sender->offset, config->packet_bytes);
     int64_t packets = MIN(bytes / BULK_PACKETS, largest_packet(model_of(sender))) / config->packet_bytes;
@@ -317,7 +329,7 @@ static bool inject(sender_t *sender)
         sender->is_stalled = true;
         return false;
     }
-    bool is_last = sender->offset + bytes == sender->connection.first->bytes;
+    bool is_last = sender->offset + bytes == sender->bytes;
     packet_t *packet = pool_take(&model_of(sender)->packet_pool);
     *packet = (packet_t){.model = model_of(sender),
                          .sender = sender,
@@ -330,7 +342,8 @@ static bool inject(sender_t *sender)
                          .is_background = sender->connection.is_background,
                          .is_plain = !sender->reorders && !sender->connection.distance};
     memcpy(packet->own_links, sender->connection.inline_links, sizeof sender->connection.inline_links);
-    sender->connection.first->last_packet_bytes = bytes;
+    if (is_last)
+        sender->connection.first->last_packet_bytes = bytes;
     if (G_UNLIKELY(sender->reorders)) {
         *(sender->oldest ? &sender->newest->next : &sender->oldest) = packet;
         sender->newest = packet;
@@ -346,14 +359,19 @@ static bool inject(sender_t *sender)
         sender->outlet->port.free_at =
             sent_at(&sender->outlet->link, packet, MAX(network->events->now, sender->outlet->port.free_at));
     cross(packet);
-    return !is_last || connection_next(&sender->connection);
+    if (!is_last)
+        return true;
+    if (!connection_next(&sender->connection))
+        return false;
+    sender->bytes = sender->connection.first->bytes;
+    return true;
 }
 
 static void join(port_t *port, sender_t *sender)
 {
     bool is_request = sender->connection.stream != STREAM_REPLIES;
     sender_t *before = port->first ? port->last : NULL;
-    if (is_request && sender->connection.first->bytes <= SMALL_REQUEST_BYTES)
+    if (is_request && sender->bytes <= SMALL_REQUEST_BYTES)
         before = port->last_request;
     sender_t **place = before ? &before->next_at_port : &port->first;
     sender->next_at_port = *place;
@@ -362,6 +380,11 @@ static void join(port_t *port, sender_t *sender)
         port->last = sender;
     if (is_request)
         port->last_request = sender;
+}
+
+static void prepare_serve(void *argument)
+{
+    prefetch(((const port_t *)argument)->first, sizeof(sender_t));
 }
 
 /* The port has finished a packet. This event is pending exactly when the port has senders. */
@@ -381,8 +404,10 @@ static void serve(void *argument)
             join(port, sender);
         }
     }
-    if (port->first)
-        events_schedule(events, port->free_at, serve, port);
+    if (!port->first)
+        return;
+    prepare_serve(port);
+    events_schedule_prepared(events, port->free_at, serve, port, prepare_serve);
 }
 
 /* With no more than one other sender at the port, its turn would come after that one's next ordinary packet. */
@@ -408,12 +433,13 @@ static void start_sender(sender_t *sender)
     if ((is_turn || may_cut_in(sender)) && !inject(sender))
         return;
     if (!port->first)
-        events_schedule(events, port->free_at, serve, port);
+        events_schedule_prepared(events, port->free_at, serve, port, prepare_serve);
     join(port, sender);
 }
 
 void packet_start(connection_t *connection)
 {
+    sender_of(connection)->bytes = connection->first->bytes;
     start_sender(sender_of(connection));
 }
 

@@ -44,7 +44,7 @@ struct sender {
     simtime_t pipe_free_at; /* nobody contends for a FATPIPE, so the sender itself says when it is free */
     queue_t *outlet;        /* at whose port it takes turns, or NULL */
     sender_t *next_at_port;
-    int64_t offset;                 /* in the first transfer */
+    int64_t bytes, offset;          /* of the first transfer, once it may start; in it */
     struct packet *oldest, *newest; /* if it reorders: those in flight, in the order in which they left */
 };
 

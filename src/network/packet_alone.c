@@ -49,6 +49,12 @@ static inline __attribute__((always_inline)) simtime_t occupy(transfer_t *transf
     return start;
 }
 
+static void prepare_link(void *argument)
+{
+    const transfer_t *transfer = argument;
+    prefetch(transfer->links[transfer->hop], transfer->hop ? CACHE_LINE_BYTES : sizeof(queue_t));
+}
+
 static void cross(void *argument);
 
 static inline void leave(transfer_t *transfer, const link_t *link, simtime_t head)
@@ -56,10 +62,9 @@ static inline void leave(transfer_t *transfer, const link_t *link, simtime_t hea
     network_t *network = transfer->network;
     transfer->tail = time_after(transfer->tail, link->latency);
     if (++transfer->hop < transfer->hops)
-        events_schedule_hinted(network->events, time_after(head, link->latency), cross, transfer,
-                               transfer->links[transfer->hop]);
+        events_schedule_prepared(network->events, time_after(head, link->latency), cross, transfer, prepare_link);
     else
-        events_schedule_hinted(network->events, transfer->tail, arrive, transfer, &transfer->on_sent);
+        events_schedule_prepared(network->events, transfer->tail, arrive, transfer, transfer_prepare_arrival);
 }
 
 static void cross(void *argument)
@@ -117,7 +122,7 @@ bool packet_send_alone(network_t *network, transfer_t *transfer)
     if (time == now)
         start(transfer);
     else
-        events_schedule_hinted(network->events, time, start, transfer, transfer->links[0]);
+        events_schedule_prepared(network->events, time, start, transfer, prepare_link);
     return true;
 }
 

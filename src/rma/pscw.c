@@ -47,13 +47,13 @@ static void add_posts(part_t *origin, int target, int change)
     }
 }
 
-static void keep_list(const actor_t *actor, GArray **list_p)
+static void keep_list(const actor_t *actor, rank_list_t *list)
 {
-    if (!*list_p)
-        *list_p = g_array_new(FALSE, FALSE, sizeof(int));
-    g_array_set_size(*list_p, actor->order.command.list_count);
-    for (guint i = 0; i < (*list_p)->len; i++)
-        g_array_index(*list_p, int, i) = (int)actor->order.list[i];
+    list->count = (int)actor->order.command.list_count;
+    if (list->count > list->capacity)
+        list->ranks = g_renew(int, list->ranks, list->capacity = list->count);
+    for (int i = 0; i < list->count; i++)
+        list->ranks[i] = (int)actor->order.list[i];
 }
 
 static void charge_group(actor_t *actor)
@@ -127,7 +127,7 @@ static void slot_claim_arrives(message_t *message)
 
 static void end_exposure_if_done(part_t *target)
 {
-    if (target->has_post_request && target->completes >= target->posted_to->len) {
+    if (target->has_post_request && target->completes >= target->posted_to.count) {
         target->has_post_request = false;
         request_complete(target->actor, target->post_ticket, NULL);
     }
@@ -188,11 +188,11 @@ static bool open_access(actor_t *actor)
 /* Programs tend to go through their targets in order. */
 bool pscw_has_target(part_t *origin, int rank)
 {
-    const GArray *targets = origin->targets;
-    for (guint tries = 0; tries < targets->len; tries++, origin->last_target++) {
-        if (origin->last_target >= targets->len)
+    const rank_list_t *targets = &origin->targets;
+    for (int tries = 0; tries < targets->count; tries++, origin->last_target++) {
+        if (origin->last_target >= targets->count)
             origin->last_target = 0;
-        if (g_array_index(targets, int, origin->last_target) == rank)
+        if (targets->ranks[origin->last_target] == rank)
             return true;
     }
     return false;
@@ -222,17 +222,17 @@ static void explain_start(const actor_t *actor, GString *text)
 
 static bool send_completes(actor_t *actor)
 {
-    const GArray *targets = window_part(actor)->targets;
-    for (; actor->due == 0 && actor->cursor < targets->len; actor->cursor++)
-        send_signal(actor, g_array_index(targets, int, actor->cursor), WAIT_LATE_COMPLETE, complete_arrives);
+    const rank_list_t *targets = &window_part(actor)->targets;
+    for (; actor->due == 0 && actor->cursor < targets->count; actor->cursor++)
+        send_signal(actor, targets->ranks[actor->cursor], WAIT_LATE_COMPLETE, complete_arrives);
     return actor->due == 0;
 }
 
 static bool send_piggybacked_completes(actor_t *actor)
 {
     part_t *part = window_part(actor);
-    for (guint i = 0; i < part->targets->len; i++)
-        flush_peer(peer_get(part, &part->window->parts[g_array_index(part->targets, int, i)]), SYNC_COMPLETE);
+    for (int i = 0; i < part->targets.count; i++)
+        flush_peer(peer_get(part, &part->window->parts[part->targets.ranks[i]]), SYNC_COMPLETE);
     return true;
 }
 
@@ -266,9 +266,9 @@ static bool begin_wait(actor_t *actor)
 static bool await_completes(actor_t *actor)
 {
     part_t *part = window_part(actor);
-    if (part->completes < part->posted_to->len)
+    if (part->completes < part->posted_to.count)
         return false;
-    part->completes -= part->posted_to->len;
+    part->completes -= part->posted_to.count;
     part->exposed = false;
     return true;
 }
@@ -277,8 +277,8 @@ static void explain_wait(const actor_t *actor, GString *text)
 {
     const part_t *part = window_part(actor);
     g_autoptr(GArray) late = g_array_new(FALSE, FALSE, sizeof(int));
-    for (guint i = 0; i < part->posted_to->len; i++) {
-        const part_t *origin = &part->window->parts[g_array_index(part->posted_to, int, i)];
+    for (int i = 0; i < part->posted_to.count; i++) {
+        const part_t *origin = &part->window->parts[part->posted_to.ranks[i]];
         if (origin->started || posts_from(origin, part->membership.rank))
             g_array_append_val(late, origin->actor->rank);
     }

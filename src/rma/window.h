@@ -11,39 +11,46 @@ typedef struct lock_ops lock_ops_t;
 typedef struct spinlock spinlock_t;
 
 typedef struct {
-    window_t *window;
+    int count, capacity;
+    int *ranks;
+} rank_list_t;
+
+/* What every epoch reads comes first. */
+typedef struct {
+    _Alignas(CACHE_LINE_BYTES) window_t *window;
     actor_t *actor;
     membership_t membership; /* of the window's own communicator */
-    uint32_t hints;
-    uint8_t setup_steps, segments; /* that it has taken; of shared memory that it has mapped */
 
     /* As a target. */
-    uint64_t base; /* in the rank's process */
-    char *mapped;  /* in the engine's, or NULL */
     int64_t bytes, unit;
-    GTree *attached;  /* address to size, in a dynamic window */
-    int64_t incoming; /* operations of this fence epoch that are still under way to it */
+    int64_t incoming;  /* operations of this fence epoch that are still under way to it */
+    int64_t completes; /* origins that have ended their access to the exposure epoch */
     bool exposed, has_post_request;
-    ticket_t post_ticket;
-    int64_t completes;               /* origins that have ended their access to the exposure epoch */
-    GArray *posted_to;               /* all its origins, as ints */
-    uint64_t operated_at, posted_at; /* the window's `moment` at its latest operation and post */
-    uint64_t fences;
-    struct contender *last_contender; /* NULL, or the last accumulate that it serves and that needs a guard */
 
     /* As an origin. */
+    bool fenced, started;
+    bool locked_all, holds_all; /* in a lock_all epoch; and has really taken every lock, or the leader's word */
+    bool locks_on_demand;       /* in one that takes each lock with the first operation */
+    uint16_t locking_thread;    /* that has opened it */
     GQueue peers;
     int64_t pending, pending_local; /* sums over the peers */
     int locks_requested;            /* peers in ACCESS_REQUESTED */
     int locks;                      /* open lock epochs */
-    bool fenced, started;
-    bool locked_all, holds_all; /* in a lock_all epoch; and has really taken every lock, or the leader's word */
-    uint16_t locking_thread;    /* that has opened it */
-    bool locks_on_demand;       /* in one that takes each lock with the first operation */
-    GArray *targets;            /* of the access epoch, as ints */
-    guint last_target;          /* the index among them that pscw_has_target found last */
-    GHashTable *got;            /* of unchanged.c; NULL before the first get */
-    miss_t miss;                /* for the next completing call to report; of no byte if there is none */
+    miss_t miss;                    /* for the next completing call to report; of no byte if there is none */
+    rank_list_t targets;            /* of the access epoch */
+    int last_target;                /* the index among them that pscw_has_target found last */
+    uint32_t hints;
+    uint64_t operated_at, posted_at; /* the window's `moment` at its latest operation and post */
+
+    char *mapped;          /* its memory in the engine, or NULL */
+    uint64_t base;         /* in the rank's process */
+    GTree *attached;       /* address to size, in a dynamic window */
+    rank_list_t posted_to; /* the origins of the exposure epoch */
+    ticket_t post_ticket;
+    uint64_t fences;
+    struct contender *last_contender; /* NULL, or the last accumulate that it serves and that needs a guard */
+    GHashTable *got;                  /* of unchanged.c; NULL before the first get */
+    uint8_t setup_steps, segments;    /* that it has taken; of shared memory that it has mapped */
 } part_t;
 
 struct window {

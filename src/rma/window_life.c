@@ -19,15 +19,15 @@ static void free_window(void *argument)
         part_t *part = &window->parts[rank];
         g_clear_pointer(&part->attached, g_tree_unref);
         g_clear_pointer(&part->got, g_hash_table_unref);
-        g_clear_pointer(&part->targets, g_array_unref);
-        g_clear_pointer(&part->posted_to, g_array_unref);
+        g_free(part->targets.ranks);
+        g_free(part->posted_to.ranks);
     }
     pairs_clear(&window->peers);
     pairs_clear(&window->posts);
     window->lock_ops->free_state(window->lock_state);
     g_clear_pointer(&window->guards, g_hash_table_unref);
     g_free(window->accumulate_locks);
-    g_free(window->parts);
+    free(window->parts);
     g_free(window);
 }
 
@@ -46,13 +46,14 @@ void window_release(window_t *window)
 
 static window_t *new_window(job_t *job, comm_t *comm, window_flavor_t flavor)
 {
+    size_t bytes = comm_size(comm) * sizeof(part_t);
     window_t *window = job_own(job, g_new(window_t, 1), free_window);
     *window = (window_t){.job = job,
                          .comm = comm_reference(comm_duplicate(comm)),
                          .size = comm_size(comm),
                          .number = job->window_count++,
                          .flavor = flavor,
-                         .parts = g_new0(part_t, comm_size(comm)),
+                         .parts = memset(pages_allocate(bytes), 0, bytes),
                          .references = 1,
                          .lone_ranks = true,
                          .whole_pages = true};

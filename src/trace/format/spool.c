@@ -1,6 +1,7 @@
 #include "trace/format/spool.h"
 
 #include "base/output.h"
+#include "base/pool.h"
 
 #include <errno.h>
 #include <string.h>
@@ -25,10 +26,11 @@ typedef struct {
 } stream_t;
 
 struct spool {
-    int file, stream_count;
+    int file;
     int64_t end;
     size_t chunk_size, capacity;
     stream_t *streams;
+    pool_t chunks;
     uint8_t *scratch;
     size_t scratch_size;
 };
@@ -48,22 +50,20 @@ spool_t *spool_new(int streams, GError **error)
 {
     spool_t *spool = g_new0(spool_t, 1);
     spool->chunk_size = streams <= MOST_LARGE_CHUNKS ? LARGE_CHUNK : SMALL_CHUNK;
+    spool->chunks.object_size = spool->chunk_size;
     spool->capacity = spool->chunk_size - sizeof(chunk_t);
     spool->end = (int64_t)spool->chunk_size;
     spool->file = output_scratch();
     if ((spool->file >= 0 || spool_refuse_file(error)) &&
-        ((spool->streams = g_try_new0(stream_t, streams)) || refuse_memory(error))) {
-        spool->stream_count = streams;
+        ((spool->streams = g_try_new0(stream_t, streams)) || refuse_memory(error)))
         return spool;
-    }
     spool_free(spool);
     return NULL;
 }
 
 void spool_free(spool_t *spool)
 {
-    for (int i = 0; i < spool->stream_count; i++)
-        g_free(spool->streams[i].chunk);
+    pool_clear(&spool->chunks);
     if (spool->file >= 0)
         close(spool->file);
     g_free(spool->streams);
@@ -138,8 +138,8 @@ bool spool_append(spool_t *spool, int number, const entry_t *entry, GError **err
 {
     stream_t *stream = &spool->streams[number];
     uint64_t size;
-    if (!stream->chunk && !(stream->chunk = g_try_malloc0(spool->chunk_size)))
-        return refuse_memory(error);
+    if (!stream->chunk)
+        stream->chunk = memset(pool_take(&spool->chunks), 0, spool->chunk_size);
     if (!need_scratch(spool, 1 + sizeof size + entry_bound(entry), error))
         return false;
     uint8_t *start = spool->scratch + 1 + sizeof size;
@@ -167,7 +167,9 @@ bool spool_next(spool_t *spool, int number, entry_t *entry_p, GError **error)
 {
     stream_t *stream = &spool->streams[number];
     uint8_t mark;
-    if (!stream->chunk || !take(spool, stream, &mark, 1, error))
+    if (stream->chunk && stream->cursor < stream->chunk->used)
+        mark = stream->chunk->bytes[stream->cursor++];
+    else if (!stream->chunk || !take(spool, stream, &mark, 1, error))
         return false;
     uint64_t size = mark;
     if (mark == LONG_ENTRY && !take(spool, stream, (uint8_t *)&size, sizeof size, error))
@@ -180,6 +182,15 @@ bool spool_next(spool_t *spool, int number, entry_t *entry_p, GError **error)
     else
         return false;
     return entry_decode(bytes, size, entry_p) || refuse_memory(error);
+}
+
+void spool_prefetch(const spool_t *spool, int number)
+{
+    const stream_t *stream = &spool->streams[number];
+    if (stream->chunk) {
+        __builtin_prefetch(stream->chunk);
+        __builtin_prefetch(stream->chunk->bytes + stream->cursor);
+    }
 }
 
 bool spool_visit(spool_t *spool, int stream, spool_visitor_t visit, void *context, GError **error)

@@ -19,6 +19,9 @@ bool spool_rewind(spool_t *spool, int stream, GError **error);
 /* The list is for g_free, and the text lasts until the next call. Returns false at the end, and on an error. */
 bool spool_next(spool_t *spool, int stream, entry_t *entry_p, GError **error);
 
+/* Fetches into the cache what that will read. */
+void spool_prefetch(const spool_t *spool, int stream);
+
 /* Goes through a whole stream. The visitor may change the entry, and its list in place. */
 typedef bool (*spool_visitor_t)(void *context, entry_t *entry, GError **error);
 bool spool_visit(spool_t *spool, int stream, spool_visitor_t visit, void *context, GError **error);

@@ -74,6 +74,13 @@ static next_t next(source_t *source, int rank, const reply_t *reply, order_t *or
     return NEXT_ORDER;
 }
 
+static void prepare(source_t *source, int rank)
+{
+    const trace_t *trace = (trace_t *)source;
+    __builtin_prefetch(&trace->positions[rank]);
+    spool_prefetch(trace->spool, rank);
+}
+
 static void follow_objects(iteration_t *iteration, const command_t *command)
 {
     command_kind_t kind = command->kind;
@@ -124,6 +131,7 @@ source_t *trace_source(trace_t *trace, const job_setup_t *setup, bool loops)
 {
     trace->source.next = loops ? next_in_loop : next;
     trace->source.completed = completed;
+    trace->source.prepare = prepare;
     trace->source.locate = locate;
     trace->source.site_name = site_name;
     trace->flops_per_second = cores_local_speed(setup);

@@ -3,9 +3,16 @@
 #include <glib.h>
 #include <stdbool.h>
 
+static const char *given_program;
+
+void installation_set_program(const char *path)
+{
+    given_program = path;
+}
+
 char *installation_program(void)
 {
-    return g_file_read_link("/proc/self/exe", NULL);
+    return given_program ? g_strdup(given_program) : g_file_read_link("/proc/self/exe", NULL);
 }
 
 /* Beside the program first, so that a build tree or a moved installation uses its own files. The command is in bin/,

@@ -1,5 +1,6 @@
 #include "carrier/arena.h"
 
+#include "base/pages.h"
 #include "carrier/limits.h"
 
 #include <errno.h>
@@ -10,11 +11,16 @@
 /* A block's offset suits any page size. */
 enum { ALIGNMENT = 64 << 10 };
 
+/* The part of the machine's memory that may be in huge pages, each of which a single store fills. */
+enum { HUGE_PARTS = 16 };
+
 struct arena {
     int file;
     int64_t end;
     GTree *blocks; /* by offset */
     int64_t max_mappings;
+    bool is_private;
+    int64_t huge_bytes_left;
 };
 
 static int compare_blocks(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -57,6 +63,12 @@ char *arena_path(const arena_t *arena)
     return g_strdup_printf("/proc/%d/fd/%d", getpid(), arena->file);
 }
 
+void arena_keep_private(arena_t *arena, bool allows_huge_pages)
+{
+    arena->is_private = true;
+    arena->huge_bytes_left = allows_huge_pages ? limits_memory_bytes() / HUGE_PARTS : 0;
+}
+
 block_t *arena_allocate(arena_t *arena, int64_t bytes)
 {
     const int64_t largest = INT64_C(1) << 46, page = sysconf(_SC_PAGESIZE);
@@ -64,14 +76,22 @@ block_t *arena_allocate(arena_t *arena, int64_t bytes)
         return NULL;
     shared_span_t span = {arena->end, (bytes + page - 1) / page * page};
     int64_t end = span.offset + (span.bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (ftruncate(arena->file, end) < 0)
+    if (!arena->is_private && ftruncate(arena->file, end) < 0)
         return NULL;
     arena->end = end;
-    void *memory = mmap(NULL, span.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, arena->file, span.offset);
+    const int access = PROT_READ | PROT_WRITE;
+    void *memory = arena->is_private
+                       ? mmap(NULL, span.bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                       : mmap(NULL, span.bytes, access, MAP_SHARED, arena->file, span.offset);
     if (memory == MAP_FAILED)
         return NULL;
     block_t *block = g_new(block_t, 1);
-    *block = (block_t){span, memory, 1};
+    *block =
+        (block_t){span, memory, 1, .is_huge = span.bytes >= HUGE_PAGE_BYTES && span.bytes <= arena->huge_bytes_left};
+    if (block->is_huge) {
+        arena->huge_bytes_left -= span.bytes;
+        madvise(memory, span.bytes, MADV_HUGEPAGE);
+    }
     g_tree_insert(arena->blocks, block, block);
     return block;
 }
@@ -80,7 +100,9 @@ void arena_release(arena_t *arena, block_t *block)
 {
     if (--block->references > 0)
         return;
-    fallocate(arena->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block->span.offset, block->span.bytes);
+    arena->huge_bytes_left += block->is_huge ? block->span.bytes : 0;
+    if (!arena->is_private)
+        fallocate(arena->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block->span.offset, block->span.bytes);
     g_tree_remove(arena->blocks, block);
 }
 

@@ -1,5 +1,5 @@
 /* A carrier is a way to run ranks: it starts, resumes and awaits them, and reaches their memory and their CPU time. It
- * knows nothing of commands or of simulated time. Its other half is inside each rank, in rank/runtime/process.c.
+ * knows nothing of commands or of simulated time. Its other half is inside each rank, in rank/runtime/carrier.h.
  *
  * A rank is stopped at first. A turn is what it does from being resumed until it stops again. */
 #ifndef RMASIM_CARRIER_CARRIER_H
@@ -31,6 +31,9 @@ typedef struct {
     int rank;
     int signal, exit_status;
     bool called_init;
+    bool overflowed, shares_heap; /* its stack; with other ranks */
+    const char *path;             /* of the file whose instruction at that offset it crashed in, or NULL */
+    uint64_t offset;
 } failure_t;
 
 /* Bytes of a rank's memory, and their place in the engine's. */
@@ -72,7 +75,7 @@ typedef struct {
     awaited_t (*await)(carrier_t *carrier, int rank, long timeout_ns);
     /* Returns false if the wall time is up first. */
     bool (*await_exit)(carrier_t *carrier, int rank);
-    /* A hint: the stopped rank's next turn is likely to come in the order of `time`. */
+    /* A hint: the stopped rank's next turn is likely to come in the order of `time`. It may be NULL. */
     void (*expect)(carrier_t *carrier, int rank, simtime_t time);
 
     /* For a rank's first command. The functions from here to `release` need it. Only a refusal sets the error. */
@@ -103,6 +106,8 @@ struct carrier {
     const carrier_ops_t *ops;
     arena_t *arena;   /* the memory that ranks can map */
     roster_t *roster; /* not to be trusted once a rank has run */
+    /* Its ranks run only while they are awaited, and their memory is as cheap to reach as the engine's. */
+    bool is_in_process;
 };
 
 /* Runs each rank as a process. None starts yet. A process may have one such carrier at a time. */

@@ -9,6 +9,15 @@
 /* The least that a rank takes: its page tables, stack, heap and channel, and the kernel's records of it. */
 enum { RANK_BYTES = 200 << 10, SPARE_PROCESSES = 16, OPEN_FILES = 16, MAPPINGS = 2048 };
 
+/* Likewise for a fiber. */
+enum { FIBER_BYTES = 24 << 10 };
+
+typedef struct {
+    const char *what;
+    int64_t needed, allowed;
+    const char *name, *remedy;
+} limit_t;
+
 /* INT64_MAX if the file is not there, or says "max". */
 static int64_t read_limit(const char *folder, const char *name)
 {
@@ -51,11 +60,27 @@ int64_t limits_max_mappings(void)
     return read_limit("/proc/sys/vm", "max_map_count");
 }
 
+int64_t limits_max_open_files(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return (int64_t)MIN(limit.rlim_max, INT64_MAX);
+}
+
 int64_t limits_memory_bytes(void)
 {
     struct sysinfo machine;
     sysinfo(&machine);
     return (int64_t)((machine.totalram + machine.totalswap) * machine.mem_unit);
+}
+
+static bool check(int ranks, const limit_t *limits, size_t count, GError **error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (limits[i].needed > limits[i].allowed)
+            return refuse(error, "%d ranks need %" PRId64 " %s, but %s allows %" PRId64 ": %s, or replay a trace",
+                          ranks, limits[i].needed, limits[i].what, limits[i].name, limits[i].allowed, limits[i].remedy);
+    return true;
 }
 
 bool limits_check_processes(int ranks, GError **error)
@@ -64,11 +89,7 @@ bool limits_check_processes(int ranks, GError **error)
     sysinfo(&machine);
     int64_t processes = (int64_t)ranks + SPARE_PROCESSES, on_machine = processes + machine.procs;
     int64_t memory = (int64_t)ranks * RANK_BYTES, channels = ((int64_t)ranks + 1) * PROCESS_STRIDE;
-    const struct {
-        const char *what;
-        int64_t needed, allowed;
-        const char *name, *remedy;
-    } limits[] = {
+    const limit_t limits[] = {
         {"processes", processes, getuid() == 0 ? INT64_MAX : raise_limit(RLIMIT_NPROC, on_machine), "ulimit -u",
          "raise nproc in /etc/security/limits.conf"},
         {"processes", processes, control_group_limit("pids.max"), "the control group's pids.max",
@@ -87,9 +108,22 @@ bool limits_check_processes(int ranks, GError **error)
          "raise systemd's MemoryMax or the container's --memory"},
         {"bytes of memory", memory, limits_memory_bytes(), "this machine", "add swap"},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
-        if (limits[i].needed > limits[i].allowed)
-            return refuse(error, "%d ranks need %" PRId64 " %s, but %s allows %" PRId64 ": %s, or replay a trace",
-                          ranks, limits[i].needed, limits[i].what, limits[i].name, limits[i].allowed, limits[i].remedy);
-    return true;
+    return check(ranks, limits, G_N_ELEMENTS(limits), error);
+}
+
+bool limits_check_fibers(int ranks, int64_t variable_bytes, GError **error)
+{
+    int64_t memory;
+    if (__builtin_mul_overflow(FIBER_BYTES + variable_bytes, ranks, &memory))
+        memory = INT64_MAX;
+    const limit_t limits[] = {
+        {"open files", OPEN_FILES, raise_limit(RLIMIT_NOFILE, INT64_MAX), "ulimit -n",
+         "raise nofile in /etc/security/limits.conf"},
+        {"bytes of a sparse file", (int64_t)2 * FOLD_BYTES, raise_limit(RLIMIT_FSIZE, INT64_MAX), "ulimit -f",
+         "start from a shell without it"},
+        {"bytes of memory", memory, control_group_limit("memory.max"), "the control group's memory.max",
+         "raise systemd's MemoryMax or the container's --memory"},
+        {"bytes of memory", memory, limits_memory_bytes(), "this machine", "add swap"},
+    };
+    return check(ranks, limits, G_N_ELEMENTS(limits), error);
 }

@@ -10,7 +10,11 @@
  * instead. */
 bool limits_check_processes(int ranks, GError **error);
 
+/* Likewise for fibers that each have so many bytes of variables. */
+bool limits_check_fibers(int ranks, int64_t variable_bytes, GError **error);
+
 int64_t limits_max_mappings(void);
+int64_t limits_max_open_files(void);
 
 /* Its memory and swap. */
 int64_t limits_memory_bytes(void);

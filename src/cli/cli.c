@@ -1,6 +1,17 @@
 #include "cli/cli.h"
 
+#include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
+
+void cli_prepare(void)
+{
+    /* Numbers and messages are the same in every locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    /* Large messages come and go. To return their memory to the system each time would triple their cost. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
 
 int cli_fail(const GError *error)
 {

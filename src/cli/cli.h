@@ -14,6 +14,9 @@ int cli_calibrate(int argc, char **argv);
 int cli_factors(int argc, char **argv);
 int cli_profile(int argc, char **argv);
 
+/* Sets this process up, before any subcommand. */
+void cli_prepare(void);
+
 /* Prints the error as one line, and returns its exit status. */
 int cli_fail(const GError *error);
 

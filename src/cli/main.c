@@ -1,8 +1,6 @@
 #include "cli/cli.h"
 #include "config.h"
 
-#include <locale.h>
-#include <malloc.h>
 #include <stdio.h>
 
 static const struct {
@@ -36,11 +34,7 @@ static void print_help(void)
 
 int main(int argc, char **argv)
 {
-    /* Numbers and messages are the same in every locale. */
-    setlocale(LC_CTYPE, "C.UTF-8");
-    /* Large messages come and go. To return their memory to the system each time would triple their cost. */
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    cli_prepare();
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
         if (g_str_equal(name, subcommands[i].name))

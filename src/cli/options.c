@@ -163,6 +163,7 @@ void options_clear(options_t *options)
     g_free(options->computation);
     g_free(options->keep_computation);
     g_free(options->factors);
+    g_free(options->carrier_reason);
     g_free(options->json);
     g_free(options->html);
     g_free(options->record);

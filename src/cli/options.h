@@ -15,7 +15,9 @@ typedef struct {
     char **settings;
     bool computes, is_raw;
     char *computation, *keep_computation, *factors; /* of `run` alone */
-    double time_limit, wall_limit;                  /* seconds; 0 for none */
+    const char *carrier;                            /* likewise, once it is chosen */
+    char *carrier_reason;
+    double time_limit, wall_limit; /* seconds; 0 for none */
     char *json, *html, *record, *otf2;
     gboolean quiet;
     char **arguments; /* what follows the options */

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "cli/backstage.h"
+#include "cli/carriers.h"
 #include "cli/simulation.h"
 #include "live/live.h"
 
@@ -64,10 +65,13 @@ static bool prepare(passes_t *passes, GError **error)
             return false;
     }
     passes->measuring.pass++;
-    passes->live = live_new(&passes->simulation->world->setup, passes->request->exact, &passes->measuring, error);
-    if (passes->live)
-        live_source(passes->live)->is_lenient = passes->request->is_lenient;
-    return passes->live && simulation_prepare(passes->simulation, live_source(passes->live), false, error);
+    const job_setup_t *setup = &passes->simulation->world->setup;
+    carrier_t *carrier = carriers_new(setup->ranks, error);
+    if (!carrier)
+        return false;
+    passes->live = live_new(setup, carrier, passes->request->exact, &passes->measuring);
+    live_source(passes->live)->is_lenient = passes->request->is_lenient;
+    return simulation_prepare(passes->simulation, live_source(passes->live), false, error);
 }
 
 /* Ranks that run side by side slow each other, in the caches or as threads of one core, and would do so in every pass.

@@ -1,5 +1,5 @@
 #include "base/units.h"
-#include "cli/passes.h"
+#include "cli/carriers.h"
 
 enum { MAX_PASSES = 1000 };
 
@@ -46,11 +46,13 @@ static bool check_computation(const options_t *options, int passes, bool debugs,
 
 int cli_run(int argc G_GNUC_UNUSED, char **argv)
 {
-    g_autofree char *debugger = NULL, *fold = NULL;
+    g_autofree char *debugger = NULL, *fold = NULL, *carrier = NULL;
     int debugged_rank = -1, passes = 1;
     g_auto(options_t) options = {0};
     gboolean exact = FALSE, is_lenient = FALSE;
     const GOptionEntry entries[] = {
+        {"carrier", 0, 0, G_OPTION_ARG_FILENAME, &carrier, "How ranks are run: auto (default), process or fiber",
+         "KIND"},
         {"debug", 0, 0, G_OPTION_ARG_INT, &debugged_rank, "Run this rank under the debugger, with standard input",
          "RANK"},
         {"debugger", 0, 0, G_OPTION_ARG_FILENAME, &debugger, "Such as valgrind; default: \"gdb --args\"", "COMMAND"},
@@ -93,5 +95,7 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
                          .library_folder = folder,
                          .debugger = debugger_words,
                          .debugged_rank = MAX(0, debugged_rank)};
-    return passes_run(&options, &(run_request_t){program, (int64_t)fold_bytes, exact, passes, is_lenient});
+    run_request_t request = {program, (int64_t)fold_bytes, exact, passes, is_lenient};
+    return carriers_choose(carrier, &request, argv, &options, &error) ? passes_run(&options, &request)
+                                                                      : cli_fail(error);
 }

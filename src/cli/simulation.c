@@ -145,6 +145,8 @@ bool simulation_prepare(simulation_t *simulation, source_t *source, bool replaye
                                 .computation = options->computation ? options->computation : options->keep_computation,
                                 .reuses_computation = options->computation,
                                 .factors = options->factors,
+                                .carrier = options->carrier,
+                                .carrier_reason = options->carrier_reason,
                                 .quiet = options->quiet,
                                 .json = options->json,
                                 .html = options->html};

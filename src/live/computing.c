@@ -24,6 +24,19 @@ static long burst_ns(const rank_t *rank)
     return rank->computing.burst / SIMTIME_NS;
 }
 
+static long allowed_lead_ns(const rank_t *rank)
+{
+    return MAX(LEAST_EXPOSED_LEAD_NS, burst_ns(rank) / EXPOSED_PARTS);
+}
+
+/* Ranks that cannot run side by side gain nothing from a look, and would only take each other's caches. */
+static long first_look_ns(const rank_t *rank)
+{
+    if (!rank->live->carrier->is_in_process)
+        return USUAL_LOOK_NS;
+    return neighbourhood_is_exposed(rank) ? allowed_lead_ns(rank) : FIRST_UNMEASURED_LOOK_NS;
+}
+
 long computing_patience(rank_t *rank, long previous_ns)
 {
     const live_t *live = rank->live;
@@ -40,7 +53,7 @@ long computing_patience(rank_t *rank, long previous_ns)
     bool takes_turns = neighbourhood_takes_turns(rank);
     long early = CLAMP(burst_ns(rank), SHORTEST_LOOK_NS, USUAL_LOOK_NS);
     if (!takes_turns)
-        return live->spin_steps && rank->home ? early : USUAL_LOOK_NS;
+        return live->spin_steps && rank->home ? early : first_look_ns(rank);
     return MAX(early, burst_ns(rank) / (rank->home->is_awaited || live->exact ? AWAITED_PARTS : EXPOSED_PARTS));
 }
 
@@ -97,11 +110,6 @@ bool computing_hold(rank_t *rank)
     if (rests)
         stop_running_freely(rank);
     return rests;
-}
-
-static long allowed_lead_ns(const rank_t *rank)
-{
-    return MAX(LEAST_EXPOSED_LEAD_NS, burst_ns(rank) / EXPOSED_PARTS);
 }
 
 static void set_overdue(rank_t *rank, long in_ns)

@@ -15,6 +15,8 @@
 #include "live/starvation.h"
 #include "live/turn.h"
 
+#include <signal.h>
+
 /* What libc's clocks start from when runs must repeat: 1 January 2020. */
 #define FIXED_EPOCH_NS INT64_C(1577836800000000000)
 
@@ -112,7 +114,7 @@ static void locate_ranks(live_t *live, const job_setup_t *setup)
     }
 }
 
-live_t *live_new(const job_setup_t *setup, bool exact, const measuring_t *measuring, GError **error)
+live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const measuring_t *measuring)
 {
     static const source_memory_t memory = {read_memory,
                                            write_memory,
@@ -121,16 +123,13 @@ live_t *live_new(const job_setup_t *setup, bool exact, const measuring_t *measur
                                            neighbourhood_before_fetch,
                                            neighbourhood_before_update,
                                            neighbourhood_after_update};
-    carrier_t *carrier = carrier_of_processes(setup->ranks, error);
-    if (!carrier)
-        return NULL;
     live_t *live = g_new(live_t, 1);
     *live = (live_t){.source = {.next = live_next,
                                 .completed = keep_completion,
                                 .entered = live_entered,
                                 .thread_done = note_thread_done,
                                 .news = tell,
-                                .expect = setup->computes ? NULL : expect,
+                                .expect = setup->computes || !carrier->ops->expect ? NULL : expect,
                                 .site_name = name_site,
                                 .memory = &memory,
                                 .caveats = g_ptr_array_new_with_free_func(g_free)},
@@ -197,10 +196,20 @@ static GError *describe_death(live_t *live, const failure_t *failure)
         g_string_append_printf(text, "was killed by signal %d (%s)", failure->signal, g_strsignal(failure->signal));
     else
         g_string_append_printf(text, "exited with status %d", failure->exit_status);
+    if (failure->path)
+        g_string_append_printf(text, " at %s",
+                               sites_name(live->sites, sites_number(live->sites, failure->path, failure->offset)));
+    if (failure->overflowed)
+        g_string_append(text, ", since its stack has overflowed");
     if (!rank->finalized && !failure->signal)
         g_string_append(text, failure->called_init ? " without MPI_Finalize" : " before MPI_Init");
     if (!rank->finalized)
         append_last_call(live, rank, text);
+    /* That is how a damaged heap shows. */
+    if (failure->shares_heap && !failure->path && !failure->overflowed &&
+        (failure->signal == SIGSEGV || failure->signal == SIGABRT))
+        g_string_append(text,
+                        ". If its heap is damaged, another rank may be to blame: --carrier process keeps them apart");
     return g_error_new_literal(RMASIM_ERROR, failure->signal ? signal_base + failure->signal : failure->exit_status,
                                text->str);
 }

@@ -18,8 +18,8 @@ typedef struct {
     factors_t *factors;
 } measuring_t;
 
-/* No rank starts yet. An `exact` run takes no shortcuts: see shortcuts.h. */
-live_t *live_new(const job_setup_t *setup, bool exact, const measuring_t *measuring, GError **error);
+/* Takes over the carrier. No rank starts yet. An `exact` run takes no shortcuts: see shortcuts.h. */
+live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const measuring_t *measuring);
 source_t *live_source(live_t *live);
 
 /* `fold_bytes` is as in roster_t. */

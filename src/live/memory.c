@@ -1,6 +1,6 @@
 #include "live/memory.h"
 
-enum { MAX_MAILED_BYTES = 16 << 10, MAX_WAITING_BYTES = MAIL_BYTES };
+enum { MAX_MAILED_BYTES = 16 << 10, MAX_MAILED_IN_PROCESS = 64, MAX_WAITING_BYTES = MAIL_BYTES };
 
 /* The kernel takes as long over one more piece of another process as over this many more bytes. */
 enum { PIECE_BYTES = 512, MAX_IMAGE_BYTES = 256 << 20 };
@@ -167,7 +167,7 @@ static image_t read_image(rank_t *rank, place_t place)
 {
     layout_extent_t extent;
     int64_t bytes;
-    if (!place.steps || !layout_measure(place.steps, place.step_count, &extent) ||
+    if (!place.steps || rank->live->carrier->is_in_process || !layout_measure(place.steps, place.step_count, &extent) ||
         __builtin_sub_overflow(extent.high, extent.low, &bytes) || bytes > MAX_IMAGE_BYTES ||
         bytes / PIECE_BYTES + 16 > extent.blocks)
         return (image_t){0};
@@ -258,7 +258,8 @@ bool memory_write(rank_t *rank, place_t place, const void *packed, int64_t bytes
     /* A running rank may look at its window, and so may a neighbour that shares the memory. */
     bool may_be_seen = exposed && !(rank->stopped && rank->alone);
     guint position = rank->writes->len;
-    if (may_be_seen || place.steps || !place.address || bytes > MAX_MAILED_BYTES ||
+    int64_t most_bytes = rank->live->carrier->is_in_process ? MAX_MAILED_IN_PROCESS : MAX_MAILED_BYTES;
+    if (may_be_seen || place.steps || !place.address || bytes > most_bytes ||
         position + mail_size(&(mail_t){.bytes = bytes}) > MAX_WAITING_BYTES)
         return write_now(rank, place, packed, bytes);
     g_byte_array_set_size(rank->writes, position + mail_size(&(mail_t){.bytes = bytes}));

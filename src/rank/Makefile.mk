@@ -37,6 +37,8 @@ EXTRA_DIST += src/rank/abi/bindings.awk
 
 include src/rank/abi/mpich/Makefile.mk
 
+include src/rank/fibers/Makefile.mk
+
 # It replaces malloc, and so is loaded only for --fold.
 ranklib_PROGRAMS += lib/rmasim/libfold.so
 lib_rmasim_libfold_so_SOURCES = src/rank/libc/malloc.c

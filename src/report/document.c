@@ -62,6 +62,8 @@ static void set_setup(json_t *root, const report_request_t *request, const job_t
     }
     set(root, "command", texts(request->command, request->command ? g_strv_length(request->command) : 0));
     set(root, "replayed", json_boolean(request->replayed));
+    set(root, "carrier", page_text(request->carrier));
+    set(root, "carrier_reason", page_text(request->carrier_reason));
     set(root, "compute", json_string(job->setup.computes ? "measured" : "none"));
     set(root, "platform", page_text(request->platform));
     set(root, "background", page_text(request->background));

@@ -8,12 +8,13 @@
 typedef struct {
     char **command; /* the program and its arguments, or the trace */
     bool replayed;
-    const char *platform, *profile; /* as the user named them; the platform is NULL for the built-in one */
-    char **settings;                /* NULL, or each KEY=VALUE of --set */
-    const char *background;         /* the trace of a second job on the network, or NULL */
-    const char *computation;        /* the file that it is kept in, or NULL */
-    bool reuses_computation;        /* from that file; and else it is written */
-    const char *factors;            /* their file, or NULL */
+    const char *platform, *profile;       /* as the user named them; the platform is NULL for the built-in one */
+    char **settings;                      /* NULL, or each KEY=VALUE of --set */
+    const char *background;               /* the trace of a second job on the network, or NULL */
+    const char *computation;              /* the file that it is kept in, or NULL */
+    bool reuses_computation;              /* from that file; and else it is written */
+    const char *factors;                  /* their file, or NULL */
+    const char *carrier, *carrier_reason; /* NULL for a replay */
     bool quiet;
     const char *json, *html; /* paths, or NULL */
 } report_request_t;

@@ -33,7 +33,7 @@ rank/mpi/coll
 rank/mpi/p2p
 rank/mpi/comm
 rank/mpi/datatype
-rank/mpi/core rank/libc
+rank/mpi/core rank/libc rank/fibers
 rank/runtime
 uses command base/simtime.h config.h rank/include
 

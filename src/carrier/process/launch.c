@@ -1,7 +1,7 @@
 #include "carrier/process/launch.h"
 
 #include "carrier/process/affinity.h"
-#include "carrier/process/program.h"
+#include "carrier/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,14 +46,6 @@ static void prepare_process(const roster_t *roster, cores_t cores)
         sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
-/* LD_PRELOAD has no way to quote a space or a colon, so such a folder goes by its descriptor. */
-static char *preloadable(const char *folder)
-{
-    if (!strpbrk(folder, " :$"))
-        return g_strdup(folder);
-    return g_strdup_printf("/proc/%d/fd/%d", getpid(), open(folder, O_PATH | O_CLOEXEC));
-}
-
 static char **set_number(char **environment, const char *name, int number)
 {
     g_autofree char *text = g_strdup_printf("%d", number);
@@ -64,20 +56,10 @@ static char **common_environment(const processes_t *all, const program_t *progra
 {
     const roster_t *roster = all->carrier.roster;
     g_autofree char *shared_path = arena_path(all->carrier.arena);
-    g_autofree char *folder = preloadable(program->library_folder);
-    /* The user's own come first, so that a profiling tool sees the calls. */
-    const char *own = g_getenv("LD_PRELOAD"), *sanitizer = g_getenv("ASAN_OPTIONS");
-    g_autofree char *folding = roster->fold_bytes ? g_strconcat(":", folder, "/libfold.so", NULL) : NULL;
-    g_autofree char *preload =
-        g_strconcat(own ? own : "", own ? ":" : "", folder, "/libmpich.so.12:", folder, "/libmpi.so.12", folding, NULL);
-    g_autofree char *sanitizer_options = g_strconcat("verify_asan_link_order=0:", sanitizer, NULL);
-    char **environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, TRUE);
+    g_autofree char *sanitizer_options = g_strconcat("verify_asan_link_order=0:", g_getenv("ASAN_OPTIONS"), NULL);
+    char **environment = program_environment(program, roster->ranks, roster->fold_bytes, NULL);
     environment = g_environ_setenv(environment, "ASAN_OPTIONS", sanitizer_options, TRUE);
-    environment = g_environ_setenv(environment, CHANNEL_VARIABLE, shared_path, TRUE);
-    /* An idle thread that spins would count as computation. */
-    environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", FALSE);
-    environment = g_environ_setenv(environment, "OMP_NUM_THREADS", "1", FALSE);
-    return set_number(environment, "PMI_SIZE", roster->ranks);
+    return g_environ_setenv(environment, CHANNEL_VARIABLE, shared_path, TRUE);
 }
 
 static bool spawn(const char *path, char **words, char **environment, bool reads_input, pid_t *pid_p, GError **error)

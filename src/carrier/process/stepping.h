@@ -1,7 +1,4 @@
-/* Holds a process as a debugger does, and tells whether it is in a loop that only another process can end.
- *
- * It is stepped until it is back at the same instruction. If its registers and its stack are then as they were, it will
- * go round for ever. Holding needs ptrace, and stepping x86-64 too. */
+/* Holds a process as a debugger does, and steps it for spin.h. Holding needs ptrace, and stepping x86-64 too. */
 #ifndef RMASIM_CARRIER_PROCESS_STEPPING_H
 #define RMASIM_CARRIER_PROCESS_STEPPING_H
 

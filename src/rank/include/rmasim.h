@@ -10,14 +10,10 @@
 extern "C" {
 #endif
 
-/* Null outside rmasim. */
+/* Null outside rmasim. The null handle is glibc's RTLD_DEFAULT, which has that name only under _GNU_SOURCE. */
 static inline void *rmasim_find_(const char *name)
 {
-    void *program = dlopen(NULL, RTLD_LAZY);
-    void *function = program ? dlsym(program, name) : NULL;
-    if (program)
-        dlclose(program);
-    return function;
+    return dlsym(NULL, name);
 }
 
 /* Threads may all look, and find the same. */

@@ -1,5 +1,6 @@
 /* libc's clocks follow simulated time, and the sleeps of the thread that calls MPI are the rank's. */
 #include "rank/libc/deadline.h"
+#include "rank/runtime/fiber.h"
 #include "rank/runtime/replacement.h"
 #include "rank/runtime/state.h"
 
@@ -12,9 +13,15 @@
 #include <threads.h>
 #include <unistd.h>
 
+/* Otherwise libc's CPU clocks are right as they are. */
+static bool corrects_cpu_clocks(void)
+{
+    return runtime->measures || runtime->fiber;
+}
+
 REPLACEMENT int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    if (runtime->measures && (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)) {
+    if (corrects_cpu_clocks() && (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)) {
         *now = timespec_of(clock_read_cpu(clock));
         return 0;
     }
@@ -26,8 +33,8 @@ REPLACEMENT int clock_gettime(clockid_t clock, struct timespec *now)
 
 REPLACEMENT clock_t clock(void)
 {
-    return runtime->measures ? clock_read_cpu(CLOCK_PROCESS_CPUTIME_ID) / (NS_PER_SECOND / CLOCKS_PER_SEC)
-                             : LIBC(clock)();
+    return corrects_cpu_clocks() ? clock_read_cpu(CLOCK_PROCESS_CPUTIME_ID) / (NS_PER_SECOND / CLOCKS_PER_SEC)
+                                 : LIBC(clock)();
 }
 
 REPLACEMENT int gettimeofday(struct timeval *restrict now, void *restrict zone)
@@ -86,7 +93,11 @@ static int sleep_for(struct timespec length, struct timespec *left, void *caller
         return 0;
     /* It may be waiting for something real: a thread, a file, a debugger. */
     deadline_t deadline = deadline_after(ns_of(&length), caller);
-    int error = LIBC(clock_nanosleep)(CLOCK_MONOTONIC, 0, &length, left);
+    int error = 0;
+    if (runtime->fiber)
+        fiber_sleep(ns_of(&length));
+    else
+        error = LIBC(clock_nanosleep)(CLOCK_MONOTONIC, 0, &length, left);
     deadline_end(&deadline, error ? error : ETIMEDOUT);
     return error;
 }

@@ -29,7 +29,7 @@ rank_sources += src/rank/mpi/rma/alloc_mem.c src/rank/mpi/rma/epoch.c src/rank/m
 	src/rank/mpi/rma/staged.c src/rank/mpi/rma/staged.h \
 	src/rank/mpi/rma/window.c src/rank/mpi/rma/window.h src/rank/mpi/rma/window_attach.c \
 	src/rank/mpi/rma/window_hints.c
-rank_sources += src/rank/mpi/environment/environment.c
+rank_sources += src/rank/mpi/environment/environment.c src/rank/mpi/environment/fibers.c
 rank_sources += src/rank/mpi/core/misuse.c src/rank/mpi/core/misuse.h
 system_tests += tests/system/lenient.sh
 rank_sources += src/rank/mpi/datatype/external32.h src/rank/mpi/io/access.c src/rank/mpi/io/external.c \

@@ -11,3 +11,4 @@ system_tests += tests/system/deadlines.sh
 rank_sources += src/rank/runtime/siblings.c src/rank/runtime/siblings.h src/rank/runtime/threads.c \
 	src/rank/runtime/threads.h
 rank_sources += src/rank/runtime/descriptors.c src/rank/runtime/descriptors.h
+rank_sources += src/rank/runtime/carrier.h src/rank/runtime/fiber.c src/rank/runtime/fiber.h

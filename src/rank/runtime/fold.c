@@ -1,6 +1,7 @@
 #include "rank/runtime/fold.h"
 
-#include "rank/runtime/process.h"
+#include "rank/runtime/carrier.h"
+#include "rank/runtime/fiber.h"
 #include "rank/runtime/replacement.h"
 #include "rank/runtime/state.h"
 
@@ -11,32 +12,29 @@
 /* It cannot use the heap, whose calls come here. Allocations past the last stay unfolded. */
 enum { MAX_FOLDED = 4096, ALIGNMENT = 4096 };
 
-typedef struct {
+typedef struct folded {
     char *address;
     size_t bytes;
 } folded_t;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static folded_t *folded;
-static int folded_count;
-static int64_t next_offset;
 
 bool fold_takes(size_t bytes)
 {
     return runtime->channel && runtime->roster->fold_bytes && bytes >= (size_t)runtime->roster->fold_bytes &&
-           bytes <= PTRDIFF_MAX && folded_count < MAX_FOLDED;
+           bytes <= PTRDIFF_MAX && runtime->folding.count < MAX_FOLDED;
 }
 
 static bool cover(folded_t range)
 {
     shared_span_t pages = runtime->roster->fold;
     for (size_t done = 0; done < range.bytes;) {
-        int64_t room = pages.bytes - next_offset, left = (int64_t)(range.bytes - done);
-        shared_span_t piece = {pages.offset + next_offset, left < room ? left : room};
-        if (!process_map(range.address + done, piece, true))
+        int64_t room = pages.bytes - runtime->folding.next_offset, left = (int64_t)(range.bytes - done);
+        shared_span_t piece = {pages.offset + runtime->folding.next_offset, left < room ? left : room};
+        if (!carrier_map(range.address + done, piece, true))
             return false;
         done += piece.bytes;
-        next_offset = (next_offset + piece.bytes) % pages.bytes;
+        runtime->folding.next_offset = (runtime->folding.next_offset + piece.bytes) % pages.bytes;
     }
     return true;
 }
@@ -49,14 +47,18 @@ void *fold_map(size_t bytes)
     if (range.address == MAP_FAILED)
         return NULL;
     pthread_mutex_lock(&mutex);
+    folded_t *folded = runtime->folding.all;
     if (!folded)
-        folded = mmap(NULL, MAX_FOLDED * sizeof *folded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    bool covered = folded != MAP_FAILED && folded_count < MAX_FOLDED && cover(range);
+        runtime->folding.all = folded =
+            mmap(NULL, MAX_FOLDED * sizeof *folded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool covered = folded != MAP_FAILED && runtime->folding.count < MAX_FOLDED && cover(range);
     if (covered)
-        folded[folded_count++] = range;
+        folded[runtime->folding.count++] = range;
     pthread_mutex_unlock(&mutex);
     if (!covered) {
         munmap(range.address, range.bytes);
+        if (runtime->fiber)
+            fiber_give_up("folds more allocations than vm.max_map_count allows one process");
         return NULL;
     }
     runtime->channel->has_folded = true;
@@ -70,12 +72,13 @@ static size_t look_up(const void *address, bool forget)
         return 0;
     size_t bytes = 0;
     pthread_mutex_lock(&mutex);
-    for (int i = 0; i < folded_count && !bytes; i++) {
+    folded_t *folded = runtime->folding.all;
+    for (int i = 0; i < runtime->folding.count && !bytes; i++) {
         if (folded[i].address != address)
             continue;
         bytes = folded[i].bytes;
         if (forget)
-            folded[i] = folded[--folded_count];
+            folded[i] = folded[--runtime->folding.count];
     }
     pthread_mutex_unlock(&mutex);
     return bytes;
@@ -92,7 +95,8 @@ bool fold_unmap(void *address)
 void fold_touch_all(void)
 {
     pthread_mutex_lock(&mutex);
-    for (int i = 0; i < folded_count; i++)
+    folded_t *folded = runtime->folding.all;
+    for (int i = 0; i < runtime->folding.count; i++)
         madvise(folded[i].address, folded[i].bytes, MADV_POPULATE_WRITE);
     pthread_mutex_unlock(&mutex);
 }

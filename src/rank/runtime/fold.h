@@ -7,6 +7,13 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    struct folded *all;
+    int count;
+    int64_t next_offset;
+} folding_t;
 
 bool fold_takes(size_t bytes);
 

@@ -26,6 +26,9 @@ const char *sanitizer_options(void)
 }
 #endif
 
+/* glibc's name for where the first thread's stack begins. */
+extern const char *stack_start __asm__("__libc_stack_end");
+
 static struct {
     handover_t *handover;
     doorbell_t *doorbells;
@@ -212,7 +215,7 @@ __attribute__((constructor)) static void attach(int argc, char **argv, char **en
         _exit(errno);
     runtime->roster = (const roster_t *)(head + ROSTER_OFFSET);
     runtime->measures = runtime->roster->measures;
-    warmth_init();
+    warmth_init(stack_start);
     runtime->links_mpi = program_links_mpi();
     pthread_atfork(NULL, NULL, detach_child);
     /* As on a terminal, so that ranks' lines neither mix nor wait for the end. */

@@ -1,7 +1,7 @@
 #include "rank/runtime/queue.h"
 
+#include "rank/runtime/carrier.h"
 #include "rank/runtime/fingerprint.h"
-#include "rank/runtime/process.h"
 #include "rank/runtime/repeats.h"
 #include "rank/runtime/state.h"
 
@@ -32,14 +32,14 @@ void queue_stop(void)
 {
     channel_t *channel = runtime->channel;
     do {
-        process_stop();
+        carrier_stop();
         take_mail(channel);
     } while (channel->more_mail);
     runtime->queue.reply = channel->reply;
     runtime->queue.allowance = channel->allowance;
     runtime->polls.leased = 0;
     runtime->queue.bytes = 0;
-    process_run_on();
+    carrier_run_on();
     stopwatch_note_stop();
 }
 

@@ -1,8 +1,8 @@
 #include "rank/runtime/runtime.h"
 
 #include "command/calls.h"
+#include "rank/runtime/carrier.h"
 #include "rank/runtime/fold.h"
-#include "rank/runtime/process.h"
 #include "rank/runtime/state.h"
 #include "rank/runtime/threads.h"
 
@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <unistd.h>
@@ -113,7 +112,9 @@ void runtime_leave(void)
 
 void runtime_allow_threads(void)
 {
-    threads_open();
+    /* A fiber can have no second thread. */
+    if (!runtime->fiber)
+        threads_open();
 }
 
 bool runtime_lock(void)
@@ -221,7 +222,7 @@ const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *co
     channel_t *channel = runtime->channel;
     if (!channel)
         runtime_abort(EXIT_FAILURE, "this MPI library works only in a program that `rmasim run` has started");
-    if (!process_claim_rank())
+    if (!carrier_claim_rank())
         runtime_abort(EXIT_FAILURE, "this rank has called MPI_Init before; it can run only one MPI program");
     runtime->queue.on_completion = on_completion;
     if (runtime->measures)
@@ -271,7 +272,7 @@ void runtime_catch_up(void)
 
 void *runtime_map(shared_span_t span, bool writable)
 {
-    void *address = writable && fold_takes(span.bytes) ? fold_map(span.bytes) : process_map(NULL, span, writable);
+    void *address = writable && fold_takes(span.bytes) ? fold_map(span.bytes) : carrier_map(NULL, span, writable);
     if (address && writable) {
         command_t command = runtime_command(COMMAND_MAP);
         warmth_note_mapping(address, span.bytes);
@@ -286,7 +287,7 @@ void *runtime_map(shared_span_t span, bool writable)
 void runtime_unmap(void *address, shared_span_t span, bool writable)
 {
     if (!fold_unmap(address))
-        munmap(address, span.bytes);
+        carrier_unmap(address, span);
     if (writable && runtime_is_open()) {
         command_t command = runtime_command(COMMAND_UNMAP);
         command.address = (uintptr_t)address;

@@ -1,8 +1,8 @@
 /* What rmasim.h calls. The ranks keep the samples in a table that they share, and of which the engine knows nothing. A
  * sample is taken as if inside an MPI call, so no other rank is resumed meanwhile. */
 #include "command/handover.h"
+#include "rank/runtime/carrier.h"
 #include "rank/runtime/fold.h"
-#include "rank/runtime/process.h"
 #include "rank/runtime/replacement.h"
 #include "rank/runtime/state.h"
 
@@ -45,7 +45,7 @@ void rmasim_charge_v1(double seconds)
 
 static sample_t *find_sample(const char *file, int line)
 {
-    if (!runtime->sampling.table && !(runtime->sampling.table = process_map(NULL, runtime->roster->samples, true)))
+    if (!runtime->sampling.table && !(runtime->sampling.table = carrier_map(NULL, runtime->roster->samples, true)))
         runtime_abort(EXIT_FAILURE, "cannot map the table of samples");
     const uint64_t fnv_prime = 1099511628211;
     uint64_t key = line;
@@ -89,6 +89,7 @@ static void end_sample(double work)
     handover_wake(&runtime->sampling.measuring->ended);
     runtime->sampling.measuring = NULL;
     runtime->current.is_sample = false;
+    carrier_set_pausable(true);
     charge(nanoseconds);
 }
 
@@ -112,6 +113,7 @@ int rmasim_sample_v1(const char *file, int line, int times, double work, int has
             fold_touch_all();
         runtime->sampling.measuring = sample;
         runtime->current.is_sample = true;
+        carrier_set_pausable(false);
         runtime->sampling.faults_before = page_faults();
         runtime->sampling.began = stopwatch_mark();
         return true;

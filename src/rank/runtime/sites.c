@@ -46,14 +46,11 @@ static uint16_t announce(uintptr_t address, uint16_t number)
         return 0;
     if (is_binding(module.path))
         return IN_BINDING;
-    sites_t *sites = &runtime->sites;
-    if (!*module.path && !sites->program) {
-        char target[PATH_MAX] = "";
-        if (readlink("/proc/self/exe", target, sizeof target - 1) < 0)
-            return 0;
-        sites->program = heap_string(target);
-    }
-    const char *path = *module.path ? module.path : sites->program;
+    /* It is the same for all ranks of a process. */
+    static char program[PATH_MAX];
+    if (!*module.path && !*program && readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        return 0;
+    const char *path = *module.path ? module.path : program;
     command_t command = runtime_command(COMMAND_SITE);
     command.new_site = number;
     command.offset = (int64_t)(module.address - module.base);

@@ -17,7 +17,6 @@ typedef struct {
     site_t *slots;
     size_t slot_count;
     uint16_t count;
-    char *program; /* its path */
     site_t first_slots[FIRST_SITE_SLOTS];
 } sites_t;
 

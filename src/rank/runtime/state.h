@@ -3,8 +3,9 @@
 #ifndef RMASIM_RANK_RUNTIME_STATE_H
 #define RMASIM_RANK_RUNTIME_STATE_H
 
-#include "command/channel.h"
+#include "command/fibers.h"
 #include "rank/runtime/clock.h"
+#include "rank/runtime/fold.h"
 #include "rank/runtime/polls.h"
 #include "rank/runtime/queue.h"
 #include "rank/runtime/runtime.h"
@@ -34,6 +35,7 @@ typedef struct {
 typedef struct {
     const roster_t *roster;
     channel_t *channel;
+    const fiber_services_t *fiber; /* NULL in a rank that is a process */
     int rank;
     bool measures;  /* as in the roster, whose page a call need not touch */
     bool links_mpi; /* since the program was loaded */
@@ -47,6 +49,7 @@ typedef struct {
     warmth_t warmth;
     rank_clock_t clock;
     sampling_t sampling;
+    folding_t folding;
     runtime_world_t world;
     struct threads *threads; /* NULL but under MPI_THREAD_MULTIPLE */
 } runtime_t;

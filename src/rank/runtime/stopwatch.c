@@ -22,6 +22,8 @@ enum { COLD_PAGES = 5, MAX_TOUCH_NS = 1000 };
 
 int64_t stopwatch_read(clockid_t clock)
 {
+    if ((clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID) && runtime->fiber)
+        return runtime->fiber->cpu_ns();
     struct timespec now;
     LIBC(clock_gettime)(clock, &now);
     return now.tv_sec * 1000000000 + now.tv_nsec;

@@ -11,9 +11,6 @@ enum { LINE_BYTES = 64 };
  * does not fit a core's cache anyway. */
 enum { BYTES_PER_NS = 64, MOST_BYTES = 512 << 10, SHORTEST_NS = 1000, LONGEST_NS = 200000 };
 
-/* glibc's name for where the first thread's stack begins. */
-extern const char *stack_start __asm__("__libc_stack_end");
-
 /* The first object is the program. */
 static int find_data(struct dl_phdr_info *object, size_t size, void *range)
 {
@@ -25,10 +22,14 @@ static int find_data(struct dl_phdr_info *object, size_t size, void *range)
     return 1;
 }
 
-void warmth_init(void)
+void warmth_init(const char *stack_top)
 {
+    /* Fibers have one heap. */
+    static const char *heap_start;
+    heap_start = heap_start ? heap_start : sbrk(0);
     dl_iterate_phdr(find_data, &runtime->warmth.data);
-    runtime->warmth.heap.start = sbrk(0);
+    runtime->warmth.heap.start = heap_start;
+    runtime->warmth.stack_top = stack_top;
 }
 
 void warmth_note_mapping(const void *start, int64_t bytes)
@@ -65,7 +66,7 @@ void warmth_restore(void)
     const char *frame = __builtin_frame_address(0);
     warmth->heap.bytes = (intptr_t)sbrk(0) - (intptr_t)warmth->heap.start;
     fetch(warmth->data, &budget);
-    fetch((range_t){frame, (intptr_t)stack_start - (intptr_t)frame}, &budget);
+    fetch((range_t){frame, (intptr_t)warmth->stack_top - (intptr_t)frame}, &budget);
     for (int i = 0; i < WARMED_MAPPINGS; i++)
         fetch(warmth->mappings[i], &budget);
     fetch(warmth->heap, &budget);

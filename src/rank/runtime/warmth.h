@@ -14,13 +14,14 @@ typedef struct {
 
 typedef struct {
     range_t data, heap, mappings[WARMED_MAPPINGS];
+    const char *stack_top;
     unsigned mapped;
     int64_t recent_ns; /* of the short bursts between two stops */
     int64_t since_stop_ns;
 } warmth_t;
 
 /* Before the program can have allocated anything. */
-void warmth_init(void);
+void warmth_init(const char *stack_top);
 
 /* Of a window, or of MPI_Alloc_mem. It need not stay mapped. */
 void warmth_note_mapping(const void *start, int64_t bytes);

@@ -1,6 +1,7 @@
-#include "carrier/process/program.h"
+#include "carrier/program.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -57,4 +58,29 @@ char *program_find(const char *name, bool *is_script_p, GError **error)
     image_t image = {g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
     *is_script_p = image.length < SELFMAG || memcmp(image.bytes, ELFMAG, SELFMAG) != 0;
     return *is_script_p || check_binary(name, image, error) ? g_steal_pointer(&path) : NULL;
+}
+
+/* LD_PRELOAD has no way to quote a space or a colon, so such a folder goes by its descriptor. That must outlast an exec
+ * of this process. */
+static char *preloadable(const char *folder)
+{
+    if (!strpbrk(folder, " :$"))
+        return g_strdup(folder);
+    return g_strdup_printf("/proc/%d/fd/%d", getpid(), open(folder, O_PATH));
+}
+
+char **program_environment(const program_t *program, int ranks, bool folds, const char *carrier_library)
+{
+    g_autofree char *folder = preloadable(program->library_folder), *size = g_strdup_printf("%d", ranks);
+    const char *const libraries[] = {"libmpich.so.12", "libmpi.so.12", folds ? "libfold.so" : NULL, carrier_library};
+    /* The user's own come first, so that a profiling tool sees the calls. */
+    g_autoptr(GString) preload = g_string_new(g_getenv("LD_PRELOAD"));
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
+        if (libraries[i])
+            g_string_append_printf(preload, "%s%s/%s", preload->len ? ":" : "", folder, libraries[i]);
+    char **environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload->str, TRUE);
+    /* An idle thread that spins would count as computation. */
+    environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", FALSE);
+    environment = g_environ_setenv(environment, "OMP_NUM_THREADS", "1", FALSE);
+    return g_environ_setenv(environment, "PMI_SIZE", size, TRUE);
 }

@@ -1,4 +1,4 @@
-#include "carrier/process/operand.h"
+#include "carrier/operand.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Which memory an x86-64 instruction names, as far as a waiting loop's instructions go. */
-#ifndef RMASIM_CARRIER_PROCESS_OPERAND_H
-#define RMASIM_CARRIER_PROCESS_OPERAND_H
+#ifndef RMASIM_CARRIER_OPERAND_H
+#define RMASIM_CARRIER_OPERAND_H
 
 #include <stdint.h>
 

@@ -12,4 +12,8 @@ char *program_find(const char *name, bool *is_script_p, GError **error);
  * from the same folder, unless that is NULL. */
 char **program_environment(const program_t *program, int ranks, bool folds, const char *carrier_library);
 
+/* Whether the command runs a binary that is linked to Open MPI. The first of its words that names a binary with any MPI
+ * decides. None of their code is run. */
+bool program_uses_open_mpi(char **command, const char *library_folder);
+
 #endif

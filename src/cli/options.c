@@ -30,8 +30,8 @@ static void add_entries(GOptionContext *context, options_t *options, texts_t *te
         {"ppn", 0, 0, text, &texts->ranks_per_host, "Ranks on each host; default: its cores", "K"},
         {"placement", 0, 0, text, &texts->order, "block (default), round-robin or random", "ORDER"},
         {"seed", 0, 0, text, &texts->seed, "Of everything random in the simulation; default: 1", "N"},
-        {"profile", 0, 0, text, &options->profile, "The MPI library's protocols and costs; default: mpich",
-         "NAME|FILE"},
+        {"profile", 0, 0, text, &options->profile,
+         "The MPI library's protocols and costs; default: the program's, or mpich", "NAME|FILE"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->settings, "Change a key; `rmasim profile` lists them",
          "KEY=VALUE"},
         {"background", 0, 0, text, &options->background, "A second job, which loops on the same network", "TRACE"},
@@ -147,6 +147,7 @@ bool options_parse(GOptionContext *context, char **argv, options_t *options, GEr
     g_auto(GStrv) words = respell(argv);
     add_entries(context, options, &texts);
     options->arguments = cli_parse(context, words, error);
+    options->has_default_profile = !options->profile;
     if (!options->profile)
         options->profile = g_strdup("mpich");
     return options->arguments && parse_texts(&texts, options, error);

@@ -11,6 +11,7 @@ enum { MAX_RANKS = 1 << 22 };
 typedef struct {
     placement_request_t placement; /* its ranks are 0 without -np */
     char *platform, *hostfile, *profile;
+    bool has_default_profile;
     char *background, *background_hostfile;
     char **settings;
     bool computes, is_raw;

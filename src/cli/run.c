@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "carrier/program.h"
 #include "cli/carriers.h"
 
 enum { MAX_PASSES = 1000 };
@@ -44,6 +45,19 @@ static bool check_computation(const options_t *options, int passes, bool debugs,
            refuse(error, "--compute none measures nothing for --keep-computation");
 }
 
+/* A script or an interpreter does not show which MPI it will load. Its ranks say so if the choice was wrong. */
+static void choose_profile(options_t *options, const char *library_folder)
+{
+    g_unsetenv(ASSUMED_PROFILE_VARIABLE);
+    if (!options->has_default_profile)
+        return;
+    if (program_uses_open_mpi(options->arguments, library_folder)) {
+        g_free(options->profile);
+        options->profile = g_strdup("openmpi");
+    }
+    g_setenv(ASSUMED_PROFILE_VARIABLE, options->profile, TRUE);
+}
+
 int cli_run(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autofree char *debugger = NULL, *fold = NULL, *carrier = NULL;
@@ -69,12 +83,11 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
         {"factors", 0, 0, G_OPTION_ARG_FILENAME, &options.factors, "Scale computation as `rmasim factors` has fitted",
          "FILE"},
         {0}};
-    g_autoptr(GOptionContext) context =
-        cli_options("run", "-np N [--] PROGRAM [ARGUMENT...]",
-                    "Runs a program built with MPICH on a simulated cluster, and predicts its time.",
-                    "  rmasim run -np 4 ./halo 50 pscw\n"
-                    "  rmasim run -np 256 --platform fat-tree --ppn 4 --compute none --html halo.html ./halo 50 fence\n"
-                    "  rmasim run -np 4 --debug 2 --debugger valgrind ./halo 1 fence\n");
+    g_autoptr(GOptionContext) context = cli_options(
+        "run", "-np N [--] PROGRAM [ARGUMENT...]", "Runs an MPI program on a simulated cluster, and predicts its time.",
+        "  rmasim run -np 4 ./halo 50 pscw\n"
+        "  rmasim run -np 256 --platform fat-tree --ppn 4 --compute none --html halo.html ./halo 50 fence\n"
+        "  rmasim run -np 4 --debug 2 --debugger valgrind ./halo 1 fence\n");
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) debugger_words = NULL;
     double fold_bytes = 0;
@@ -90,7 +103,8 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
         g_clear_pointer(&options.factors, g_free);
     }
 
-    g_autofree char *library = installation_library_path("libmpich.so.12"), *folder = g_path_get_dirname(library);
+    g_autofree char *library = installation_library_path("libmpi-rmasim.so"), *folder = g_path_get_dirname(library);
+    choose_profile(&options, folder);
     program_t program = {.command = options.arguments,
                          .library_folder = folder,
                          .debugger = debugger_words,

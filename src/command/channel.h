@@ -11,6 +11,9 @@
 
 #include <stdatomic.h>
 
+/* In the ranks' environment, the profile that rmasim has chosen if the user has not. */
+#define ASSUMED_PROFILE_VARIABLE "RMASIM_ASSUMED_PROFILE"
+
 /* Where a rank runs. */
 typedef struct {
     int32_t host;

@@ -47,7 +47,6 @@ typedef struct {
     _Atomic uint32_t bell;         /* the engine sleeps on it, as a rank does on its doorbell */
     _Atomic uint8_t engine_sleeps; /* although it has named a standby */
     uint8_t threaded;              /* when it stopped */
-    uint8_t has_open_mpi;
 
     /* Of the process that called MPI_Init, which may be the child of a script. At `proof_address` it has this pid. */
     _Atomic int32_t pid;

@@ -3,7 +3,7 @@ include src/rank/runtime/Makefile.mk
 include src/rank/mpi/Makefile.mk
 
 pkginclude_HEADERS = src/rank/include/ampi.h src/rank/include/rmasim.h
-system_tests += tests/system/abi.sh
+system_tests += tests/system/abi.sh tests/system/abis.sh tests/system/loading.sh
 
 ranklibdir = $(pkglibdir)
 ranklib_PROGRAMS =
@@ -11,23 +11,32 @@ ranklib_PROGRAMS =
 rank_cppflags = -D_GNU_SOURCE -I$(srcdir)/src -Isrc
 # An error handler may throw a C++ exception through these frames.
 rank_cflags = $(AM_CFLAGS) -fPIC -fno-plt -fexceptions -fvisibility=hidden
-# See runtime/process.c for initfirst. A shared libgcc would query the processor in every rank, which is slow in a VM.
-rank_ldflags = -shared -Wl,-Bsymbolic-functions -static-libgcc -Wl,-z,initfirst -Wl,-z,now -Wl,-z,defs \
-	-Wl,--whole-archive,librank.a,--no-whole-archive
+# A shared libgcc would query the processor in every rank, which is slow in a VM.
+rank_ldflags = -shared -Wl,-Bsymbolic-functions -static-libgcc -Wl,-z,now -Wl,-z,defs
 
-# All but the shim. It is the same for every ABI, and sees no MPI's headers.
-noinst_LIBRARIES += librank.a
-librank_a_SOURCES = $(rank_sources) $(command_sources)
-nodist_librank_a_SOURCES = src/rank/mpi/core/impl.h
-librank_a_CPPFLAGS = $(rank_cppflags)
-librank_a_CFLAGS = $(rank_cflags)
-librank_a_SHORTNAME = rank
+# All but the shims. It is the same for every ABI, and sees no MPI's headers. See runtime/process.c for initfirst.
+ranklib_PROGRAMS += lib/rmasim/libmpi-rmasim.so
+lib_rmasim_libmpi_rmasim_so_SOURCES = $(rank_sources) $(command_sources) src/rank/abi/core.c src/rank/abi/core.h
+nodist_lib_rmasim_libmpi_rmasim_so_SOURCES = src/rank/mpi/core/impl.h
+lib_rmasim_libmpi_rmasim_so_CPPFLAGS = $(rank_cppflags)
+lib_rmasim_libmpi_rmasim_so_CFLAGS = $(rank_cflags)
+lib_rmasim_libmpi_rmasim_so_LDFLAGS = $(rank_ldflags) -Wl,-z,initfirst -Wl,-soname,libmpi-rmasim.so
+lib_rmasim_libmpi_rmasim_so_LDADD = -lm
+lib_rmasim_libmpi_rmasim_so_SHORTNAME = rank
 
 bindings_inputs = $(srcdir)/src/rank/abi/bindings.awk $(srcdir)/src/command/calls.def $(srcdir)/src/command/calls_io.def
-# The second reads an ABI's preprocessed abi.h.
 write_header = $(AWK) -v part=header -f $(bindings_inputs) >$@.new && mv $@.new $@
-write_shim = $(AWK) -v part=shim -f $(bindings_inputs) - >$@.new && mv $@.new $@
-shim_sources = src/rank/abi/shim.c src/rank/abi/shim.h
+
+# A shim's rule names its abi.h and its symbols.def after these.
+shim_inputs = $(bindings_inputs) src/rank/abi/mpi.i $(srcdir)/src/rank/abi/shim.h
+write_shim = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -v part=shim -f $^ >$@.new && mv $@.new $@
+shim_sources = src/rank/abi/callbacks.c src/rank/abi/plain_status.h src/rank/abi/shim.c src/rank/abi/shim.h
+shim_cflags = $(rank_cflags)
+shim_ldflags = $(rank_ldflags) -Wl,-rpath,'$$ORIGIN'
+
+src/rank/abi/mpi.i:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && echo '#include <mpi.h>' | $(CC) -E -P $(MPICH_CPPFLAGS) - >$@.new && mv $@.new $@
+CLEANFILES += src/rank/abi/mpi.i
 
 src/rank/mpi/core/impl.h: $(bindings_inputs)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(write_header)
@@ -36,6 +45,8 @@ CLEANFILES += src/rank/mpi/core/impl.h
 EXTRA_DIST += src/rank/abi/bindings.awk
 
 include src/rank/abi/mpich/Makefile.mk
+include src/rank/abi/openmpi/Makefile.mk
+include src/rank/abi/standard/Makefile.mk
 
 include src/rank/fibers/Makefile.mk
 

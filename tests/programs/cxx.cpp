@@ -1,4 +1,4 @@
-// Checks MPICH's C++ bindings, whose callbacks and exceptions pass through the rank's library. Prints "ok".
+// Checks the C++ bindings, whose callbacks and exceptions pass through the rank's library. Prints "ok".
 #include <mpi.h>
 
 #include <cstdio>
@@ -22,8 +22,9 @@ void keep_first(const void *in, void *inout, int count, const MPI::Datatype &typ
     *static_cast<int *>(inout) = *static_cast<const int *>(in);
 }
 
-int count_deletion(MPI::Comm &, int, void *value, void *)
+int count_deletion(MPI::Comm &comm, int, void *value, void *)
 {
+    expect(comm.Get_size() == MPI::COMM_WORLD.Get_size(), "the communicator of an attribute's callback");
     deletions += *static_cast<int *>(value);
     return MPI::SUCCESS;
 }
@@ -50,6 +51,7 @@ void check_callbacks(int rank)
 void check_exceptions()
 {
     int caught = 0;
+#if !defined(OPEN_MPI) || OMPI_HAVE_CXX_EXCEPTION_SUPPORT
     MPI::COMM_WORLD.Set_errhandler(MPI::ERRORS_THROW_EXCEPTIONS);
     try {
         MPI::COMM_WORLD.Send(&caught, 1, MPI::INT, 0, -5);
@@ -57,6 +59,7 @@ void check_exceptions()
         caught = error.Get_error_class();
     }
     expect(caught == MPI::ERR_TAG, "MPI::ERRORS_THROW_EXCEPTIONS");
+#endif
     MPI::COMM_WORLD.Set_errhandler(MPI::Comm::Create_errhandler(throw_class));
     try {
         MPI::COMM_WORLD.Bcast(&caught, 1, MPI::INT, -5);

@@ -1,4 +1,4 @@
-! Checks one of MPICH's three Fortran bindings: define MPIF_H, USE_MPI or USE_MPI_F08. Prints "ok".
+! Checks one of the three Fortran bindings: define MPIF_H, USE_MPI or USE_MPI_F08. Prints "ok".
 #ifdef USE_MPI_F08
 #define HANDLE(kind) type(kind)
 #else
@@ -112,6 +112,95 @@ contains
         call expect(sources == 1 .and. .not. weighted, 'MPI_UNWEIGHTED')
     end subroutine
 
+    ! Open MPI's bindings look into the objects for these.
+    subroutine check_objects()
+        integer :: sent(ranks), received(ranks), ones(ranks), places(ranks), i, members, keyval
+        integer(MPI_ADDRESS_KIND) :: value
+        logical :: found
+        character(8) :: text
+        HANDLE(MPI_Datatype) :: types(ranks), matched
+        HANDLE(MPI_Group) :: world, part
+        HANDLE(MPI_Comm) :: comms(2)
+        HANDLE(MPI_Request) :: request, persistent
+        HANDLE(MPI_Info) :: info
+        call MPI_Comm_group(MPI_COMM_WORLD, world, error)
+        call MPI_Group_excl(world, 1, [0], part, error)
+        call MPI_Group_size(part, members, error)
+        call expect(members == ranks - 1, 'a new group')
+        call MPI_Group_difference(part, world, part, error)
+        call expect(part == MPI_GROUP_EMPTY, 'the empty group')
+
+        comms = MPI_COMM_WORLD
+        call MPI_Comm_dup(MPI_COMM_WORLD, comms(2), error)
+        sent = rank
+        ones = 1
+        places = [(4 * i, i = 0, ranks - 1)]
+        types = MPI_INTEGER
+        do i = 1, 2
+            received = -1
+            call MPI_Ialltoallw(sent, ones, places, types, received, ones, places, types, comms(i), request, error)
+            call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+            call expect(all(4 * received == places) .and. request == MPI_REQUEST_NULL, 'a datatype for each rank')
+        end do
+        call MPI_Send_init(sent, 1, MPI_INTEGER, MPI_PROC_NULL, 0, MPI_COMM_WORLD, persistent, error)
+        request = persistent
+        call MPI_Start(request, error)
+        call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+        call expect(request == persistent, 'a persistent request')
+
+        call MPI_Type_match_size(MPI_TYPECLASS_REAL, 8, matched, error)
+        call expect(matched == MPI_REAL8, 'a datatype by its size')
+        value = 7
+        call MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, keyval, value, error)
+        call MPI_Type_set_attr(matched, keyval, value + 1, error)
+        call MPI_Type_get_attr(matched, keyval, value, found, error)
+        call expect(found .and. value == 8, 'an attribute of a predefined datatype')
+
+        call MPI_Info_create(info, error)
+        call MPI_Info_set(info, ' key ', 'value', error)
+        call MPI_Info_get_nthkey(info, 0, text, error)
+        call expect(text == 'key', 'an info key')
+        call MPI_Info_get(info, 'key', 8, text, found, error)
+        call expect(found .and. text == 'value', 'an info value')
+    end subroutine
+
+    subroutine query(state, status, code)
+        integer(MPI_ADDRESS_KIND) :: state
+        integer :: code
+#ifdef USE_MPI_F08
+        type(MPI_Status) :: status
+#else
+        integer :: status(MPI_STATUS_SIZE)
+#endif
+        call MPI_Status_set_cancelled(status, .false., code)
+        state = state + 1
+    end subroutine
+
+    subroutine release(state, code)
+        integer(MPI_ADDRESS_KIND) :: state
+        integer :: code
+        handled = int(state)
+        code = MPI_SUCCESS
+    end subroutine
+
+    subroutine cancel(state, complete, code)
+        integer(MPI_ADDRESS_KIND) :: state
+        logical :: complete
+        integer :: code
+        if (.not. complete) state = state + 10
+        code = MPI_SUCCESS
+    end subroutine
+
+    subroutine check_generalized()
+        integer(MPI_ADDRESS_KIND), save :: state = 100
+        HANDLE(MPI_Request) :: request
+        call MPI_Grequest_start(query, release, cancel, state, request, error)
+        call MPI_Cancel(request, error)
+        call MPI_Grequest_complete(request, error)
+        call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+        call expect(error == MPI_SUCCESS .and. handled == 111, 'a generalized request')
+    end subroutine
+
     subroutine note_error(comm, code)
         HANDLE(MPI_Comm) :: comm
         integer :: code, ignored
@@ -154,6 +243,8 @@ program bindings
     call check_attributes()
     call check_graph()
     call check_window()
+    call check_objects()
+    call check_generalized()
     call check_errors()
     call MPI_Finalize(error)
     if (rank == 0) print '(a)', 'ok'

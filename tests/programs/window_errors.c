@@ -71,7 +71,7 @@ static void arguments(void)
     pair = committed(pair);
     mixed = committed(mixed);
     REFUSED(RMA_FLAVOR, "MPI_Win_create_dynamic", MPI_Win_attach(win, in, 4));
-    REFUSED(RMA_FLAVOR, "MPI_Win_allocate_shared", MPI_Win_shared_query(win, 0, &bytes, out, &base));
+    REFUSED(RANK, "rank 2", MPI_Win_shared_query(win, 2, &bytes, out, &base));
     REFUSED(LOCKTYPE, "7", MPI_Win_lock(7, other, 0, win));
     REFUSED(RANK, "rank 2", MPI_Win_lock(MPI_LOCK_SHARED, 2, 0, win));
     REFUSED(ASSERT, "MPI_MODE_NOPUT", MPI_Win_lock_all(MPI_MODE_NOPUT, win));

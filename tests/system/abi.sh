@@ -27,11 +27,12 @@ variables() {
 
 # The objects are found by their sources, since a build tree may have old ones.
 shopt -s nullglob
-{ (cd "$SOURCE_DIR" && find src/rank/mpi src/rank/abi -name '*.c') && echo src/rank/abi/mpich/bindings.c; } |
+{ (cd "$SOURCE_DIR" && find src/rank/mpi src/rank/abi -name '*.c') && printf 'src/rank/abi/%s/bindings.c\n' mpich openmpi standard; } |
     sort -u | while read -r source; do
     for object in "$BUILD_DIR/$(dirname "$source")"/*-"$(basename "$source" .c)".o; do
         variables "$object" | sed "s|^|$source |"
     done
 done >out
-check "the rank's MPI library and its shim have no variable but the pointer to their state, and the first state" \
-    test "$(sort out | xargs)" = "src/rank/mpi/core/library.c first src/rank/mpi/core/library.c library"
+# Open MPI's stand-ins belong to no rank.
+check "the rank's MPI library and its shims have no variable but the pointer to their state, and the first state" \
+    test "$(grep -v 'openmpi/objects.c stand_in_chunks' out | sort | xargs)" = "src/rank/mpi/core/library.c first src/rank/mpi/core/library.c library"

@@ -52,14 +52,11 @@ check "refused: a static program" refuses 'linked statically: rebuild it with mp
 smpicc "$SOURCE_DIR/examples/counter.c" -o for-smpi
 check "refused: a program from smpicc" \
     refuses 'built by smpicc: rebuild it with mpicc.mpich' rmasim run -np 2 ./for-smpi
-# Open MPI is known by its portability library, so an empty one of that name stands for it.
-cc -x c /dev/null -shared -o libopen-pal.so.0
-"$MPICC" "$SOURCE_DIR/examples/counter.c" -Wl,--no-as-needed,-rpath,"$PWD" -L. -l:libopen-pal.so.0 -o for-open-mpi
-check "refused: a program for Open MPI" \
-    refuses 'linked to Open MPI: rebuild it with mpicc.mpich' rmasim run -np 2 ./for-open-mpi
-rm libopen-pal.so.0
+cc -x c /dev/null -shared -o libgone.so
+"$MPICC" "$SOURCE_DIR/examples/counter.c" -Wl,--no-as-needed,-rpath,"$PWD" -L. -lgone -o needy
+rm libgone.so
 check "refused: a program that lacks a library" \
-    fails 125 'library or a symbol that it needs is missing' rmasim run -np 2 ./for-open-mpi
+    fails 125 'library or a symbol that it needs is missing' rmasim run -np 2 ./needy
 
 check "refused: more ranks than the machine can have" refuses 'ranks need [0-9]+ .* allows [0-9]+: ' \
     rmasim run -np 4000000 --ppn 1000 ./halo

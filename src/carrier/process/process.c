@@ -68,10 +68,6 @@ static bool copy(carrier_t *carrier, int rank, direction_t direction, const piec
 static attached_t attach(carrier_t *carrier, int rank, GError **error)
 {
     process_t *process = process_of(carrier, rank);
-    if (process->handover->has_open_mpi) {
-        (void)refuse(error, "%s is linked to Open MPI: rebuild it with mpicc.mpich", ((processes_t *)carrier)->program);
-        return ATTACH_REFUSED;
-    }
     int32_t proof = 0;
     process->pid = process->handover->pid;
     errno = 0;

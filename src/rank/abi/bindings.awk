@@ -1,9 +1,14 @@
 # Writes code from the table of calls, whose notation is explained at the top of command/calls.def.
 #
-#   awk -v part=header -f bindings.awk calls.def                           declares each impl_X
-#   awk -v part=shim -f bindings.awk calls.def - < preprocessed abi.h      defines PMPI_X, and MPI_X as its weak alias
+#   awk -v part=header -f bindings.awk calls.def                  declares each impl_X
+#   awk -v part=shim -f bindings.awk calls.def mpi.i HEADERS symbols.def     defines PMPI_X, and MPI_X as its weak alias
 #
-# A shim has each function of that ABI's mpi.h. It converts by what rank/abi/shim.h defines for each kind.
+# Every shim has each function of the table and of MPI 4.0, whose signatures are the same in all ABIs. They come from
+# mpi.i, which is MPICH's preprocessed mpi.h. The headers are searched for own_X. A shim converts by what
+# rank/abi/shim.h defines for each kind. An ABI's symbols.def says how else its functions differ:
+#
+#   EXTENSIONS(X...)    MPIX_X is the table's X         REFUSED(NAME...)    these exist, and fail by name
+#   RENAMED(Y, X)       MPIX_Y is the table's X         OMITTED(PATTERN)    it has no function whose name matches
 
 BEGIN {
     SHORT_ARRAY = 16 # is converted on the stack
@@ -12,6 +17,10 @@ BEGIN {
         is_handle[words[w]] = 1
         core_type[words[w]] = tolower(words[w]) "_handle_t"
     }
+    count = split("COMM Comm GROUP Group TYPE Datatype OP Op INFO Info WINDOW Win REQUEST Request MESSAGE Message " \
+                  "ERRHANDLER Errhandler FILE File STATUS Status", words, " ")
+    for (w = 1; w < count; w += 2)
+        abi_type[words[w]] = "MPI_" words[w + 1]
     core_type["STATUS"] = "status_t"
     core_type["ASSERTIONS"] = "assertions_t"
     core_type["AMODE"] = "amode_t"
@@ -69,9 +78,23 @@ function type_of(of_kind) {
     return of_kind in core_type ? core_type[of_kind] : "int"
 }
 
+function read_difference(word, field, count,    i) {
+    if (word == "OMITTED")
+        omitted = field[1]
+    if (word == "RENAMED")
+        renamed[extensions[++extension_count] = field[1]] = field[2]
+    for (i = 1; i <= count && word == "EXTENSIONS"; i++)
+        renamed[extensions[++extension_count] = field[i]] = field[i]
+    for (i = 1; i <= count && word == "REFUSED"; i++)
+        refusals[++refusal_count] = field[i]
+}
+
 function read_entry(text,    field, count, call, i) {
     count = split_fields(substr(text, index(text, "(") + 1, length(text) - index(text, "(") - 1), field)
     call = field[1]
+    if (text !~ /^(CALL|ALIAS)/)
+        return read_difference(substr(text, 1, index(text, "(") - 1), field, count)
+    entries[++entry_count] = call
     if (call in implemented_by)
         die(FILENAME ":" FNR ": " call " is listed twice")
     implemented_by[call] = text ~ /^ALIAS/ ? field[2] : call
@@ -84,25 +107,30 @@ function read_entry(text,    field, count, call, i) {
         read_parameter(call, i - 2, field[i])
 }
 
-function declare(call,    returned, list, i) {
-    returned = match(traits[call], /RETURNS\([^)]*/) ? substr(traits[call], RSTART + 8, RLENGTH - 8) : "int"
+function returned_by(call) {
+    return match(traits[call], /RETURNS\([^)]*/) ? substr(traits[call], RSTART + 8, RLENGTH - 8) : "int"
+}
+
+function declare(call,    list, i) {
     for (i = 1; i <= impl_arity[call]; i++)
         list = list (i > 1 ? ", " : "") impl_type[call, i]
-    printf "%s impl_%s(%s);\n", returned, call, list == "" ? "void" : list
+    printf "%s impl_%s(%s);\n", returned_by(call), call, list == "" ? "void" : list
 }
 
 # Sets result, parameters and arity for a function of mpi.h, and type and variable for each of its parameters.
 function read_prototype(text,    word, name, list, count, i, dimensions) {
     gsub(/[ \t]+/, " ", text)
     gsub(/__attribute__ ?\(\([a-z_]+\("[^"]*"\)\)\)/, "", text)
-    if (match(text, / own_[A-Za-z0-9_]+\(/))
-        is_own[substr(text, RSTART + 5, RLENGTH - 6)] = 1
+    # Not every ABI has these types, and nothing here looks into them.
+    gsub(/MPI_[A-Za-z_]+_(function|function_c|fn) /, "function_t ", text)
+    gsub(/ MPI_T_(cb_safety|source_order) /, " int ", text)
+    gsub(/MPI_T_(enum|cvar_handle|pvar_handle|pvar_session|event_registration|event_instance) /, "tool_handle_t ", text)
     text = trim(text)
-    if (text !~ /^[A-Za-z_]+ MPIX?_[A-Za-z0-9_]+ ?\(/ || text ~ /^typedef/)
+    if (text !~ /^[A-Za-z_0-9]+ MPI_[A-Za-z0-9_]+ ?\(/ || text ~ /^typedef/)
         return
     split(text, word, /[ (]/)
     name = word[2]
-    if (name in result)
+    if (name in result || name ~ /_(c2f|f2c|toint|fromint)$/ && name !~ /Status/)
         return
     functions[++function_count] = name
     result[name] = word[1]
@@ -119,6 +147,17 @@ function read_prototype(text,    word, name, list, count, i, dimensions) {
         type[name, i] = trim(substr(list[i], 1, RSTART - 1)) dimensions
         arity[name] = i
     }
+}
+
+# For a function that mpi.h lacks.
+function make_prototype(name, call,    i, list, of_type) {
+    for (i = 1; i <= impl_arity[call]; i++) {
+        of_type = impl_type[call, i]
+        if ((call, i) in kind && (kind[call, i] in abi_type || kind[call, i] == "KEYVAL"))
+            sub(/[a-z]+(_handle)?_t/, kind[call, i] in abi_type ? abi_type[kind[call, i]] : "int", of_type)
+        list = list (i > 1 ? ", " : "") of_type " given" i
+    }
+    read_prototype(returned_by(call) " " name "(" (list == "" ? "void" : list) ")")
 }
 
 function machine_type(text) {
@@ -138,11 +177,9 @@ function only_widens(narrow, wide,    i, from, to) {
     return 1
 }
 
-# The function's entry in the table, or "". One that is newer than mpi.h's standard has the prefix MPIX_ there.
+# The function's entry in the table, or "".
 function entry_of(name,    call) {
     call = substr(name, index(name, "_") + 1)
-    if (name ~ /^MPIX_/ && ("MPI_" call) in result)
-        return ""
     if (call in implemented_by)
         return call
     return sub(/_c$/, "", call) && (call in implemented_by) && only_widens("MPI_" call, name) ? call : ""
@@ -189,6 +226,7 @@ function convert_pointer(name, call, i,    of_kind, way, given, own, theirs, our
     theirs = given "[i]"
     ours = own "[i]"
     count = (call, i) in extent ? extent[call, i] : 1
+    sub(/^[a-z_]+\(/, "core.&", count)
     if (of_kind == "STATUS")
         ignored = given " == " (count == 1 ? "MPI_STATUS_IGNORE" : "MPI_STATUSES_IGNORE")
     printf "    int64_t length%d = !%s%s ? 0 : %s;\n", i, given, ignored == "" ? "" : " || " ignored, count
@@ -214,7 +252,7 @@ function convert_pointer(name, call, i,    of_kind, way, given, own, theirs, our
     if (of_kind == "STATUS")
         printf "    if (%s)\n        %s = SIM_STATUS_IGNORE;\n", ignored, own
     if (room > 1)
-        printf "    if (length%d > %d)\n        %s = heap_resize(NULL, length%d, sizeof *%s);\n", i, room, own, i, own
+        printf "    if (length%d > %d)\n        %s = core.heap_resize(NULL, length%d, sizeof *%s);\n", i, room, own, i, own
     printf "%s", for_each(i, ours " = " load)
     store = way == "const" ? "" : for_each(i, store)
     return store (room > 1 ? sprintf("    if (length%d > %d)\n        free(%s);\n", i, room, own) : "")
@@ -233,7 +271,7 @@ function write_converted_call(name, call,    i, list, after) {
     for (i = 1; i <= arity[name]; i++)
         if ((call, i) in access)
             after = after convert_pointer(name, call, i)
-    printf "    %s outcome = impl_%s(%s);\n%s", result[name], call, list, after
+    printf "    %s outcome = core.impl_%s(%s);\n%s", result[name], call, list, after
 }
 
 function write_own_call(name, call,    i, list) {
@@ -249,11 +287,13 @@ function write_call(name, entry,    call, sends) {
         die(entry " is an alias of a function that is not listed")
     sends = traits[call] ~ /SENDS/
     if (traits[call] !~ /ANYTIME/)
-        printf "    binding_require_running(CALL_%s);\n", entry
-    if (sends)
-        printf "    runtime_enter(CALL_%s, __builtin_return_address(0));\n", entry
+        printf "    core.binding_require_running(&abi, CALL_%s);\n", entry
     else
-        print "    RUNTIME_LOCK;"
+        print "    core.binding_use_abi(&abi);"
+    if (sends)
+        printf "    core.runtime_enter(CALL_%s, __builtin_return_address(0));\n", entry
+    else
+        print "    SHIM_LOCK;"
     if (result[name] == "int")
         printf "    handle_t culprit = %s;\n", culprit(name)
     if (call in is_own)
@@ -261,33 +301,79 @@ function write_call(name, entry,    call, sends) {
     else
         write_converted_call(name, call)
     if (sends)
-        print "    runtime_leave();"
+        print "    core.runtime_leave();"
     if (result[name] == "int") {
         print "    if (outcome != MPI_SUCCESS)"
-        printf "        return errhandler_raise(CALL_%s, culprit, outcome, __builtin_return_address(0));\n", entry
+        printf "        return core.errhandler_raise(CALL_%s, culprit, outcome, __builtin_return_address(0));\n", entry
     }
     print "    return outcome;"
 }
 
 function write_refusal(name) {
-    printf "    %sbinding_refuse(\"%s\", %s, __builtin_return_address(0));\n", result[name] == "int" ? "return " : "",
-           name, culprit(name)
-    if (result[name] != "int")
-        print "    return 0;"
+    refused_list = refused_list "    \"" name "\",\n"
+    print "    core.binding_use_abi(&abi);\n    SHIM_LOCK;"
+    printf "    return core.binding_refuse(\"%s\", %s, __builtin_return_address(0));\n", name, culprit(name)
 }
 
-function define(name) {
-    printf "\nEXPORT %s P%s(%s)\n{\n", result[name], name, parameters[name]
+function define(name, exported_name) {
+    printf "\nMPI_FUNCTION(%s, %s, (%s))\n{\n", result[name], exported_name, parameters[name]
     if (entry_of(name) != "")
         write_call(name, entry_of(name))
     else
         write_refusal(name)
-    printf "}\nEXPORT %s %s(%s) __attribute__((weak, alias(\"P%s\")));\n", result[name], name, parameters[name], name
+    print "}"
+}
+
+function is_extension(name) {
+    return entry_of(name) != "" && traits[implemented_by[entry_of(name)]] ~ /EXTENSION/
+}
+
+function write_shim(    i, name) {
+    print "#include ABI_HEADER\n#include <stdlib.h>\ntypedef void *tool_handle_t;"
+    print "#pragma GCC diagnostic ignored \"-Wunused-parameter\""
+    for (i = 1; i <= entry_count; i++)
+        make_prototype("MPI_" entries[i], implemented_by[entries[i]])
+    for (i = 1; i <= function_count; i++)
+        if (!is_extension(functions[i]) && (omitted == "" || functions[i] !~ omitted))
+            define(functions[i], functions[i])
+    for (i = 1; i <= extension_count; i++) {
+        name = "MPI_" renamed[extensions[i]]
+        if (is_extension(name))
+            define(name, "MPIX_" extensions[i])
+        else
+            printf "MPI_SYNONYM(MPIX_%s, %s);\n", extensions[i], name
+    }
+    for (i = 1; i <= refusal_count; i++) {
+        if (refusals[i] in result)
+            continue
+        printf "\nMPI_FUNCTION(int, %s, (void))\n{\n", refusals[i]
+        write_refusal(refusals[i])
+        print "}"
+    }
+    printf "\nconst call_name_t refused_calls[] = {\n%s    \"\"};\n", refused_list
+}
+
+function write_header(    c) {
+    print "#pragma once\n#include \"rank/mpi/core/api.h\""
+    for (c = 1; c <= call_count; c++)
+        if (traits[calls[c]] !~ /IN_SHIM/)
+            declare(calls[c])
+    printf "#define IMPLEMENTATIONS(X)"
+    for (c = 1; c <= call_count; c++)
+        if (traits[calls[c]] !~ /IN_SHIM/)
+            printf " \\\n    X(impl_%s)", calls[c]
+    print ""
+}
+
+FILENAME ~ /\.h$/ {
+    if (match($0, /^int own_[A-Za-z0-9_]+\(/))
+        is_own[substr($0, 9, RLENGTH - 9)] = 1
+    next
 }
 
 # An entry goes on while its line ends with a comma.
 FILENAME ~ /\.def$/ {
-    if (/^(CALL|ALIAS)\(/ || entry_text != "")
+    if (/^[A-Z]+\(/ || entry_text != "")
         entry_text = entry_text $0
     if (entry_text ~ /\)$/) {
         read_entry(entry_text)
@@ -307,20 +393,8 @@ END {
     if (failed)
         exit 1
     print "/* Made by src/rank/abi/bindings.awk. */"
-    if (part == "header") {
-        print "#pragma once\n#include \"rank/mpi/core/api.h\""
-        for (c = 1; c <= call_count; c++)
-            if (traits[calls[c]] !~ /IN_SHIM/)
-                declare(calls[c])
-        exit
-    }
-    print "#include \"rank/abi/shim.h\""
-    count = split("coll/type_counts core/binding core/errhandler datatype/contents", words, " ")
-    for (w = 1; w <= count; w++)
-        print "#include \"rank/mpi/" words[w] ".h\""
-    print "#include <stdlib.h>"
-    print "#pragma GCC diagnostic ignored \"-Wunused-parameter\""
-    print "#pragma GCC diagnostic ignored \"-Wmissing-prototypes\""
-    for (f = 1; f <= function_count; f++)
-        define(functions[f])
+    if (part == "header")
+        write_header()
+    else
+        write_shim()
 }

@@ -1,28 +1,89 @@
-/* A shim gives the library one MPI's ABI. It is the functions that bindings.awk writes, shim.c, and that ABI's folder.
- * These are its conversions: KIND_to_core makes the library's value from the program's, and KIND_to_abi the reverse.
+/* A shim is a library with the name and the ABI of one MPI, which passes each call on to the rank's library. It is the
+ * functions that bindings.awk writes, shim.c, callbacks.c, and that ABI's folder. These are its conversions:
+ * KIND_to_core makes the library's value from the program's, and KIND_to_abi the reverse.
  *
- * They are the same for every ABI, and go by the names in its mpi.h. The rest comes from the folder's abi.h:
+ * They are the same for every ABI, and go by MPI's names. The folder's abi.h includes this file, once it has defined:
  *
- *   - the MPI_ names of rank/mpi/core/api.h that its mpi.h spells otherwise or lacks: a handle that it lacks is null;
- *   - LAST_ERROR_CLASS;
+ *   - MPI's types, and the MPI_ names of rank/mpi/core/api.h: a handle that the ABI lacks is null;
+ *   - ABI_NAME, ABI_PROFILE, LIBRARY_VERSION, STANDARD_ABI_VERSION and _SUBVERSION, LAST_ERROR_CLASS, DUP_FUNCTION;
+ *   - any_handle_t, the C type of a communicator, a window and a datatype;
  *   - created_handle and created_index, between the program's handle and an index;
- *   - abi_status_bytes, abi_status_cancelled and abi_status_set_count, for the private fields of a status;
+ *   - handle_to_integer and handle_from_integer, between the program's handle and Fortran's;
+ *   - abi_status_bytes, abi_status_cancelled, abi_status_set_count and abi_status_is_ignored;
  *   - own_X, for each function X that it implements itself, on the program's arguments.
  *
- * The folder also defines abi_open, and the calls of the program's functions in rank/mpi/core/abi.h. */
+ * The folder also defines abi_open and `proxies`, and lists in symbols.def how its functions differ from MPI's. */
 #ifndef RMASIM_RANK_ABI_SHIM_H
 #define RMASIM_RANK_ABI_SHIM_H
 
 #include "command/assertions.h"
 #include "command/command.h"
-#include "rank/mpi/core/abi.h"
+#include "rank/abi/core.h"
 
 #include <limits.h>
 
-#define EXPORT __attribute__((visibility("default")))
+/* For `fail`. */
+#define error_new core.error_new
 
-/* The Makefile names the folder. */
-#include ABI_HEADER
+extern const abi_t abi;
+extern const call_name_t refused_calls[];
+
+/* Begins the definition of PMPI_X, with MPI_X as its weak alias. Their C names differ, so they do not clash with the
+ * declarations and macros of an mpi.h. */
+#define MPI_FUNCTION(result, name, parameters) \
+    EXPORT result shim_##name parameters __asm__("P" #name); \
+    EXPORT __typeof__(shim_##name) weak_##name __asm__(#name) __attribute__((weak, alias("P" #name))); \
+    result shim_##name parameters
+
+#define MPI_SYNONYM(name, other) \
+    EXPORT __typeof__(shim_##other) shim_##name __asm__("P" #name) __attribute__((alias("P" #other))); \
+    EXPORT __typeof__(shim_##other) weak_##name __asm__(#name) __attribute__((weak, alias("P" #other)))
+
+#define EXPORT_AS(name, function) \
+    EXPORT __typeof__(function) shim_##name __asm__(#name) __attribute__((alias(#function)))
+
+/* Under each name that a Fortran compiler may give it. */
+#define EXPORT_TO_FORTRAN(NAME, name, function) \
+    EXPORT_AS(NAME, function); \
+    EXPORT_AS(name, function); \
+    EXPORT_AS(name##_, function); \
+    EXPORT_AS(name##__, function)
+
+/* As RUNTIME_LOCK. */
+#define SHIM_LOCK __attribute__((cleanup(shim_unlock), unused)) bool is_locked = core.runtime_lock()
+
+static inline void shim_unlock(const bool *is_locked)
+{
+    core.runtime_unlock(is_locked);
+}
+
+/* How the bindings of other languages want a callback called that has a proxy. Like those of rank/mpi/core/abi.h. */
+typedef struct {
+    int (*copy_attribute)(callback_t copy, handle_t object, int keyval, void *state, attribute_value_t attribute,
+                          void **copy_p, int *wanted_p);
+    int (*delete_attribute)(callback_t delete, handle_t object, int keyval, void *state, attribute_value_t attribute);
+    int (*handle_error)(callback_t handler, handle_kind_t kind, uintptr_t object, int code);
+    void (*reduce)(callback_t operation, void *in, void *inout, int count, MPI_Datatype datatype);
+} proxies_t;
+
+extern const proxies_t proxies;
+
+int own_Get_version(int *version, int *subversion);
+int own_Abi_get_version(int *major, int *minor);
+int own_Get_library_version(char *version, int *length);
+int own_Status_c2f(const void *from, void *to);
+int own_Status_f2c(const void *from, void *to);
+int own_Status_c2f08(const void *from, void *to);
+int own_Status_f082c(const void *from, void *to);
+int own_Status_f2f08(const void *from, void *to);
+int own_Status_f082f(const void *from, void *to);
+
+/* For the internal functions that bindings call. shim_raise runs the error handler if the code is an error. */
+int shim_raise(call_t call, handle_t culprit, int code);
+int shim_get_attribute(handle_kind_t kind, handle_t handle, int keyval, void *value, int *flag, value_form_t form);
+int shim_set_attribute(handle_kind_t kind, handle_t handle, int keyval, void *value, value_form_t form);
+
+uintptr_t handle_to_abi(handle_kind_t kind, handle_t handle);
 
 /* What a call's result is until the call sets it. */
 #define HANDLE_UNSET UINT64_MAX
@@ -32,8 +93,8 @@
 #define CASE_CORE_RETURN_ABI(name) case SIM_##name: return MPI_##name;
 /* clang-format on */
 
-#define HANDLE_CONVERSIONS(kind, KIND, abi_t, null) \
-    static inline handle_t kind##_to_core(abi_t value) \
+#define HANDLE_CONVERSIONS(kind, KIND, its_t, null) \
+    static inline handle_t kind##_to_core(its_t value) \
     { \
         uintptr_t index = created_index(HANDLE_##KIND, (uintptr_t)value); \
         if (index < MAX_OBJECT_ID) \
@@ -43,16 +104,16 @@
         PREDEFINED_##KIND##S(IF_ABI_RETURN_CORE); \
         return HANDLE(HANDLE_INVALID, HANDLE_##KIND, (uintptr_t)value); \
     } \
-    static inline abi_t kind##_to_abi(handle_t handle) \
+    static inline its_t kind##_to_abi(handle_t handle) \
     { \
         if (handle_origin(handle) == HANDLE_CREATED) \
-            return (abi_t)created_handle(HANDLE_##KIND, handle_index(handle)); \
+            return (its_t)created_handle(HANDLE_##KIND, handle_index(handle)); \
         switch (handle) { \
             PREDEFINED_##KIND##S(CASE_CORE_RETURN_ABI); \
         case HANDLE_NULL: \
             return null; \
         default: \
-            return (abi_t)(intptr_t)handle_index(handle); \
+            return (its_t)(intptr_t)handle_index(handle); \
         } \
     }
 

@@ -1,4 +1,5 @@
 # MPI's semantics. Each folder includes only those that come before it here.
+rank_sources += src/rank/mpi/core/abi.c
 rank_sources += src/rank/mpi/core/abi.h src/rank/mpi/core/api.h src/rank/mpi/core/attribute.c \
 	src/rank/mpi/core/attribute.h src/rank/mpi/core/binding.c src/rank/mpi/core/binding.h \
 	src/rank/mpi/core/errhandler.c src/rank/mpi/core/errhandler.h src/rank/mpi/core/error.c src/rank/mpi/core/error.h \
@@ -35,3 +36,4 @@ system_tests += tests/system/lenient.sh
 rank_sources += src/rank/mpi/datatype/external32.h src/rank/mpi/io/access.c src/rank/mpi/io/external.c \
 	src/rank/mpi/io/external.h src/rank/mpi/io/file.c src/rank/mpi/io/file.h src/rank/mpi/io/pointers.c \
 	src/rank/mpi/io/view.c src/rank/mpi/io/view.h
+rank_sources += src/rank/mpi/environment/imports.c src/rank/mpi/environment/imports.h src/rank/mpi/environment/machine.c

@@ -5,6 +5,7 @@ rank_sources = src/rank/runtime/clock.c src/rank/runtime/clock.h src/rank/runtim
 	src/rank/runtime/repeats.h src/rank/runtime/replacement.h src/rank/runtime/runtime.c src/rank/runtime/runtime.h \
 	src/rank/runtime/samples.c src/rank/runtime/sites.c src/rank/runtime/sites.h src/rank/runtime/state.h \
 	src/rank/runtime/stopwatch.c src/rank/runtime/stopwatch.h src/rank/runtime/warmth.c src/rank/runtime/warmth.h
+rank_sources += src/rank/runtime/loading.c src/rank/runtime/loading.h src/rank/runtime/modules.c src/rank/runtime/modules.h
 rank_sources += src/rank/libc/clocks.c src/rank/libc/deadline.c src/rank/libc/deadline.h src/rank/libc/output.c \
 	src/rank/libc/timers.c src/rank/libc/waits.c
 system_tests += tests/system/deadlines.sh

@@ -15,7 +15,7 @@ void fiber_sleep(int64_t ns);
 /* Ends the run, since the rank does what only a process can. `deed` follows "the program". */
 _Noreturn void fiber_give_up(const char *deed);
 
-/* For libfibers.so. The library of every ABI exports it. */
+/* For libfibers.so. */
 typedef struct {
     void *state_pointers[2]; /* their addresses. Besides these, only its thread-local variables are a rank's own */
     void (*begin)(const fiber_start_t *start);

@@ -3,11 +3,11 @@
 #include "rank/runtime/process.h"
 
 #include "command/handover.h"
+#include "rank/runtime/loading.h"
 #include "rank/runtime/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -50,12 +50,6 @@ void *process_map(void *address, shared_span_t span, bool writable)
     return address == MAP_FAILED ? NULL : address;
 }
 
-static int is_open_mpi(struct dl_phdr_info *object, size_t size, void *unused)
-{
-    (void)size, (void)unused;
-    return strstr(object->dlpi_name, "/libopen-pal") != NULL;
-}
-
 bool process_claim_rank(void)
 {
     handover_t *handover = process.handover;
@@ -65,7 +59,6 @@ bool process_claim_rank(void)
         return false;
     handover->proof_address = (uintptr_t)&process.pid;
     handover->single_threaded_address = (uintptr_t)&__libc_single_threaded;
-    handover->has_open_mpi = dl_iterate_phdr(is_open_mpi, NULL);
     return true;
 }
 
@@ -116,35 +109,6 @@ void process_run_on(void)
     atomic_store_explicit(&process.handover->turn, TURN_RUNNING, memory_order_release);
 }
 
-static bool needs_mpi(const struct link_map *object)
-{
-    const char *strings = NULL;
-    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRTAB)
-            strings = (const char *)entry->d_un.d_ptr;
-    for (const ElfW(Dyn) *entry = object->l_ld; strings && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED && strncmp(strings + entry->d_un.d_val, "libmpi", strlen("libmpi")) == 0)
-            return true;
-    return false;
-}
-
-static bool program_links_mpi(void)
-{
-    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
-        if (!strstr(object->l_name, "/libmpi") && needs_mpi(object))
-            return true;
-    return false;
-}
-
-static char **find_variable(char **environment, const char *name)
-{
-    size_t length = strlen(name);
-    for (; *environment; environment++)
-        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
-            return environment;
-    return NULL;
-}
-
 static void die_with_parent(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -184,10 +148,10 @@ static void become_rank(int rank, char **environment)
         _exit(EXIT_FAILURE);
 
     snprintf(rank_entry, sizeof rank_entry, RANK_VARIABLE "=%d", rank);
-    *find_variable(environment, RANK_VARIABLE) = rank_entry;
+    *loading_find_variable(environment, RANK_VARIABLE) = rank_entry;
     if (process.launch.sets_threads) {
         snprintf(threads_entry, sizeof threads_entry, "OMP_NUM_THREADS=%d", runtime->roster->locations[rank].cores);
-        *find_variable(environment, "OMP_NUM_THREADS") = threads_entry;
+        *loading_find_variable(environment, "OMP_NUM_THREADS") = threads_entry;
     }
     if (rank > 0) {
         close(STDIN_FILENO);
@@ -197,10 +161,12 @@ static void become_rank(int rank, char **environment)
 
 __attribute__((constructor)) static void attach(int argc, char **argv, char **environment)
 {
-    (void)argc, (void)argv;
-    char **path = find_variable(environment, CHANNEL_VARIABLE), **rank = find_variable(environment, RANK_VARIABLE);
+    (void)argc;
+    char **path = loading_find_variable(environment, CHANNEL_VARIABLE),
+         **rank = loading_find_variable(environment, RANK_VARIABLE);
     if (!path || !rank)
         return;
+    loading_correct(argv, environment);
     die_with_parent();
     snprintf(process.shared_path, sizeof process.shared_path, "%s", strchr(*path, '=') + 1);
     launch_t *launch = &process.launch;
@@ -216,7 +182,7 @@ __attribute__((constructor)) static void attach(int argc, char **argv, char **en
     runtime->roster = (const roster_t *)(head + ROSTER_OFFSET);
     runtime->measures = runtime->roster->measures;
     warmth_init(stack_start);
-    runtime->links_mpi = program_links_mpi();
+    runtime->links_mpi = loading_links_mpi();
     pthread_atfork(NULL, NULL, detach_child);
     /* As on a terminal, so that ranks' lines neither mix nor wait for the end. */
     if (runtime->links_mpi)

@@ -1,6 +1,7 @@
 #include "rank/runtime/sites.h"
 
 #include "rank/runtime/heap.h"
+#include "rank/runtime/modules.h"
 #include "rank/runtime/state.h"
 
 #include <limits.h>
@@ -35,7 +36,7 @@ static int holds_address(struct dl_phdr_info *object, size_t size, void *argumen
 
 static bool is_binding(const char *path)
 {
-    return strstr(path, "/libmpi") || strstr(path, "/libcaf_");
+    return module_is_binding(path) || strstr(path, "/libcaf_");
 }
 
 static uint16_t announce(uintptr_t address, uint16_t number)

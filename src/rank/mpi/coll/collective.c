@@ -81,6 +81,7 @@ void collective_list_sizes(collective_t *collective, numbers_t counts, const dat
 void collective_reduce(collective_t *collective, const op_t *op, int operands, items_t result)
 {
     collective->op = *op;
+    closure_retain(op->callback.closure);
     collective->command.element = op->element;
     collective->command.reduction = op->reduction;
     collective->operands = op->reduction == REDUCE_USER ? operands : 0;
@@ -222,6 +223,7 @@ static void destroy(request_t *request)
     release_pieces(&collective->given);
     release_pieces(&collective->taken);
     release_pieces(&collective->kept);
+    closure_release(collective->op.callback.closure);
     free(collective->list);
     comm_release(collective->comm);
 }

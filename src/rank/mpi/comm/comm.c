@@ -229,5 +229,5 @@ int impl_Comm_get_info(comm_handle_t handle, info_handle_t *info_used)
     TRY(impl_Info_create(info_used));
     for (unsigned i = 0; i < ASSERTION_COUNT; i++)
         TRY(impl_Info_set(*info_used, assertion_keys[i], comm->assertions >> i & 1 ? "true" : "false"));
-    return SIM_SUCCESS;
+    return impl_Info_set(*info_used, MEMORY_KINDS_KEY, MEMORY_KINDS);
 }

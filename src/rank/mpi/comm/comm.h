@@ -10,6 +10,9 @@
 #include "rank/mpi/core/object.h"
 #include "rank/runtime/runtime.h"
 
+/* The one kind of hardware by which a communicator can be split. */
+#define HOST_RESOURCE "rmasim://host"
+
 typedef struct topology topology_t;
 
 typedef struct {

@@ -111,8 +111,10 @@ int impl_Comm_split_type(comm_handle_t handle, int type, int key, info_handle_t 
     if (type != SIM_UNDEFINED && (type < SIM_COMM_TYPE_SHARED || type > SIM_COMM_TYPE_NEIGHBORHOOD))
         return fail(SIM_ERR_ARG, "%d is not a split type", type);
     TRY(info_check(info));
-    const char *resource = type == SIM_COMM_TYPE_HW_GUIDED ? info_value(info, "mpi_hw_resource_type") : NULL;
-    bool by_host = type == SIM_COMM_TYPE_SHARED || (resource && strcmp(resource, "mpi_shared_memory") == 0);
+    bool is_guided = type == SIM_COMM_TYPE_HW_GUIDED || type == SIM_COMM_TYPE_RESOURCE_GUIDED;
+    const char *resource = is_guided ? info_value(info, "mpi_hw_resource_type") : NULL;
+    bool by_host = type == SIM_COMM_TYPE_SHARED ||
+                   (resource && (strcmp(resource, "mpi_shared_memory") == 0 || strcmp(resource, HOST_RESOURCE) == 0));
     comm_t *comm = parent->is_inter ? comm_split_inter(parent, by_host ? runtime_host() : SIM_UNDEFINED, key)
                                     : comm_split(parent, by_host ? 0 : SIM_UNDEFINED, key, FLAG_BY_HOST);
     if (comm)

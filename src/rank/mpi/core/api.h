@@ -65,7 +65,8 @@ static inline int handle_index(handle_t handle)
     X(CHARACTER) X(LOGICAL) X(INTEGER1) X(INTEGER2) X(INTEGER4) X(INTEGER8) X(REAL) X(REAL4) X(REAL8) X(REAL16) \
     X(COMPLEX) X(DOUBLE_COMPLEX) X(COMPLEX8) X(COMPLEX16) X(COMPLEX32) \
     X(SHORT_INT) X(2INT) X(LONG_INT) X(FLOAT_INT) X(DOUBLE_INT) X(LONG_DOUBLE_INT) X(2INTEGER) X(2REAL) \
-    X(2DOUBLE_PRECISION) X(PACKED) X(LB) X(UB)
+    X(2DOUBLE_PRECISION) X(PACKED) X(LB) X(UB) \
+    X(LOGICAL1) X(LOGICAL2) X(LOGICAL4) X(LOGICAL8) X(LOGICAL16) X(INTEGER16) X(REAL2) X(COMPLEX4) X(BFLOAT16)
 /* Their indices are the reduction_t. */
 #define PREDEFINED_OPS(X) \
     X(MAX) X(MIN) X(SUM) X(PROD) X(LAND) X(BAND) X(LOR) X(BOR) X(LXOR) X(BXOR) X(MINLOC) X(MAXLOC) X(REPLACE) X(NO_OP)
@@ -87,7 +88,8 @@ static inline int handle_index(handle_t handle)
 #define THREAD_LEVEL_CONSTANTS(X) X(THREAD_SINGLE) X(THREAD_FUNNELED) X(THREAD_SERIALIZED) X(THREAD_MULTIPLE)
 #define COMPARISON_CONSTANTS(X) X(IDENT) X(CONGRUENT) X(SIMILAR) X(UNEQUAL)
 #define COMM_TYPE_CONSTANTS(X) \
-    X(COMM_TYPE_SHARED) X(COMM_TYPE_HW_GUIDED) X(COMM_TYPE_HW_UNGUIDED) X(COMM_TYPE_NEIGHBORHOOD)
+    X(COMM_TYPE_SHARED) X(COMM_TYPE_HW_GUIDED) X(COMM_TYPE_RESOURCE_GUIDED) X(COMM_TYPE_HW_UNGUIDED) \
+    X(COMM_TYPE_NEIGHBORHOOD)
 #define SPLIT_TYPE_CONSTANTS(X) COMM_TYPE_CONSTANTS(X) NUMBER_CONSTANTS(X)
 #define TOPOLOGY_CONSTANTS(X) X(CART) X(GRAPH) X(DIST_GRAPH)
 #define LOCK_TYPE_CONSTANTS(X) X(LOCK_SHARED) X(LOCK_EXCLUSIVE)
@@ -180,7 +182,9 @@ enum {
     X(RMA_FLAVOR, "wrong flavor of window") \
     X(SESSION, "invalid session") \
     X(PROC_ABORTED, "a process has aborted") \
-    X(VALUE_TOO_LARGE, "value too large")
+    X(VALUE_TOO_LARGE, "value too large") \
+    X(ERRHANDLER, "invalid error handler") \
+    X(ABI, "it does not fit the ABI")
 
 /* Constants all differ, and are so far below 0 that none is a rank, a tag, a count or a color. So any other number
  * passes a shim as it is, and one that is invalid for the program is invalid here. */

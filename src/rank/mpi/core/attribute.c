@@ -11,7 +11,7 @@ typedef struct {
     handle_kind_t kind;
     int references; /* the program's, until it is freed, and one for each attribute */
     bool freed;
-    callback_t copy, delete;
+    keyval_callbacks_t callbacks;
     void *state;
 } keyval_t;
 
@@ -31,19 +31,15 @@ int keyval_create(handle_kind_t kind, function_t *copy, function_t *delete, keyv
     *keyval = (keyval_t){.handle = *key,
                          .kind = kind,
                          .references = 1,
-                         .copy.function = copy,
-                         .delete.function = delete,
+                         .callbacks = {.copy.function = copy, .delete.function = delete},
                          .state = state};
     return SIM_SUCCESS;
 }
 
-void keyval_set_proxies(keyval_handle_t key, function_t *copy_proxy, function_t *delete_proxy)
+keyval_callbacks_t *keyval_callbacks(keyval_handle_t key)
 {
-    keyval_t *found = handle_find(HANDLE_KEYVAL, key);
-    if (found) {
-        found->copy.proxy = copy_proxy;
-        found->delete.proxy = delete_proxy;
-    }
+    keyval_t *keyval = handle_find(HANDLE_KEYVAL, key);
+    return keyval ? &keyval->callbacks : NULL;
 }
 
 static int keyval_get(handle_kind_t kind, keyval_handle_t key, keyval_t **keyval_p)
@@ -111,8 +107,8 @@ static int delete_attribute(object_t *object, keyval_handle_t key)
 {
     const attribute_t *attribute = *find(object, key);
     const keyval_t *keyval = attribute ? attribute->keyval : NULL;
-    if (keyval && keyval->delete.function)
-        TRY(abi_delete_attribute(keyval->delete, object->handle, key, keyval->state, attribute->held));
+    if (keyval && keyval->callbacks.delete.function)
+        TRY(abi_delete_attribute(keyval->callbacks.delete, object->handle, key, keyval->state, attribute->held));
     drop(object, key);
     return SIM_SUCCESS;
 }
@@ -134,11 +130,11 @@ static int copy_attribute(object_t *original, keyval_handle_t key, object_t *cop
 {
     const attribute_t *attribute = *find(original, key);
     keyval_t *keyval = attribute ? attribute->keyval : NULL;
-    if (!keyval || !keyval->copy.function)
+    if (!keyval || !keyval->callbacks.copy.function)
         return SIM_SUCCESS;
     attribute_value_t held = attribute->held;
     int wanted = 0;
-    TRY(abi_copy_attribute(keyval->copy, original->handle, key, keyval->state, held, &held.value, &wanted));
+    TRY(abi_copy_attribute(keyval->callbacks.copy, original->handle, key, keyval->state, held, &held.value, &wanted));
     if (wanted)
         add(copy, key, keyval, held.form, held.value);
     return SIM_SUCCESS;

@@ -23,8 +23,12 @@ void attributes_describe_window(object_t *window, void *base, int64_t size, int6
 int keyval_create(handle_kind_t kind, function_t *copy, function_t *delete, keyval_handle_t *key, void *state);
 int keyval_free(handle_kind_t kind, keyval_handle_t *key);
 
-/* For the bindings of other languages: see callback_t. It ignores a handle that is no key. */
-void keyval_set_proxies(keyval_handle_t key, function_t *copy_proxy, function_t *delete_proxy);
+typedef struct {
+    callback_t copy, delete;
+} keyval_callbacks_t;
+
+/* For the bindings of other languages to change. NULL for a handle that the program has not created. */
+keyval_callbacks_t *keyval_callbacks(keyval_handle_t key);
 
 int attribute_get(object_t *object, keyval_handle_t key, void *value, int *flag, value_form_t form);
 int attribute_set(object_t *object, keyval_handle_t key, void *value, value_form_t form);

@@ -12,13 +12,9 @@
 
 /* The rest is for the generated functions. */
 
-_Noreturn void binding_abort_not_running(call_t call);
-
-static inline void binding_require_running(call_t call)
-{
-    if (library->phase != PHASE_RUNNING)
-        binding_abort_not_running(call);
-}
+/* Each call begins with one of these. The ABI cannot change once MPI is initialized. */
+void binding_use_abi(const abi_t *abi);
+void binding_require_running(const abi_t *abi, call_t call);
 
 /* Raises the error of a function that has no implementation. See errhandler_raise. */
 __attribute__((cold)) int binding_refuse(const char *name, handle_t culprit, void *return_address);

@@ -14,7 +14,6 @@ struct errhandler {
     callback_t callback; /* with no function if it is predefined */
 };
 
-/* The C++ bindings throw what MPI::ERRORS_THROW_EXCEPTIONS returns. */
 #define HANDLER(name) {.handle = SIM_##name},
 static const errhandler_t predefined[] = {PREDEFINED_ERRHANDLERS(HANDLER)};
 
@@ -44,6 +43,7 @@ void errhandler_release(errhandler_t *errhandler)
 {
     if (errhandler && errhandler->callback.function && --errhandler->references == 0) {
         handle_free(errhandler->handle);
+        closure_release(errhandler->callback.closure);
         free(errhandler); /* a predefined one has no function */
     }
 }
@@ -100,8 +100,9 @@ static bool is_fatal(const errhandler_t *handler)
 static int call_function(recipient_t recipient, int code)
 {
     const errhandler_t *handler = &recipient.handler;
-    return handler->callback.function ? abi_handle_error(handler->callback, handler->kind, recipient.handle, code)
-                                      : code;
+    if (handler->handle == SIM_ERRORS_RETURN)
+        return code;
+    return abi_handle_error(handler->callback, handler->kind, recipient.handle, code);
 }
 
 int errhandler_raise(call_t call, handle_t culprit, int code, void *return_address)
@@ -242,9 +243,21 @@ int impl_Errhandler_free(errhandler_handle_t *errhandler)
     return SIM_SUCCESS;
 }
 
-void errhandler_set_proxy(errhandler_handle_t errhandler, function_t *proxy)
+callback_t *errhandler_callback(errhandler_handle_t errhandler)
 {
     errhandler_t *handler = handle_find(HANDLE_ERRHANDLER, errhandler);
-    if (handler)
-        handler->callback.proxy = proxy;
+    return handler ? &handler->callback : NULL;
 }
+
+#define WITH_STATE(Kind, kind) \
+    int impl_##Kind##_create_errhandler_x(function_t *function, function_t *destructor, void *state, \
+                                          errhandler_handle_t *errhandler) \
+    { \
+        TRY(create(kind, function, errhandler)); \
+        errhandler_callback(*errhandler)->closure = closure_new(state, destructor); \
+        return SIM_SUCCESS; \
+    }
+
+WITH_STATE(Comm, HANDLE_COMM)
+WITH_STATE(Win, HANDLE_WINDOW)
+WITH_STATE(File, HANDLE_FILE)

@@ -4,6 +4,7 @@
 #define RMASIM_RANK_MPI_CORE_ERRHANDLER_H
 
 #include "command/calls.h"
+#include "rank/mpi/core/abi.h"
 #include "rank/mpi/core/object.h"
 
 /* The culprit of a call on MPI_FILE_NULL, or of one that opens or deletes a file. */
@@ -28,8 +29,8 @@ void errhandler_blame(const object_t *object);
  * the program. */
 __attribute__((cold)) int errhandler_raise(call_t call, handle_t culprit, int code, void *return_address);
 
-/* For the bindings of other languages: see callback_t. It ignores a handle that the program has not created. */
-void errhandler_set_proxy(errhandler_handle_t errhandler, function_t *proxy);
+/* For the bindings of other languages to change. NULL for a handle that the program has not created. */
+callback_t *errhandler_callback(errhandler_handle_t errhandler);
 
 void errhandler_release(errhandler_t *errhandler);
 

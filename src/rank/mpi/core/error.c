@@ -162,7 +162,7 @@ int impl_Add_error_string(int code, const char *string)
     return SIM_SUCCESS;
 }
 
-int impl_Delete_error_string(int code)
+int impl_Remove_error_string(int code)
 {
     added_t *own;
     TRY(get_added(code, &own));
@@ -171,7 +171,7 @@ int impl_Delete_error_string(int code)
     return SIM_SUCCESS;
 }
 
-int impl_Delete_error_code(int code)
+int impl_Remove_error_code(int code)
 {
     added_t *own;
     TRY(get_added(code, &own));

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     phase_t phase;
+    const struct abi *abi; /* of the latest call */
     int thread_level;
     pthread_t main_thread;
     const runtime_world_t *world;

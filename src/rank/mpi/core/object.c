@@ -48,6 +48,11 @@ int object_get_name(const object_t *object, char *name, int *length)
     return SIM_SUCCESS;
 }
 
+int object_get_null_name(const char *null, char *name, int *length)
+{
+    return object_get_name(&(object_t){.name = (char *)null}, name, length);
+}
+
 int impl_Comm_set_name(comm_handle_t comm, const char *name)
 {
     object_t *object;
@@ -58,6 +63,8 @@ int impl_Comm_set_name(comm_handle_t comm, const char *name)
 int impl_Comm_get_name(comm_handle_t comm, char *name, int *length)
 {
     object_t *object;
+    if (comm == HANDLE_NULL)
+        return object_get_null_name("MPI_COMM_NULL", name, length);
     TRY(object_get(HANDLE_COMM, comm, &object));
     return object_get_name(object, name, length);
 }
@@ -65,6 +72,8 @@ int impl_Comm_get_name(comm_handle_t comm, char *name, int *length)
 int impl_Win_get_name(window_handle_t win, char *name, int *length)
 {
     object_t *object;
+    if (win == HANDLE_NULL)
+        return object_get_null_name("MPI_WIN_NULL", name, length);
     TRY(object_get(HANDLE_WINDOW, win, &object));
     return object_get_name(object, name, length);
 }

@@ -38,4 +38,7 @@ int object_set_name(object_t *object, const char *name);
 
 int object_get_name(const object_t *object, char *name, int *length);
 
+/* Since MPI 4.1, a null handle has a name too. */
+int object_get_null_name(const char *null, char *name, int *length);
+
 #endif

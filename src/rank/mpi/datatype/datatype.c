@@ -88,6 +88,8 @@ int impl_Type_set_name(type_handle_t datatype, const char *name)
 int impl_Type_get_name(type_handle_t datatype, char *name, int *length)
 {
     datatype_t *type;
+    if (datatype == HANDLE_NULL)
+        return object_get_null_name("MPI_DATATYPE_NULL", name, length);
     TRY(datatype_get(datatype, &type));
     return object_get_name(&type->object, name, length);
 }

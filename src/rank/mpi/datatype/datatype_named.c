@@ -81,6 +81,17 @@ static const description_t descriptions[] = {
     BASIC(COMPLEX8, FLOAT_COMPLEX, COMPLEX, 8),
     BASIC(COMPLEX16, DOUBLE_COMPLEX, COMPLEX, 16),
     BASIC(COMPLEX32, QUAD_COMPLEX, COMPLEX, 32),
+    BASIC(LOGICAL1, INT8, LOGICAL, 1),
+    BASIC(LOGICAL2, INT16, LOGICAL, 2),
+    BASIC(LOGICAL4, INT32, LOGICAL, 4),
+    BASIC(LOGICAL8, INT64, LOGICAL, 8),
+
+    /* These can be moved, but not reduced. */
+    BASIC(LOGICAL16, QUAD, NONE, 16),
+    BASIC(INTEGER16, QUAD, NONE, 16),
+    BASIC(REAL2, UINT16, NONE, 2),
+    BASIC(COMPLEX4, UINT32, NONE, 4),
+    {SIM_BFLOAT16, "MPIX_BFLOAT16", ELEMENT_UINT16, FAMILY_NONE, 2, 0, 0},
 
     PAIR(SHORT_INT, SHORT_INT, SHORT, INT),
     PAIR(2INT, INT_INT, INT, INT),
@@ -164,6 +175,19 @@ datatype_t *datatype_named(type_handle_t handle)
         return NULL;
     datatype_t **slot = &LIBRARY_PART(named_types)->by_index[handle_index(handle)];
     return *slot ? *slot : (*slot = build_named(handle));
+}
+
+int impl_Type_get_value_index(type_handle_t value, type_handle_t index, type_handle_t *pair)
+{
+    datatype_t *type;
+    TRY(datatype_get(value, &type));
+    TRY(datatype_get(index, &type));
+    REQUIRE_POINTER(pair);
+    *pair = HANDLE_NULL;
+    for (size_t i = 0; i < sizeof descriptions / sizeof *descriptions; i++)
+        if (descriptions[i].value == value && descriptions[i].index == index)
+            *pair = descriptions[i].handle;
+    return SIM_SUCCESS;
 }
 
 /* Fortran's kinds, narrowest first, with their decimal precision and range. */

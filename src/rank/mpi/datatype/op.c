@@ -156,11 +156,17 @@ int impl_Op_create_c(function_t *function, int commutative, op_handle_t *handle)
     return create((op_t){.callback = {.function = function, .is_large = true}, .commutative = commutative}, handle);
 }
 
-void op_set_proxy(op_handle_t handle, function_t *proxy)
+int impl_Op_create_x(function_t *function, function_t *destructor, int commutative, void *state, op_handle_t *handle)
+{
+    TRY(impl_Op_create(function, commutative, handle));
+    op_callback(*handle)->closure = closure_new(state, destructor);
+    return SIM_SUCCESS;
+}
+
+callback_t *op_callback(op_handle_t handle)
 {
     op_t *op = handle_find(HANDLE_OP, handle);
-    if (op)
-        op->callback.proxy = proxy;
+    return op ? &op->callback : NULL;
 }
 
 int impl_Op_free(op_handle_t *handle)
@@ -169,6 +175,7 @@ int impl_Op_free(op_handle_t *handle)
     op_t *op = handle_find(HANDLE_OP, *handle);
     if (!op)
         return fail(SIM_ERR_OP, "only an operation that the program has created can be freed");
+    closure_release(op->callback.closure);
     free(op);
     handle_free(*handle);
     *handle = HANDLE_NULL;

@@ -5,7 +5,7 @@
 #include "rank/mpi/core/abi.h"
 #include "rank/mpi/datatype/items.h"
 
-/* An operation on one datatype. It is a value: a copy outlasts MPI_Op_free. */
+/* An operation on one datatype. It is a value: a copy outlasts MPI_Op_free, if its closure is retained. */
 typedef struct {
     reduction_t reduction; /* REDUCE_USER if the program has a function for it */
     element_t element;
@@ -26,7 +26,7 @@ int op_check(op_handle_t handle, const datatype_t *type, op_use_t use, op_t *op_
  * do not overlap the result. With no operand it does nothing. */
 void op_combine(const op_t *op, const void *operands, int operand_count, const items_t *result);
 
-/* For the bindings of other languages: see callback_t. It ignores a handle that the program has not created. */
-void op_set_proxy(op_handle_t handle, function_t *proxy);
+/* For the bindings of other languages to change. NULL for a handle that the program has not created. */
+callback_t *op_callback(op_handle_t handle);
 
 #endif

@@ -2,6 +2,7 @@
 #include "rank/mpi/comm/comm.h"
 #include "rank/mpi/core/attribute.h"
 #include "rank/mpi/core/binding.h"
+#include "rank/mpi/environment/imports.h"
 #include "rank/mpi/p2p/request.h"
 
 #include <pthread.h>
@@ -20,6 +21,8 @@ int impl_Init_thread(int *argc, char ***argv, int required, int *provided)
     library->world = runtime_open(request_deliver);
     comm_open_world();
     abi_open();
+    if (library->world->rank == 0)
+        imports_check();
     library->thread_level = required;
     if (required == SIM_THREAD_MULTIPLE)
         runtime_allow_threads();

@@ -208,3 +208,23 @@ int impl_Status_set_cancelled(status_t *status, int flag)
     status_set_count(status, status->bytes, flag);
     return SIM_SUCCESS;
 }
+
+#define STATUS_FIELD(field, part) \
+    int impl_Status_get_##field(const status_t *status, int *value) \
+    { \
+        TRY(check_status(status)); \
+        REQUIRE_POINTER(value); \
+        *value = status->field; \
+        return SIM_SUCCESS; \
+    } \
+    int impl_Status_set_##field(status_t *status, int value) \
+    { \
+        TRY(check_status(status)); \
+        status->field = value; \
+        status->written |= (part); \
+        return SIM_SUCCESS; \
+    }
+
+STATUS_FIELD(source, STATUS_ENVELOPE)
+STATUS_FIELD(tag, STATUS_ENVELOPE)
+STATUS_FIELD(error, STATUS_ERROR)

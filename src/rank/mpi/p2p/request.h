@@ -59,6 +59,9 @@ void request_complete_here(request_t *request);
 /* Gives it up. One that is pending lives on until it is complete, so that its hook still runs. */
 void request_free(request_t *request);
 
+/* Returns when it is complete, and leaves it so. */
+void request_await(const request_t *request);
+
 /* MPI_Wait for a request that is not persistent: it is gone afterwards. `status` may be MPI_STATUS_IGNORE. */
 int request_wait(request_t *request, status_t *status);
 

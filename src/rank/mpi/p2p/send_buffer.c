@@ -5,52 +5,145 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 
+typedef struct {
+    request_t *request;
+    int64_t serial;
+} held_t;
+
+/* Of MPI_Buffer_iflush. It waits for the sends with a lower serial. */
+typedef struct flush {
+    request_t request;
+    int64_t serial;
+    struct flush *next;
+} flush_t;
+
+/* The process's own comes first in the list, and then those of communicators. */
 typedef struct send_buffer {
+    struct send_buffer *next;
+    comm_t *comm; /* with a reference */
     bool attached;
     void *address;
     int64_t bytes;
-    request_t **sends;
+    held_t *sends; /* oldest first */
     int count, capacity;
+    int64_t next_serial;
+    flush_t *flushes; /* that are pending */
 } send_buffer_t;
 
-int send_buffer_check(int64_t bytes)
+/* The communicator's own, or the process's for NULL. */
+static send_buffer_t *find(const comm_t *comm)
 {
     send_buffer_t *buffer = LIBRARY_PART(send_buffer);
+    while (buffer && buffer->comm != comm)
+        buffer = buffer->next;
+    return buffer;
+}
+
+static send_buffer_t *serving(const comm_t *comm)
+{
+    send_buffer_t *own = find(comm);
+    return own && own->attached ? own : find(NULL);
+}
+
+static bool is_automatic(const void *address)
+{
+    return address == abi_limits.automatic_buffer;
+}
+
+int send_buffer_check(const comm_t *comm, int64_t bytes)
+{
+    const send_buffer_t *buffer = serving(comm);
     if (!buffer->attached)
         return fail(SIM_ERR_BUFFER, "no buffer is attached");
-    if (bytes > buffer->bytes - abi_limits.bsend_overhead)
+    if (!is_automatic(buffer->address) && bytes > buffer->bytes - abi_limits.bsend_overhead)
         return fail(SIM_ERR_BUFFER, "%" PRId64 " bytes and MPI_BSEND_OVERHEAD do not fit the attached buffer of %ld",
                     bytes, buffer->bytes);
     return SIM_SUCCESS;
 }
 
-static void make_room(send_buffer_t *buffer)
+static void drop_complete(send_buffer_t *buffer)
 {
     int pending = 0;
     for (int i = 0; i < buffer->count; i++) {
-        request_t *send = buffer->sends[i];
-        if (request_is_complete(send))
-            request_free(send);
+        if (request_is_complete(buffer->sends[i].request))
+            request_free(buffer->sends[i].request);
         else
-            buffer->sends[pending++] = send;
+            buffer->sends[pending++] = buffer->sends[i];
     }
     buffer->count = pending;
-    buffer->capacity = 2 * pending + 16;
-    buffer->sends = heap_resize(buffer->sends, buffer->capacity, sizeof(request_t *));
 }
 
-void send_buffer_hold(request_t *send)
+void send_buffer_hold(const comm_t *comm, request_t *send)
 {
-    send_buffer_t *buffer = LIBRARY_PART(send_buffer);
-    if (buffer->count == buffer->capacity)
-        make_room(buffer);
-    buffer->sends[buffer->count++] = send;
+    send_buffer_t *buffer = serving(comm);
+    if (buffer->count == buffer->capacity) {
+        drop_complete(buffer);
+        buffer->capacity = 2 * buffer->count + 16;
+        buffer->sends = heap_resize(buffer->sends, buffer->capacity, sizeof *buffer->sends);
+    }
+    buffer->sends[buffer->count++] = (held_t){send, buffer->next_serial++};
 }
 
-int impl_Buffer_attach(void *address, int64_t size)
+/* `completing` counts as complete. */
+static void end_flushes(send_buffer_t *buffer, const request_t *completing)
 {
-    send_buffer_t *buffer = LIBRARY_PART(send_buffer);
+    int64_t oldest = buffer->next_serial;
+    for (int i = 0; i < buffer->count && oldest == buffer->next_serial; i++)
+        if (buffer->sends[i].request != completing && !request_is_complete(buffer->sends[i].request))
+            oldest = buffer->sends[i].serial;
+    for (flush_t **link = &buffer->flushes; *link;) {
+        flush_t *flush = *link;
+        if (flush->serial > oldest) {
+            link = &flush->next;
+            continue;
+        }
+        *link = flush->next;
+        request_complete_here(&flush->request);
+    }
+}
+
+void send_buffer_note_completion(const request_t *send)
+{
+    for (send_buffer_t *buffer = library->send_buffer; buffer; buffer = buffer->next)
+        if (buffer->flushes)
+            end_flushes(buffer, send);
+}
+
+/* Those of freed communicators go once they are empty. */
+static void drop_unused(void)
+{
+    for (send_buffer_t **link = &find(NULL)->next; *link;) {
+        send_buffer_t *buffer = *link;
+        drop_complete(buffer);
+        if (!buffer->comm->object.freed || buffer->count > 0) {
+            link = &buffer->next;
+            continue;
+        }
+        *link = buffer->next;
+        comm_release(buffer->comm);
+        free(buffer->sends);
+        free(buffer);
+    }
+}
+
+static int get(comm_handle_t handle, send_buffer_t **buffer_p)
+{
+    comm_t *comm;
+    TRY(comm_get(handle, &comm));
+    if (!(*buffer_p = find(comm))) {
+        drop_unused();
+        send_buffer_t *first = find(NULL), added = {.next = first->next, .comm = comm_retain(comm)};
+        *buffer_p = first->next = heap_copy(&added, sizeof added);
+    }
+    return SIM_SUCCESS;
+}
+
+static int attach(send_buffer_t *buffer, void *address, int64_t size)
+{
+    if (is_automatic(address))
+        size = 0;
     if (size < 0)
         return fail(SIM_ERR_ARG, "the size, %ld, is negative", size);
     if (!address && size > 0)
@@ -63,25 +156,108 @@ int impl_Buffer_attach(void *address, int64_t size)
     return SIM_SUCCESS;
 }
 
-int impl_Buffer_detach_c(void *buffer_addr, int64_t *size)
+/* A wait completes other sends too, so the list must be whole during each. */
+static int flush_now(send_buffer_t *buffer)
 {
-    send_buffer_t *buffer = LIBRARY_PART(send_buffer);
+    for (int i = 0; i < buffer->count; i++)
+        request_await(buffer->sends[i].request);
+    drop_complete(buffer);
+    return SIM_SUCCESS;
+}
+
+static int flush_later(send_buffer_t *buffer, request_handle_t *request)
+{
+    REQUIRE_POINTER(request);
+    flush_t *flush = (flush_t *)request_new(sizeof *flush, NULL, comm_handle(buffer->comm));
+    flush->request.state = REQUEST_PENDING;
+    flush->serial = buffer->next_serial;
+    flush->next = buffer->flushes;
+    buffer->flushes = flush;
+    *request = flush->request.handle;
+    end_flushes(buffer, NULL);
+    return SIM_SUCCESS;
+}
+
+static int detach(send_buffer_t *buffer, void *buffer_addr, int64_t *size)
+{
     REQUIRE_POINTER(buffer_addr);
     REQUIRE_POINTER(size);
     *(void **)buffer_addr = buffer->attached ? buffer->address : NULL;
     *size = buffer->attached ? buffer->bytes : 0;
     buffer->attached = false;
-    for (int i = 0; i < buffer->count; i++)
-        request_wait(buffer->sends[i], SIM_STATUS_IGNORE);
-    buffer->count = 0;
+    return flush_now(buffer);
+}
+
+static int detach_narrow(send_buffer_t *buffer, void *buffer_addr, int *size)
+{
+    int64_t bytes;
+    REQUIRE_POINTER(size);
+    TRY(detach(buffer, buffer_addr, &bytes));
+    *size = bytes > INT_MAX ? SIM_UNDEFINED : (int)bytes;
     return SIM_SUCCESS;
+}
+
+int impl_Buffer_attach(void *address, int64_t size)
+{
+    return attach(find(NULL), address, size);
 }
 
 int impl_Buffer_detach(void *buffer_addr, int *size)
 {
-    int64_t bytes;
-    REQUIRE_POINTER(size);
-    TRY(impl_Buffer_detach_c(buffer_addr, &bytes));
-    *size = bytes > INT_MAX ? SIM_UNDEFINED : (int)bytes;
-    return SIM_SUCCESS;
+    return detach_narrow(find(NULL), buffer_addr, size);
+}
+
+int impl_Buffer_detach_c(void *buffer_addr, int64_t *size)
+{
+    return detach(find(NULL), buffer_addr, size);
+}
+
+int impl_Buffer_flush(void)
+{
+    return flush_now(find(NULL));
+}
+
+int impl_Buffer_iflush(request_handle_t *request)
+{
+    return flush_later(find(NULL), request);
+}
+
+int impl_Comm_attach_buffer(comm_handle_t comm, void *address, int size)
+{
+    return impl_Comm_attach_buffer_c(comm, address, size);
+}
+
+int impl_Comm_attach_buffer_c(comm_handle_t comm, void *address, int64_t size)
+{
+    send_buffer_t *buffer;
+    TRY(get(comm, &buffer));
+    return attach(buffer, address, size);
+}
+
+int impl_Comm_detach_buffer(comm_handle_t comm, void *buffer_addr, int *size)
+{
+    send_buffer_t *buffer;
+    TRY(get(comm, &buffer));
+    return detach_narrow(buffer, buffer_addr, size);
+}
+
+int impl_Comm_detach_buffer_c(comm_handle_t comm, void *buffer_addr, int64_t *size)
+{
+    send_buffer_t *buffer;
+    TRY(get(comm, &buffer));
+    return detach(buffer, buffer_addr, size);
+}
+
+int impl_Comm_flush_buffer(comm_handle_t comm)
+{
+    send_buffer_t *buffer;
+    TRY(get(comm, &buffer));
+    return flush_now(buffer);
+}
+
+int impl_Comm_iflush_buffer(comm_handle_t comm, request_handle_t *request)
+{
+    send_buffer_t *buffer;
+    TRY(get(comm, &buffer));
+    return flush_later(buffer, request);
 }

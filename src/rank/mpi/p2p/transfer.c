@@ -88,15 +88,15 @@ static void start_send(transfer_request_t *own)
     send_items(&own->transfer);
 }
 
-/* It is a standard send, for which only MPI_Buffer_detach waits. */
+/* It is a standard send, for which only a flush or a detach of the buffer waits. */
 static int send_buffered(transfer_t send)
 {
-    TRY(send_buffer_check(send.items.bytes));
+    TRY(send_buffer_check(send.comm, send.items.bytes));
     send.command.flags = 0;
     send.may_lend = false;
     request_t *request = wrap(&send);
     start_send((transfer_request_t *)request);
-    send_buffer_hold(request);
+    send_buffer_hold(send.comm, request);
     return SIM_SUCCESS;
 }
 
@@ -143,7 +143,9 @@ static int start(request_t *request)
 static void complete(request_t *request, const completion_t *completion)
 {
     transfer_request_t *own = (transfer_request_t *)request;
-    if (!is_send(&own->transfer))
+    if (is_send(&own->transfer))
+        send_buffer_note_completion(request);
+    else
         land(&own->transfer, &own->landing, *completion, &request->status);
 }
 

@@ -57,7 +57,7 @@ static int check_requests(int count, const request_handle_t requests[])
     return SIM_SUCCESS;
 }
 
-/* Only the program can complete a generalized request. */
+/* The engine cannot wait for a generalized request, or a buffer's flush. */
 static bool awaits_program(const request_t *request)
 {
     return request && !request->in_engine && request->state == REQUEST_PENDING;
@@ -131,15 +131,23 @@ static void wait_for_any(int count, const request_handle_t handles[])
     send_wait(FLAG_ANY, true);
 }
 
-/* As find_complete, after a poll or a wait if there is nothing to find. */
-static int choose(int count, const request_handle_t handles[], bool blocking, int limit, int indices[])
+/* As find_complete, after a poll if there is nothing to find. */
+static int test_some(int count, const request_handle_t handles[], int limit, int indices[])
 {
     runtime_catch_up();
     int found = find_complete(count, handles, limit, indices);
-    if (!blocking && found == 0) {
-        runtime_poll();
-        found = find_complete(count, handles, limit, indices);
-    }
+    if (found != 0)
+        return found;
+    runtime_poll();
+    return find_complete(count, handles, limit, indices);
+}
+
+/* As find_complete, after a poll or a wait if there is nothing to find. */
+static int choose(int count, const request_handle_t handles[], bool blocking, int limit, int indices[])
+{
+    if (blocking)
+        runtime_catch_up();
+    int found = (blocking ? find_complete : test_some)(count, handles, limit, indices);
     while (blocking && found == 0) {
         wait_for_any(count, handles);
         found = find_complete(count, handles, limit, indices);
@@ -184,6 +192,11 @@ static int collect_several(int count, request_handle_t handles[], const int indi
     return outcome;
 }
 
+void request_await(const request_t *request)
+{
+    wait_for_all(1, &(request_handle_t){request->handle});
+}
+
 int request_wait(request_t *request, status_t *status)
 {
     request_handle_t handle = request->handle;
@@ -215,6 +228,58 @@ int impl_Request_get_status(request_handle_t handle, int *flag, status_t *status
         return SIM_SUCCESS;
     request_t *request = active(handle);
     return request ? request_report(request, status) : empty_status(status);
+}
+
+/* As collect_several, but the requests stay as they are. */
+static int report_several(int count, const request_handle_t handles[], const int indices[], status_t statuses[])
+{
+    int outcome = SIM_SUCCESS;
+    for (int i = 0; i < count; i++) {
+        request_t *request = active(handles[indices ? indices[i] : i]);
+        status_t *status = statuses == SIM_STATUS_IGNORE ? SIM_STATUS_IGNORE : &statuses[i];
+        int error = request ? request_report(request, status) : empty_status(status);
+        status_set_error(status, error);
+        if (error && !outcome)
+            outcome = fail(SIM_ERR_IN_STATUS, "request %d has failed", indices ? indices[i] : i);
+    }
+    return outcome;
+}
+
+int impl_Request_get_status_all(int count, const request_handle_t handles[], int *flag, status_t statuses[])
+{
+    TRY(check_requests(count, handles));
+    REQUIRE_POINTER(flag);
+    if (count > 0)
+        REQUIRE_POINTER(statuses);
+    *flag = test_all(count, handles);
+    return *flag ? report_several(count, handles, NULL, statuses) : SIM_SUCCESS;
+}
+
+int impl_Request_get_status_any(int count, const request_handle_t handles[], int *index, int *flag, status_t *status)
+{
+    TRY(check_requests(count, handles));
+    REQUIRE_POINTER(index);
+    REQUIRE_POINTER(flag);
+    REQUIRE_POINTER(status);
+    *index = SIM_UNDEFINED;
+    int found = test_some(count, handles, 1, index);
+    *flag = found != 0;
+    if (found == SIM_UNDEFINED)
+        return empty_status(status);
+    return found ? request_report(active(handles[*index]), status) : SIM_SUCCESS;
+}
+
+int impl_Request_get_status_some(int count, const request_handle_t handles[], int *outcount, int indices[],
+                                 status_t statuses[])
+{
+    TRY(check_requests(count, handles));
+    REQUIRE_POINTER(outcount);
+    if (count > 0) {
+        REQUIRE_POINTER(indices);
+        REQUIRE_POINTER(statuses);
+    }
+    *outcount = test_some(count, handles, count, indices);
+    return *outcount > 0 ? report_several(*outcount, handles, indices, statuses) : SIM_SUCCESS;
 }
 
 int impl_Waitall(int count, request_handle_t requests[], status_t statuses[])

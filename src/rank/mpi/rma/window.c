@@ -101,7 +101,7 @@ static int create(window_flavor_t flavor, void **base_p, int64_t size, int64_t u
     window->group = group_retain(comm->group);
     window->flavor = flavor;
     window->own = (window_part_t){.bytes = size, .unit = unit};
-    window_hints_apply(&window->hints, info);
+    window_hints_apply(window, info);
 
     command_t command = comm_command(comm, COMMAND_WIN_CREATE);
     command.new_object = handle_index(window->object.handle);
@@ -186,16 +186,19 @@ int impl_Win_shared_query_c(window_handle_t handle, int rank, int64_t *size, int
 {
     window_t *window;
     TRY(window_get(handle, &window));
-    TRY(window_check_flavor(window, WINDOW_SHARED));
+    if (window->flavor == WINDOW_DYNAMIC)
+        TRY(window_check_flavor(window, WINDOW_SHARED));
     TRY(window_check_rank(window, rank));
     REQUIRE_POINTER(size);
     REQUIRE_POINTER(disp_unit);
     REQUIRE_POINTER(baseptr);
     if (rank == SIM_PROC_NULL)
         rank = first_rank_with_memory(window);
-    *size = window_part(window, rank).bytes;
+    /* MPI 4.1 lets a program ask of any window, and lets the library give nothing for memory that is not shared. */
+    bool is_shared = window->flavor == WINDOW_SHARED;
+    *size = is_shared || rank == window->group->own_rank ? window_part(window, rank).bytes : 0;
     *disp_unit = window_part(window, rank).unit;
-    *(void **)baseptr = *size ? shared_base(window, rank) : NULL;
+    *(void **)baseptr = !*size ? NULL : is_shared ? shared_base(window, rank) : (void *)window->base;
     return SIM_SUCCESS;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     group_t *group;
     window_flavor_t flavor;
     hints_t hints;
+    int accumulate_granularity; /* only reported, since each accumulate is atomic as a whole */
 
     window_part_t own;
     uintptr_t base;             /* of that part */
@@ -72,6 +73,6 @@ int window_check_rank(const window_t *window, int rank);
 int window_check_flavor(const window_t *window, window_flavor_t flavor);
 
 /* Takes note of the hints that it knows. The info object has been checked. */
-void window_hints_apply(hints_t *hints, info_handle_t info);
+void window_hints_apply(window_t *window, info_handle_t info);
 
 #endif

@@ -1,6 +1,5 @@
 #include "carrier/arena.h"
 
-#include "base/pages.h"
 #include "carrier/limits.h"
 
 #include <errno.h>
@@ -11,16 +10,12 @@
 /* A block's offset suits any page size. */
 enum { ALIGNMENT = 64 << 10 };
 
-/* The part of the machine's memory that may be in huge pages, each of which a single store fills. */
-enum { HUGE_PARTS = 16 };
-
 struct arena {
     int file;
     int64_t end;
     GTree *blocks; /* by offset */
     int64_t max_mappings;
     bool is_private;
-    int64_t huge_bytes_left;
 };
 
 static int compare_blocks(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -63,10 +58,9 @@ char *arena_path(const arena_t *arena)
     return g_strdup_printf("/proc/%d/fd/%d", getpid(), arena->file);
 }
 
-void arena_keep_private(arena_t *arena, bool allows_huge_pages)
+void arena_keep_private(arena_t *arena)
 {
     arena->is_private = true;
-    arena->huge_bytes_left = allows_huge_pages ? limits_memory_bytes() / HUGE_PARTS : 0;
 }
 
 block_t *arena_allocate(arena_t *arena, int64_t bytes)
@@ -86,12 +80,7 @@ block_t *arena_allocate(arena_t *arena, int64_t bytes)
     if (memory == MAP_FAILED)
         return NULL;
     block_t *block = g_new(block_t, 1);
-    *block =
-        (block_t){span, memory, 1, .is_huge = span.bytes >= HUGE_PAGE_BYTES && span.bytes <= arena->huge_bytes_left};
-    if (block->is_huge) {
-        arena->huge_bytes_left -= span.bytes;
-        madvise(memory, span.bytes, MADV_HUGEPAGE);
-    }
+    *block = (block_t){span, memory, 1};
     g_tree_insert(arena->blocks, block, block);
     return block;
 }
@@ -100,7 +89,6 @@ void arena_release(arena_t *arena, block_t *block)
 {
     if (--block->references > 0)
         return;
-    arena->huge_bytes_left += block->is_huge ? block->span.bytes : 0;
     if (!arena->is_private)
         fallocate(arena->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block->span.offset, block->span.bytes);
     g_tree_remove(arena->blocks, block);

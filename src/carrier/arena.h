@@ -12,7 +12,6 @@ typedef struct {
     shared_span_t span;
     char *memory;
     int references;
-    bool is_huge;
 } block_t;
 
 arena_t *arena_new(GError **error);
@@ -21,9 +20,8 @@ void arena_free(arena_t *arena);
 /* By which the user's other processes open it, for g_free. */
 char *arena_path(const arena_t *arena);
 
-/* For ranks inside this process: later blocks are plain memory, which is quicker to get. Huge pages are quicker still,
- * but would change the speed of the program's own loops. */
-void arena_keep_private(arena_t *arena, bool allows_huge_pages);
+/* For ranks inside this process: later blocks are plain memory, which is quicker to get. */
+void arena_keep_private(arena_t *arena);
 
 /* Returns a block with one reference, or NULL if memory or mappings are short. The first is at offset 0. */
 block_t *arena_allocate(arena_t *arena, int64_t bytes);

@@ -77,6 +77,8 @@ typedef struct {
     bool (*await_exit)(carrier_t *carrier, int rank);
     /* A hint: the stopped rank's next turn is likely to come in the order of `time`. It may be NULL. */
     void (*expect)(carrier_t *carrier, int rank, simtime_t time);
+    /* A hint: fetches into the cache what the rank's next command or turn will need. It may be NULL. */
+    void (*prepare)(carrier_t *carrier, int rank);
 
     /* For a rank's first command. The functions from here to `release` need it. Only a refusal sets the error. */
     attached_t (*attach)(carrier_t *carrier, int rank, GError **error);

@@ -10,7 +10,7 @@
 enum { RANK_BYTES = 200 << 10, SPARE_PROCESSES = 16, OPEN_FILES = 16, MAPPINGS = 2048 };
 
 /* Likewise for a fiber. */
-enum { FIBER_BYTES = 24 << 10 };
+enum { FIBER_BYTES = 16 << 10 };
 
 typedef struct {
     const char *what;

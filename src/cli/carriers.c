@@ -77,6 +77,8 @@ __attribute__((visibility("default"))) fiber_engine_t engine_main __asm__(FIBER_
 
 void engine_main(const fiber_program_t *program, int argc, char **argv)
 {
+    /* Both C libraries begin with the same array. */
+    environ = g_strdupv(environ);
     hosted.program = program;
     hosted.reason = argv[1];
     installation_set_program(argv[0]);

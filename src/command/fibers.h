@@ -11,6 +11,9 @@
 
 #include <string.h>
 
+/* In a record's data_address: the data is a copy in the engine's own heap, which the engine takes over. */
+#define HANDED_OVER (UINT64_C(1) << 63)
+
 /* What the running rank may ask of the engine. */
 typedef struct {
     /* Hands the turn over, and returns with the next. */
@@ -23,6 +26,8 @@ typedef struct {
     /* Gives the engine's own address for the span, unless one is asked for. Returns NULL on failure. */
     void *(*map)(void *address, shared_span_t span);
     void (*unmap)(shared_span_t span);
+    /* Memory of the engine, or NULL. A record of the queue hands it back: see HANDED_OVER. */
+    void *(*allocate)(size_t bytes);
     /* The CPU time of this rank alone. */
     int64_t (*cpu_ns)(void);
 } fiber_services_t;
@@ -66,8 +71,8 @@ typedef void fiber_engine_t(const fiber_program_t *program, int argc, char **arg
 /* Whether all ranks use one copy of the library with that file name, as they do of rmasim's own. */
 static inline bool fibers_share_library(const char *name)
 {
-    static const char *const shared[] = {"libc.so.6",   "libm.so.6",       "libmvec.so.1",        "libgcc_s.so.1",
-                                         "libdl.so.2",  "libpthread.so.0", "librt.so.1",          "libutil.so.1",
+    static const char *const shared[] = {"libc.so.6",      "libm.so.6",       "libmvec.so.1",        "libgcc_s.so.1",
+                                         "libdl.so.2",     "libpthread.so.0", "librt.so.1",          "libutil.so.1",
                                          "libatomic.so.1", "linux-vdso.so.1", "ld-linux-x86-64.so.2"};
     for (size_t i = 0; i < sizeof shared / sizeof *shared; i++)
         if (strcmp(name, shared[i]) == 0)

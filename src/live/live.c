@@ -1,4 +1,5 @@
 #include "base/deadline.h"
+#include "base/pages.h"
 #include "base/units.h"
 #include "command/calls.h"
 #include "engine/cores.h"
@@ -84,6 +85,14 @@ static void expect(source_t *source, int rank, simtime_t time)
         CARRY(expected, expect, time);
 }
 
+static void prepare(source_t *source, int rank)
+{
+    carrier_t *carrier = ((live_t *)source)->carrier;
+    prefetch(rank_of(source, rank), sizeof(rank_t));
+    if (carrier->ops->prepare)
+        carrier->ops->prepare(carrier, rank);
+}
+
 static const char *name_site(source_t *source, unsigned site)
 {
     return sites_name(((live_t *)source)->sites, site);
@@ -103,8 +112,7 @@ static void locate_ranks(live_t *live, const job_setup_t *setup)
                          .channel = live->carrier->ops->channel(live->carrier, number),
                          .number = number,
                          .cores = MAX(1, hosts[host].cores / ranks_on[host]),
-                         .alone = ranks_on[host] == 1,
-                         .sites = g_array_new(FALSE, TRUE, sizeof(uint32_t))};
+                         .alone = ranks_on[host] == 1};
         memory_init(rank);
         live->carrier->roster->locations[number] =
             (location_t){.host = host, .cores = rank->cores, .alone = rank->alone};
@@ -130,6 +138,7 @@ live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const
                                 .thread_done = note_thread_done,
                                 .news = tell,
                                 .expect = setup->computes || !carrier->ops->expect ? NULL : expect,
+                                .prepare = prepare,
                                 .site_name = name_site,
                                 .memory = &memory,
                                 .caveats = g_ptr_array_new_with_free_func(g_free)},
@@ -314,7 +323,7 @@ void live_free(live_t *live)
         accesses_clear(&live->ranks[rank]);
         g_free(live->ranks[rank].loop);
         orders_free(&live->ranks[rank].postponed);
-        g_array_unref(live->ranks[rank].sites);
+        g_clear_pointer(&live->ranks[rank].sites, g_array_unref);
     }
     g_free(live->ranks);
     neighbourhoods_clear(live);

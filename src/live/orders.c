@@ -1,6 +1,7 @@
 #include "live/orders.h"
 
 #include "carrier/limits.h"
+#include "command/fibers.h"
 #include "live/memory.h"
 #include "live/neighbourhood.h"
 #include "live/queue.h"
@@ -26,9 +27,17 @@ static bool attach(rank_t *rank, GError **error)
     return rank->attached || (outcome == ATTACH_DAMAGED && fail_damaged(rank, error));
 }
 
+static bool take_over(const rank_t *rank, uint64_t address, void **copy_p)
+{
+    bool is_handed_over = address & HANDED_OVER && rank->live->carrier->is_in_process;
+    if (is_handed_over)
+        *copy_p = (void *)(address & ~HANDED_OVER);
+    return is_handed_over;
+}
+
 static bool fetch(rank_t *rank, uint64_t address, int64_t bytes, void **copy_p, GError **error)
 {
-    if (!address || !bytes)
+    if (!address || !bytes || take_over(rank, address, copy_p))
         return true;
     *copy_p = bytes < limits_memory_bytes() ? g_try_malloc(bytes) : NULL;
     if (!*copy_p)
@@ -43,15 +52,24 @@ void orders_free(order_t *order)
     g_clear_pointer(&order->data, g_free);
 }
 
+static uint32_t *site_place(rank_t *rank, uint32_t own_number)
+{
+    if (own_number < FIRST_SITES)
+        return &rank->first_sites[own_number];
+    if (!rank->sites)
+        rank->sites = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+    if (rank->sites->len <= own_number)
+        g_array_set_size(rank->sites, own_number + 1);
+    return &g_array_index(rank->sites, uint32_t, own_number);
+}
+
 static bool learn_site(rank_t *rank, const order_t *order)
 {
     const command_t *command = &order->command;
     if (!order->data || command->new_site <= 0 || command->new_site >= MAX_SITE_NUMBER)
         return false;
     g_autofree char *path = g_strndup(order->data, command->data_bytes);
-    if (rank->sites->len <= (guint)command->new_site)
-        g_array_set_size(rank->sites, command->new_site + 1);
-    g_array_index(rank->sites, uint32_t, command->new_site) = sites_number(rank->live->sites, path, command->offset);
+    *site_place(rank, command->new_site) = sites_number(rank->live->sites, path, command->offset);
     return true;
 }
 
@@ -113,7 +131,7 @@ bool orders_keep_house(rank_t *rank, order_t *order, GError **error)
 
 static void note_call(rank_t *rank, command_t *command)
 {
-    command->site = command->site < rank->sites->len ? g_array_index(rank->sites, uint32_t, command->site) : 0;
+    command->site = command->site < MAX_SITE_NUMBER ? *site_place(rank, command->site) : 0;
     if (command->call) {
         rank->last_call = command->call;
         rank->last_site = command->site;
@@ -138,6 +156,7 @@ void orders_drain(rank_t *rank)
 {
     queue_record_t record;
     for (order_t order; queue_take(rank->channel->queue, rank->channel->queued, &rank->taken, &record, &order);) {
+        take_over(rank, record.data_address, &order.data);
         if (order.command.kind == COMMAND_SITE)
             learn_site(rank, &order);
         note_call(rank, &order.command);

@@ -78,6 +78,8 @@ typedef struct {
     bool is_settled;    /* for the postponed command */
 } accesses_t;
 
+enum { FIRST_SITES = 24 };
+
 struct rank {
     live_t *live;
     actor_t *actor;
@@ -107,7 +109,8 @@ struct rank {
 
     uint16_t last_call;
     uint32_t last_site;
-    GArray *sites; /* the run's number for each of the rank's */
+    uint32_t first_sites[FIRST_SITES]; /* the run's number for each of the rank's */
+    GArray *sites;                     /* the same for the others, or NULL */
 
     computing_t computing;
     loop_t *loop; /* NULL until it has polled, slept or fetched */

@@ -119,12 +119,12 @@ for carrier in process fiber; do
     check "a $carrier that overflows its stack is named" fails 139 'rank 2 was killed by signal 11' "${deep[@]}" 1200
 done
 check "the overflow of a fiber is called one" grep -q 'at carriers.c:[0-9]*, since its stack has overflowed' err
-# Only so many stacks have protected pages below them.
-many=$(($(cat /proc/sys/vm/max_map_count) / 8 + 2))
-if [ "$many" -lt 10000 ]; then
-    check "an overflow is noticed among thousands of fibers" fails 139 "rank $((many - 1)) .*stack has overflowed" \
-        prlimit --stack=$((1 << 20)) "${none[@]}" --carrier fiber -np "$many" --ppn 16 ./carriers overflow 1200
-fi
+# So many take turns on one stack.
+many=(rmasim run -q --compute none --carrier fiber -np 8001 --ppn 1 --profile ideal --set window.setup=minimal)
+check "an overflow is noticed among thousands of fibers" fails 139 'rank 8000 .*stack has overflowed' \
+    prlimit --stack=$((1 << 20)) "${many[@]}" ./carriers overflow 1200
+check "thousands of fibers may have windows on the stack" prints '^0 wrong$' "${many[@]}" ./carriers windows
+check "none of their bytes is wrong either" test "$(sort -u out)" = '0 wrong'
 check "--wall-limit ends a fiber that makes no call" fails 124 'limit of 0.2 seconds of wall time .* rank 1' \
     "${none[@]}" -np 2 --carrier fiber --wall-limit 0.2 ./carriers crash 5
 check "a fiber that closes a standard descriptor is told what to do" fails 125 'use --carrier process' \

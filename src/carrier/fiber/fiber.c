@@ -1,5 +1,6 @@
 #include "carrier/fiber/fiber.h"
 
+#include "base/pages.h"
 #include "carrier/fiber/probe.h"
 #include "carrier/fiber/signals.h"
 #include "carrier/fiber/turns.h"
@@ -7,6 +8,7 @@
 #include "command/handover.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 
@@ -42,13 +44,25 @@ static bool start(carrier_t *carrier, const program_t *program, GError **error)
     fibers.command = program->command;
     fibers.sets_threads = g_strcmp0(g_getenv(SETS_THREADS_VARIABLE), "1") == 0;
     fibers.measures = fibers.reads_cpu_clock = carrier->roster->measures;
-    arena_keep_private(carrier->arena, !fibers.measures);
+    arena_keep_private(carrier->arena);
     return signals_install(error);
 }
 
 static channel_t *channel(carrier_t *carrier G_GNUC_UNUSED, int rank)
 {
-    return stacks_channel(&fibers.stacks, rank);
+    return fiber_channel(rank);
+}
+
+/* A rank stops a few frames deep, with a record or two in its queue. */
+static void prepare(carrier_t *carrier G_GNUC_UNUSED, int rank)
+{
+    const size_t usual_bytes = 512;
+    const fiber_t *fiber = &fibers.all[rank];
+    prefetch(fiber_channel(rank), offsetof(channel_t, queue) + sizeof(queue_record_t));
+    if (fiber->state != FIBER_STOPPED)
+        return;
+    prefetch(fibers.stacks.is_shared ? fiber->frames.copy : fiber->context, usual_bytes);
+    prefetch(variables_stored(&fibers.variables, rank), MIN(fibers.variables.bytes, usual_bytes));
 }
 
 static attached_t attach(carrier_t *carrier G_GNUC_UNUSED, int rank, GError **error G_GNUC_UNUSED)
@@ -98,6 +112,10 @@ static void free_carrier(carrier_t *carrier)
     variables_clear(&fibers.variables);
     stacks_unmap(&fibers.stacks);
     g_clear_pointer(&carrier->arena, arena_free);
+    if (fibers.channels != MAP_FAILED)
+        munmap(fibers.channels, (size_t)fibers.count * CHANNEL_STRIDE);
+    for (int rank = 0; rank < fibers.count; rank++)
+        g_free(fibers.all[rank].frames.copy);
     g_free(fibers.all);
     fibers = (fibers_t){0};
 }
@@ -108,6 +126,7 @@ static const carrier_ops_t ops = {.start = start,
                                   .resume = fiber_resume,
                                   .await = fiber_await,
                                   .await_exit = fiber_await_exit,
+                                  .prepare = prepare,
                                   .attach = attach,
                                   .copy = copy,
                                   .memory_rests = always,
@@ -123,13 +142,19 @@ static const carrier_ops_t ops = {.start = start,
 static bool allocate(GError **error)
 {
     carrier_t *carrier = &fibers.carrier;
+    size_t bytes = (size_t)fibers.count * CHANNEL_STRIDE;
+    fibers.all = g_new0(fiber_t, fibers.count);
+    fibers.channels = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (fibers.channels == MAP_FAILED)
+        return refuse(error, "cannot map the queues of %d ranks; see `ulimit -v` and vm.overcommit_memory",
+                      fibers.count);
+    madvise(fibers.channels, bytes, MADV_NOHUGEPAGE);
     if (!(carrier->arena = arena_new(error)))
         return false;
     block_t *block = arena_allocate(carrier->arena, (int64_t)offsetof(roster_t, locations[fibers.count]));
     if (!block || !variables_init(&fibers.variables, fibers.program, fibers.count))
         return refuse(error, "there is no memory for the variables of %d ranks: use --carrier process", fibers.count);
     carrier->roster = (roster_t *)block->memory;
-    fibers.all = g_new0(fiber_t, fibers.count);
     return true;
 }
 

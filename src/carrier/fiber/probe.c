@@ -48,6 +48,7 @@ spin_t fiber_probe(carrier_t *carrier G_GNUC_UNUSED, int rank, int steps)
     fiber_t *fiber = &fibers.all[rank];
     if (!fiber->interrupted || fibers.has_failure)
         return (spin_t){0};
+    fiber_move_in(fiber);
     trapper_t trapper = {{read_registers, read_floating, read_memory, step}, fiber};
     spin_t spin = spin_probe(&trapper.stepper, steps);
     /* It must not be left in the midst of what the ranks share. */

@@ -65,8 +65,12 @@ static void pause_at(ucontext_t *interrupted)
     fiber_leave(FIBER_IN_TURN);
 }
 
-static _Noreturn void crash(int signal, const registers_t *registers, bool overflowed)
+static _Noreturn void crash(int signal, const registers_t *registers)
 {
+    /* The kernel also gives up if a signal's frame does not fit. */
+    uint64_t lowest = registers->general[STACK_POINTER] - SIGSTKSZ;
+    bool overflowed =
+        signal == SIGSEGV && lowest < (uintptr_t)stacks_bottom(&fibers.stacks, fiber_rank(fibers.running));
     const code_t *code = code_at(registers->instruction);
     fiber_fail((failure_t){.signal = signal,
                            .overflowed = overflowed,
@@ -79,8 +83,6 @@ static void on_tick(int signal G_GNUC_UNUSED, siginfo_t *info G_GNUC_UNUSED, voi
     registers_t registers = context_registers(interrupted);
     if (!is_in_fiber(&registers) || fibers.is_serving)
         return;
-    if (stacks_overflow(&fibers.stacks, fiber_rank(fibers.running), registers.general[STACK_POINTER]))
-        crash(SIGSEGV, &registers, true);
     /* No rank will run again, so it does not matter what this one is in the midst of. */
     if (!deadline_check(NULL))
         fiber_leave(FIBER_ABANDONED);
@@ -118,10 +120,7 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *interrupted)
         context_set_stepping(interrupted, false);
         pause_at(interrupted);
     } else {
-        /* The kernel also gives up if a signal's frame does not fit. */
-        uint64_t lowest = registers.general[STACK_POINTER] - SIGSTKSZ;
-        crash(signal, &registers,
-              signal == SIGSEGV && stacks_overflow(&fibers.stacks, fiber_rank(fibers.running), lowest));
+        crash(signal, &registers);
     }
 }
 
@@ -138,8 +137,12 @@ bool signals_step(fiber_t *fiber)
 
 static __attribute__((noinline)) void copy_pieces(int rank, direction_t direction, const piece_t *pieces, size_t count)
 {
+    bool has_stored_frames = fibers.stacks.is_shared && rank != fibers.variables.resident;
     for (size_t i = 0; i < count; i++)
-        variables_copy(&fibers.variables, rank, direction, pieces[i]);
+        if (has_stored_frames && stacks_hold(&fibers.stacks, pieces[i].address))
+            stacks_copy(&fibers.stacks, fibers.all[rank].context, &fibers.all[rank].frames, direction, pieces[i]);
+        else
+            variables_copy(&fibers.variables, rank, direction, pieces[i]);
 }
 
 bool signals_guard_copy(int rank, direction_t direction, const piece_t *pieces, size_t count)

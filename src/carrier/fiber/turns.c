@@ -8,18 +8,6 @@
 /* For ranks outside MPI that may be waiting for each other. */
 enum { OUTSIDER_SLICE_NS = 10000000 };
 
-static void note_failure(fiber_t *fiber, failure_t failure)
-{
-    fiber->state = FIBER_ENDED;
-    if (fibers.has_failure)
-        return;
-    failure.rank = fiber_rank(fiber);
-    failure.called_init = fiber->called_init;
-    failure.shares_heap = true;
-    fibers.first_failure = failure;
-    fibers.has_failure = true;
-}
-
 void fiber_leave(fiber_state_t state)
 {
     fiber_t *fiber = fibers.running;
@@ -29,7 +17,12 @@ void fiber_leave(fiber_state_t state)
 
 void fiber_fail(failure_t failure)
 {
-    note_failure(fibers.running, failure);
+    failure.rank = fiber_rank(fibers.running);
+    failure.called_init = fibers.running->called_init;
+    failure.shares_heap = true;
+    if (!fibers.has_failure)
+        fibers.first_failure = failure;
+    fibers.has_failure = true;
     fiber_leave(FIBER_ENDED);
     abort();
 }
@@ -83,6 +76,14 @@ static void serve_unmap(shared_span_t span)
     fibers.is_serving = false;
 }
 
+static void *serve_allocate(size_t bytes)
+{
+    fibers.is_serving = true;
+    void *memory = g_try_malloc(bytes);
+    fibers.is_serving = false;
+    return memory;
+}
+
 static int64_t serve_cpu_ns(void)
 {
     if (!fibers.reads_cpu_clock) {
@@ -94,7 +95,7 @@ static int64_t serve_cpu_ns(void)
 }
 
 static const fiber_services_t services = {serve_stop, serve_pause, serve_set_pausable, serve_end,
-                                          serve_map,  serve_unmap, serve_cpu_ns};
+                                          serve_map,  serve_unmap, serve_allocate,     serve_cpu_ns};
 
 bool fiber_is_service(uint64_t instruction)
 {
@@ -109,19 +110,27 @@ bool fiber_is_service(uint64_t instruction)
 static void begin(void)
 {
     int rank = fiber_rank(fibers.running);
-    channel_t *channel = stacks_channel(&fibers.stacks, rank);
-    fibers.program->run_rank(&(fiber_start_t){&services, fibers.carrier.roster, channel, rank, fibers.command,
-                                              fibers.sets_threads, (const char *)channel});
+    fibers.program->run_rank(&(fiber_start_t){&services, fibers.carrier.roster, fiber_channel(rank), rank,
+                                              fibers.command, fibers.sets_threads, stacks_top(&fibers.stacks, rank)});
+}
+
+void fiber_move_in(fiber_t *fiber)
+{
+    int rank = fiber_rank(fiber), resident = fibers.variables.resident;
+    if (rank == resident)
+        return;
+    if (fibers.stacks.is_shared && resident >= 0 && fibers.all[resident].state != FIBER_ENDED)
+        stacks_store(&fibers.stacks, fibers.all[resident].context, &fibers.all[resident].frames);
+    variables_switch(&fibers.variables, rank, !fiber->context);
+    if (!fiber->context)
+        fiber->context = context_new(stacks_top(&fibers.stacks, rank), begin);
+    else if (fibers.stacks.is_shared)
+        stacks_load(&fibers.stacks, fiber->context, &fiber->frames);
 }
 
 void fiber_run(fiber_t *fiber, long timeout_ns)
 {
-    int rank = fiber_rank(fiber);
-    variables_switch(&fibers.variables, rank, !fiber->context);
-    if (!fiber->context) {
-        stacks_protect(&fibers.stacks, rank);
-        fiber->context = context_new((char *)stacks_channel(&fibers.stacks, rank), begin);
-    }
+    fiber_move_in(fiber);
     int64_t now = signals_read_clock(CLOCK_MONOTONIC);
     signals_pause_after(now, timeout_ns);
     fibers.slice_began = fibers.reads_cpu_clock ? read_slice_clock() : now;
@@ -130,8 +139,6 @@ void fiber_run(fiber_t *fiber, long timeout_ns)
     context_switch(&fibers.engine, fiber->context);
     fibers.running = NULL;
     fiber->cpu_ns += read_slice_clock() - fibers.slice_began;
-    if (stacks_overflow(&fibers.stacks, rank, (uintptr_t)fiber->context))
-        note_failure(fiber, (failure_t){.signal = SIGSEGV, .overflowed = true});
     if (fiber->state == FIBER_ENDED && ++fibers.ended == fibers.count)
         signals_uninstall();
 }
@@ -139,7 +146,7 @@ void fiber_run(fiber_t *fiber, long timeout_ns)
 void fiber_resume(carrier_t *carrier G_GNUC_UNUSED, int rank, bool last_turn)
 {
     fiber_t *fiber = &fibers.all[rank];
-    atomic_store_explicit(&stacks_channel(&fibers.stacks, rank)->queued, 0, memory_order_relaxed);
+    atomic_store_explicit(&fiber_channel(rank)->queued, 0, memory_order_relaxed);
     fiber->has_last_turn = last_turn;
     if (fiber->state == FIBER_STOPPED)
         fiber->state = FIBER_IN_TURN;

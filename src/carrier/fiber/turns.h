@@ -8,6 +8,9 @@ void fiber_resume(carrier_t *carrier, int rank, bool last_turn);
 awaited_t fiber_await(carrier_t *carrier, int rank, long timeout_ns);
 bool fiber_await_exit(carrier_t *carrier, int rank);
 
+/* Puts its variables and its frames in place. */
+void fiber_move_in(fiber_t *fiber);
+
 /* Runs a fiber that is in its turn until it comes back. It is paused after about `timeout_ns`, unless that is 0. */
 void fiber_run(fiber_t *fiber, long timeout_ns);
 

@@ -2,11 +2,6 @@
 
 enum { AS_LOADED = -1 };
 
-static char *copy_of(const variables_t *variables, int rank)
-{
-    return variables->copies + (rank + 1) * variables->bytes;
-}
-
 /* Most are one of libc's variables, and not worth a call. */
 static inline void move(char *to, const char *from, size_t bytes)
 {
@@ -41,24 +36,22 @@ bool variables_init(variables_t *variables, const fiber_program_t *program, int 
         variables->bytes += variables->extents[i].bytes;
     variables->copies = g_try_malloc_n((size_t)ranks + 1, variables->bytes);
     if (variables->copies)
-        store(variables, copy_of(variables, AS_LOADED));
+        store(variables, variables_stored(variables, AS_LOADED));
     return variables->copies;
 }
 
 void variables_clear(variables_t *variables)
 {
     if (variables->copies)
-        load(variables, copy_of(variables, AS_LOADED));
+        load(variables, variables_stored(variables, AS_LOADED));
     g_clear_pointer(&variables->copies, g_free);
 }
 
 void variables_switch(variables_t *variables, int rank, bool is_new)
 {
-    if (rank == variables->resident)
-        return;
     if (variables->resident != AS_LOADED)
-        store(variables, copy_of(variables, variables->resident));
-    load(variables, copy_of(variables, is_new ? AS_LOADED : rank));
+        store(variables, variables_stored(variables, variables->resident));
+    load(variables, variables_stored(variables, is_new ? AS_LOADED : rank));
     variables->resident = rank;
 }
 
@@ -75,7 +68,7 @@ static void copy_head(piece_t *piece, direction_t direction, char *place, uint64
 
 void variables_copy(const variables_t *variables, int rank, direction_t direction, piece_t piece)
 {
-    char *stored = copy_of(variables, rank);
+    char *stored = variables_stored(variables, rank);
     for (int i = 0; rank != variables->resident && i < variables->count && piece.bytes; i++) {
         uintptr_t start = (uintptr_t)variables->extents[i].start, bytes = variables->extents[i].bytes;
         if (piece.address < start)

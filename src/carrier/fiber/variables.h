@@ -11,7 +11,7 @@ typedef struct {
     int count;
     size_t bytes; /* of one copy */
     char *copies; /* the first is as the loader left them; then comes one for each rank */
-    int resident;
+    int resident; /* negative at first */
 } variables_t;
 
 /* Returns false if memory is short. */
@@ -20,7 +20,12 @@ bool variables_init(variables_t *variables, const fiber_program_t *program, int 
 /* Leaves them as the loader did, for the next pass. */
 void variables_clear(variables_t *variables);
 
-/* Makes the rank the resident. */
+static inline char *variables_stored(const variables_t *variables, int rank)
+{
+    return variables->copies + (rank + 1) * variables->bytes;
+}
+
+/* Makes another rank the resident. */
 void variables_switch(variables_t *variables, int rank, bool is_new);
 
 /* Copies any memory of the rank, and so may fault. */

@@ -16,6 +16,9 @@ typedef struct stream {
     bool is_standard;
 } stream_t;
 
+/* The stdin of all ranks but the first. */
+static FILE *no_input;
+
 /* A process would have had all its descriptors for itself. */
 static void check_descriptors(bool has_failed)
 {
@@ -61,7 +64,12 @@ static void open_standard(FILE **variable, int descriptor, const char *mode, int
 
 void streams_open(void)
 {
-    open_standard(&stdin, STDIN_FILENO, "r", _IOFBF);
+    if (self.rank > 0 && !no_input)
+        no_input = LIBC(fdopen)(own_descriptor(STDIN_FILENO), "r");
+    if (self.rank > 0 && no_input)
+        stdin = no_input;
+    else
+        open_standard(&stdin, STDIN_FILENO, "r", _IOFBF);
     /* As on a terminal, so that ranks' lines neither mix nor wait for the end. */
     open_standard(&stdout, STDOUT_FILENO, "w", _IOLBF);
     open_standard(&stderr, STDERR_FILENO, "w", _IONBF);
@@ -91,7 +99,7 @@ REPLACEMENT int fclose(FILE *file)
     for (stream_t **link = &self.streams; *link; link = &(*link)->next)
         if ((*link)->file == file)
             return close_stream(link);
-    return LIBC(fclose)(file);
+    return file == no_input ? 0 : LIBC(fclose)(file);
 }
 
 REPLACEMENT int fflush(FILE *file)

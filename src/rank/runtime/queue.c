@@ -38,7 +38,7 @@ void queue_stop(void)
     runtime->queue.reply = channel->reply;
     runtime->queue.allowance = channel->allowance;
     runtime->polls.leased = 0;
-    runtime->queue.bytes = 0;
+    runtime->queue.bytes = runtime->queue.handed_over = 0;
     carrier_run_on();
     stopwatch_note_stop();
 }
@@ -64,6 +64,18 @@ static bool must_stop(const command_t *command)
            --runtime->queue.allowance.commands_ahead < 0;
 }
 
+/* A fiber can make the copy that the engine will keep. That spares another, and the pages of its queue. */
+static bool hand_over(queue_record_t *record, const void *data)
+{
+    const int64_t least_bytes = 128, bytes = record->command.data_bytes;
+    void *kept = runtime->fiber && bytes >= least_bytes ? runtime->fiber->allocate(bytes) : NULL;
+    if (!kept)
+        return false;
+    record->data_address = (uintptr_t)memcpy(kept, data, bytes) | HANDED_OVER;
+    runtime->queue.handed_over += channel_padded(bytes);
+    return true;
+}
+
 void queue_send(const command_t *command, const int64_t *list, const void *data)
 {
     channel_t *channel = runtime->channel;
@@ -78,7 +90,7 @@ void queue_send(const command_t *command, const int64_t *list, const void *data)
     int64_t list_bytes = command->list_count * (int64_t)sizeof *list, data_bytes = command->data_bytes;
     bool by_reference = list_bytes + data_bytes > MAX_INLINE_BYTES;
     int64_t bytes = (int64_t)sizeof(queue_record_t) + (by_reference ? 0 : list_bytes + channel_padded(data_bytes));
-    if (runtime->queue.bytes + bytes > QUEUE_BYTES)
+    if (runtime->queue.bytes + runtime->queue.handed_over + bytes > QUEUE_BYTES)
         queue_stop();
 
     queue_record_t *record = (queue_record_t *)(channel->queue + runtime->queue.bytes);
@@ -87,7 +99,9 @@ void queue_send(const command_t *command, const int64_t *list, const void *data)
     record->data_address = by_reference && data_bytes ? (uintptr_t)data : 0;
     if (list_bytes && !by_reference)
         memcpy(record + 1, list, list_bytes);
-    if (data_bytes && !by_reference)
+    if (data_bytes && !by_reference && hand_over(record, data))
+        bytes -= channel_padded(data_bytes);
+    else if (data_bytes && !by_reference)
         copy((char *)(record + 1) + list_bytes, data, data_bytes);
     runtime->queue.bytes += bytes;
     atomic_store_explicit(&channel->queued, runtime->queue.bytes, memory_order_release);

@@ -8,6 +8,7 @@ typedef struct {
     reply_t reply;         /* of the last stop */
     allowance_t allowance; /* what is left of it */
     int64_t bytes;         /* queued since */
+    int64_t handed_over;   /* more that a process would have queued */
     void (*on_completion)(const completion_t *completion);
 } queue_t;
 

@@ -78,7 +78,7 @@ void neighbourhood_review(rank_t *rank)
         if (!g_hash_table_contains(live->shared_by_host, host))
             g_hash_table_insert(live->shared_by_host, host, new_neighbourhood(live, true));
         move_to(rank, g_hash_table_lookup(live->shared_by_host, host));
-    } else if (!rank->home && rank->actor->windows.capacity) {
+    } else if (!rank->home && (rank->actor->windows.first || rank->actor->windows.capacity)) {
         move_to(rank, new_neighbourhood(live, false));
     }
     if (rank->home)

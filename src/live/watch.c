@@ -58,7 +58,7 @@ void watched_review(watched_t *watched, const GPtrArray *ranks)
     watched->spots = g_array_new(FALSE, FALSE, sizeof(watched_spot_t));
     for (guint i = 0; i < ranks->len; i++) {
         rank_t *rank = ranks->pdata[i];
-        for (int32_t id = 0; id < rank->actor->windows.capacity && spot_count(watched) < MAX_SMALL_PARTS; id++) {
+        for (int32_t id = 0; id <= rank->actor->windows.capacity && spot_count(watched) < MAX_SMALL_PARTS; id++) {
             const part_t *part = part_of(rank, id);
             uint64_t address = part && part->bytes > 0 && part->bytes <= SMALL_PART_BYTES ? address_of(rank, part) : 0;
             watched_spot_t spot = address ? watch((spot_t){rank, address, part->bytes}) : (watched_spot_t){0};
@@ -168,7 +168,7 @@ void shared_review(shared_t *shared, const GPtrArray *ranks)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < ranks->len; i++) {
         const rank_t *rank = ranks->pdata[i];
-        for (int32_t id = 0; id < rank->actor->windows.capacity; id++)
+        for (int32_t id = 0; id <= rank->actor->windows.capacity; id++)
             if (is_shared(part_of(rank, id)) && g_hash_table_add(seen, part_of(rank, id)->window))
                 add_window(shared, part_of(rank, id)->window);
     }
@@ -210,7 +210,7 @@ void shared_report_stores(const shared_t *shared, rank_t *rank)
 
 bool watch_is_in_window(const rank_t *rank, uint64_t address)
 {
-    for (int32_t id = 0; id < rank->actor->windows.capacity; id++) {
+    for (int32_t id = 0; id <= rank->actor->windows.capacity; id++) {
         const part_t *part = part_of(rank, id);
         if (!part)
             continue;
@@ -227,7 +227,7 @@ bool watch_is_in_window(const rank_t *rank, uint64_t address)
 
 bool watch_shares_memory(const rank_t *rank)
 {
-    for (int32_t id = 0; id < rank->actor->windows.capacity; id++)
+    for (int32_t id = 0; id <= rank->actor->windows.capacity; id++)
         if (is_shared(part_of(rank, id)))
             return true;
     return false;

@@ -61,6 +61,7 @@ typedef struct {
         int64_t poll_calls; /* in a trace: see polls.h */
         simtime_t duration;
         int64_t message;    /* the number that a matched probe gave */
+        int64_t channel;    /* of a send or a receive: above 0, it matches only those of that channel */
         int64_t send_count; /* of an exchange's pieces */
         int64_t color;      /* of a split, or NO_COLOR */
         int64_t unit;       /* of a window's displacements */

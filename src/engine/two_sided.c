@@ -10,6 +10,13 @@ static void complete(envelope_t *envelope, const delays_t *delays, const complet
     request_complete(envelope->owner, envelope->ticket, outcome);
 }
 
+/* Each channel has contexts of its own, above those of all communicators. */
+static int64_t channel_offset(const command_t *command)
+{
+    const int context_bits = 40;
+    return (command->channel & (MAX_OBJECT_ID - 1)) << context_bits;
+}
+
 /* The envelope of the current command, whose communicator and peer have been validated. */
 static envelope_t describe(const actor_t *actor)
 {
@@ -17,7 +24,8 @@ static envelope_t describe(const actor_t *actor)
     const membership_t *membership = id_table_get(&actor->memberships, command->object);
     bool sends = command->kind == COMMAND_SEND;
     return (envelope_t){
-        .entry.address = {membership->comm->context, sends ? membership->rank : command->peer, command->tag},
+        .entry.address = {membership->comm->context + channel_offset(command), sends ? membership->rank : command->peer,
+                    command->tag},
         .sends = sends,
         .partner = command->peer == ANY_PEER ? NO_RANK : comm_world_rank(membership->comm, command->peer),
         .owner = (actor_t *)actor,

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 /* How long a sibling may go on before simulated time does. Under --compute none, computation should take no time, and a
@@ -50,7 +51,7 @@ struct threads {
     uint64_t stamps, row, polls_in_row;
     simtime_t stopwatch_gap; /* of the first to arrive, unless concurrent */
     int count;               /* of places that have been used */
-    thread_t all[MAX_THREADS];
+    thread_t *all;           /* MAX_THREADS of them; NULL while there has been only one */
 };
 
 static _Thread_local thread_t *self;
@@ -77,6 +78,8 @@ static int64_t voluntary_switches(void)
 static thread_t *find_or_add(pid_t id)
 {
     struct threads *threads = runtime->threads;
+    if (!threads->all)
+        threads->all = heap_zeroed(MAX_THREADS, sizeof *threads->all);
     thread_t *place = threads->all + threads->count;
     for (thread_t *thread = place; thread-- > threads->all;) {
         if (thread->id == id)
@@ -105,10 +108,10 @@ void threads_open(void)
 {
     runtime->threads = heap_zeroed(1, sizeof *runtime->threads);
     pthread_mutex_init(&runtime->threads->lock, NULL);
-    siblings_visit(note_thread);
+    if (!__libc_single_threaded)
+        siblings_visit(note_thread);
     FOR_EACH (thread) {
         thread->charged_ns = sibling_cpu_ns(thread->id);
-        thread->id = runtime->threads->count > 1 ? thread->id : 0;
     }
     is_admitted = true;
 }

@@ -38,10 +38,10 @@ const action_t trace_actions[] = {
     PLAIN("thread_wait", THREAD_WAIT, NONE, 0, FIELD_AWAITED),
     PLAIN("pcontrol", REGION, Pcontrol, 0, FIELD_LEVEL),
 
-    TWINS("send", "i", SEND, Send, Isend, MESSAGE_KEYS, 0, "d", SENT),
+    TWINS("send", "i", SEND, Send, Isend, MESSAGE_KEYS | HAS(CHANNEL), 0, "d", SENT),
     TWINS("ssend", "i", SEND, Ssend, Issend, MESSAGE_KEYS, FLAG_SYNCHRONOUS, "d", SENT),
     TWINS("bsend", "i", SEND, Bsend, Ibsend, MESSAGE_KEYS, FLAG_BUFFERED, "d", SENT),
-    TWINS("recv", "i", RECEIVE, Recv, Irecv, MESSAGE_KEYS, 0, "d", WANTED, FIELD_BYTES),
+    TWINS("recv", "i", RECEIVE, Recv, Irecv, MESSAGE_KEYS | HAS(CHANNEL), 0, "d", WANTED, FIELD_BYTES),
     TWINS("mrecv", "i", RECEIVE, Mrecv, Imrecv, HAS(BLOCKS), FLAG_MATCHED, NULL, FIELD_MESSAGE, FIELD_BYTES),
     PLAIN("probe", PROBE, Probe, HAS(COMM), WANTED),
     ROW("mprobe", COMMAND_PROBE, Mprobe, HAS(COMM), FLAG_MATCHED, NULL, WANTED),

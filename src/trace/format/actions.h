@@ -41,6 +41,7 @@ static inline int trace_version_of(int kind)
     X(WORK, "TIME|FLOPS", NULL) \
     X(NAME, "NAME", NULL) \
     X(AWAITED, "THREAD", NULL) \
+    X(CHANNEL, NULL, "channel") \
     X(JOIN_TAG, NULL, "tag") \
     X(ROOT, NULL, "root") \
     X(TO, NULL, "to") \

@@ -78,6 +78,8 @@ static int64_t number_of(field_t field, const command_t *command)
     case FIELD_WANTED_TAG:
     case FIELD_JOIN_TAG:
         return command->tag;
+    case FIELD_CHANNEL:
+        return command->channel;
     case FIELD_THREAD:
         return command->thread;
     case FIELD_AWAITED:

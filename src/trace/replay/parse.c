@@ -262,6 +262,8 @@ bool parse_field(reader_t *reader, field_t field, char *word, entry_t *entry, GE
                parse_int32(word, what, 0, INT32_MAX, &command->tag, error);
     case FIELD_JOIN_TAG:
         return parse_int32(word, what, 0, INT32_MAX, &command->tag, error);
+    case FIELD_CHANNEL:
+        return parse_integer(word, what, 0, MAX_OBJECT_ID - 1, &command->channel, error);
     case FIELD_AWAITED:
         return parse_int32(word, what, 1, MAX_THREADS, &command->awaited_thread, error);
     case FIELD_THREAD: {

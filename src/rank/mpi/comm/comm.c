@@ -98,6 +98,7 @@ void comm_release(comm_t *comm)
         group_release(comm->remote);
     }
     topology_release(comm->topology);
+    free(comm->channel_counts);
     object_destroy(&comm->object);
     free(comm);
 }

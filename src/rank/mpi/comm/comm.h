@@ -25,6 +25,8 @@ typedef struct {
     topology_t *topology;          /* NULL if it has none */
     unsigned assertions;           /* a bit for each mpi_assert_ hint that is true */
     int references, starters;
+    struct channel_count *channel_counts; /* of partitioned.c, for free */
+    int channel_kinds;
 } comm_t;
 
 /* Creates MPI_COMM_WORLD and MPI_COMM_SELF. */

@@ -157,7 +157,7 @@ int impl_Cancel(request_handle_t *handle)
     if (request->state == REQUEST_INACTIVE)
         return fail(SIM_ERR_REQUEST, "the request is not active");
     if (!request->ops->cancel)
-        return fail(SIM_ERR_REQUEST, "a collective or one-sided operation cannot be cancelled");
+        return fail(SIM_ERR_REQUEST, "a collective, one-sided or partitioned operation cannot be cancelled");
     return request->ops->cancel(request);
 }
 

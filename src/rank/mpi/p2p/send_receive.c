@@ -30,7 +30,7 @@ static int publish_started(const transfer_t *transfer, request_handle_t *request
 static int publish_persistent(const transfer_t *transfer, request_handle_t *request)
 {
     REQUIRE_POINTER(request);
-    *request = transfer_prepare(transfer)->handle;
+    *request = transfer_prepare(transfer, sizeof(transfer_request_t), &transfer_ops)->handle;
     return SIM_SUCCESS;
 }
 

@@ -4,12 +4,6 @@
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/p2p/send_buffer.h"
 
-typedef struct {
-    request_t request;
-    transfer_t transfer;
-    packed_t landing;
-} transfer_request_t;
-
 int transfer_address(command_kind_t kind, int rank, int tag, comm_handle_t handle, transfer_t *transfer_p)
 {
     comm_t *comm;
@@ -80,7 +74,13 @@ static void send_items(transfer_t *send)
     packed_release(&packed);
 }
 
-static request_t *wrap(const transfer_t *transfer);
+static request_t *wrap(const transfer_t *transfer, size_t size, const request_ops_t *ops)
+{
+    transfer_request_t *own = (transfer_request_t *)request_new(size, ops, comm_handle(transfer->comm));
+    own->transfer = *transfer;
+    comm_retain(transfer->comm);
+    return &own->request;
+}
 
 static void start_send(transfer_request_t *own)
 {
@@ -94,7 +94,7 @@ static int send_buffered(transfer_t send)
     TRY(send_buffer_check(send.comm, send.items.bytes));
     send.command.flags = 0;
     send.may_lend = false;
-    request_t *request = wrap(&send);
+    request_t *request = wrap(&send, sizeof(transfer_request_t), &transfer_ops);
     start_send((transfer_request_t *)request);
     send_buffer_hold(send.comm, request);
     return SIM_SUCCESS;
@@ -174,19 +174,12 @@ static void destroy(request_t *request)
     comm_release(transfer->comm);
 }
 
-static request_t *wrap(const transfer_t *transfer)
-{
-    static const request_ops_t ops = {
-        .start = start, .complete = complete, .cancel = cancel, .retire = retire, .destroy = destroy};
-    transfer_request_t *own = (transfer_request_t *)request_new(sizeof *own, &ops, comm_handle(transfer->comm));
-    own->transfer = *transfer;
-    comm_retain(transfer->comm);
-    return &own->request;
-}
+const request_ops_t transfer_ops = {
+    .start = start, .complete = complete, .cancel = cancel, .retire = retire, .destroy = destroy};
 
 int transfer_start(const transfer_t *transfer, request_t **request_p)
 {
-    request_t *request = wrap(transfer);
+    request_t *request = wrap(transfer, sizeof(transfer_request_t), &transfer_ops);
     int error = start(request);
     if (error)
         request_free(request);
@@ -195,9 +188,9 @@ int transfer_start(const transfer_t *transfer, request_t **request_p)
     return error;
 }
 
-request_t *transfer_prepare(const transfer_t *transfer)
+request_t *transfer_prepare(const transfer_t *transfer, size_t size, const request_ops_t *ops)
 {
-    request_t *request = wrap(transfer);
+    request_t *request = wrap(transfer, size, ops);
     request->persistent = true;
     comm_add_starter(transfer->comm);
     datatype_retain(transfer->items.type);

@@ -14,6 +14,14 @@ typedef struct {
     items_t items;
 } transfer_t;
 
+typedef struct {
+    request_t request;
+    transfer_t transfer;
+    packed_t landing;
+} transfer_request_t;
+
+extern const request_ops_t transfer_ops;
+
 /* Sets all but the items. A receive or a probe may have wildcards. */
 int transfer_address(command_kind_t kind, int rank, int tag, comm_handle_t handle, transfer_t *transfer_p);
 
@@ -22,9 +30,10 @@ int transfer_set_items(transfer_t *transfer, const void *buffer, int64_t count, 
 /* Returns when the buffer may be used again. A send ignores `status`. */
 int transfer_run(transfer_t *transfer, status_t *status);
 
-/* Both give a new request: one that has started, or a persistent one. */
+/* Both give a new request: one that has started, or a persistent one. That may be a larger structure, which begins
+ * with a transfer_request_t. */
 int transfer_start(const transfer_t *transfer, request_t **request_p);
-request_t *transfer_prepare(const transfer_t *transfer);
+request_t *transfer_prepare(const transfer_t *transfer, size_t size, const request_ops_t *ops);
 
 /* The status of a receive or a probe, in the program's ranks. `completion` is NULL for MPI_PROC_NULL. */
 void transfer_fill_status(const comm_t *comm, const completion_t *completion, status_t *status);

@@ -57,7 +57,7 @@ static int check_requests(int count, const request_handle_t requests[])
     return SIM_SUCCESS;
 }
 
-/* The engine cannot wait for a generalized request, or a buffer's flush. */
+/* The engine cannot wait for a generalized request, a buffer's flush, or partitions that are not ready. */
 static bool awaits_program(const request_t *request)
 {
     return request && !request->in_engine && request->state == REQUEST_PENDING;
@@ -71,6 +71,9 @@ static void await_program(void)
 
 static void wait_for_all(int count, const request_handle_t handles[])
 {
+    for (int i = 0; i < count; i++)
+        while (awaits_program(active(handles[i])))
+            await_program();
     for (int i = 0; i < count; i++) {
         const request_t *request = active(handles[i]);
         if (!request)
@@ -79,9 +82,6 @@ static void wait_for_all(int count, const request_handle_t handles[])
         list_part(request->partner);
     }
     send_wait(0, true);
-    for (int i = 0; i < count; i++)
-        while (awaits_program(active(handles[i])))
-            await_program();
 }
 
 static bool all_complete(int count, const request_handle_t handles[])

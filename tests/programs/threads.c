@@ -221,6 +221,56 @@ static void generalized(int thread)
     }
 }
 
+/* Thread 1 of rank 0 spins on a mutex while thread 0 makes a round trip, and then makes one itself. */
+static void spinning(int thread)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static int trips;
+    for (int trip = 0; trip < 2 * ROUNDS; trip++) {
+        if (rank == 1 && thread == 0) {
+            hear(1);
+            tell(2);
+        } else if (rank == 0 && thread == trip % 2) {
+            for (int seen = -1; seen != trip; pthread_mutex_unlock(&mutex)) {
+                pthread_mutex_lock(&mutex);
+                seen = trips;
+            }
+            tell(1);
+            hear(2);
+            pthread_mutex_lock(&mutex);
+            trips++;
+            pthread_mutex_unlock(&mutex);
+        }
+    }
+}
+
+/* Each thread makes its own word ready, thread i after (i + 1) x 100 us. Rank 0 gets the words. */
+static void partitions(int thread)
+{
+    static long words[THREADS];
+    static atomic_int done;
+    if (thread == 0) {
+        if (rank == 0)
+            MPI_Precv_init(words, 2, THREADS / 2, MPI_LONG, 1, 0, WORLD, MPI_INFO_NULL, &shared_request);
+        else
+            MPI_Psend_init(words, THREADS, 1, MPI_LONG, 0, 0, WORLD, MPI_INFO_NULL, &shared_request);
+        MPI_Start(&shared_request);
+    } else {
+        sem_wait(&go);
+    }
+    sem_post(&go);
+    if (rank == 1) {
+        rmasim_compute((thread + 1) * 100 * US);
+        words[thread] = thread + 1;
+        MPI_Pready(thread, shared_request);
+    }
+    if (++done == THREADS) {
+        MPI_Wait(&shared_request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
+        expect(words[0] == 1 && words[THREADS - 1] == THREADS);
+        MPI_Request_free(&shared_request);
+    }
+}
+
 static void deadlock(int thread)
 {
     if (rank == 0 && thread < 2)
@@ -238,7 +288,8 @@ typedef struct {
 static const topic_t topics[] = {
     TOPIC(after_computing, 0), TOPIC(after_sleeping, 0), TOPIC(after_timeout, 0), TOPIC(after_burning, 0),
     TOPIC(side_by_side, 0), TOPIC(in_a_chain, 0), TOPIC(flushes, 1), TOPIC(results, 1), TOPIC(held_lock, 0),
-    TOPIC(constructors, 0), TOPIC(with_poller, 1), TOPIC(without_poller, 1), TOPIC(generalized, 0), TOPIC(deadlock, 0)};
+    TOPIC(constructors, 0), TOPIC(with_poller, 1), TOPIC(without_poller, 1), TOPIC(generalized, 0),
+    TOPIC(spinning, 0), TOPIC(partitions, 0), TOPIC(deadlock, 0)};
 /* clang-format on */
 static const topic_t *topic = topics;
 

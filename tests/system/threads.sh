@@ -22,6 +22,7 @@ takes 400 in_a_chain 'threads that wake each other compute in turn: 4 x 100'
 takes 20 flushes 'the round trips of four threads overlap: 10 x 2L'
 takes 220 flushes "but they share the library's CPU path: 10 x (4 x 5 + 2L)" --set rma.issue=5us
 takes 104.1 held_lock 'a thread that waits for a lock does not stop its sibling: 100 + L, l to release, L, and 2L to unlock'
+takes 401 partitions 'partitions go when the last is ready: 400 + L'
 served=(--set progress.mode=mpi --set accumulate.nic-types=none)
 takes 101 without_poller 'threads that compute serve nothing: 100 + L' "${served[@]}"
 check 'one that polls meanwhile does: 10 + 2L' measures 12 1 "${pair[@]}" "${served[@]}" ./threads with_poller
@@ -29,6 +30,8 @@ check 'a thread waits for a generalized request until its sibling completes it' 
     measures 100 0.5 "${pair[@]}" ./threads generalized
 check "a sibling's timed wait is no deadlock" prints '^[0-9]{5,}\.' "${pair[@]}" ./threads after_timeout
 check 'unmeasured computation of a sibling takes no time: 2L' measures 2 1 "${pair[@]}" ./threads after_burning
+check 'threads that spin on each other get through' prints '^[0-9]' rmasim run -np 2 --compute none "${on[@]}" ./threads spinning
+check 'and the summary says that their time is unsure' grep -q 'depend on this machine' err
 check 'measured computation of a sibling takes its CPU time' \
     measures 30000 15 rmasim run -np 2 "${on[@]}" ./threads after_burning
 check 'and the summary says how roughly' grep -q 'Threads of a rank were at work' err

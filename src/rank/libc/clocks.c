@@ -3,6 +3,7 @@
 #include "rank/runtime/fiber.h"
 #include "rank/runtime/replacement.h"
 #include "rank/runtime/state.h"
+#include "rank/runtime/threads.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -161,4 +162,14 @@ REPLACEMENT int sched_yield(void)
         runtime_leave();
     }
     return __libc_single_threaded && runtime_is_open() ? 0 : LIBC(sched_yield)();
+}
+
+/* Threads that spin on a mutex would keep this machine's cores from the thread that they wait for, and from the engine.
+ */
+REPLACEMENT int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    int result = LIBC(pthread_mutex_unlock)(mutex);
+    if (threads_spin && !runtime_is_inside())
+        LIBC(sched_yield)();
+    return result;
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,6 +19,13 @@ void siblings_visit(void (*visit)(pid_t thread))
             visit((pid_t)strtol(entry->d_name, NULL, 10));
     if (folder)
         closedir(folder);
+}
+
+/* A folder has two links, and one for each folder in it. */
+int siblings_count(void)
+{
+    struct stat folder;
+    return stat("/proc/self/task", &folder) == 0 ? (int)folder.st_nlink - 2 : 0;
 }
 
 /* The file has "running", or the number of a system call and its arguments. */

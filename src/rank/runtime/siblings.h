@@ -17,6 +17,8 @@ enum { SIBLING_IS_GONE = -1 };
 /* Calls `visit` for each thread, the oldest first. */
 void siblings_visit(void (*visit)(pid_t thread));
 
+int siblings_count(void);
+
 sibling_state_t sibling_state(pid_t thread);
 
 /* Or SIBLING_IS_GONE. */

@@ -12,23 +12,31 @@
 #include <unistd.h>
 
 /* How long a sibling may go on before simulated time does. Under --compute none, computation should take no time, and a
- * pool of threads that has never called MPI may only be spinning before it sleeps. */
-enum { SLICE_NS = 1000000, PATIENT_NS = 20000000, FIRST_UNMEASURED_NS = 500000000 };
+ * pool of threads that has never called MPI may only be spinning before it sleeps. Patience is short once the summary
+ * has to say that times depend on this machine. */
+enum { SLICE_NS = 1000000, PATIENT_NS = 20000000, FIRST_UNMEASURED_NS = 500000000, IMPATIENT_NS = 20000 };
 enum { MOST_DOUBLINGS = 10, LOOK_NS = 100000 };
 
-/* After so many polls in a row, the siblings are looked at only now and then. */
-enum { LONG_ROW = 256, POLLS_PER_LOOK = 64 };
+/* While siblings run free, a timer under this number keeps the engine from seeing a deadlock. */
+enum { MOST_THREADS = 1000, TICKER = MOST_THREADS + 1 };
+_Static_assert((int)TICKER <= (int)MAX_THREADS, "a command can name the ticker");
+
+/* After so many polls in a row, the siblings are looked at only when the row has grown by a part. */
+enum { LONG_ROW = 256, PARTS_OF_ROW = 64 };
+
+/* Unless computation is measured, a thread's clock is first read when a sibling looks at it. */
+enum { UNREAD = -2 };
 
 typedef enum { OUTSIDE, ARRIVED, READY, HAS_TURN, PARKED } phase_t;
 
 typedef struct {
     pid_t id; /* 0 if the place is free */
     phase_t phase;
-    bool has_timer;  /* the engine is living through its computation */
-    bool sleeps;     /* on a sibling, as last seen */
-    bool has_slept;  /* since its last call, if it has arrived */
-    bool was_forced; /* to take time that is not measured */
-    int doublings;
+    bool has_timer;                          /* the engine is living through its computation */
+    bool sleeps;                             /* on a sibling, as last seen */
+    bool has_slept;                          /* since its last call, if it has arrived */
+    bool runs_free;                          /* unmeasured, and simulated time does not wait for it */
+    bool has_run_free;                       /* since its last call */
     int64_t charged_ns, seen_ns, arrived_ns; /* readings of its CPU clock */
     int64_t idle_since_ns;                   /* real time since which that has stood still */
     int64_t switches, left_ns;               /* when it left its last call */
@@ -43,16 +51,19 @@ typedef struct {
 struct threads {
     pthread_mutex_t lock;
     _Atomic int arriving; /* threads that wait for the lock, and so only seem to sleep */
-    bool is_concurrent, has_been_concurrent, is_closed, is_settled, has_newcomer;
+    bool is_concurrent, has_been_concurrent, is_closed, is_settled, has_newcomer, has_ticker;
+    int doublings;    /* of the ticker's length */
     int waiting;      /* threads that are neither outside nor have the turn */
     thread_t *turn;   /* NULL while nobody has it */
     thread_t *looker; /* the waiting thread that looks at the siblings from time to time */
     const thread_t *last_leaver;
-    uint64_t stamps, row, polls_in_row;
+    uint64_t stamps, row, polls_in_row, next_look;
     simtime_t stopwatch_gap; /* of the first to arrive, unless concurrent */
     int count;               /* of places that have been used */
-    thread_t *all;           /* MAX_THREADS of them; NULL while there has been only one */
+    thread_t *all;           /* MOST_THREADS of them; NULL while there has been only one */
 };
+
+atomic_bool threads_spin;
 
 static _Thread_local thread_t *self;
 static _Thread_local int lock_depth;
@@ -79,16 +90,16 @@ static thread_t *find_or_add(pid_t id)
 {
     struct threads *threads = runtime->threads;
     if (!threads->all)
-        threads->all = heap_zeroed(MAX_THREADS, sizeof *threads->all);
+        threads->all = heap_zeroed(MOST_THREADS, sizeof *threads->all);
     thread_t *place = threads->all + threads->count;
     for (thread_t *thread = place; thread-- > threads->all;) {
         if (thread->id == id)
             return thread;
         place = thread->id ? place : thread;
     }
-    if (place == threads->all + MAX_THREADS) {
+    if (place == threads->all + MOST_THREADS) {
         threads->is_closed = true;
-        runtime_abort(EXIT_FAILURE, "under MPI_THREAD_MULTIPLE a rank is limited to 1,024 threads");
+        runtime_abort(EXIT_FAILURE, "under MPI_THREAD_MULTIPLE a rank is limited to 1,000 threads");
     }
     threads->count += place == threads->all + threads->count;
     threads->has_newcomer = true;
@@ -129,7 +140,7 @@ void threads_lock(void)
 void threads_unlock(void)
 {
     if (--lock_depth == 0)
-        pthread_mutex_unlock(&runtime->threads->lock);
+        LIBC(pthread_mutex_unlock)(&runtime->threads->lock);
 }
 
 bool threads_know_caller(void)
@@ -180,12 +191,39 @@ static void make_ready(thread_t *thread)
     thread->ready_since = ++runtime->threads->stamps;
 }
 
+static void recall_free_runners(void)
+{
+    FOR_EACH (thread) {
+        if (thread->runs_free) {
+            thread->runs_free = runtime->threads->is_settled = false;
+            thread->charged_ns = UNREAD;
+        }
+    }
+}
+
+static void start_ticker(void)
+{
+    struct threads *threads = runtime->threads;
+    command_t command = runtime_command(COMMAND_COMPUTE);
+    command.thread = TICKER;
+    command.compute = ((int64_t)SLICE_NS << threads->doublings) * SIMTIME_NS;
+    command.flags = FLAG_STATED;
+    ask(command);
+    threads->has_ticker = true;
+}
+
 static void await_any_thread(void)
 {
     ask(runtime_command(COMMAND_THREAD_WAIT));
     unsigned number = runtime->queue.reply.thread;
-    if (number == 0 || number > MAX_THREADS)
+    if (number == 0 || number > TICKER)
         runtime_abort(EXIT_FAILURE, "internal error: the rank waits for a thread, and none has a command");
+    if (number == TICKER) {
+        runtime->threads->has_ticker = false;
+        runtime->threads->doublings += runtime->threads->doublings < MOST_DOUBLINGS;
+        recall_free_runners();
+        return;
+    }
     thread_t *thread = &runtime->threads->all[number - 1];
     if (thread->has_timer) {
         thread->has_timer = false;
@@ -205,6 +243,8 @@ static void become_concurrent(void)
     int64_t passed_ns =
         (int64_t)((double)(runtime->queue.reply.time - before) / runtime->channel->slowness) / SIMTIME_NS;
     FOR_EACH (thread) {
+        if (!runtime->measures)
+            continue;
         int64_t cpu_ns = thread->phase == OUTSIDE ? sibling_cpu_ns(thread->id) : thread->arrived_ns;
         thread->charged_ns += cpu_ns - thread->charged_ns < passed_ns ? cpu_ns - thread->charged_ns : passed_ns;
     }
@@ -218,18 +258,18 @@ static bool follow(thread_t *thread, sibling_state_t state)
     bool is_measured = runtime->measures && state == SIBLING_RUNS;
     int64_t spent = state == SIBLING_RUNS ? thread->seen_ns - thread->charged_ns : real_ns() - thread->idle_since_ns;
     int64_t patience = threads->has_been_concurrent && (is_measured || state != SIBLING_RUNS) ? SLICE_NS : PATIENT_NS;
-    if (state == SIBLING_RUNS && !runtime->measures && !thread->was_forced)
-        patience = FIRST_UNMEASURED_NS;
+    bool is_unmeasured = !runtime->measures && state == SIBLING_RUNS;
+    if (is_unmeasured)
+        patience = threads_spin ? IMPATIENT_NS : thread->has_run_free ? PATIENT_NS : FIRST_UNMEASURED_NS;
     if (spent < patience)
         return false;
     if (!threads->is_concurrent) {
         become_concurrent();
         return false;
     }
-    if (state == SIBLING_RUNS && !runtime->measures) {
-        thread->was_forced = true;
-        spent = (int64_t)SLICE_NS << thread->doublings;
-        thread->doublings += thread->doublings < MOST_DOUBLINGS;
+    if (is_unmeasured) {
+        thread->runs_free = thread->has_run_free = true;
+        return true;
     }
     thread->charged_ns = thread->seen_ns;
     thread->idle_since_ns = real_ns();
@@ -239,7 +279,7 @@ static bool follow(thread_t *thread, sibling_state_t state)
 
 static bool needs_look(const thread_t *thread)
 {
-    return thread->phase == OUTSIDE && (!thread->has_timer || thread->sleeps);
+    return thread->phase == OUTSIDE && !thread->runs_free && (!thread->has_timer || thread->sleeps);
 }
 
 /* A sibling may wake another and fall asleep between two looks, so none may have run during them. */
@@ -247,14 +287,21 @@ static bool siblings_have_settled(void)
 {
     struct threads *threads = runtime->threads;
     bool is_settled = true;
+    int alive = 0;
     FOR_EACH (thread) {
-        int64_t cpu_ns = needs_look(thread) ? sibling_cpu_ns(thread->id) : thread->seen_ns;
+        int64_t cpu_ns = thread->phase == OUTSIDE ? sibling_cpu_ns(thread->id) : 0;
+        alive += cpu_ns != SIBLING_IS_GONE;
+        if (!needs_look(thread))
+            continue;
         if (cpu_ns != thread->seen_ns || !thread->idle_since_ns)
             thread->idle_since_ns = real_ns();
         thread->seen_ns = cpu_ns;
+        if (thread->charged_ns == UNREAD)
+            thread->charged_ns = cpu_ns;
     }
     threads->has_newcomer = false;
-    siblings_visit(note_thread);
+    if (alive != siblings_count())
+        siblings_visit(note_thread);
     if (threads->has_newcomer)
         return false;
     FOR_EACH (thread) {
@@ -344,17 +391,20 @@ static bool schedule(void)
     }
     charge_computation();
     thread_t *next = NULL;
-    bool has_timers = false;
+    bool has_timers = false, needs_ticker = false;
     FOR_EACH (thread) {
         has_timers |= thread->has_timer;
+        needs_ticker |= thread->runs_free;
         if (thread->phase == READY && (!next || thread->ready_since < next->ready_since))
             next = thread;
     }
+    if (needs_ticker && !threads->has_ticker)
+        start_ticker();
     if (!next || runtime->queue.reply.has_finished_thread) {
         await_any_thread();
         return true;
     }
-    threads->is_concurrent = has_timers || threads->waiting > 1;
+    threads->is_concurrent = has_timers || threads->has_ticker || threads->waiting > 1;
     give_turn(next);
     return true;
 }
@@ -369,11 +419,12 @@ static void await_turn(phase_t phase)
             continue;
         threads->looker = threads->looker ? threads->looker : self;
         int64_t until = real_ns() + LOOK_NS;
+        __auto_type wait_until = LIBC(pthread_cond_clockwait);
         if (threads->looker == self)
-            LIBC(pthread_cond_clockwait)
-        (&self->wake, &threads->lock, CLOCK_MONOTONIC,
-         &(struct timespec){until / NS_PER_SECOND, until % NS_PER_SECOND});
-        else pthread_cond_wait(&self->wake, &threads->lock);
+            wait_until(&self->wake, &threads->lock, CLOCK_MONOTONIC,
+                       &(struct timespec){until / NS_PER_SECOND, until % NS_PER_SECOND});
+        else
+            pthread_cond_wait(&self->wake, &threads->lock);
     }
     if (threads->looker == self)
         threads->looker = NULL;
@@ -394,7 +445,10 @@ static bool is_in_long_row(void)
     struct threads *threads = runtime->threads;
     threads->polls_in_row = threads->row == runtime->polls.rows ? threads->polls_in_row + 1 : 0;
     threads->row = runtime->polls.rows;
-    return threads->last_leaver == self && threads->polls_in_row > LONG_ROW && threads->polls_in_row % POLLS_PER_LOOK;
+    if (threads->last_leaver == self && threads->polls_in_row > LONG_ROW && threads->polls_in_row < threads->next_look)
+        return true;
+    threads->next_look = threads->polls_in_row + LONG_ROW / 4 + threads->polls_in_row / PARTS_OF_ROW;
+    return false;
 }
 
 simtime_t threads_enter(unsigned call, void *return_address)
@@ -414,7 +468,7 @@ simtime_t threads_enter(unsigned call, void *return_address)
         self->charged_ns = cpu_ns - (now_ns - self->left_ns);
     self->arrived_ns = cpu_ns;
     self->has_slept = switches != self->switches;
-    self->sleeps = false;
+    self->sleeps = self->runs_free = false;
     self->call = call;
     self->return_address = return_address;
     threads->is_settled = is_in_long_row();
@@ -432,17 +486,21 @@ void threads_leave(void)
         threads_unlock();
         return;
     }
-    if (self->was_forced)
+    if (self->has_run_free && !atomic_exchange(&threads_spin, true))
         runtime_warn(
-            "a thread ran for long beside another's MPI call, and then made one. Under --compute none, the time "
-            "of that call depends on this machine.");
+            "a thread ran for long beside another's MPI call, and then made one. Under --compute none, the times "
+            "of this rank's later calls depend on this machine.");
+    if (self->has_run_free)
+        threads->doublings = 0;
+    /* This thread may be about to end their spinning. */
+    if (threads_spin && threads->polls_in_row < LONG_ROW)
+        recall_free_runners();
     if (!threads->is_concurrent && runtime->measures)
         stopwatch_start(runtime->current.unqueued);
     self->phase = OUTSIDE;
-    self->was_forced = threads->is_settled = false;
-    self->doublings = 0;
-    self->seen_ns = stopwatch_read(CLOCK_THREAD_CPUTIME_ID);
-    self->charged_ns = self->seen_ns - unqueued_ns;
+    self->has_run_free = threads->is_settled = false;
+    self->seen_ns = runtime->measures ? stopwatch_read(CLOCK_THREAD_CPUTIME_ID) : UNREAD;
+    self->charged_ns = runtime->measures ? self->seen_ns - unqueued_ns : UNREAD;
     threads->last_leaver = self;
     threads->turn = NULL;
     appoint_looker();

@@ -10,6 +10,11 @@
 
 #include "command/command.h"
 
+#include <stdatomic.h>
+
+/* Whether the rank's threads have been seen to spin on each other, unmeasured. */
+extern atomic_bool threads_spin;
+
 /* The others need this first. */
 void threads_open(void);
 

@@ -22,6 +22,9 @@ int transfer_address(command_kind_t kind, int rank, int tag, comm_handle_t handl
 
 int transfer_set_items(transfer_t *transfer, const void *buffer, int64_t count, type_handle_t datatype)
 {
+    /* MPICH looks at the datatype only if there are items. */
+    if (count == 0 && datatype == HANDLE_NULL)
+        datatype = SIM_BYTE;
     if (transfer->with_nobody)
         return items_describe(count, datatype, &transfer->items);
     TRY(items_check(buffer, count, datatype, &transfer->items));

@@ -30,6 +30,8 @@ typedef struct {
     void *(*allocate)(size_t bytes);
     /* The CPU time of this rank alone. */
     int64_t (*cpu_ns)(void);
+    /* How often it has stopped. */
+    int64_t (*stops)(void);
 } fiber_services_t;
 
 typedef struct {

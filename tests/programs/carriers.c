@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -139,6 +140,21 @@ static void windows(void)
     printf("%d wrong\n", wrong);
 }
 
+/* Messages from the stack of one rank to that of the next. */
+static void ring(void)
+{
+    enum { COUNT = 300 };
+    long sent[COUNT], received[COUNT];
+    int left = (rank + size - 1) % size, wrong = 0;
+    for (int i = 0; i < COUNT; i++)
+        sent[i] = rank * COUNT + i;
+    MPI_Sendrecv(sent, COUNT, MPI_LONG, (rank + 1) % size, 0, received, COUNT, MPI_LONG, left, 0, WORLD,
+                 MPI_STATUS_IGNORE);
+    for (int i = 0; i < COUNT; i++)
+        wrong += received[i] != left * COUNT + i;
+    printf("%d wrong\n", wrong);
+}
+
 /* Rank 1 spins on static data, through libc if there is an argument, until rank 0 has slept for 5 ms. */
 static void flag(void)
 {
@@ -171,8 +187,11 @@ static void compute(void)
         for (volatile int i = 0; i < 10000; i++)
             ;
     let_others_run();
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
     if (rank == 0)
-        printf("%.1f %.1f\n", (double)(clock() - first) * 1e3 / CLOCKS_PER_SEC, (MPI_Wtime() - start) * 1e3);
+        printf("%.1f %.1f %.1f\n", (double)(clock() - first) * 1e3 / CLOCKS_PER_SEC,
+               (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec - first) / 1e3, (MPI_Wtime() - start) * 1e3);
 }
 
 static void fold(void)
@@ -198,7 +217,6 @@ static int recurse(int depth)
 /* The argument is in KiB. */
 static void overflow(void)
 {
-    MPI_Barrier(WORLD);
     if (rank == 0)
         MPI_Recv(NULL, 0, MPI_INT, size - 1, 0, WORLD, MPI_STATUS_IGNORE);
     if (rank == size - 1)
@@ -244,9 +262,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"variables", variables}, {"libc", libc},       {"options", options},  {"streams", streams},
-                 {"farewell", farewell},   {"windows", windows}, {"flag", flag},        {"compute", compute},
-                 {"fold", fold},           {"crash", crash},     {"overflow", overflow}};
+    } cases[] = {{"variables", variables}, {"libc", libc},       {"options", options},   {"streams", streams},
+                 {"farewell", farewell},   {"windows", windows}, {"flag", flag},         {"compute", compute},
+                 {"fold", fold},           {"crash", crash},     {"overflow", overflow}, {"ring", ring}};
     if (strcmp(argv[1], "meet") == 0)
         meet_by_file();
     MPI_Init(&argc, &argv);

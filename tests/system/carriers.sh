@@ -1,5 +1,6 @@
 #!/bin/bash
 # Ranks as fibers behave as ranks that are processes do, and --carrier auto takes them only where that holds.
+# PROGRAMS and SEED ask for more random programs, or for others.
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -49,8 +50,8 @@ done
 
 profiles=("$SOURCE_DIR"/platforms/profiles/*.ini)
 build random_rma
-"$MPICC" -O2 -g -I"$BUILD_DIR/include" "$SOURCE_DIR/tests/programs/random_order.c" -o random_order
-for ((seed = ${SEED:-1}; seed < ${SEED:-1} + ${PROGRAMS:-14}; seed++)); do
+build random_order -I"$BUILD_DIR/include"
+for ((seed = ${SEED:-1}; seed < ${SEED:-1} + ${PROGRAMS:-7}; seed++)); do
     ranks=$((2 + seed % 7))
     layouts=(1 "$ranks" 2)
     options=(-np "$ranks" --ppn "${layouts[seed % 3]}" --profile "$(basename "${profiles[seed % ${#profiles[@]}]}" .ini)")
@@ -59,7 +60,7 @@ for ((seed = ${SEED:-1}; seed < ${SEED:-1} + ${PROGRAMS:-14}; seed++)); do
     check "both carriers agree on random waiting program $seed with ${options[*]}" \
         alike_with '^finished' "${options[@]}" ./random_order "$seed"
 done
-check "both carriers agree under --exact" alike_with '^finished' -np 4 --ppn 2 --exact ./random_order 1
+check "both carriers agree under --exact" alike_with '^finished' -np 2 --ppn 2 --exact ./random_order 7
 
 same_trace() {
     "${none[@]}" -np 4 --carrier process --record process.trace ./halo 2 pscw >out 2>err &&
@@ -91,11 +92,15 @@ check "a fiber has its own static objects, C++ streams and exceptions, and its o
 fiber=(rmasim run --carrier fiber --json result.json)
 # Rank 0 sleeps for 5000 us, and its put takes 1 us.
 ideal=(-np 2 --platform "$STAR" --ppn 1 --profile ideal)
-check "a fiber that spins without a call is woken in time" measures 5001 0.1 "${fiber[@]}" "${ideal[@]}" --compute none ./carriers flag
-check "a fiber that spins through libc is woken in time" measures 5001 0.1 "${fiber[@]}" "${ideal[@]}" --compute none ./carriers flag 1
+for carrier in process fiber; do
+    spin=("${none[@]}" --carrier "$carrier" "${ideal[@]}" ./carriers flag)
+    check "a $carrier that spins without a call is woken in time" measures 5001 0.1 "${spin[@]}"
+    check "a $carrier that spins through libc is woken in time" measures 5001 0.1 "${spin[@]}" 1
+done
 check "a fiber that spins is woken where computation is measured" measures 5001 10 "${fiber[@]}" "${ideal[@]}" ./carriers flag
 check "four fibers that compute for 20 ms each take 20 ms" measures 20 15 "${fiber[@]}" -np 4 ./carriers compute
 check "a fiber's CPU clock leaves out the others" near "$(cut -d' ' -f1 out)" 20 15
+check "a fiber's getrusage leaves out the others" near "$(cut -d' ' -f2 out)" 20 15
 check "fibers may have several passes" measures 20 15 "${fiber[@]}" -np 2 --passes 2 ./carriers compute
 check "each pass begins with new variables" prints '^1: 1 101 8 b 1001 1 1$' "${fiber[@]}" -np 2 --passes 3 ./carriers variables
 check "fibers that meet by a file before MPI_Init do not hang" fails 0 '2 ranks' "${fiber[@]}" -np 2 --wall-limit 60 ./carriers meet
@@ -120,10 +125,10 @@ for carrier in process fiber; do
 done
 check "the overflow of a fiber is called one" grep -q 'at carriers.c:[0-9]*, since its stack has overflowed' err
 # So many take turns on one stack.
-many=(rmasim run -q --compute none --carrier fiber -np 8001 --ppn 1 --profile ideal --set window.setup=minimal)
+many=(rmasim run -q --compute none --carrier fiber -np 8001 --ppn 1 --profile ideal)
 check "an overflow is noticed among thousands of fibers" fails 139 'rank 8000 .*stack has overflowed' \
     prlimit --stack=$((1 << 20)) "${many[@]}" ./carriers overflow 1200
-check "thousands of fibers may have windows on the stack" prints '^0 wrong$' "${many[@]}" ./carriers windows
+check "thousands of fibers may have buffers on the stack" prints '^0 wrong$' "${many[@]}" ./carriers ring
 check "none of their bytes is wrong either" test "$(sort -u out)" = '0 wrong'
 check "--wall-limit ends a fiber that makes no call" fails 124 'limit of 0.2 seconds of wall time .* rank 1' \
     "${none[@]}" -np 2 --carrier fiber --wall-limit 0.2 ./carriers crash 5

@@ -26,7 +26,7 @@ build() {
     mkdir -p "$BUILD_DIR/tests/built"
     # Scripts run side by side, and one must not replace a program that another is running.
     (
-        flock 9 && [ "$binary" -nt "$source" ] && exit
+        flock 9 && [ "$binary" -nt "$source" ] && [ "$binary" -nt "$SOURCE_DIR/src/rank/include/rmasim.h" ] && exit
         "$MPICC" -O2 -g "${as_sanitized[@]}" "$source" -o "$binary.new" "$@" && mv "$binary.new" "$binary"
     ) 9>"$binary.lock" || exit 1
     ln -sf "$binary" "$name"

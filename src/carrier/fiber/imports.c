@@ -40,7 +40,7 @@ static const char safe[] =
     /* Surroundings */
     " getenv secure_getenv environ _environ __environ program_invocation_name program_invocation_short_name __progname"
     " __progname_full getopt __posix_getopt getopt_long getopt_long_only optarg optind opterr optopt"
-    " sysconf getpagesize gethostname uname getuid geteuid getgid getegid"
+    " getrusage sysconf getpagesize gethostname uname getuid geteuid getgid getegid"
     /* Locks of a single thread. Sharing one between ranks takes pthread_mutexattr_setpshared. */
     " pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock"
     " pthread_once pthread_self pthread_equal ";
@@ -76,8 +76,8 @@ bool imports_libc_is_safe(const char *name)
 
 bool imports_cxx_is_safe(const char *name)
 {
-    static const char *const unsafe[] = {"St6thread",  "__cxa_thread_atexit", "St18condition_variable", "__future_base",
-                                         "futex",      "St6locale6global",    "12current_path"};
+    static const char *const unsafe[] = {"St6thread", "__cxa_thread_atexit", "St18condition_variable", "__future_base",
+                                         "futex",     "St6locale6global",    "12current_path"};
     for (size_t i = 0; i < G_N_ELEMENTS(unsafe); i++)
         if (strstr(name, unsafe[i]))
             return false;

@@ -17,7 +17,7 @@ typedef struct {
     void *context;           /* NULL before its first turn */
     ucontext_t *interrupted; /* if a signal has paused it */
     frames_t frames;
-    int64_t cpu_ns;
+    int64_t cpu_ns, stops;
     fiber_state_t state;
     bool called_init, has_last_turn;
     bool is_unpausable;

@@ -34,6 +34,7 @@ static int64_t read_slice_clock(void)
 
 static void serve_stop(void)
 {
+    fibers.running->stops++;
     fiber_leave(FIBER_STOPPED);
 }
 
@@ -94,8 +95,13 @@ static int64_t serve_cpu_ns(void)
     return fibers.running->cpu_ns + read_slice_clock() - fibers.slice_began;
 }
 
-static const fiber_services_t services = {serve_stop, serve_pause, serve_set_pausable, serve_end,
-                                          serve_map,  serve_unmap, serve_allocate,     serve_cpu_ns};
+static int64_t serve_stops(void)
+{
+    return fibers.running->stops;
+}
+
+static const fiber_services_t services = {serve_stop,  serve_pause,    serve_set_pausable, serve_end,  serve_map,
+                                          serve_unmap, serve_allocate, serve_cpu_ns,       serve_stops};
 
 bool fiber_is_service(uint64_t instruction)
 {

@@ -6,6 +6,7 @@
 #include "rank/fibers/streams.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 
 _Thread_local self_t self;
 
@@ -85,6 +86,21 @@ REPLACEMENT void exit(int status)
     _exit(status);
 }
 
+/* The ranks' memory cannot be told apart, so each gets an equal share. */
+REPLACEMENT int getrusage(int who, struct rusage *usage)
+{
+    const int64_t ns_per_us = 1000, us_per_second = 1000000;
+    int result = LIBC(getrusage)(who, usage);
+    if (result != 0 || who == RUSAGE_CHILDREN || !self.services)
+        return result;
+    int64_t us = self.services->cpu_ns() / ns_per_us;
+    usage->ru_utime = (struct timeval){us / us_per_second, us % us_per_second};
+    usage->ru_stime = (struct timeval){0};
+    usage->ru_nvcsw = self.services->stops();
+    usage->ru_maxrss /= self.ranks;
+    return 0;
+}
+
 static int count_words(char **words)
 {
     int count = 0;
@@ -127,7 +143,8 @@ void life_run(const fiber_start_t *start, main_t *program_main)
 {
     int argc = count_words(start->command), count;
     const routines_t *routines = objects_routines(&count);
-    self = (self_t){.services = start->services, .rank = start->rank, .objects_left = count};
+    self = (self_t){
+        .services = start->services, .rank = start->rank, .ranks = start->roster->ranks, .objects_left = count};
     rmasim_rank_library.begin(start);
     char **argv = copy_arguments(start->command, argc);
     environ = copy_environment(start);

@@ -10,7 +10,7 @@
 /* Each pointer is to a type of the file that uses it, and NULL until that is needed. */
 typedef struct {
     const fiber_services_t *services; /* NULL before the first rank */
-    int rank;
+    int rank, ranks;
     int objects_left; /* whose destructors have not been run */
     struct handler *handlers;
     struct stream *streams;

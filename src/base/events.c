@@ -55,13 +55,16 @@ struct event_store {
     simtime_t due_until;
     const block_t *fetched; /* the last whose arguments were; it may be gone */
 
+    /* Many events are for the same time as the one before them. That time, or -1; and the last block of its bucket. */
+    simtime_t recent_time;
+    block_t *recent;
+
     int last_count;
     int passed_key; /* the greatest that has fired at `passed_time` */
     simtime_t passed_time;
     GSequence *last; /* of last_event_t, by key */
 
     pool_t blocks;
-    int64_t block_count;
     uint64_t occupied_words[GROUPS], occupied[WORDS];
     block_t *buckets[BUCKETS]; /* only those that are `occupied` are valid */
 };
@@ -70,6 +73,7 @@ events_t *events_new(void)
 {
     events_t *events = g_new0(events_t, 1);
     events->store = g_new0(event_store_t, 1);
+    events->store->recent_time = -1;
     events->store->blocks = POOL_OF(block_t);
     events->store->last = g_sequence_new(g_free);
     return events;
@@ -91,35 +95,29 @@ static inline block_t *new_block(event_store_t *store)
     block_t *block = pool_take(&store->blocks);
     block->next = NULL;
     block->count = 1;
-    store->block_count++;
     return block;
-}
-
-static inline void free_block(event_store_t *store, block_t *block)
-{
-    store->block_count--;
-    pool_give(&store->blocks, block);
 }
 
 /* Makes room for an event of that time. */
 static inline event_t *append(event_store_t *store, unsigned index, simtime_t time)
 {
     uint64_t bit = UINT64_C(1) << (index % 64);
+    store->recent_time = time;
     if (!(store->occupied[index / 64] & bit)) {
         store->occupied[index / 64] |= bit;
         store->occupied_words[index / 64 / 64] |= UINT64_C(1) << (index / 64 % 64);
-        block_t *first = store->buckets[index] = new_block(store);
+        block_t *first = store->recent = store->buckets[index] = new_block(store);
         first->is_mixed = false;
         first->earliest = time;
         first->last = first;
         return first->events;
     }
-    block_t *first = store->buckets[index], *last = first->last;
+    block_t *first = store->buckets[index], *last = store->recent = first->last;
     first->is_mixed |= time != first->earliest;
     first->earliest = MIN(first->earliest, time);
     if (last->count < BLOCK_EVENTS)
         return &last->events[last->count++];
-    first->last = last->next = new_block(store);
+    store->recent = first->last = last->next = new_block(store);
     return first->last->events;
 }
 
@@ -159,13 +157,15 @@ static __attribute__((noinline)) void schedule_any(events_t *events, simtime_t t
     *append(store, index, time) = (event_t){time, handler, argument, prepare};
 }
 
-/* The usual case calls nothing, and so saves no registers. */
+/* The usual cases call nothing, and so save few registers. */
 void events_schedule_prepared(events_t *events, simtime_t time, event_handler_t handler, void *argument,
                               event_handler_t prepare)
 {
     event_store_t *store = events->store;
     uint64_t near = (uint64_t)(time ^ events->now) >> FINE_BITS;
-    if (G_LIKELY(near && near < 1 << NEAR_BITS && time > events->now && store->blocks.free_list))
+    if (time == store->recent_time && store->recent->count < BLOCK_EVENTS)
+        store->recent->events[store->recent->count++] = (event_t){time, handler, argument, prepare};
+    else if (G_LIKELY(near && near < 1 << NEAR_BITS && time > events->now && store->blocks.free_list))
         *append(store, near_index(time), time) = (event_t){time, handler, argument, prepare};
     else
         schedule_any(events, time, handler, argument, prepare);
@@ -245,6 +245,7 @@ static inline block_t *take_earliest(event_store_t *store)
     for (unsigned index; (index = first_occupied(store)) < BUCKETS;) {
         block_t *first = store->buckets[index];
         uint64_t others = store->occupied[index / 64] &= store->occupied[index / 64] - 1;
+        store->recent_time = -1;
         store->occupied_words[index / 64 / 64] ^= (uint64_t)!others << (index / 64 % 64);
         simtime_t earliest = store->due_until = first->earliest;
         if (!first->is_mixed)
@@ -258,7 +259,7 @@ static inline block_t *take_earliest(event_store_t *store)
             next = block->next;
             prefetch(next, sizeof *next);
             spread(store, earliest, block->events, block->events + block->count);
-            free_block(store, block);
+            pool_give(&store->blocks, block);
         }
     }
     return NULL;
@@ -280,11 +281,14 @@ static void look_ahead(event_store_t *store, const block_t *current)
     if (index == BUCKETS)
         return;
     const block_t *block = current->next ? current->next : store->buckets[index];
+    uint64_t later = store->occupied[index / 64] & (store->occupied[index / 64] - 1);
+    if (later)
+        prefetch(store->buckets[index / 64 * 64 + __builtin_ctzll(later)], 2 * CACHE_LINE_BYTES);
     if (block != store->fetched)
         prefetch_arguments(block);
     if ((store->fetched = block->next))
         prefetch_arguments(block->next);
-    if (store->block_count < PREPARE_FROM_BLOCKS)
+    if (store->blocks.in_use < PREPARE_FROM_BLOCKS)
         return;
     for (int i = 0; i < block->count; i++)
         if (block->events[i].prepare)
@@ -296,13 +300,13 @@ static inline bool advance(event_store_t *store)
 {
     block_t *block = store->due ? store->due->next : NULL;
     if (store->due)
-        free_block(store, store->due);
+        pool_give(&store->blocks, store->due);
     store->due = block = block ? block : take_earliest(store);
     if (!block)
         return false;
     store->next = block->events;
     store->end = block->events + block->count;
-    if (store->block_count > PREFETCH_FROM_BLOCKS)
+    if (store->blocks.in_use > PREFETCH_FROM_BLOCKS)
         look_ahead(store, block);
     return true;
 }

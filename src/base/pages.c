@@ -1,13 +1,14 @@
 #include "base/pages.h"
 
-#include <glib.h>
+#include "base/exhaustion.h"
+
 #include <sys/mman.h>
 
 void *pages_allocate(size_t bytes)
 {
     void *memory;
     if (posix_memalign(&memory, bytes < HUGE_PAGE_BYTES ? CACHE_LINE_BYTES : HUGE_PAGE_BYTES, bytes) != 0)
-        g_error("failed to allocate %zu bytes", bytes);
+        exhaustion_exit();
     if (bytes >= HUGE_PAGE_BYTES)
         madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;

@@ -13,6 +13,7 @@ void *pages_allocate(size_t bytes);
 /* Begins to fetch an object into the cache. It need not exist. */
 static inline void prefetch(const void *object, size_t bytes)
 {
+#pragma GCC unroll 8
     for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES)
         __builtin_prefetch((const void *)((uintptr_t)object + offset));
     /* GCC would drop the calls of a function that only prefetches. */

@@ -6,7 +6,9 @@ G_STATIC_ASSERT(FIRST_SLAB_BYTES << DOUBLINGS == HUGE_PAGE_BYTES);
 
 static size_t stride_of(const pool_t *pool)
 {
-    return (pool->object_size + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES;
+    /* Objects a multiple of eight lines apart would crowd their first lines into a few of the cache's sets. */
+    size_t lines = (pool->object_size + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES;
+    return (lines + (lines % 8 == 0)) * CACHE_LINE_BYTES;
 }
 
 static size_t bytes_of_slab(const pool_t *pool, guint slab)
@@ -24,6 +26,7 @@ void pool_grow(pool_t *pool)
     /* Backwards, so that objects are taken in address order. */
     for (size_t count = bytes / stride; count-- > 0;)
         pool_give(pool, slab + count * stride);
+    pool->in_use += (int64_t)(bytes / stride);
 }
 
 /* Free objects are first marked with the pool's address, which none in use begins with. */
@@ -43,8 +46,9 @@ static void abandon_objects(pool_t *pool)
 
 void pool_clear(pool_t *pool)
 {
-    if (pool->slabs && pool->abandon)
+    if (pool->in_use && pool->abandon)
         abandon_objects(pool);
     g_clear_pointer(&pool->slabs, g_ptr_array_unref);
     pool->free_list = NULL;
+    pool->in_use = 0;
 }

@@ -17,6 +17,7 @@
 typedef struct {
     size_t object_size;
     void *free_list;
+    int64_t in_use;
     GPtrArray *slabs;
     GDestroyNotify abandon; /* NULL, or frees what an object holds that is still in use when the pool is cleared */
 } pool_t;
@@ -34,6 +35,7 @@ static inline void *pool_take(pool_t *pool)
     void *object = pool->free_list;
     ASAN_UNPOISON_MEMORY_REGION(object, pool->object_size);
     pool->free_list = *(void **)object;
+    pool->in_use++;
     __builtin_prefetch(pool->free_list, 1);
     return object;
 }
@@ -42,6 +44,7 @@ static inline void pool_give(pool_t *pool, void *object)
 {
     *(void **)object = pool->free_list;
     pool->free_list = object;
+    pool->in_use--;
     ASAN_POISON_MEMORY_REGION((void **)object + 1, pool->object_size - sizeof(void *));
 }
 

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "base/exhaustion.h"
+
 #include <locale.h>
 #include <malloc.h>
 #include <stdio.h>
@@ -11,6 +13,7 @@ void cli_prepare(void)
     /* Large messages come and go. To return their memory to the system each time would triple their cost. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    exhaustion_install();
 }
 
 int cli_fail(const GError *error)

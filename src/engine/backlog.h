@@ -7,12 +7,14 @@
 
 #include "engine/message.h"
 
-enum { BACKLOG_FROM_LENGTH = 64 };
+/* Packing takes time, so it begins only when the job has some megabytes of messages. */
+enum { BACKLOG_FROM_LENGTH = 16, BACKLOG_FROM_MESSAGES = 1 << 16 };
 
 static inline bool backlog_wants(const actor_t *actor, const message_t *message)
 {
-    return actor->backlog ||
-           (actor->inbox_length >= BACKLOG_FROM_LENGTH && message->kind && !actor->job->setup.keeps_inboxes_whole);
+    const job_t *job = actor->job;
+    return actor->backlog || (actor->inbox_length >= BACKLOG_FROM_LENGTH && message->kind &&
+                              (job->pools[POOL_MESSAGE].in_use >= BACKLOG_FROM_MESSAGES || job->setup.packs_early));
 }
 
 /* The message may be gone afterwards. */

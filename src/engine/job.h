@@ -34,7 +34,7 @@ typedef struct {
     int first_endpoint;        /* rank 0's in the network; the others follow it */
     bool computes;             /* charge the commands' computation */
     bool leaves_windows_alone; /* no rank loads or stores its own part of a window, as in a benchmark */
-    bool keeps_inboxes_whole;  /* the plain way, for tests of backlog.h */
+    bool packs_early;          /* for tests of backlog.h: also in a small job */
     uint32_t seed;             /* of the noise */
     simtime_t time_limit;      /* 0 for none */
 } job_setup_t;

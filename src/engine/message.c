@@ -98,15 +98,33 @@ static simtime_t rest_of_stream(message_t *message)
     return rest;
 }
 
+static inline void join_inbox(actor_t *actor, message_t *message)
+{
+    *(actor->inbox ? &actor->inbox_tail->next : &actor->inbox) = message;
+    actor->inbox_tail = message;
+}
+
+/* Messages leave the cache in a long inbox. So the next but one is fetched, and the subject of the next: what a
+ * message carries begins with such a pointer. That also keeps the inbox from running empty before its backlog does. */
+static inline void look_ahead(actor_t *actor)
+{
+    const message_t *next = actor->inbox;
+    if (!next->next && actor->backlog)
+        join_inbox(actor, backlog_take(actor));
+    if (!next->next)
+        return;
+    prefetch(next->next, SMALL_MESSAGE_BYTES + CACHE_LINE_BYTES);
+    prefetch(((const control_t *)next)->subject, 3 * CACHE_LINE_BYTES);
+}
+
 void message_serve_next(actor_t *actor)
 {
     const profile_t *profile = actor->job->profile;
     message_t *message = actor->inbox;
     actor->inbox = message->next;
-    if (--actor->inbox_length > 0 && !actor->inbox)
-        actor->inbox = actor->inbox_tail = backlog_take(actor);
+    actor->inbox_length--;
     if (actor->inbox)
-        prefetch(actor->inbox, SMALL_MESSAGE_BYTES + CACHE_LINE_BYTES);
+        look_ahead(actor);
 
     simtime_t now = actor_now(actor), delay = MAX(0, now - message->arrived);
     if (!message->answers) {
@@ -147,12 +165,10 @@ static void queue_for_software(message_t *message)
     message->arrived = now;
     message->served_before = actor->served - MAX(0, actor->served_until - now);
     message->next = NULL;
-    if (G_UNLIKELY(backlog_wants(actor, message))) {
+    if (G_UNLIKELY(backlog_wants(actor, message)))
         backlog_add(actor, message);
-    } else {
-        *(actor->inbox ? &actor->inbox_tail->next : &actor->inbox) = message;
-        actor->inbox_tail = message;
-    }
+    else
+        join_inbox(actor, message);
     if (actor->inbox_length++ > 0)
         return;
 
@@ -216,10 +232,15 @@ static void inject(void *argument)
 {
     message_t *message = argument;
     network_send(message->transfer.network, &message->transfer);
-    if (!message->answers)
-        return;
+}
+
+/* For a source that wants to know when an answer is due. */
+static void inject_answer(void *argument)
+{
+    message_t *message = argument;
     const job_setup_t *setup = &message->from->job->setup;
-    if (!setup->source->expect || !message->to->blocked || message->to->has_more_to_send)
+    inject(message);
+    if (!message->to->blocked || message->to->has_more_to_send)
         return;
     simtime_t taking_in = message->handling == BY_SOFTWARE ? receive_cost(message) : 0;
     setup->source->expect(setup->source, message->to->rank, message->transfer.queued + taking_in);
@@ -228,8 +249,6 @@ static void inject(void *argument)
 static void prepare_inject(void *argument)
 {
     const message_t *message = argument;
-    prefetch(&message->handling, 1);
-    prefetch(message->from, 1);
     network_prepare_send(message->transfer.network, &message->transfer);
 }
 
@@ -271,16 +290,18 @@ static inline void inject_at(message_t *message, int64_t bytes, simtime_t time, 
     job->messages++;
     job->message_bytes += bytes;
 
+    event_handler_t send = job->setup.source->expect && message->answers ? inject_answer : inject;
     if (message->from == message->to && job->profile->shm_self == SELF_COPY) {
         simtime_t *done = &message->from->last_to_itself;
         *done = MIN(MAX(*done, time) + profile_time_at(job->profile->shm_bandwidth, bytes), 2 * SIMTIME_LIMIT);
         job_schedule(job, *done, arrive_without_network, message);
     } else if (time == job->events->now && *latest < time) {
-        inject(message);
+        send(message);
     } else {
         /* An earlier message may still be scheduled for this very time. */
         *latest = MAX(*latest, time);
-        job_schedule_prepared(job, time, inject, message, prepare_inject);
+        network_prepare_send(transfer->network, transfer);
+        job_schedule_prepared(job, time, send, message, prepare_inject);
     }
 }
 

@@ -62,7 +62,7 @@ typedef struct {
     bool (*open)(network_t *network, GError **error);
     void (*close)(network_t *network);
     /* These two set up the model's part, after the shared one. A model never sees a connection without links. */
-    void (*init_link)(link_t *link, const link_facts_t *facts);
+    void (*init_link)(network_t *network, link_t *link, const link_facts_t *facts);
     void (*init_connection)(connection_t *connection);
     void (*start)(connection_t *connection);
 
@@ -99,10 +99,13 @@ struct network {
     GError *error;
 };
 
-/* Times stop at the limit, so that no queue is long enough to overflow one. */
+/* Times stop at the limit, so that no queue is long enough to overflow one. That is so rare that a branch is quicker
+ * than the conditional moves that G_LIKELY would leave. */
 static inline simtime_t time_after(simtime_t time, simtime_t duration)
 {
-    return G_LIKELY(time + duration < SIMTIME_LIMIT) ? time + duration : MAX(time, SIMTIME_LIMIT);
+    if (__builtin_expect_with_probability(time + duration < SIMTIME_LIMIT, true, 1))
+        return time + duration;
+    return MAX(time, SIMTIME_LIMIT);
 }
 
 static inline simtime_t time_of(double picoseconds)

@@ -53,7 +53,7 @@ static void close_model(network_t *network)
     g_ptr_array_unref(model->route);
 }
 
-static void init_link(link_t *link, const link_facts_t *facts)
+static void init_link(G_GNUC_UNUSED network_t *network, link_t *link, const link_facts_t *facts)
 {
     *(flow_link_t *)link = (flow_link_t){.link = *link, .is_fatpipe = facts->is_fatpipe};
 }

@@ -15,7 +15,7 @@ link_t *link_new(network_t *network, uint32_t number)
         link->varying = g_memdup2(&changed, sizeof changed);
         g_ptr_array_add(network->owned, link->varying);
     }
-    network->model.init_link(link, facts);
+    network->model.init_link(network, link, facts);
     if (number >= network->links->len)
         g_ptr_array_set_size(network->links, (int)number + 1);
     return network->links->pdata[number] = link;

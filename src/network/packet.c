@@ -64,10 +64,14 @@ static void close_model(network_t *network)
     pool_clear(&((packet_model_t *)network)->packet_pool);
 }
 
-static void init_link(link_t *link, const link_facts_t *facts)
+static void init_link(network_t *network, link_t *link, const link_facts_t *facts)
 {
+    packet_model_t *model = (packet_model_t *)network;
     *queue_of(link) = (queue_t){.link = *link, .is_fatpipe = facts->is_fatpipe, .is_limiter = facts->is_limiter};
     queue_of(link)->is_ordinary = !facts->is_fatpipe && !facts->is_limiter && !link->varying;
+    const link_t *first = model->first_link = model->first_link ? model->first_link : link;
+    model->has_odd_links |=
+        !queue_of(link)->is_ordinary || link->latency != first->latency || link->byte_time != first->byte_time;
 }
 
 static double queued_bytes(const link_t *link, simtime_t now)
@@ -239,7 +243,7 @@ static void adapt(packet_t *packet, int hop)
 }
 
 /* Books the link for a packet that reaches it now. Returns when it begins, and gives when it ends. */
-static simtime_t occupy(queue_t *queue, const packet_t *packet, simtime_t *end_p)
+static inline simtime_t occupy(queue_t *queue, const packet_t *packet, simtime_t *end_p)
 {
     const link_t *link = &queue->link;
     const network_t *network = &packet->model->network;

@@ -28,7 +28,7 @@ static inline simtime_t take_turn(queue_t *queue, simtime_t now, simtime_t durat
     return start;
 }
 
-static __attribute__((noinline)) simtime_t follow_bulk(const transfer_t *transfer, queue_t *queue, simtime_t duration)
+static inline simtime_t follow_bulk(const transfer_t *transfer, queue_t *queue, simtime_t duration)
 {
     simtime_t start = queue_cut_time(queue, transfer->network, sender_of(transfer->connection));
     if (start != SIMTIME_NEVER) {
@@ -93,6 +93,22 @@ static void start(void *argument)
     leave(transfer, &outlet->link, head);
 }
 
+/* SIMTIME_NEVER if one of its links is not ordinary. Where all are alike, none need be in the cache yet. */
+static inline simtime_t time_when_idle(const packet_model_t *model, const transfer_t *transfer)
+{
+    if (G_LIKELY(!model->has_odd_links && model->first_link->latency < SIMTIME_LIMIT / INLINE_HOPS))
+        return transfer->hops * model->first_link->latency + time_on(transfer, model->first_link);
+    simtime_t latency = 0, longest = 0;
+    for (int hop = 0; hop < transfer->hops; hop++) {
+        link_t *link = transfer->links[hop];
+        if (!queue_of(link)->is_ordinary)
+            return SIMTIME_NEVER;
+        latency = time_after(latency, link->latency);
+        longest = MAX(longest, time_on(transfer, link));
+    }
+    return latency + longest;
+}
+
 bool packet_send_alone(network_t *network, transfer_t *transfer)
 {
     int from = network->host_of[transfer->ends.source], to = network->host_of[transfer->ends.destination];
@@ -101,21 +117,17 @@ bool packet_send_alone(network_t *network, transfer_t *transfer)
         !topology_route(network->topology, from, to, &route, NULL) || route.count == 0 || route.count > INLINE_HOPS ||
         route.distance)
         return false;
-    simtime_t latency = 0, now = network->events->now;
-    double byte_time = 0;
-    for (int hop = 0; hop < route.count; hop++) {
-        link_t *link = transfer->links[hop] = link_find(network, route.links[hop]);
-        if (!queue_of(link)->is_ordinary)
-            return false;
-        latency = time_after(latency, link->latency);
-        byte_time = MAX(byte_time, link->byte_time);
-    }
-    transfer->hop = 0;
+    for (int hop = 0; hop < route.count; hop++)
+        transfer->links[hop] = link_find(network, route.links[hop]);
     transfer->hops = route.count;
+    simtime_t now = network->events->now, idle_time = time_when_idle((packet_model_t *)network, transfer);
+    if (idle_time == SIMTIME_NEVER)
+        return false;
+    transfer->hop = 0;
     transfer->is_background = network_is_background(network, transfer->ends.source);
     transfer->connection = NULL;
     transfer->network = network;
-    transfer->queued = now + latency + time_of((double)transfer->bytes * byte_time);
+    transfer->queued = now + idle_time;
     pairs_add(&network->alone[transfer->stream], &transfer->ends);
 
     simtime_t time = network_book_nic(network, from, transfer->bytes);

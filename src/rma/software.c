@@ -37,7 +37,6 @@ static bool is_read_on_arrival(const operation_t *operation)
 static void result_arrives(message_t *message)
 {
     operation_t *operation = (operation_t *)message;
-    prefetch(operation->peer, sizeof(peer_t));
     if (is_read_on_arrival(operation))
         operation_apply(operation);
     if (operation_result_bytes(operation) <= operation_profile(operation)->message_eager_limit)
@@ -90,7 +89,6 @@ static void serve(message_t *message)
 {
     operation_t *operation = (operation_t *)message;
     actor_t *target = message->to;
-    prefetch(operation->peer, sizeof(peer_t));
     actor_charge(target, operation_profile(operation)->rma_serve);
     actor_charge_packing(target, operation->bytes, operation->target_blocks);
     if (operation->path == PATH_SOFTWARE)

@@ -50,6 +50,13 @@ typedef struct {
 static inline int64_t take_number(input_t *input)
 {
     uint64_t bits = 0;
+    /* Most take one byte or two. Which it is cannot be foreseen, so this does not branch on it. */
+    if (input->end - input->next >= 2 && (input->next[0] & input->next[1]) < 0x80) {
+        uint64_t has_two = input->next[0] >> 7;
+        bits = (input->next[0] & 0x7f) | ((uint64_t)input->next[1] << 7 & -has_two);
+        input->next += 1 + has_two;
+        return (int64_t)(bits >> 1 ^ -(bits & 1));
+    }
     for (int shift = 0; input->next < input->end && shift < 64; shift += 7) {
         uint8_t byte = *input->next++;
         bits |= (uint64_t)(byte & 0x7f) << shift;
@@ -86,6 +93,18 @@ size_t entry_encode(const entry_t *entry, uint8_t *bytes)
     return next + entry->command.data_bytes - bytes;
 }
 
+static inline void take_fields(input_t *input, uint32_t mask, entry_t *entry)
+{
+#define TAKE_FIELD(field, shift) \
+    if (mask & 1) { \
+        entry->field = (__typeof__(entry->field))((uint64_t)take_number(input) - (shift)); \
+        if (mask == 1) \
+            return; \
+    } \
+    mask >>= 1;
+    FIELDS(TAKE_FIELD)
+}
+
 bool entry_decode(const uint8_t *bytes, size_t size, entry_t *entry_p)
 {
     if (size < 1 + MASK_BYTES || bytes[0] >= ENTRY_KIND_COUNT)
@@ -94,12 +113,11 @@ bool entry_decode(const uint8_t *bytes, size_t size, entry_t *entry_p)
     uint32_t mask = 0;
     for (int i = 0; i < MASK_BYTES; i++)
         mask |= (uint32_t)bytes[1 + i] << 8 * i;
-    *entry_p = entry_of(bytes[0]);
-#define TAKE_FIELD(field, shift) \
-    if (mask & 1) \
-        entry_p->field = (__typeof__(entry_p->field))((uint64_t)take_number(&input) - (shift)); \
-    mask >>= 1;
-    FIELDS(TAKE_FIELD)
+    /* Field by field, since a copy of entry_of would wait for its own stores. */
+    memset(entry_p, 0, sizeof *entry_p);
+    entry_p->command.kind = bytes[0];
+    entry_p->command.request = NO_REQUEST;
+    take_fields(&input, mask, entry_p);
 
     int64_t count = entry_p->command.list_count, *list = NULL;
     if (count < 0 || count > input.end - input.next || (count && !(list = malloc(count * sizeof *list))))

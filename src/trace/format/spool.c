@@ -20,8 +20,8 @@ typedef struct {
 
 typedef struct {
     chunk_t *chunk;
-    int64_t first, place; /* in the file, of the first chunk and of this one; 0 while they have none */
-    uint32_t cursor;
+    int64_t first, place;      /* in the file, of the first chunk and of this one; 0 while they have none */
+    uint16_t cursor, readable; /* the second is its chunk's `used`, which spares a look at that */
     bool sealed;
 } stream_t;
 
@@ -104,8 +104,10 @@ static bool load_chunk(spool_t *spool, stream_t *stream, int64_t place, GError *
 {
     stream->cursor = 0;
     errno = EIO;
-    return pread(spool->file, stream->chunk, spool->chunk_size, place) == (ssize_t)spool->chunk_size ||
-           spool_refuse_file(error);
+    if (pread(spool->file, stream->chunk, spool->chunk_size, place) != (ssize_t)spool->chunk_size)
+        return spool_refuse_file(error);
+    stream->readable = stream->chunk->used;
+    return true;
 }
 
 static bool put(spool_t *spool, stream_t *stream, const uint8_t *bytes, size_t size, GError **error)
@@ -155,6 +157,7 @@ bool spool_rewind(spool_t *spool, int number, GError **error)
 {
     stream_t *stream = &spool->streams[number];
     stream->cursor = 0;
+    stream->readable = stream->chunk ? stream->chunk->used : 0;
     if (!stream->first)
         return true;
     if (!stream->sealed && !store_chunk(spool, stream, true, error))
@@ -167,7 +170,7 @@ bool spool_next(spool_t *spool, int number, entry_t *entry_p, GError **error)
 {
     stream_t *stream = &spool->streams[number];
     uint8_t mark;
-    if (stream->chunk && stream->cursor < stream->chunk->used)
+    if (stream->cursor < stream->readable)
         mark = stream->chunk->bytes[stream->cursor++];
     else if (!stream->chunk || !take(spool, stream, &mark, 1, error))
         return false;
@@ -175,7 +178,7 @@ bool spool_next(spool_t *spool, int number, entry_t *entry_p, GError **error)
     if (mark == LONG_ENTRY && !take(spool, stream, (uint8_t *)&size, sizeof size, error))
         return false;
     const uint8_t *bytes = stream->chunk->bytes + stream->cursor;
-    if (size <= stream->chunk->used - stream->cursor)
+    if (stream->cursor + size <= stream->readable)
         stream->cursor += size;
     else if (need_scratch(spool, size, error) && take(spool, stream, spool->scratch, size, error))
         bytes = spool->scratch;
@@ -187,10 +190,8 @@ bool spool_next(spool_t *spool, int number, entry_t *entry_p, GError **error)
 void spool_prefetch(const spool_t *spool, int number)
 {
     const stream_t *stream = &spool->streams[number];
-    if (stream->chunk) {
-        __builtin_prefetch(stream->chunk);
+    if (stream->chunk)
         __builtin_prefetch(stream->chunk->bytes + stream->cursor);
-    }
 }
 
 bool spool_visit(spool_t *spool, int stream, spool_visitor_t visit, void *context, GError **error)

@@ -2,11 +2,11 @@
 
 #include <glib.h>
 
-enum { BUCKET_BITS = 14, SLOTS = 4096, TEXT_WORDS = 10, LONGEST_LIST = 8 };
+enum { BUCKET_BITS = 14, SLOTS = 4096, LONGEST_TEXT = 80, LONGEST_LIST = 8 };
 
-/* With NULs after it. */
 typedef struct {
-    uint64_t words[TEXT_WORDS];
+    size_t length;
+    char bytes[LONGEST_TEXT];
 } text_t;
 
 typedef struct {
@@ -35,25 +35,33 @@ known_lines_t *known_lines_new(void)
     return g_new0(known_lines_t, 1);
 }
 
+static uint64_t mix(uint64_t hash, const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (hash >> 32 ^ hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 const entry_t *known_lines_find(known_lines_t *known, const char *text)
 {
-    size_t length = strlen(text);
+    size_t length = strlen(text), word = sizeof(uint64_t);
     known->vacancy = NULL;
-    if (length == 0 || length > sizeof(text_t))
+    if (length < word || length > LONGEST_TEXT)
         return NULL;
-    known->wanted = (text_t){0};
-    memcpy(&known->wanted, text, length);
-    uint64_t hash = 0;
-    for (size_t word = 0; word * sizeof(uint64_t) < length; word++)
-        hash = (hash >> 32 ^ hash ^ known->wanted.words[word]) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = mix(0, text + length - word);
+    for (size_t at = 0; at + word < length; at += word)
+        hash = mix(hash, text + at);
     bucket_t *bucket = &known->buckets[hash >> (64 - BUCKET_BITS)];
-    slot_t *slot = &known->slots[bucket->slot];
-    if (bucket->check != (uint16_t)(hash >> 32))
+    if (bucket->check != (uint16_t)(hash >> 32)) {
         bucket->check = (uint16_t)(hash >> 32);
-    else if (memcmp(&slot->text, &known->wanted, sizeof(text_t)) == 0)
+        return NULL;
+    }
+    const slot_t *slot = &known->slots[bucket->slot];
+    if (slot->text.length == length && memcmp(slot->text.bytes, text, length) == 0)
         return &slot->entry;
-    else
-        known->vacancy = bucket;
+    known->vacancy = bucket;
+    known->wanted.length = length;
+    memcpy(known->wanted.bytes, text, length);
     return NULL;
 }
 

@@ -347,7 +347,7 @@ static bool parse_option(reader_t *reader, const action_t *action, char *word, e
     const char *key = strsep(&value, "=");
     for (uint64_t keys = action_keys(action); keys; keys &= keys - 1) {
         field_t field = __builtin_ctzll(keys);
-        if (strcmp(field_key(field), key) != 0)
+        if (*field_key(field) != *key || strcmp(field_key(field), key) != 0)
             continue;
         if (*given & FIELD_BIT(field))
             return refuse(error, "%s= is given twice", key);

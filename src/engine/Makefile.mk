@@ -13,7 +13,9 @@ librmasim_a_SOURCES += src/engine/host_costs.c src/engine/host_costs.h src/engin
 librmasim_a_SOURCES += src/engine/host_map.c src/engine/host_map.h src/engine/phase.h src/engine/phase_exchanges.c \
 	src/engine/phase_trees.c
 
-system_tests += tests/system/collectives.sh
+system_tests += tests/system/collectives.sh tests/system/scale.sh
+unit_tests += tests/unit/shortcuts
+tests_unit_shortcuts_LDADD = $(UNIT_LIBS)
 
 librmasim_a_SOURCES += src/engine/loan.c src/engine/loan.h
 system_tests += tests/system/loans.sh

@@ -270,6 +270,52 @@ START_TEST(links_vary_over_time)
     ck_assert_int_eq(later->arrived, 300001 * US);
 }
 
+/* Small and long transfers in two streams, often at one time and between the same endpoints. Returns what became of
+ * each, and of the links. */
+static GArray *random_traffic(bool always_connects)
+{
+    config.always_connects = always_connects;
+    open_network(2);
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    simtime_t time = 0;
+    for (int i = 0; i < 4000; i++) {
+        time += g_rand_int_range(random, 0, 2) * g_rand_int_range(random, 0, i % 500 < 250 ? 40 : 1500) * NS;
+        int64_t bytes = g_rand_int_range(random, 0, 1 << g_rand_int_range(random, 0, i % 40 ? 14 : 22));
+        message_t *message = send_at(time, g_rand_int_range(random, 0, 10), g_rand_int_range(random, 0, 10), bytes);
+        message->transfer.stream = i % 4 ? STREAM_REQUESTS : STREAM_REPLIES;
+    }
+    run();
+    GArray *results = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (guint i = 0; i < messages->len; i++) {
+        const message_t *one = messages->pdata[i];
+        g_array_append_vals(results, (int64_t[]){one->sent, one->arrived, one->position, one->transfer.queued}, 4);
+    }
+    int count;
+    g_autofree link_usage_t *usage = network_link_usage(network, &count);
+    for (int i = 0; i < count; i++)
+        g_array_append_val(results, usage[i].bytes);
+    nic_usage_t nic = network_nic_usage(network, 0);
+    return g_array_append_vals(results, (int64_t[]){nic.messages, nic.bytes_received, nic.busy, nic.queued}, 4);
+}
+
+START_TEST(going_alone_changes_no_time_and_no_order)
+{
+    const char *const platforms[] = {
+        STAR, CLUSTER("radical='0-7' lat='0.3us' topology='FAT_TREE' topo_parameters='2;2,4;1,1;1,1'"),
+        CLUSTER("radical='0-7' lat='0.3us' topology='TORUS' topo_parameters='8' sharing_policy='SHARED'"),
+        CLUSTER("radical='0-7' lat='0.5us' bb_bw='30Gbps' bb_lat='0.1us'")};
+    load(NETWORK_PACKET, platforms[_i / 2]);
+    if (_i % 2) {
+        config.message_gap = 30 * NS;
+        config.miss_time = 20 * NS;
+        config.packet_bytes = config.window_bytes = 1024;
+    }
+    g_autoptr(GArray) connected = random_traffic(true);
+    g_autoptr(GArray) alone = random_traffic(false);
+    ck_assert_int_eq(alone->len, connected->len);
+    ck_assert(memcmp(alone->data, connected->data, alone->len * sizeof(int64_t)) == 0);
+}
+
 int main(void)
 {
     TCase *cases = tcase_create("network");
@@ -296,5 +342,6 @@ int main(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(under_both); i++)
         tcase_add_loop_test(cases, under_both[i], NETWORK_PACKET, NETWORK_FLOW + 1);
+    tcase_add_loop_test(cases, going_alone_changes_no_time_and_no_order, 0, 8);
     return unit_run("network", cases);
 }

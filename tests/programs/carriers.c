@@ -197,7 +197,7 @@ static void compute(void)
 static void fold(void)
 {
     enum { BYTES = 1 << 20 };
-    volatile char *memory = malloc(BYTES);
+    volatile char *memory = calloc(BYTES, 1);
     if (rank == 0)
         memory[0] = 42;
     let_others_run();

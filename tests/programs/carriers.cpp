@@ -50,7 +50,7 @@ int main(int argc, char **argv)
     std::cout.precision(rank + 1);
     try {
         try {
-            throw rank;
+            throw int{rank};
         } catch (int) {
             MPI_Barrier(MPI_COMM_WORLD);
             throw;

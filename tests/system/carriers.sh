@@ -140,8 +140,12 @@ closed_pipe() {
     [ "${PIPESTATUS[0]}" -eq 141 ] && grep -q 'rank . was killed by signal 13' err
 }
 check "a closed pipe ends fibers" closed_pipe
-check "Ctrl-C ends fibers" fails 130 '' bash -c 'timeout --preserve-status -s INT 0.2 "$@"; s=$?; echo >&2; exit $s' - \
-    env --default-signal=INT "${none[@]}" -np 2 --carrier fiber ./carriers crash 5
+
+interrupted() {
+    run timeout --preserve-status -s INT 0.2 env --default-signal=INT "${none[@]}" -np 2 --carrier fiber ./carriers crash 5
+    [ "$status" -eq 130 ]
+}
+check "Ctrl-C ends fibers" interrupted
 
 for example in counter gups halo locks transpose; do
     check "auto takes fibers for $example" takes fiber 'no computation' "${none[@]}" -np 2 "./$example" 1

@@ -5,8 +5,8 @@
 #include "carrier/carrier.h"
 #include "command/fibers.h"
 
-/* Replaces this process with the program at `path`, which libfibers.so keeps from starting. Instead it loads the engine,
- * and calls that with `arguments`. Returns only on failure. */
+/* Replaces this process with the program at `path`, which libfibers.so keeps from starting. Instead it loads the
+ * engine, and calls that with `arguments`. Returns only on failure. */
 bool fibers_enter_program(const program_t *program, const char *path, int ranks, bool measures, bool folds,
                           char **arguments, GError **error);
 

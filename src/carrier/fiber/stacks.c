@@ -20,7 +20,8 @@ bool stacks_map(stacks_t *stacks, int ranks, GError **error)
     *stacks = (stacks_t){.slot_bytes = GAP_BYTES + stack_pages * PAGE_BYTES,
                          .is_shared = ranks > MIN(MOST_STACKS, limits_max_mappings() / MAPPINGS_PER_STACK)};
     int count = stacks->is_shared ? 1 : ranks;
-    stacks->bytes = count * stacks->slot_bytes;
+    /* What lies above a stack must not change, since a probe compares it. */
+    stacks->bytes = count * stacks->slot_bytes + PAGE_BYTES;
     stacks->memory = mmap(NULL, stacks->bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     bool is_mapped = stacks->memory != MAP_FAILED;
     if (is_mapped)

@@ -61,8 +61,9 @@ static bool read_registers(stepper_t *stepper, registers_t *registers_p)
     struct user_regs_struct all;
     if (ptrace(PTRACE_GETREGS, pid_of(stepper), NULL, &all) < 0)
         return false;
-    *registers_p = (registers_t){{all.rax, all.rcx, all.rdx, all.rbx, all.rsp, all.rbp, all.rsi, all.rdi, all.r8, all.r9,
-                                  all.r10, all.r11, all.r12, all.r13, all.r14, all.r15}, all.rip};
+    *registers_p = (registers_t){{all.rax, all.rcx, all.rdx, all.rbx, all.rsp, all.rbp, all.rsi, all.rdi, all.r8,
+                                  all.r9, all.r10, all.r11, all.r12, all.r13, all.r14, all.r15},
+                                 all.rip};
     return true;
 }
 

@@ -198,8 +198,13 @@ void objects_describe(fiber_program_t *program)
     const char *program_path = realpath("/proc/self/exe", NULL);
     for (int i = 0; i < all.object_count; i++)
         add_segments(&all.objects[i], i == 0 ? program_path : all.objects[i].loaded.dlpi_name);
-    void *const pointers[] = {rmasim_rank_library.state_pointers[0], rmasim_rank_library.state_pointers[1],
-                              &stdin, &stdout, &stderr, &environ, &optarg};
+    void *const pointers[] = {rmasim_rank_library.state_pointers[0],
+                              rmasim_rank_library.state_pointers[1],
+                              &stdin,
+                              &stdout,
+                              &stderr,
+                              &environ,
+                              &optarg};
     int *const numbers[] = {&errno, &optind, &opterr, &optopt};
     for (size_t i = 0; i < sizeof pointers / sizeof *pointers; i++)
         add_variable(pointers[i], sizeof(void *));

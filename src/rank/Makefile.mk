@@ -30,7 +30,8 @@ write_header = $(AWK) -v part=header -f $(bindings_inputs) >$@.new && mv $@.new 
 # A shim's rule names its abi.h and its symbols.def after these.
 shim_inputs = $(bindings_inputs) src/rank/abi/mpi.i $(srcdir)/src/rank/abi/shim.h
 write_shim = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -v part=shim -f $^ >$@.new && mv $@.new $@
-shim_sources = src/rank/abi/callbacks.c src/rank/abi/plain_status.h src/rank/abi/shim.c src/rank/abi/shim.h
+shim_sources = src/rank/abi/callbacks.c src/rank/abi/plain_status.h src/rank/abi/shim.c src/rank/abi/shim.h \
+	src/rank/abi/tools.c
 shim_cflags = $(rank_cflags)
 shim_ldflags = $(rank_ldflags) -Wl,-rpath,'$$ORIGIN'
 

@@ -12,13 +12,13 @@
 
 BEGIN {
     SHORT_ARRAY = 16 # is converted on the stack
-    count = split("COMM GROUP TYPE OP INFO WINDOW REQUEST MESSAGE ERRHANDLER KEYVAL FILE", words, " ")
+    count = split("COMM GROUP TYPE OP INFO WINDOW REQUEST MESSAGE ERRHANDLER KEYVAL FILE SESSION", words, " ")
     for (w = 1; w <= count; w++) {
         is_handle[words[w]] = 1
         core_type[words[w]] = tolower(words[w]) "_handle_t"
     }
     count = split("COMM Comm GROUP Group TYPE Datatype OP Op INFO Info WINDOW Win REQUEST Request MESSAGE Message " \
-                  "ERRHANDLER Errhandler FILE File STATUS Status", words, " ")
+                  "ERRHANDLER Errhandler FILE File SESSION Session STATUS Status", words, " ")
     for (w = 1; w < count; w += 2)
         abi_type[words[w]] = "MPI_" words[w + 1]
     core_type["STATUS"] = "status_t"
@@ -194,6 +194,8 @@ function culprit(name,    i, first) {
         return first " ? file_culprit(file_to_core(*" first ")) : HANDLE_NO_FILE"
     if (type[name, 1] == "MPI_File")
         return "file_culprit(file_to_core(" first "))"
+    if (type[name, 1] == "MPI_Session")
+        return "session_to_core(" first ")"
     for (i = 1; i <= arity[name]; i++)
         if (type[name, i] == "MPI_Win" || type[name, i] == "MPI_Comm")
             return (type[name, i] == "MPI_Win" ? "window" : "comm") "_to_core(" variable[name, i] ")"
@@ -315,10 +317,30 @@ function write_refusal(name) {
     printf "    return core.binding_refuse(\"%s\", %s, __builtin_return_address(0));\n", name, culprit(name)
 }
 
+# There is nothing that a name, an index or a handle could stand for.
+function tool_outcome(name,    i, list, first) {
+    first = variable[name, 1]
+    for (i = 1; i <= arity[name]; i++)
+        list = list (i > 1 ? ", " : "") variable[name, i]
+    if (substr(name, 5) in is_own)
+        return "own_" substr(name, 5) "(" list ")"
+    if (name ~ /_(get_num|changed)$/)
+        return "tool_count(" first ")"
+    if (name ~ /_get_index$/)
+        return "tool_refuse(MPI_T_ERR_INVALID_NAME)"
+    if (type[name, 1] == "int" || name ~ /_handle_alloc$/)
+        return "tool_refuse(MPI_T_ERR_INVALID_INDEX)"
+    if (name ~ /_pvar_/)
+        return "tool_use_pvar(" first ", " variable[name, 2] ", " (name ~ /_(start|stop|reset)$/) ")"
+    return "tool_refuse(MPI_T_ERR_INVALID_HANDLE)"
+}
+
 function define(name, exported_name) {
     printf "\nMPI_FUNCTION(%s, %s, (%s))\n{\n", result[name], exported_name, parameters[name]
     if (entry_of(name) != "")
         write_call(name, entry_of(name))
+    else if (name ~ /^MPI_T_/)
+        printf "    core.binding_use_abi(&abi);\n    SHIM_LOCK;\n    return %s;\n", tool_outcome(name)
     else
         write_refusal(name)
     print "}"

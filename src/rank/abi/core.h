@@ -19,7 +19,8 @@
 #define CORE_FUNCTIONS(X) \
     X(runtime_enter) X(runtime_leave) X(runtime_lock) X(runtime_unlock) \
     X(heap_alloc) X(heap_resize) X(heap_exhausted) \
-    X(binding_use_abi) X(binding_require_running) X(binding_refuse) X(error_new) X(errhandler_raise) \
+    X(binding_use_abi) X(binding_require_running) X(binding_refuse) X(binding_tool_users) \
+    X(error_new) X(errhandler_raise) \
     X(peer_count) X(send_type_count) X(source_count) X(destination_count) X(contents_type_count) \
     X(object_get) X(datatype_get_object) X(attribute_get) X(attribute_set) X(keyval_create) X(info_value) \
     X(keyval_callbacks) X(errhandler_callback) X(op_callback) X(grequest_set_fortran) \

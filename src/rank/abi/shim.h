@@ -1,11 +1,12 @@
 /* A shim is a library with the name and the ABI of one MPI, which passes each call on to the rank's library. It is the
- * functions that bindings.awk writes, shim.c, callbacks.c, and that ABI's folder. These are its conversions:
+ * functions that bindings.awk writes, shim.c, callbacks.c, tools.c, and that ABI's folder. These are its conversions:
  * KIND_to_core makes the library's value from the program's, and KIND_to_abi the reverse.
  *
  * They are the same for every ABI, and go by MPI's names. The folder's abi.h includes this file, once it has defined:
  *
  *   - MPI's types, and the MPI_ names of rank/mpi/core/api.h: a handle that the ABI lacks is null;
- *   - ABI_NAME, ABI_PROFILE, LIBRARY_VERSION, STANDARD_ABI_VERSION and _SUBVERSION, LAST_ERROR_CLASS, DUP_FUNCTION;
+ *   - ABI_NAME, ABI_PROFILE, LIBRARY_VERSION, STANDARD_ABI_VERSION and _SUBVERSION, LAST_ERROR_CLASS, DUP_FUNCTION,
+ *     ALL_PVAR_HANDLES;
  *   - any_handle_t, the C type of a communicator, a window and a datatype;
  *   - created_handle and created_index, between the program's handle and an index;
  *   - handle_to_integer and handle_from_integer, between the program's handle and Fortran's;
@@ -78,6 +79,15 @@ int own_Status_f082c(const void *from, void *to);
 int own_Status_f2f08(const void *from, void *to);
 int own_Status_f082f(const void *from, void *to);
 
+/* For the functions of MPI_T, which run no error handler. tool_refuse returns the code, if MPI_T is initialized. */
+int tool_refuse(int code);
+int tool_count(int *count);
+int tool_use_pvar(const void *session, const void *handle, bool takes_all);
+int own_T_init_thread(int required, int *provided);
+int own_T_finalize(void);
+int own_T_pvar_session_create(void **session);
+int own_T_pvar_session_free(void **session);
+
 /* For the internal functions that bindings call. shim_raise runs the error handler if the code is an error. */
 int shim_raise(call_t call, handle_t culprit, int code);
 int shim_get_attribute(handle_kind_t kind, handle_t handle, int keyval, void *value, int *flag, value_form_t form);
@@ -128,6 +138,7 @@ uintptr_t handle_to_abi(handle_kind_t kind, handle_t handle);
     X(message, MESSAGE, MPI_Message, MPI_MESSAGE_NULL) \
     X(errhandler, ERRHANDLER, MPI_Errhandler, MPI_ERRHANDLER_NULL) \
     X(file, FILE, MPI_File, MPI_FILE_NULL) \
+    X(session, SESSION, MPI_Session, MPI_SESSION_NULL) \
     X(keyval, KEYVAL, int, MPI_KEYVAL_INVALID)
 
 HANDLE_KINDS(HANDLE_CONVERSIONS)

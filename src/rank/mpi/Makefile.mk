@@ -38,3 +38,5 @@ rank_sources += src/rank/mpi/datatype/external32.h src/rank/mpi/io/access.c src/
 	src/rank/mpi/io/view.c src/rank/mpi/io/view.h
 rank_sources += src/rank/mpi/environment/imports.c src/rank/mpi/environment/imports.h src/rank/mpi/environment/machine.c
 rank_sources += src/rank/mpi/p2p/partitioned.c
+rank_sources += src/rank/mpi/environment/lifetime.c src/rank/mpi/environment/lifetime.h src/rank/mpi/environment/session.c
+system_tests += tests/system/sessions.sh

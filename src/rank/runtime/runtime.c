@@ -57,12 +57,14 @@ void runtime_enter(unsigned call, void *return_address)
     }
     if (depth++ > 0)
         return;
+    while (!has_siblings() && !__libc_single_threaded && atomic_flag_test_and_set(&busy))
+        sched_yield();
+    /* The call that this one has waited for may have opened a session. */
     if (has_siblings()) {
+        atomic_flag_clear_explicit(&busy, memory_order_release);
         take_turn(call, return_address);
         return;
     }
-    while (!__libc_single_threaded && atomic_flag_test_and_set(&busy))
-        sched_yield();
     atomic_store_explicit(&last_caller, &depth, memory_order_relaxed);
     begin_call(call, return_address);
 }
@@ -114,7 +116,13 @@ void runtime_allow_threads(void)
 {
     /* A fiber can have no second thread. */
     if (!runtime->fiber)
-        threads_open();
+        if (!runtime->threads)
+            threads_open();
+}
+
+bool runtime_is_forked(void)
+{
+    return !runtime->channel;
 }
 
 bool runtime_lock(void)

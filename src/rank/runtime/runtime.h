@@ -29,6 +29,9 @@ void runtime_leave(void);
  * before it returns. */
 void runtime_allow_threads(void);
 
+/* Whether this process is a child that a rank has forked. */
+bool runtime_is_forked(void);
+
 /* Whether that may happen in this call. */
 bool runtime_is_concurrent(void);
 

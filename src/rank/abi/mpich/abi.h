@@ -15,6 +15,7 @@
 #define STANDARD_ABI_SUBVERSION (-1)
 #define LAST_ERROR_CLASS (MPICH_ERR_LAST_MPIX)
 #define DUP_FUNCTION MPIR_Dup_fn
+#define ALL_PVAR_HANDLES (-1)
 
 #define MPI_C_FLOAT16 MPIX_C_FLOAT16
 #define MPI_ERRORS_THROW_EXCEPTIONS MPIR_ERRORS_THROW_EXCEPTIONS
@@ -52,7 +53,7 @@ static inline uintptr_t created_handle(handle_kind_t kind, int index)
     static const uint8_t kinds[HANDLE_KIND_COUNT] = {
         [HANDLE_COMM] = 1,     [HANDLE_GROUP] = 2,    [HANDLE_TYPE] = 3,   [HANDLE_ERRHANDLER] = 5,
         [HANDLE_OP] = 6,       [HANDLE_INFO] = 7,     [HANDLE_WINDOW] = 8, [HANDLE_KEYVAL] = 9,
-        [HANDLE_REQUEST] = 11, [HANDLE_MESSAGE] = 12, [HANDLE_FILE] = 4};
+        [HANDLE_REQUEST] = 11, [HANDLE_MESSAGE] = 12, [HANDLE_FILE] = 4,   [HANDLE_SESSION] = 14};
     /* Predefined pairs, such as MPI_FLOAT_INT, have the first handles of created types. */
     enum { CREATED_PAIRS = 5 };
     return (2U << 30 | kinds[kind] << 26) + (kind == HANDLE_TYPE ? CREATED_PAIRS : 0) + index;

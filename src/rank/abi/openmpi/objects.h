@@ -71,14 +71,13 @@
 #define OPEN_MPI_TYPES(X) OPEN_MPI_KNOWN_TYPES(X) OPEN_MPI_OTHER_TYPES(X)
 
 #define OPEN_MPI_KINDS(X) \
-    X(COMM) X(GROUP) X(INFO) X(WINDOW) X(FILE) X(REQUEST) X(MESSAGE) X(ERRHANDLER) X(OP) X(TYPE)
+    X(COMM) X(GROUP) X(INFO) X(WINDOW) X(FILE) X(REQUEST) X(MESSAGE) X(ERRHANDLER) X(OP) X(TYPE) X(SESSION)
 
 /* clang-format on */
 
 #define DECLARE_OBJECT(name, symbol, fortran) extern EXPORT uint64_t MPI_##name[] __asm__("ompi_" #symbol);
 #define DECLARE_KIND(KIND) OPEN_MPI_##KIND##S(DECLARE_OBJECT)
 OPEN_MPI_KINDS(DECLARE_KIND)
-DECLARE_KIND(SESSION)
 
 uintptr_t created_handle(handle_kind_t kind, int index);
 uintptr_t created_index(handle_kind_t kind, uintptr_t handle);

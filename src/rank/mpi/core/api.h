@@ -12,7 +12,7 @@
  * commands carry it as the number of a communicator, window or request. */
 typedef uint64_t handle_t;
 typedef handle_t comm_handle_t, group_handle_t, type_handle_t, op_handle_t, info_handle_t, window_handle_t,
-    request_handle_t, message_handle_t, errhandler_handle_t, keyval_handle_t, file_handle_t;
+    request_handle_t, message_handle_t, errhandler_handle_t, keyval_handle_t, file_handle_t, session_handle_t;
 
 typedef enum {
     HANDLE_NO_KIND,
@@ -27,6 +27,7 @@ typedef enum {
     HANDLE_ERRHANDLER,
     HANDLE_KEYVAL,
     HANDLE_FILE,
+    HANDLE_SESSION,
     HANDLE_KIND_COUNT
 } handle_kind_t;
 
@@ -74,6 +75,7 @@ static inline int handle_index(handle_t handle)
 #define PREDEFINED_WINDOWS(X)
 #define PREDEFINED_REQUESTS(X)
 #define PREDEFINED_FILES(X)
+#define PREDEFINED_SESSIONS(X)
 #define PREDEFINED_MESSAGES(X) X(MESSAGE_NO_PROC)
 #define PREDEFINED_ERRHANDLERS(X) X(ERRORS_ARE_FATAL) X(ERRORS_ABORT) X(ERRORS_RETURN) X(ERRORS_THROW_EXCEPTIONS)
 /* Those of communicators, then those of windows. */

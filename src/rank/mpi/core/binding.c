@@ -37,6 +37,11 @@ void binding_require_running(const abi_t *abi, call_t call)
         abort_not_running(call);
 }
 
+int *binding_tool_users(void)
+{
+    return &library->tool_users;
+}
+
 int binding_refuse(const char *name, handle_t culprit, void *return_address)
 {
     int code = fail(SIM_ERR_UNSUPPORTED_OPERATION, "rmasim does not implement %s", name);

@@ -16,6 +16,9 @@
 void binding_use_abi(const abi_t *abi);
 void binding_require_running(const abi_t *abi, call_t call);
 
+/* How many calls of MPI_T_init_thread have not been ended. */
+int *binding_tool_users(void);
+
 /* Raises the error of a function that has no implementation. See errhandler_raise. */
 __attribute__((cold)) int binding_refuse(const char *name, handle_t culprit, void *return_address);
 

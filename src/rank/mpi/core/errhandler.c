@@ -173,66 +173,6 @@ static int call_on(handle_kind_t kind, handle_t handle, int code)
     return SIM_SUCCESS;
 }
 
-int impl_Comm_create_errhandler(function_t *function, errhandler_handle_t *errhandler)
-{
-    return create(HANDLE_COMM, function, errhandler);
-}
-
-int impl_Win_create_errhandler(function_t *function, errhandler_handle_t *errhandler)
-{
-    return create(HANDLE_WINDOW, function, errhandler);
-}
-
-int impl_Comm_set_errhandler(comm_handle_t comm, errhandler_handle_t errhandler)
-{
-    return set_on(HANDLE_COMM, comm, errhandler);
-}
-
-int impl_Win_set_errhandler(window_handle_t win, errhandler_handle_t errhandler)
-{
-    return set_on(HANDLE_WINDOW, win, errhandler);
-}
-
-int impl_Comm_get_errhandler(comm_handle_t comm, errhandler_handle_t *errhandler)
-{
-    return get_from(HANDLE_COMM, comm, errhandler);
-}
-
-int impl_Win_get_errhandler(window_handle_t win, errhandler_handle_t *errhandler)
-{
-    return get_from(HANDLE_WINDOW, win, errhandler);
-}
-
-int impl_Comm_call_errhandler(comm_handle_t comm, int code)
-{
-    return call_on(HANDLE_COMM, comm, code);
-}
-
-int impl_Win_call_errhandler(window_handle_t win, int code)
-{
-    return call_on(HANDLE_WINDOW, win, code);
-}
-
-int impl_File_create_errhandler(function_t *function, errhandler_handle_t *errhandler)
-{
-    return create(HANDLE_FILE, function, errhandler);
-}
-
-int impl_File_set_errhandler(file_handle_t file, errhandler_handle_t errhandler)
-{
-    return set_on(HANDLE_FILE, file, errhandler);
-}
-
-int impl_File_get_errhandler(file_handle_t file, errhandler_handle_t *errhandler)
-{
-    return get_from(HANDLE_FILE, file, errhandler);
-}
-
-int impl_File_call_errhandler(file_handle_t file, int code)
-{
-    return call_on(HANDLE_FILE, file, code);
-}
-
 int impl_Errhandler_free(errhandler_handle_t *errhandler)
 {
     errhandler_t *handler;
@@ -249,7 +189,23 @@ callback_t *errhandler_callback(errhandler_handle_t errhandler)
     return handler ? &handler->callback : NULL;
 }
 
-#define WITH_STATE(Kind, kind) \
+#define CALLS_OF_KIND(Kind, kind) \
+    int impl_##Kind##_create_errhandler(function_t *function, errhandler_handle_t *errhandler) \
+    { \
+        return create(kind, function, errhandler); \
+    } \
+    int impl_##Kind##_set_errhandler(handle_t object, errhandler_handle_t errhandler) \
+    { \
+        return set_on(kind, object, errhandler); \
+    } \
+    int impl_##Kind##_get_errhandler(handle_t object, errhandler_handle_t *errhandler) \
+    { \
+        return get_from(kind, object, errhandler); \
+    } \
+    int impl_##Kind##_call_errhandler(handle_t object, int code) \
+    { \
+        return call_on(kind, object, code); \
+    } \
     int impl_##Kind##_create_errhandler_x(function_t *function, function_t *destructor, void *state, \
                                           errhandler_handle_t *errhandler) \
     { \
@@ -258,6 +214,7 @@ callback_t *errhandler_callback(errhandler_handle_t errhandler)
         return SIM_SUCCESS; \
     }
 
-WITH_STATE(Comm, HANDLE_COMM)
-WITH_STATE(Win, HANDLE_WINDOW)
-WITH_STATE(File, HANDLE_FILE)
+CALLS_OF_KIND(Comm, HANDLE_COMM)
+CALLS_OF_KIND(Win, HANDLE_WINDOW)
+CALLS_OF_KIND(File, HANDLE_FILE)
+CALLS_OF_KIND(Session, HANDLE_SESSION)

@@ -7,8 +7,6 @@
 #include "rank/runtime/heap.h"
 #include "rank/runtime/runtime.h"
 
-#include <pthread.h>
-
 typedef enum { PHASE_BEFORE_INIT, PHASE_RUNNING, PHASE_FINALIZED } phase_t;
 
 typedef struct {
@@ -20,12 +18,12 @@ typedef struct {
 typedef struct {
     phase_t phase;
     const struct abi *abi; /* of the latest call */
-    int thread_level;
-    pthread_t main_thread;
+    int tool_users;
     const runtime_world_t *world;
     handle_table_t handles[HANDLE_KIND_COUNT];
 
     /* Each of these parts is private to the file that defines its type, which reaches it by LIBRARY_PART. */
+    struct lifetime *lifetime;
     struct errors *errors;
     struct recipient *blamed;
     struct null_file *null_file;

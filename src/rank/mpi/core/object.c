@@ -18,6 +18,11 @@ int object_get(handle_kind_t kind, handle_t handle, object_t **object_p)
         return fail(SIM_ERR_WIN, "the window is %s", handle == HANDLE_NULL ? "MPI_WIN_NULL" : "invalid or freed");
     if (kind == HANDLE_FILE)
         return fail(SIM_ERR_FILE, "the file is %s", handle == HANDLE_NULL ? "MPI_FILE_NULL" : "invalid or closed");
+    if (kind == HANDLE_SESSION)
+        return fail(SIM_ERR_SESSION, "the session is %s",
+                    handle == HANDLE_NULL ? "MPI_SESSION_NULL" : "invalid or finalized");
+    if (handle_origin(handle) == HANDLE_PREDEFINED)
+        return fail(SIM_ERR_COMM, "MPI_COMM_WORLD and MPI_COMM_SELF exist only from MPI_Init to MPI_Finalize");
     return fail(SIM_ERR_COMM, "the communicator is %s", handle == HANDLE_NULL ? "MPI_COMM_NULL" : "invalid or freed");
 }
 

@@ -26,7 +26,7 @@ static inline object_t *object_find(handle_kind_t kind, handle_t handle)
     return object && !object->freed ? object : NULL;
 }
 
-/* Likewise, but fails with MPI_ERR_COMM, MPI_ERR_WIN or MPI_ERR_FILE. */
+/* Likewise, but fails with the error class of that kind. */
 int object_get(handle_kind_t kind, handle_t handle, object_t **object_p);
 
 /* Frees the handle, the name and the error handler, but not the object's own memory. It runs no callback: call

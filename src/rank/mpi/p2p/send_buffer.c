@@ -19,10 +19,11 @@ typedef struct flush {
     struct flush *next;
 } flush_t;
 
-/* The process's own comes first in the list, and then those of communicators. */
+/* The process's own comes first in the list, and then those of communicators and sessions. */
 typedef struct send_buffer {
     struct send_buffer *next;
     comm_t *comm; /* with a reference */
+    session_handle_t session;
     bool attached;
     void *address;
     int64_t bytes;
@@ -41,15 +42,27 @@ static send_buffer_t *find(const comm_t *comm)
     return buffer;
 }
 
-static send_buffer_t *serving(const comm_t *comm)
-{
-    send_buffer_t *own = find(comm);
-    return own && own->attached ? own : find(NULL);
-}
-
 static bool is_automatic(const void *address)
 {
     return address == abi_limits.automatic_buffer;
+}
+
+static int64_t room(const send_buffer_t *buffer)
+{
+    return !buffer->attached ? -1 : is_automatic(buffer->address) ? INT64_MAX : buffer->bytes;
+}
+
+/* A communicator does not know its session, so failing its own it takes the largest buffer of any, or of the process.
+ */
+static send_buffer_t *serving(const comm_t *comm)
+{
+    send_buffer_t *own = find(comm), *largest = find(NULL);
+    if (own && own->attached)
+        return own;
+    for (send_buffer_t *buffer = largest; buffer; buffer = buffer->next)
+        if (!buffer->comm && room(buffer) > room(largest))
+            largest = buffer;
+    return largest;
 }
 
 int send_buffer_check(const comm_t *comm, int64_t bytes)
@@ -117,7 +130,7 @@ static void drop_unused(void)
     for (send_buffer_t **link = &find(NULL)->next; *link;) {
         send_buffer_t *buffer = *link;
         drop_complete(buffer);
-        if (!buffer->comm->object.freed || buffer->count > 0) {
+        if (!buffer->comm || !buffer->comm->object.freed || buffer->count > 0) {
             link = &buffer->next;
             continue;
         }
@@ -128,15 +141,36 @@ static void drop_unused(void)
     }
 }
 
-static int get(comm_handle_t handle, send_buffer_t **buffer_p)
+static send_buffer_t *add(send_buffer_t added)
+{
+    drop_unused();
+    added.next = find(NULL)->next;
+    return find(NULL)->next = heap_copy(&added, sizeof added);
+}
+
+static int get_of_comm(comm_handle_t handle, send_buffer_t **buffer_p)
 {
     comm_t *comm;
     TRY(comm_get(handle, &comm));
-    if (!(*buffer_p = find(comm))) {
-        drop_unused();
-        send_buffer_t *first = find(NULL), added = {.next = first->next, .comm = comm_retain(comm)};
-        *buffer_p = first->next = heap_copy(&added, sizeof added);
-    }
+    if (!(*buffer_p = find(comm)))
+        *buffer_p = add((send_buffer_t){.comm = comm_retain(comm)});
+    return SIM_SUCCESS;
+}
+
+static send_buffer_t *find_of_session(session_handle_t session)
+{
+    send_buffer_t *buffer = library->send_buffer;
+    while (buffer && buffer->session != session)
+        buffer = buffer->next;
+    return buffer;
+}
+
+static int get_of_session(session_handle_t handle, send_buffer_t **buffer_p)
+{
+    object_t *session;
+    TRY(object_get(HANDLE_SESSION, handle, &session));
+    if (!(*buffer_p = find_of_session(handle)))
+        *buffer_p = add((send_buffer_t){.session = handle});
     return SIM_SUCCESS;
 }
 
@@ -222,42 +256,33 @@ int impl_Buffer_iflush(request_handle_t *request)
     return flush_later(find(NULL), request);
 }
 
-int impl_Comm_attach_buffer(comm_handle_t comm, void *address, int size)
+/* The next session with that handle takes over its place. */
+void send_buffer_end_session(session_handle_t session)
 {
-    return impl_Comm_attach_buffer_c(comm, address, size);
+    send_buffer_t *buffer = find_of_session(session);
+    if (buffer) {
+        buffer->attached = false;
+        flush_now(buffer);
+    }
 }
 
-int impl_Comm_attach_buffer_c(comm_handle_t comm, void *address, int64_t size)
-{
-    send_buffer_t *buffer;
-    TRY(get(comm, &buffer));
-    return attach(buffer, address, size);
-}
+#define ON_BUFFER(name, get, parameters, action) \
+    int impl_##name parameters \
+    { \
+        send_buffer_t *buffer; \
+        TRY(get(owner, &buffer)); \
+        return action; \
+    }
 
-int impl_Comm_detach_buffer(comm_handle_t comm, void *buffer_addr, int *size)
-{
-    send_buffer_t *buffer;
-    TRY(get(comm, &buffer));
-    return detach_narrow(buffer, buffer_addr, size);
-}
+/* clang-format off */
+#define CALLS_OF_KIND(Kind, get) \
+    ON_BUFFER(Kind##_attach_buffer, get, (handle_t owner, void *address, int size), attach(buffer, address, size)) \
+    ON_BUFFER(Kind##_attach_buffer_c, get, (handle_t owner, void *address, int64_t size), attach(buffer, address, size)) \
+    ON_BUFFER(Kind##_detach_buffer, get, (handle_t owner, void *address, int *size), detach_narrow(buffer, address, size)) \
+    ON_BUFFER(Kind##_detach_buffer_c, get, (handle_t owner, void *address, int64_t *size), detach(buffer, address, size)) \
+    ON_BUFFER(Kind##_flush_buffer, get, (handle_t owner), flush_now(buffer)) \
+    ON_BUFFER(Kind##_iflush_buffer, get, (handle_t owner, request_handle_t *request), flush_later(buffer, request))
+/* clang-format on */
 
-int impl_Comm_detach_buffer_c(comm_handle_t comm, void *buffer_addr, int64_t *size)
-{
-    send_buffer_t *buffer;
-    TRY(get(comm, &buffer));
-    return detach(buffer, buffer_addr, size);
-}
-
-int impl_Comm_flush_buffer(comm_handle_t comm)
-{
-    send_buffer_t *buffer;
-    TRY(get(comm, &buffer));
-    return flush_now(buffer);
-}
-
-int impl_Comm_iflush_buffer(comm_handle_t comm, request_handle_t *request)
-{
-    send_buffer_t *buffer;
-    TRY(get(comm, &buffer));
-    return flush_later(buffer, request);
-}
+CALLS_OF_KIND(Comm, get_of_comm)
+CALLS_OF_KIND(Session, get_of_session)

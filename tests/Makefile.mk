@@ -36,7 +36,7 @@ EXTRA_DIST += tests/applications
 until_failure = $(AWK) '{ print } /^not ok/ { failed = 1 } /^. finished/ { finished = 1 } END { exit failed || !finished }'
 check-applications: all
 	$(srcdir)/tools/install-packages nwchem-mpich libcoarrays-mpich-dev libarmci-mpi-dev \
-	    libhdf5-mpich-dev hdf5-tools
+	    libhdf5-mpich-dev libhdf5-openmpi-dev hdf5-tools
 	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/applications/applications.sh | $(until_failure)
 
 # It needs two cores, and a quiet machine helps.

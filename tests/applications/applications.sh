@@ -25,6 +25,7 @@ hdf5_works() {
         holds_matrix collective && holds_matrix independent
 }
 check "parallel HDF5 for MPICH writes a right file, and reads it back" hdf5_works mpich "$MPICC"
+check "parallel HDF5 for Open MPI writes a right file, and reads it back" hdf5_works openmpi mpicc.openmpi
 
 environment=$BUILD_DIR/tests/mpi4py
 if [ -x "$environment/bin/python" ] || command -v micromamba >/dev/null; then

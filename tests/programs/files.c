@@ -8,6 +8,11 @@
 #define OK(call) EXPECT((call) == MPI_SUCCESS)
 #define FAILS(class, call) EXPECT(class_of(call) == (class))
 #define IGNORE MPI_STATUS_IGNORE
+#if MPI_VERSION >= 4
+#define LARGE(function) function##_c
+#else
+#define LARGE(function) function
+#endif
 
 enum { SCRATCH = MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE };
 
@@ -131,7 +136,7 @@ static MPI_Datatype random_type(unsigned *seed, MPI_Datatype basic, int depth)
         MPI_Type_vector(count, length, length + gap, part, &made);
         break;
     case 2:
-        MPI_Type_vector_c(count, length, length + gap, part, &made);
+        LARGE(MPI_Type_vector)(count, length, length + gap, part, &made);
         break;
     case 3:
         MPI_Type_indexed(count, lengths, places, part, &made);
@@ -218,7 +223,7 @@ static void external(void)
     MPI_Type_commit(&pair);
     MPI_File file = open_file(WORLD, "external.data", SCRATCH);
     MPI_File_set_view(file, 0, pair, pair, "external32", MPI_INFO_NULL);
-    MPI_File_write_c(file, pairs, 2, pair, IGNORE);
+    LARGE(MPI_File_write)(file, pairs, 2, pair, IGNORE);
     unsigned char found[32];
     EXPECT(slurp("external.data", found, sizeof found) == 20);
     EXPECT(memcmp(found, "\x3f\xf0\0\0\0\0\0\0\1\2\xc0\0\0\0\0\0\0\0\3\4", 20) == 0);
@@ -357,9 +362,17 @@ static void errors_of_opening(void)
           MPI_File_open(WORLD, "errors.data", rank ? MPI_MODE_RDONLY : MPI_MODE_RDWR, MPI_INFO_NULL, &file));
 }
 
+static int extent_in_file(MPI_Datatype type, MPI_Aint *extent, void *state)
+{
+    (void)state;
+    return MPI_Type_get_extent(type, &(MPI_Aint){0}, extent);
+}
+
 static void errors(void)
 {
     errors_of_opening();
+    OK(MPI_Register_datarep("other", NULL, NULL, extent_in_file, NULL));
+    FAILS(MPI_ERR_DUP_DATAREP, MPI_Register_datarep("other", NULL, NULL, extent_in_file, NULL));
     MPI_Errhandler handler;
     MPI_File file;
     MPI_File_create_errhandler(hear, &handler);
@@ -409,6 +422,16 @@ static int descriptors(void)
     return count;
 }
 
+static void crowd(void)
+{
+    MPI_File file = open_file(WORLD, "crowd.data", SCRATCH);
+    int value = -1;
+    MPI_File_write_ordered(file, &rank, 1, MPI_INT, IGNORE);
+    MPI_File_read_at_all(file, 4L * next, &value, 1, MPI_INT, IGNORE);
+    EXPECT(value == next);
+    MPI_File_close(&file);
+}
+
 static void sharing(void)
 {
     MPI_File files[50];
@@ -427,6 +450,7 @@ int main(int argc, char **argv)
 {
     static const topic_t topics[] = {{"forms", forms},   {"views", views},           {"external", external},
                                      {"shared", shared}, {"properties", properties}, {"atomic", atomic},
-                                     {"errors", errors}, {"fatal", fatal},           {"sharing", sharing}};
+                                     {"errors", errors}, {"fatal", fatal},           {"sharing", sharing},
+                                     {"crowd", crowd}};
     return run_topic(argc, argv, topics, LENGTH(topics));
 }

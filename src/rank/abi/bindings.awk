@@ -188,7 +188,7 @@ function entry_of(name,    call) {
 # The handle whose error handler hears of a failure.
 function culprit(name,    i, first) {
     first = variable[name, 1]
-    if (name ~ /^MPI_File_(open|delete)$/)
+    if (name ~ /^MPI_(File_open|File_delete|Register_datarep(_c)?)$/)
         return "HANDLE_NO_FILE"
     if (name == "MPI_File_close")
         return first " ? file_culprit(file_to_core(*" first ")) : HANDLE_NO_FILE"

@@ -35,7 +35,7 @@ rank_sources += src/rank/mpi/core/misuse.c src/rank/mpi/core/misuse.h
 system_tests += tests/system/lenient.sh
 rank_sources += src/rank/mpi/datatype/external32.h src/rank/mpi/io/access.c src/rank/mpi/io/external.c \
 	src/rank/mpi/io/external.h src/rank/mpi/io/file.c src/rank/mpi/io/file.h src/rank/mpi/io/pointers.c \
-	src/rank/mpi/io/view.c src/rank/mpi/io/view.h
+	src/rank/mpi/io/representations.c src/rank/mpi/io/view.c src/rank/mpi/io/view.h
 rank_sources += src/rank/mpi/environment/imports.c src/rank/mpi/environment/imports.h src/rank/mpi/environment/machine.c
 rank_sources += src/rank/mpi/p2p/partitioned.c
 rank_sources += src/rank/mpi/environment/lifetime.c src/rank/mpi/environment/lifetime.h src/rank/mpi/environment/session.c

@@ -27,6 +27,7 @@ typedef struct {
     struct errors *errors;
     struct recipient *blamed;
     struct null_file *null_file;
+    struct representations *representations;
     struct environment_attributes *environment_attributes;
     struct info *environment_info;
     struct named_types *named_types;

@@ -36,7 +36,8 @@ EXTRA_DIST += tests/applications
 until_failure = $(AWK) '{ print } /^not ok/ { failed = 1 } /^. finished/ { finished = 1 } END { exit failed || !finished }'
 check-applications: all
 	$(srcdir)/tools/install-packages nwchem-mpich libcoarrays-mpich-dev libarmci-mpi-dev \
-	    libhdf5-mpich-dev libhdf5-openmpi-dev hdf5-tools
+	    libhdf5-mpich-dev hdf5-tools nwchem-openmpi libcoarrays-openmpi-dev libhdf5-openmpi-dev python3-mpi4py \
+	    python3-numpy
 	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/applications/applications.sh | $(until_failure)
 
 # It needs two cores, and a quiet machine helps.
@@ -46,4 +47,4 @@ check-conformance: all
 .PHONY: check-applications check-conformance
 
 clean-local:
-	rm -rf tests/built tests/mpi4py
+	rm -rf tests/built tests/conda

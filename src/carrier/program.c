@@ -89,6 +89,9 @@ char **program_environment(const program_t *program, int ranks, bool folds, cons
             g_string_append_printf(preload, "%s%s/%s", preload->len ? ":" : "", folder, libraries[i]);
     char **environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload->str, TRUE);
     environment = put_shims_first(environment, folder);
+    /* Packaged bindings load UCX, which nothing here uses. It would patch libc, and spin on the clock for each
+     * function. */
+    environment = g_environ_setenv(environment, "UCX_MEM_EVENTS", "no", FALSE);
     /* An idle thread that spins would count as computation. */
     environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", FALSE);
     environment = g_environ_setenv(environment, "OMP_NUM_THREADS", "1", FALSE);

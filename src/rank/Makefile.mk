@@ -4,6 +4,7 @@ include src/rank/mpi/Makefile.mk
 
 pkginclude_HEADERS = src/rank/include/ampi.h src/rank/include/rmasim.h
 system_tests += tests/system/abi.sh tests/system/abis.sh tests/system/loading.sh
+EXTRA_DIST += tests/system/abi_lib.sh
 
 ranklibdir = $(pkglibdir)
 ranklib_PROGRAMS =

@@ -288,10 +288,57 @@ static void invalid(void)
     MPI_Win_free(&win);
 }
 
+/* MPICH's own bindings use these since version 4.3. The library that this is linked to may be older. */
+#if MPICH_NUMVERSION < 40300000
+__attribute__((weak)) int MPIX_Op_create_x(void (*)(void *, void *, MPI_Count, MPI_Datatype, void *), void (*)(void *),
+                                           int, void *, MPI_Op *);
+__attribute__((weak)) int MPIX_Comm_create_errhandler_x(void (*)(MPI_Comm, int, void *), void (*)(void *), void *,
+                                                        MPI_Errhandler *);
+#endif
+
+static void add_state(void *in, void *inout, MPI_Count count, MPI_Datatype type, void *state)
+{
+    EXPECT(count == 1 && type == MPI_INT);
+    *(int *)inout += *(int *)in + *(int *)state;
+}
+
+static void keep_class(MPI_Comm comm, int code, void *state)
+{
+    EXPECT(comm == WORLD);
+    *(int *)state = class_of(code);
+}
+
+static void clear_state(void *state)
+{
+    *(int *)state = 0;
+}
+
+static void closures(void)
+{
+    int state = 100, sum = 1;
+    MPI_Op op;
+    MPI_Request request;
+    MPIX_Op_create_x(add_state, clear_state, 1, &state, &op);
+    MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, op, WORLD, &request);
+    MPI_Op_free(&op);
+    EXPECT(state == 100);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT(sum == 102 && state == 0);
+
+    MPI_Errhandler handler;
+    MPIX_Comm_create_errhandler_x(keep_class, clear_state, &state, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    MPI_Errhandler_free(&handler);
+    MPI_Send(NULL, 0, MPI_INT, size, 0, WORLD);
+    EXPECT(state == MPI_ERR_RANK);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    EXPECT(state == 0);
+}
+
 int main(int argc, char **argv)
 {
     const topic_t topics[] = {{"types", types},         {"contents", contents},     {"undefined", undefined},
                               {"statuses", statuses},   {"attributes", attributes}, {"handles", handles},
-                              {"alltoallw", alltoallw}, {"invalid", invalid}};
+                              {"alltoallw", alltoallw}, {"invalid", invalid},       {"closures", closures}};
     return run_topic(argc, argv, topics, LENGTH(topics));
 }

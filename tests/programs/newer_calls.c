@@ -1,6 +1,7 @@
 /* The calls of MPI 4.1 and 5.0. It is built for the standard ABI, since MPICH 4.0's mpi.h has none of them. */
 #include "topics.h"
 
+#if MPI_VERSION >= 5
 enum { LARGE = 1 << 20, UNTOUCHED = 12345 };
 
 static char large[LARGE];
@@ -165,3 +166,4 @@ int main(int argc, char **argv)
     const topic_t topics[] = {{"windows", windows}, {"buffers", buffers}, {"statuses", statuses}, {"others", others}};
     return run_topic(argc, argv, topics, LENGTH(topics));
 }
+#endif

@@ -16,6 +16,7 @@ converts 1 statuses "a call sets only its own parts of a status, also in long ar
 converts 2 attributes "predefined attributes, and the arguments of attribute callbacks"
 converts 2 handles "predefined and null handles as results, and an operation's datatype"
 converts 20 alltoallw "MPI_Alltoallw converts one datatype for each rank, and none that MPI_IN_PLACE leaves out"
+converts 2 closures "a callback with a state keeps it until its last use"
 converts 2 invalid "an invalid handle or constant is refused, and named by the program's value"
 
 # Prints the variables of an object that can change, except those that are exported: they are the ABI's, and the same

@@ -2,12 +2,15 @@
 # Open MPI's ABI and the standard one, beside MPICH's.
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/system/abi_lib.sh
+. "$SOURCE_DIR/tests/system/abi_lib.sh"
 
 # An mpi.h for the standard ABI, from the shim's own values and functions. `make check-applications` tries a real one.
 mkdir standard
 {
     echo '#include "rank/abi/standard/values.h"'
     echo 'typedef void function_t;'
+    echo '#define MPI_VERSION 5'
     echo '#define MPI_LONG_LONG MPI_LONG_LONG_INT'
     echo 'int MPI_Comm_toint(MPI_Comm); MPI_Comm MPI_Comm_fromint(int);'
     sed -n '/MPI_T_/!s/^MPI_FUNCTION(\([^,]*\), \([^,]*\), \(.*\))$/\1 \2\3;/p' "$BUILD_DIR/src/rank/abi/standard/bindings.c"
@@ -65,16 +68,56 @@ END
 
 command -v mpicc.openmpi >/dev/null || exit 0
 
-# Prints each constant of version 4.1 with its value, once by our header and once by Open MPI's.
+cat >handles.c <<'END'
+#include "topics.h"
+
+/* More than the first two chunks of stand-ins hold. */
+static void many(void)
 {
-    echo 'int printf(const char *, ...); int main(void) {'
-    sed -n '/^enum/,/Since version 5/p' "$SOURCE_DIR/src/rank/abi/openmpi/values.h" | grep -oE 'O?MPI_[A-Z0-9_]+' |
-        sed 's/.*/printf("& %d\\n", &);/'
-    echo 'printf("%d\n", (int)sizeof(MPI_Status)); }'
-} >values.c
-cc -include "$SOURCE_DIR/src/rank/abi/openmpi/values.h" values.c -o ours
-mpicc.openmpi -include mpi.h values.c -o theirs
-check "Open MPI's constants have the values of its mpi.h" diff <(./ours) <(./theirs)
+    static MPI_Request requests[5000];
+    static MPI_Status statuses[LENGTH(requests)];
+    for (int i = 0; i < LENGTH(requests); i++) {
+        MPI_Irecv(NULL, 0, MPI_INT, 0, i, MPI_COMM_SELF, &requests[i]);
+        EXPECT(MPI_Request_f2c(MPI_Request_c2f(requests[i])) == requests[i]);
+        MPI_Send(NULL, 0, MPI_INT, 0, i, MPI_COMM_SELF);
+    }
+    MPI_Waitall(LENGTH(requests), requests, statuses);
+    for (int i = 0; i < LENGTH(requests); i++)
+        EXPECT(requests[i] == MPI_REQUEST_NULL && statuses[i].MPI_TAG == i);
+}
+
+static void wild(void)
+{
+    int ranks[2] = {rank, rank};
+    MPI_Allgather(MPI_IN_PLACE, 0, (MPI_Datatype)8, ranks, 1, MPI_INT, WORLD);
+    EXPECT(ranks[1] == 1);
+    EXPECT_ERROR(MPI_ERR_TYPE, MPI_Send(ranks, 1, (MPI_Datatype)8, next, 0, WORLD));
+    EXPECT_ERROR(MPI_ERR_COMM, MPI_Barrier((MPI_Comm)MPI_INT));
+}
+
+static void host(void)
+{
+    MPI_Comm comm;
+    MPI_Comm_split_type(WORLD, OMPI_COMM_TYPE_HOST, 0, MPI_INFO_NULL, &comm);
+    MPI_Comm_size(comm, &size);
+    EXPECT(size == 1);
+}
+
+int main(int argc, char **argv)
+{
+    return run_topic(argc, argv, (topic_t[]){{"many", many}, {"wild", wild}, {"host", host}}, 3);
+}
+END
+mpicc.openmpi -no-pie -fno-pic "${as_sanitized[@]}" -I"$SOURCE_DIR/tests/programs" handles.c -o handles
+while read -r topic what; do
+    check "Open MPI's ABI: $what" prints '^ok$' rmasim run -np 2 --ppn 1 --compute none ./handles "$topic"
+done <<'END'
+many thousands of handles keep their objects and their Fortran numbers
+wild a wild handle is ignored or refused, and never followed
+host its own split type for hosts
+END
+
+LAST_LINE='Since version 5' check "Open MPI's constants have the values of its mpi.h" has_values openmpi mpicc.openmpi
 
 # Prints the name and the size of each predefined object.
 objects() {

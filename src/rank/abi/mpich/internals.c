@@ -107,6 +107,7 @@ static void set_fortran(callback_t *callback)
 
 EXPORT void MPII_Keyval_set_proxy(int keyval, function_t *copy_proxy, function_t *delete_proxy)
 {
+    SHIM_LOCK;
     keyval_callbacks_t *callbacks = core.keyval_callbacks(keyval_to_core(keyval));
     if (callbacks) {
         callbacks->copy.proxy = copy_proxy;
@@ -116,26 +117,31 @@ EXPORT void MPII_Keyval_set_proxy(int keyval, function_t *copy_proxy, function_t
 
 EXPORT void MPII_Errhandler_set_cxx(MPI_Errhandler errhandler, function_t *proxy)
 {
+    SHIM_LOCK;
     set_proxy(core.errhandler_callback(errhandler_to_core(errhandler)), proxy);
 }
 
 EXPORT void MPII_Op_set_cxx(MPI_Op op, function_t *proxy)
 {
+    SHIM_LOCK;
     set_proxy(core.op_callback(op_to_core(op)), proxy);
 }
 
 EXPORT void MPII_Errhandler_set_fc(MPI_Errhandler errhandler)
 {
+    SHIM_LOCK;
     set_fortran(core.errhandler_callback(errhandler_to_core(errhandler)));
 }
 
 EXPORT void MPII_Op_set_fc(MPI_Op op)
 {
+    SHIM_LOCK;
     set_fortran(core.op_callback(op_to_core(op)));
 }
 
 EXPORT void MPII_Grequest_set_lang_f77(MPI_Request request)
 {
+    SHIM_LOCK;
     core.grequest_set_fortran(request_to_core(request));
 }
 
@@ -203,10 +209,9 @@ EXPORT int MPIR_Err_return_comm(void *object, const char *function, int code)
     return shim_raise(CALL_NONE, HANDLE_NULL, code);
 }
 
-#define RETURNS_ERROR(name) EXPORT __typeof__(MPIR_Err_return_comm) name __attribute__((alias("MPIR_Err_return_comm")))
-RETURNS_ERROR(MPIR_Err_return_comm_create_from_group);
-RETURNS_ERROR(MPIR_Err_return_file);
-RETURNS_ERROR(MPIR_Err_return_group);
-RETURNS_ERROR(MPIR_Err_return_session);
-RETURNS_ERROR(MPIR_Err_return_session_init);
-RETURNS_ERROR(MPIR_Err_return_win);
+EXPORT_AS(MPIR_Err_return_comm_create_from_group, MPIR_Err_return_comm);
+EXPORT_AS(MPIR_Err_return_file, MPIR_Err_return_comm);
+EXPORT_AS(MPIR_Err_return_group, MPIR_Err_return_comm);
+EXPORT_AS(MPIR_Err_return_session, MPIR_Err_return_comm);
+EXPORT_AS(MPIR_Err_return_session_init, MPIR_Err_return_comm);
+EXPORT_AS(MPIR_Err_return_win, MPIR_Err_return_comm);

@@ -78,6 +78,7 @@ static int create_keyval(attribute_type_t type, callback_t copy, callback_t dele
     keyval_handle_t key;
     handle_kind_t kind = type == OF_COMM ? HANDLE_COMM : type == OF_TYPE ? HANDLE_TYPE : HANDLE_WINDOW;
     core.binding_require_running(&abi, CALL_Comm_create_keyval);
+    SHIM_LOCK;
     TRY(core.keyval_create(kind, copy.function, delete.function, &key, state));
     *core.keyval_callbacks(key) = (keyval_callbacks_t){copy, delete};
     *keyval = keyval_to_abi(key);

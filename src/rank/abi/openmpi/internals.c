@@ -50,24 +50,28 @@ int own_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Com
 /* Errors and operations */
 
 typedef enum { FOR_COMM = 1, FOR_WINDOW, FOR_FILE, FOR_SESSION } errhandler_type_t;
-typedef enum { IN_C, IN_CXX, IN_FORTRAN } language_t;
+/* Version 5 has no C++, and gives this number to Fortran. */
+enum { IN_CXX = 1 };
 
-EXPORT MPI_Errhandler ompi_errhandler_create(errhandler_type_t type, function_t *function, language_t language)
+EXPORT MPI_Errhandler ompi_errhandler_create(errhandler_type_t type, function_t *function, int language)
 {
     static const char cxx_proxies[][40] = {[FOR_COMM] = "ompi_mpi_cxx_comm_errhandler_invoke",
                                            [FOR_WINDOW] = "ompi_mpi_cxx_win_errhandler_invoke",
                                            [FOR_FILE] = "ompi_mpi_cxx_file_errhandler_invoke"};
     errhandler_handle_t handle;
     core.binding_use_abi(&abi);
-    if ((type == FOR_WINDOW ? core.impl_Win_create_errhandler
-         : type == FOR_FILE ? core.impl_File_create_errhandler
-                            : core.impl_Comm_create_errhandler)(function, &handle) != MPI_SUCCESS)
+    SHIM_LOCK;
+    __typeof__(core.impl_Comm_create_errhandler) creators[] = {[FOR_COMM] = core.impl_Comm_create_errhandler,
+                                                               [FOR_WINDOW] = core.impl_Win_create_errhandler,
+                                                               [FOR_FILE] = core.impl_File_create_errhandler,
+                                                               [FOR_SESSION] = core.impl_Session_create_errhandler};
+    if (creators[type](function, &handle) != MPI_SUCCESS)
         return MPI_ERRHANDLER_NULL;
     callback_t *callback = core.errhandler_callback(handle);
-    callback->is_fortran = language == IN_FORTRAN;
     /* The bindings store it in the stand-in next, where it would not last. */
-    if (language == IN_CXX)
+    if (language == IN_CXX && type <= FOR_FILE)
         callback->proxy = (function_t *)dlsym(RTLD_DEFAULT, cxx_proxies[type]);
+    callback->is_fortran = !callback->proxy;
     return errhandler_to_abi(handle);
 }
 
@@ -75,6 +79,7 @@ EXPORT int ompi_errhandler_invoke(void *errhandler, void *object, int type, int 
 {
     (void)errhandler, (void)type;
     core.binding_use_abi(&abi);
+    SHIM_LOCK;
     return shim_raise(CALL_NONE, object == MPI_FILE_NULL ? HANDLE_NO_FILE : comm_to_core(object), code);
 }
 
@@ -99,6 +104,7 @@ static int handle_error_in_cxx(callback_t handler, handle_kind_t kind, uintptr_t
 /* The operation was created with the proxy for its function. */
 EXPORT void ompi_op_set_cxx_callback(MPI_Op op, function_t *function)
 {
+    SHIM_LOCK;
     callback_t *callback = core.op_callback(op_to_core(op));
     if (callback)
         *callback = (callback_t){.function = function, .proxy = callback->function};
@@ -120,12 +126,14 @@ EXPORT MPI_Datatype ompi_datatype_match_size(int size, uint16_t kind)
     int class = kind == INTEGER ? SIM_TYPECLASS_INTEGER : kind == REAL ? SIM_TYPECLASS_REAL : SIM_TYPECLASS_COMPLEX;
     type_handle_t type = HANDLE_NULL;
     core.binding_require_running(&abi, CALL_Type_match_size);
+    SHIM_LOCK;
     core.impl_Type_match_size(class, size, &type);
     return type_to_abi(type);
 }
 
 EXPORT int ompi_fortran_neighbor_count(MPI_Comm comm, int *sources, int *destinations)
 {
+    SHIM_LOCK;
     *sources = core.source_count(comm_to_core(comm));
     *destinations = core.destination_count(comm_to_core(comm));
     return MPI_SUCCESS;
@@ -194,11 +202,13 @@ static counted_string_t *counted_string(const char *text)
 EXPORT int ompi_info_get_valuelen(MPI_Info info, const char *key, int *length, int *flag)
 {
     core.binding_use_abi(&abi);
+    SHIM_LOCK;
     return shim_raise(CALL_Info_get, HANDLE_NULL, core.impl_Info_get_valuelen(info_to_core(info), key, length, flag));
 }
 
 EXPORT int ompi_info_get(MPI_Info info, const char *key, counted_string_t **value_p, int *flag)
 {
+    SHIM_LOCK;
     TRY(ompi_info_get_valuelen(info, key, &(int){0}, flag));
     if (*flag)
         *value_p = counted_string(core.info_value(info_to_core(info), key));
@@ -210,6 +220,7 @@ EXPORT int ompi_info_get_nthkey(MPI_Info info, int n, counted_string_t **key_p)
     char key[MPI_MAX_INFO_KEY + 1];
     *key_p = NULL;
     core.binding_use_abi(&abi);
+    SHIM_LOCK;
     TRY(shim_raise(CALL_Info_get_nthkey, HANDLE_NULL, core.impl_Info_get_nthkey(info_to_core(info), n, key)));
     *key_p = counted_string(key);
     return MPI_SUCCESS;

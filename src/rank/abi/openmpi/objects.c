@@ -7,7 +7,7 @@
 #define IS_HANDLE (UINT64_C(1) << 63)
 #define TWICE(half) ((uint32_t)(half) * (UINT64_C(1) << 32 | 1))
 
-/* No flag of Open MPI's is set in the one byte, and none is clear. */
+/* Both flags change it: an operation's is the bit 2, and a request's a byte of 0. */
 #define UNTOUCHED UINT64_C(0xa5a5a5a5a5a5a5a5)
 
 enum { WORDS = 64, SIZES = 28, FIRST_CREATED_INTEGER = 256 };
@@ -101,6 +101,7 @@ static bool take_flag(stand_in_t *stand_in)
 
 static void count_peers(peers_t *peers, comm_handle_t comm)
 {
+    SHIM_LOCK;
     int size = core.peer_count(comm);
     peers->comm = comm;
     for (int i = 0; i < SIZES; i++)
@@ -152,6 +153,7 @@ static void note_language(handle_kind_t kind, int index)
     if ((kind != HANDLE_OP && kind != HANDLE_REQUEST) || !take_flag(stand_in_at(kind, index)))
         return;
     handle_t handle = HANDLE(HANDLE_CREATED, kind, index);
+    SHIM_LOCK;
     callback_t *operation = core.op_callback(handle);
     if (operation)
         operation->is_fortran = true;

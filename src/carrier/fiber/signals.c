@@ -97,14 +97,16 @@ static void on_tick(int signal G_GNUC_UNUSED, siginfo_t *info G_GNUC_UNUSED, voi
     }
 }
 
+/* The engine also aborts when its memory runs out, and has its own handler for that. */
 static void die_of(int number, bool is_own_fault)
 {
     static const char note[] =
         "rmasim: the engine has crashed. A rank may have written over its memory, since the ranks "
         "ran as fibers: try --carrier process\n";
-    if (is_own_fault && number != SIGPIPE && number != SIGXFSZ)
+    bool is_exhausted = number == SIGABRT && errno == ENOMEM;
+    if (is_own_fault && number != SIGPIPE && number != SIGXFSZ && !is_exhausted)
         (void)!write(STDERR_FILENO, note, sizeof note - 1);
-    signal(number, SIG_DFL);
+    signals_uninstall();
     raise(number);
 }
 

@@ -156,17 +156,26 @@ reply_t *threads_end_due(actor_t *actor, unsigned thread)
     return &parked->reply;
 }
 
+/* A rank of which one thread sleeps and another waits in MPI is waiting in MPI. */
+static const parked_t *namesake(const actor_t *actor, const parked_t *ended)
+{
+    for (guint i = 0; ended->order.command.kind == COMMAND_SLEEP && i < parked_count(actor); i++)
+        if (!is_outside_mpi(&parked_at(actor, i)->order.command))
+            return parked_at(actor, i);
+    return ended;
+}
+
 /* The wait goes by the call that it has waited for. */
 static void collect(actor_t *actor, guint index)
 {
-    const parked_t *parked = parked_at(actor, index);
+    const parked_t *parked = parked_at(actor, index), *named = namesake(actor, parked);
     command_t *command = &actor->order.command;
     command->awaited_thread = parked->order.command.thread;
-    command->call = parked->order.command.call;
-    command->site = parked->order.command.site;
+    command->call = named->order.command.call;
+    command->site = named->order.command.site;
     command->flags |= FLAG_CONTINUED;
-    actor->record.window = parked->window;
-    actor->record.outside = is_outside_mpi(&parked->order.command);
+    actor->record.window = named->window;
+    actor->record.outside = is_outside_mpi(&named->order.command);
     actor->reply = parked->reply;
     actor->reply.thread = parked->order.command.thread;
     actor->threads->done--;

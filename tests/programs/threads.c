@@ -65,13 +65,19 @@ static void nap(void)
     usleep(100);
 }
 
-static void time_out(void)
+static int is_woken_within(long ns)
 {
     struct timespec limit;
     clock_gettime(CLOCK_REALTIME, &limit);
-    limit.tv_sec += (limit.tv_nsec + 50000000) / 1000000000;
-    limit.tv_nsec = (limit.tv_nsec + 50000000) % 1000000000;
-    sem_timedwait(&go, &limit);
+    limit.tv_sec += (limit.tv_nsec + ns) / 1000000000;
+    limit.tv_nsec = (limit.tv_nsec + ns) % 1000000000;
+    return sem_timedwait(&go, &limit) == 0;
+}
+
+static void time_out(void)
+{
+    rmasim_compute(US);
+    is_woken_within(50000000);
 }
 
 static void burn(void)
@@ -93,6 +99,16 @@ static void after_sleeping(int thread)
 static void after_timeout(int thread)
 {
     answer_to(thread, time_out);
+}
+
+/* Thread 2 ticks in the background, until thread 0 is done. */
+static void beside_ticks(int thread)
+{
+    answer_to(thread, compute);
+    if (thread == 0)
+        sem_post(&go);
+    while (thread == 2 && !is_woken_within(200000))
+        ;
 }
 
 static void after_burning(int thread)
@@ -289,7 +305,7 @@ static const topic_t topics[] = {
     TOPIC(after_computing, 0), TOPIC(after_sleeping, 0), TOPIC(after_timeout, 0), TOPIC(after_burning, 0),
     TOPIC(side_by_side, 0), TOPIC(in_a_chain, 0), TOPIC(flushes, 1), TOPIC(results, 1), TOPIC(held_lock, 0),
     TOPIC(constructors, 0), TOPIC(with_poller, 1), TOPIC(without_poller, 1), TOPIC(generalized, 0),
-    TOPIC(spinning, 0), TOPIC(partitions, 0), TOPIC(deadlock, 0)};
+    TOPIC(spinning, 0), TOPIC(beside_ticks, 0), TOPIC(partitions, 0), TOPIC(deadlock, 0)};
 /* clang-format on */
 static const topic_t *topic = topics;
 

@@ -28,7 +28,9 @@ takes 101 without_poller 'threads that compute serve nothing: 100 + L' "${served
 check 'one that polls meanwhile does: 10 + 2L' measures 12 1 "${pair[@]}" "${served[@]}" ./threads with_poller
 check 'a thread waits for a generalized request until its sibling completes it' \
     measures 100 0.5 "${pair[@]}" ./threads generalized
-check "a sibling's timed wait is no deadlock" prints '^[0-9]{5,}\.' "${pair[@]}" ./threads after_timeout
+takes 50003 after_timeout "a sibling's wait times out on time: 1 + 50,000 + 2L"
+check 'the receive meanwhile counts as waiting' field '.time.computation < 1e-3'
+takes 102 beside_ticks 'a thread that ticks in the background holds nobody up: 100 + 2L'
 check 'unmeasured computation of a sibling takes no time: 2L' measures 2 1 "${pair[@]}" ./threads after_burning
 check 'threads that spin on each other get through' prints '^[0-9]' rmasim run -np 2 --compute none "${on[@]}" ./threads spinning
 check 'and the summary says that their time is unsure' grep -q 'depend on this machine' err

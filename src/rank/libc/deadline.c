@@ -28,6 +28,7 @@ int64_t deadline_read_clock(clockid_t clock, int64_t resolution, void *caller)
 
 static deadline_t begin(clockid_t clock, int64_t due, int64_t start, void *caller)
 {
+    clock_announce_limit(due - clock_origin_ns(clock));
     return (deadline_t){.caller = caller,
                         .clock = clock,
                         .due = due,
@@ -105,6 +106,7 @@ void deadline_end(const deadline_t *deadline, int error)
     if (!deadline->due || !clock_is_simulated(deadline->clock))
         return;
     int saved = errno;
+    clock_announce_limit(0);
     int64_t end = deadline->due - clock_origin_ns(deadline->clock);
     if (error == ETIMEDOUT)
         time_out(deadline, end);

@@ -1,3 +1,4 @@
+#include "rank/runtime/siblings.h"
 #include "rank/runtime/state.h"
 
 #include <unistd.h>
@@ -86,6 +87,12 @@ int64_t clock_peek(void *caller)
     simtime_t time = runtime->clock.before_init + polls_last_time();
     runtime_leave();
     return time / SIMTIME_NS;
+}
+
+void clock_announce_limit(int64_t time)
+{
+    if (runtime->threads)
+        sibling_announce_limit(time ? later(from_ns(time) - runtime->clock.before_init, 1) : 0);
 }
 
 static void ask_to_sleep(simtime_t duration)

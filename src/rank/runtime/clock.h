@@ -43,6 +43,9 @@ int64_t clock_read(void *caller);
 /* The same, but free where computation is not measured. It may then lack calls that the rank has run ahead through. */
 int64_t clock_peek(void *caller);
 
+/* For a wait that times out then, and with 0 after it. */
+void clock_announce_limit(int64_t time);
+
 /* Lets the rank sleep. Returns false, having done nothing, in a thread that has a clock of its own. */
 bool clock_sleep_rank(int64_t length, void *caller);
 

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -47,6 +48,24 @@ sibling_state_t sibling_state(pid_t thread)
     for (int argument = 0; argument < 4; argument++)
         limit = strtoul(next, &next, 16);
     return limit ? SIBLING_AWAITS_TIME : SIBLING_AWAITS_SIBLING;
+}
+
+enum { LIMIT_PLACES = 127 };
+static struct {
+    _Atomic pid_t thread;
+    _Atomic simtime_t time;
+} limits[LIMIT_PLACES];
+
+void sibling_announce_limit(simtime_t limit)
+{
+    pid_t own = gettid(), expected = limit ? 0 : own;
+    if (atomic_compare_exchange_strong(&limits[own % LIMIT_PLACES].thread, &expected, limit ? own : 0) && limit)
+        limits[own % LIMIT_PLACES].time = limit;
+}
+
+simtime_t sibling_limit(pid_t thread)
+{
+    return limits[thread % LIMIT_PLACES].thread == thread ? limits[thread % LIMIT_PLACES].time : 0;
 }
 
 /* The clock's number is the kernel's, as pthread_getcpuclockid makes it. */

@@ -1,6 +1,8 @@
-/* What the kernel tells of the threads of this process. */
+/* What can be told of the threads of this process. */
 #ifndef RMASIM_RANK_RUNTIME_SIBLINGS_H
 #define RMASIM_RANK_RUNTIME_SIBLINGS_H
+
+#include "base/simtime.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -20,6 +22,11 @@ void siblings_visit(void (*visit)(pid_t thread));
 int siblings_count(void);
 
 sibling_state_t sibling_state(pid_t thread);
+
+/* A thread announces the simulated time at which its wait will time out, and 0 afterwards. It takes no lock. For a
+ * wait that was not announced, and now and then for one that was, sibling_limit gives 0. */
+void sibling_announce_limit(simtime_t limit);
+simtime_t sibling_limit(pid_t thread);
 
 /* Or SIBLING_IS_GONE. */
 int64_t sibling_cpu_ns(pid_t thread);

@@ -17,9 +17,10 @@
 enum { SLICE_NS = 1000000, PATIENT_NS = 20000000, FIRST_UNMEASURED_NS = 500000000, IMPATIENT_NS = 20000 };
 enum { MOST_DOUBLINGS = 10, LOOK_NS = 100000 };
 
-/* While siblings run free, a timer under this number keeps the engine from seeing a deadlock. */
-enum { MOST_THREADS = 1000, TICKER = MOST_THREADS + 1 };
-_Static_assert((int)TICKER <= (int)MAX_THREADS, "a command can name the ticker");
+/* Simulated time does not wait for a sibling that runs free, or for one that sleeps until a known time. A ticker is a
+ * sleep under a number of no thread. It brings the rank back to look at them, and keeps the engine from seeing a
+ * deadlock. */
+enum { MOST_THREADS = 1000, TICKERS = MAX_THREADS - MOST_THREADS };
 
 /* After so many polls in a row, the siblings are looked at only when the row has grown by a part. */
 enum { LONG_ROW = 256, PARTS_OF_ROW = 64 };
@@ -41,7 +42,9 @@ typedef struct {
     int64_t idle_since_ns;                   /* real time since which that has stood still */
     int64_t switches, left_ns;               /* when it left its last call */
     uint64_t ready_since;
-    simtime_t carried; /* computation too short for a timer */
+    simtime_t alarm;           /* the limit of the wait that it sleeps in, or 0 */
+    int64_t followed_since_ns; /* real time, or 0 */
+    simtime_t carried;         /* computation too short for a timer */
     unsigned call;
     void *return_address;
     reply_t reply;
@@ -51,11 +54,12 @@ typedef struct {
 struct threads {
     pthread_mutex_t lock;
     _Atomic int arriving; /* threads that wait for the lock, and so only seem to sleep */
-    bool is_concurrent, has_been_concurrent, is_closed, is_settled, has_newcomer, has_ticker;
-    int doublings;    /* of the ticker's length */
-    int waiting;      /* threads that are neither outside nor have the turn */
-    thread_t *turn;   /* NULL while nobody has it */
-    thread_t *looker; /* the waiting thread that looks at the siblings from time to time */
+    bool is_concurrent, has_been_concurrent, is_closed, is_settled, has_newcomer;
+    simtime_t tickers[TICKERS]; /* when each ends, or 0 */
+    int doublings;              /* of a ticker's length */
+    int waiting;                /* threads that are neither outside nor have the turn */
+    thread_t *turn;             /* NULL while nobody has it */
+    thread_t *looker;           /* the waiting thread that looks at the siblings from time to time */
     const thread_t *last_leaver;
     uint64_t stamps, row, polls_in_row, next_look;
     simtime_t stopwatch_gap; /* of the first to arrive, unless concurrent */
@@ -201,26 +205,44 @@ static void recall_free_runners(void)
     }
 }
 
-static void start_ticker(void)
+/* Returns whether any ticker runs. */
+static bool keep_ticking(void)
 {
     struct threads *threads = runtime->threads;
-    command_t command = runtime_command(COMMAND_COMPUTE);
-    command.thread = TICKER;
-    command.compute = ((int64_t)SLICE_NS << threads->doublings) * SIMTIME_NS;
-    command.flags = FLAG_STATED;
+    simtime_t now = polls_last_time(), slice = ((int64_t)SLICE_NS << threads->doublings) * SIMTIME_NS,
+              end = now + slice;
+    bool is_needed = false, is_ticking = false;
+    FOR_EACH (thread) {
+        is_needed |= thread->runs_free || thread->alarm;
+        end = thread->alarm && thread->alarm < end ? thread->alarm : end;
+    }
+    threads->doublings = is_needed ? threads->doublings : 0;
+    int unused = -1;
+    for (int i = 0; i < TICKERS; i++) {
+        is_ticking |= threads->tickers[i] != 0;
+        is_needed &= !threads->tickers[i] || threads->tickers[i] > end;
+        unused = threads->tickers[i] ? unused : i;
+    }
+    if (!is_needed || unused < 0)
+        return is_ticking;
+    command_t command = runtime_command(COMMAND_SLEEP);
+    command.thread = (uint16_t)(MOST_THREADS + 1 + unused);
+    command.duration = end > now ? end - now : 1;
     ask(command);
-    threads->has_ticker = true;
+    threads->tickers[unused] = now + command.duration;
+    return true;
 }
 
 static void await_any_thread(void)
 {
     ask(runtime_command(COMMAND_THREAD_WAIT));
     unsigned number = runtime->queue.reply.thread;
-    if (number == 0 || number > TICKER)
+    if (number == 0 || number > MAX_THREADS)
         runtime_abort(EXIT_FAILURE, "internal error: the rank waits for a thread, and none has a command");
-    if (number == TICKER) {
-        runtime->threads->has_ticker = false;
+    if (number > MOST_THREADS) {
+        runtime->threads->tickers[number - MOST_THREADS - 1] = 0;
         runtime->threads->doublings += runtime->threads->doublings < MOST_DOUBLINGS;
+        runtime->threads->is_settled = false;
         recall_free_runners();
         return;
     }
@@ -256,7 +278,9 @@ static bool follow(thread_t *thread, sibling_state_t state)
 {
     const struct threads *threads = runtime->threads;
     bool is_measured = runtime->measures && state == SIBLING_RUNS;
-    int64_t spent = state == SIBLING_RUNS ? thread->seen_ns - thread->charged_ns : real_ns() - thread->idle_since_ns;
+    thread->followed_since_ns = thread->followed_since_ns ? thread->followed_since_ns : real_ns();
+    int64_t spent =
+        state == SIBLING_RUNS ? thread->seen_ns - thread->charged_ns : real_ns() - thread->followed_since_ns;
     int64_t patience = threads->has_been_concurrent && (is_measured || state != SIBLING_RUNS) ? SLICE_NS : PATIENT_NS;
     bool is_unmeasured = !runtime->measures && state == SIBLING_RUNS;
     if (is_unmeasured)
@@ -272,7 +296,6 @@ static bool follow(thread_t *thread, sibling_state_t state)
         return true;
     }
     thread->charged_ns = thread->seen_ns;
-    thread->idle_since_ns = real_ns();
     start_timer(thread, spent, is_measured ? 0 : FLAG_STATED);
     return true;
 }
@@ -307,21 +330,30 @@ static bool siblings_have_settled(void)
     FOR_EACH (thread) {
         if (!needs_look(thread))
             continue;
+        thread->alarm = 0;
         if (thread->seen_ns == SIBLING_IS_GONE) {
             thread->id = thread->has_timer ? thread->id : 0;
             continue;
         }
         sibling_state_t state = sibling_state(thread->id);
-        thread->sleeps = state == SIBLING_AWAITS_SIBLING ||
+        simtime_t limit = state == SIBLING_AWAITS_TIME ? sibling_limit(thread->id) : 0;
+        thread->alarm = limit > polls_last_time() ? limit : 0;
+        if (thread->alarm && !threads->is_concurrent)
+            become_concurrent();
+        thread->sleeps = state == SIBLING_AWAITS_SIBLING || thread->alarm ||
                          (state == SIBLING_AWAITS_SYSTEM && real_ns() - thread->idle_since_ns > PATIENT_NS);
         if (!thread->sleeps && !thread->has_timer)
-            is_settled &= state != SIBLING_AWAITS_SYSTEM && follow(thread, state);
+            is_settled &= state != SIBLING_AWAITS_SYSTEM && !limit && follow(thread, state);
     }
     FOR_EACH (thread) {
         if (thread->phase == OUTSIDE && thread->sleeps)
             is_settled &= sibling_cpu_ns(thread->id) == thread->seen_ns;
     }
-    return is_settled && !threads->arriving;
+    is_settled &= !threads->arriving;
+    FOR_EACH (thread) {
+        thread->followed_since_ns = is_settled ? 0 : thread->followed_since_ns;
+    }
+    return is_settled;
 }
 
 static void give_turn(thread_t *thread)
@@ -391,20 +423,17 @@ static bool schedule(void)
     }
     charge_computation();
     thread_t *next = NULL;
-    bool has_timers = false, needs_ticker = false;
+    bool has_timers = keep_ticking();
     FOR_EACH (thread) {
         has_timers |= thread->has_timer;
-        needs_ticker |= thread->runs_free;
         if (thread->phase == READY && (!next || thread->ready_since < next->ready_since))
             next = thread;
     }
-    if (needs_ticker && !threads->has_ticker)
-        start_ticker();
     if (!next || runtime->queue.reply.has_finished_thread) {
         await_any_thread();
         return true;
     }
-    threads->is_concurrent = has_timers || threads->has_ticker || threads->waiting > 1;
+    threads->is_concurrent = has_timers || threads->waiting > 1;
     give_turn(next);
     return true;
 }
@@ -469,6 +498,7 @@ simtime_t threads_enter(unsigned call, void *return_address)
     self->arrived_ns = cpu_ns;
     self->has_slept = switches != self->switches;
     self->sleeps = self->runs_free = false;
+    self->alarm = 0;
     self->call = call;
     self->return_address = return_address;
     threads->is_settled = is_in_long_row();

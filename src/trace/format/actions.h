@@ -15,9 +15,10 @@
 #define TRACE_MAGIC "rmasim-trace"
 enum { TRACE_VERSION = 2 };
 
-static inline int trace_version_of(int kind)
+static inline int trace_version_of(const command_t *command)
 {
-    return command_family(kind) == FAMILY_FILE ? 2 : 1;
+    bool is_partitioned = (command->kind == COMMAND_SEND || command->kind == COMMAND_RECEIVE) && command->channel;
+    return command_family(command->kind) == FAMILY_FILE || command->thread || is_partitioned ? 2 : 1;
 }
 
 /* X(constant, name as an argument, key) */

@@ -37,7 +37,7 @@ void recording_free(recording_t *recording)
 
 bool recording_add(recording_t *recording, int rank, const entry_t *entry, GError **error)
 {
-    recording->version = MAX(recording->version, trace_version_of(entry->command.kind));
+    recording->version = MAX(recording->version, trace_version_of(&entry->command));
     recording->opens_region |= region_opens(&entry->command);
     recording->closes_region |= region_closes(&entry->command);
     return spool_append(recording->spool, rank, entry, error);

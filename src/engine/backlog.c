@@ -1,19 +1,19 @@
 /* A message is a row of numbers, and belongs to a lane with those that it resembles. Its record is the lane, a mask of
- * the numbers that differ from the lane's last row, and those changes. A change that is the same as its column's last
- * one is written as 0. Numbers take 7 bits a byte. */
+ * the numbers that differ from the lane's last row, and those changes. A change that was to be expected is written as
+ * 0. Numbers take 7 bits a byte. */
 #include "engine/backlog.h"
 
-typedef enum { LANE_REQUESTS, LANE_ANSWERS, LANE_COUNT, LANE_WHOLE = LANE_COUNT } lane_t;
-enum { LANE_BITS = 2 };
+typedef enum { LANE_REQUESTS, LANE_ANSWERS, LANE_COUNT } lane_t;
+enum { LANE_BITS = 1 };
 
 /* Those that change most come first, so that the mask is short. */
 enum {
     RANK,
     ARRIVED,
-    UNDELAYED,   /* when it would have arrived without its delays, which gives their queueing */
-    NOT_SERVING, /* a request's; the time until it arrived in which its destination served nothing */
+    UNDELAYED, /* when it would have arrived without its delays, which gives their `progress` */
+    QUEUEING,
     TARGET_BUSY,
-    PROGRESS,
+    NOT_SERVING, /* of a request: the time until it arrived in which its destination served nothing */
     VARIANT,
     LOCK,
     BYTES,
@@ -27,20 +27,27 @@ enum {
     COLUMNS
 };
 
+/* In place of a lane and a mask: the address of a message follows. */
+enum { WHOLE = 1 << (COLUMNS + LANE_BITS) };
+
 typedef struct {
     uint64_t of[COLUMNS];
 } row_t;
 
-/* Blocks share a pool with messages, whose room they take over. */
 typedef struct block {
     struct block *next;
-    uint8_t bytes[SMALL_MESSAGE_BYTES - sizeof(struct block *)];
+    uint8_t bytes[PACKED_BYTES - sizeof(struct block *)];
 } block_t;
+
+typedef struct {
+    row_t last, changes; /* the latest of each column */
+    int64_t slope; /* the change of UNDELAYED for each of RANK: a fan-out goes through the ranks at a steady pace */
+} history_t;
 
 typedef struct {
     block_t *block;
     size_t used;
-    row_t last[LANE_COUNT], changes[LANE_COUNT];
+    history_t lanes[LANE_COUNT];
 } cursor_t;
 
 typedef struct backlog {
@@ -79,34 +86,46 @@ static inline uint64_t take_number(backlog_t *backlog)
     }
 }
 
+static inline uint64_t expected_change(const history_t *history, int column)
+{
+    return column == UNDELAYED ? history->changes.of[RANK] * history->slope : history->changes.of[column];
+}
+
+static inline void apply_change(history_t *history, int column, uint64_t change)
+{
+    int64_t ranks = (int64_t)history->changes.of[RANK];
+    if (column == UNDELAYED && change != expected_change(history, column) && ranks && (int64_t)change % ranks == 0)
+        history->slope = (int64_t)change / ranks;
+    history->changes.of[column] = change;
+    history->last.of[column] += change;
+}
+
 static void put_row(backlog_t *backlog, lane_t lane, const row_t *row)
 {
-    row_t *last = &backlog->writer.last[lane];
+    history_t *history = &backlog->writer.lanes[lane];
     unsigned mask = 0;
 #pragma GCC unroll 16
     for (int column = 0; column < COLUMNS; column++)
-        mask |= (unsigned)(row->of[column] != last->of[column]) << column;
+        mask |= (unsigned)(row->of[column] != history->last.of[column]) << column;
     put_number(backlog, mask << LANE_BITS | lane);
     for (; mask; mask &= mask - 1) {
         int column = __builtin_ctz(mask);
-        uint64_t change = row->of[column] - last->of[column];
-        uint64_t *before = &backlog->writer.changes[lane].of[column];
-        put_number(backlog, change == *before ? 0 : change << 1 ^ -(change >> 63)); /* the sign is the lowest bit */
-        *before = change;
-        last->of[column] = row->of[column];
+        uint64_t change = row->of[column] - history->last.of[column];
+        /* The sign goes in the lowest bit. */
+        put_number(backlog, change == expected_change(history, column) ? 0 : change << 1 ^ -(change >> 63));
+        apply_change(history, column, change);
     }
 }
 
 static const row_t *take_row(backlog_t *backlog, lane_t lane, uint64_t mask)
 {
-    row_t *last = &backlog->reader.last[lane];
+    history_t *history = &backlog->reader.lanes[lane];
     for (; mask; mask &= mask - 1) {
         int column = __builtin_ctzll(mask);
-        uint64_t number = take_number(backlog), *change = &backlog->reader.changes[lane].of[column];
-        *change = number ? number >> 1 ^ -(number & 1) : *change;
-        last->of[column] += *change;
+        uint64_t number = take_number(backlog);
+        apply_change(history, column, number ? number >> 1 ^ -(number & 1) : expected_change(history, column));
     }
-    return last;
+    return &history->last;
 }
 
 void backlog_add(actor_t *actor, message_t *message)
@@ -114,11 +133,11 @@ void backlog_add(actor_t *actor, message_t *message)
     backlog_t *backlog = actor->backlog;
     if (!backlog) {
         backlog = actor->backlog = g_new0(backlog_t, 1);
-        backlog->pool = &actor->job->pools[POOL_MESSAGE];
-        backlog->writer.block = backlog->reader.block = job_take(actor->job, POOL_MESSAGE, SMALL_MESSAGE_BYTES);
+        backlog->pool = &actor->job->pools[POOL_PACKED];
+        backlog->writer.block = backlog->reader.block = job_take(actor->job, POOL_PACKED, PACKED_BYTES);
     }
     if (!message->kind) {
-        put_number(backlog, LANE_WHOLE);
+        put_number(backlog, WHOLE);
         put_number(backlog, (uintptr_t)message);
         return;
     }
@@ -127,7 +146,7 @@ void backlog_add(actor_t *actor, message_t *message)
     row_t row = {{[ARRIVED] = message->arrived,
                   [UNDELAYED] = message->arrived - delays->queueing - delays->target_busy - delays->progress,
                   [TARGET_BUSY] = delays->target_busy,
-                  [PROGRESS] = delays->progress,
+                  [QUEUEING] = delays->queueing,
                   [NOT_SERVING] = message->answers ? 0 : message->arrived - message->served_before,
                   [THREAD] = message->thread,
                   [LOCK] = delays->lock,
@@ -147,12 +166,8 @@ void backlog_add(actor_t *actor, message_t *message)
 static message_t *rebuild(const row_t *row)
 {
     const int64_t *of = (const int64_t *)row->of;
-    const message_kind_t *kind = (const message_kind_t *)(uintptr_t)of[KIND];
-    message_t *message =
-        kind->rebuild((message_gist_t){(void *)(uintptr_t)of[SUBJECT], (int)of[RANK], (int)of[VARIANT]});
-    message->kind = kind;
-    message->handling = BY_SOFTWARE;
-    message->thread = (uint16_t)of[THREAD];
+    message_gist_t gist = {(void *)(uintptr_t)of[SUBJECT], (int)of[RANK], (int)of[VARIANT]};
+    message_t *message = message_rebuild((const message_kind_t *)(uintptr_t)of[KIND], gist, (uint16_t)of[THREAD]);
     message->next = NULL;
     message->transfer.bytes = of[BYTES];
     message->transfer.stream = (stream_t)of[STREAM];
@@ -160,9 +175,9 @@ static message_t *rebuild(const row_t *row)
     message->served_before = of[ARRIVED] - of[NOT_SERVING];
     message->delays = (delays_t){.began = of[BEGAN],
                                  .lock = of[LOCK],
-                                 .progress = of[PROGRESS],
+                                 .progress = of[ARRIVED] - of[UNDELAYED] - of[TARGET_BUSY] - of[QUEUEING],
                                  .target_busy = of[TARGET_BUSY],
-                                 .queueing = of[ARRIVED] - of[UNDELAYED] - of[TARGET_BUSY] - of[PROGRESS],
+                                 .queueing = of[QUEUEING],
                                  .late = (wait_t)of[LATE],
                                  .late_rank = (int32_t)of[LATE_RANK]};
     return message;
@@ -173,8 +188,8 @@ message_t *backlog_take(actor_t *actor)
     backlog_t *backlog = actor->backlog;
     uint64_t head = take_number(backlog);
     lane_t lane = head & ((1 << LANE_BITS) - 1);
-    message_t *message = lane == LANE_WHOLE ? (message_t *)(uintptr_t)take_number(backlog)
-                                            : rebuild(take_row(backlog, lane, head >> LANE_BITS));
+    message_t *message = head == WHOLE ? (message_t *)(uintptr_t)take_number(backlog)
+                                       : rebuild(take_row(backlog, lane, head >> LANE_BITS));
     if (backlog->reader.block == backlog->writer.block && backlog->reader.used == backlog->writer.used) {
         pool_give(backlog->pool, backlog->reader.block);
         g_clear_pointer(&actor->backlog, g_free);

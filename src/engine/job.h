@@ -49,6 +49,7 @@ typedef struct {
 /* Everything that a job allocates and a failure may strand is in one of these. */
 typedef enum {
     POOL_MESSAGE,
+    POOL_PACKED,
     POOL_SEND,
     POOL_RECEIVE,
     POOL_COLLECTIVE,

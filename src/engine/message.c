@@ -214,6 +214,39 @@ static void arrive(transfer_t *transfer)
         handle(message);
 }
 
+/* The contents of a stand-in, for a request that nothing has delayed before this transfer. */
+typedef struct {
+    const message_kind_t *kind;
+    message_gist_t gist;
+    uint16_t thread;
+} shrunk_t;
+
+G_STATIC_ASSERT(sizeof(shrunk_t) <= sizeof((transfer_t *)NULL)->contents);
+
+static void arrive_shrunk(transfer_t *transfer)
+{
+    shrunk_t shrunk;
+    memcpy(&shrunk, transfer->contents, sizeof shrunk);
+    message_t *message = message_rebuild(shrunk.kind, shrunk.gist, shrunk.thread);
+    message->transfer = *transfer;
+    pool_give(&message->to->job->pools[POOL_PACKED], transfer);
+    arrive(&message->transfer);
+}
+
+transfer_t *message_shrink(transfer_t *transfer)
+{
+    message_t *message = (message_t *)transfer;
+    if (!message->kind || message->answers || !backlog_is_worthwhile(message->from->job))
+        return transfer;
+    transfer_t *stand_in = job_take(message->from->job, POOL_PACKED, PACKED_BYTES);
+    *stand_in = *transfer;
+    stand_in->on_arrival = arrive_shrunk;
+    shrunk_t shrunk = {.kind = message->kind, .thread = message->thread};
+    shrunk.gist = shrunk.kind->dissolve(message);
+    memcpy(stand_in->contents, &shrunk, sizeof shrunk);
+    return stand_in;
+}
+
 static void release_buffer(message_t *message)
 {
     message_handler_t on_sent = message->on_sent;
@@ -255,6 +288,8 @@ static void prepare_inject(void *argument)
 void message_prepare_arrival(const transfer_t *transfer)
 {
     const message_t *message = (const message_t *)transfer;
+    if (transfer->on_arrival != arrive)
+        return;
     prefetch(message, SMALL_MESSAGE_BYTES + CACHE_LINE_BYTES);
     prefetch(message->to, offsetof(actor_t, reply));
 }

@@ -28,7 +28,8 @@ typedef struct {
     int rank, variant;
 } message_gist_t;
 
-/* For a kind of message that nothing points to while it waits in an inbox: see backlog.h. */
+/* For a kind of message for software that sets out with no delays, and that nothing points to while it waits at a link
+ * or in an inbox: see backlog.h. */
 typedef struct {
     message_gist_t (*dissolve)(message_t *message); /* and frees it */
     message_t *(*rebuild)(message_gist_t gist);     /* with its two ends, its handler and `answers` */
@@ -79,6 +80,15 @@ static inline void message_init(message_t *message, actor_t *from, actor_t *to)
     message->is_local = job_same_host(job, from->rank, (int)(to - job->actors));
 }
 
+static inline message_t *message_rebuild(const message_kind_t *kind, message_gist_t gist, uint16_t thread)
+{
+    message_t *message = kind->rebuild(gist);
+    message->kind = kind;
+    message->handling = BY_SOFTWARE;
+    message->thread = thread;
+    return message;
+}
+
 control_t *control_new(actor_t *from, actor_t *to, void *subject);
 void control_free(control_t *control);
 
@@ -112,6 +122,7 @@ void message_charge_copy_out(const message_t *message, int64_t bytes);
 
 /* For network_config_t. */
 void message_prepare_arrival(const transfer_t *transfer);
+transfer_t *message_shrink(transfer_t *transfer);
 
 /* Serves the first message of the inbox. */
 void message_serve_next(actor_t *actor);

@@ -41,6 +41,7 @@ static network_config_t network_config(const world_request_t *request, job_setup
                               .local_distance = profile->shm_memory == MEMORY_HOST ? local_distance : NULL,
                               .context = setup,
                               .prepare_arrival = message_prepare_arrival,
+                              .shrink = message_shrink,
                               .first_background = request->background.ranks ? request->placement.ranks : 0};
 }
 

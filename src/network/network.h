@@ -33,6 +33,9 @@ typedef struct {
     void *context;
     /* NULL, or fetches into the cache what on_arrival will read. */
     void (*prepare_arrival)(const transfer_t *transfer);
+    /* NULL, or offered a transfer that has nothing ahead but a long wait for its arrival. It returns that, or a
+     * stand-in: a copy that the sender keeps in less memory, and may give other `contents` and another on_arrival. */
+    transfer_t *(*shrink)(transfer_t *transfer);
     int first_background; /* endpoints from this one on belong to a background job; 0 if there is none */
     bool always_connects; /* no transfer goes alone: the plain way, for tests of that shortcut */
 } network_config_t;
@@ -61,7 +64,10 @@ struct transfer {
         simtime_t tail;
         int64_t last_packet_bytes;
     };
-    struct link *links[INLINE_HOPS];
+    union {
+        struct link *links[INLINE_HOPS];
+        char contents[INLINE_HOPS * sizeof(void *)]; /* of a stand-in: the sender's own */
+    };
 
     /* NULL, or called when the last byte has left the source, and before on_arrival. */
     void (*on_sent)(transfer_t *transfer);

@@ -2,6 +2,8 @@
  * events that it would have in packet.c, in the same order. One packet never fills a window, so it needs none. */
 #include "network/packet.h"
 
+enum { LONG_WAIT = SIMTIME_US };
+
 static void arrive(void *argument)
 {
     transfer_t *transfer = argument;
@@ -55,16 +57,32 @@ static void prepare_link(void *argument)
     prefetch(transfer->links[transfer->hop], transfer->hop ? CACHE_LINE_BYTES : sizeof(queue_t));
 }
 
+static __attribute__((noinline)) transfer_t *offer_to_shrink(transfer_t *transfer)
+{
+    network_t *network = transfer->network;
+    if (!network->config.shrink || transfer->connection || transfer->on_sent)
+        return transfer;
+    pairs_t *alone = &network->alone[transfer->stream];
+    pairs_remove(alone, &transfer->ends);
+    transfer = network->config.shrink(transfer);
+    pairs_add(alone, &transfer->ends);
+    return transfer;
+}
+
 static void cross(void *argument);
 
+/* A route of one link ends inside network_send, whose caller must still have its transfer afterwards. */
 static inline void leave(transfer_t *transfer, const link_t *link, simtime_t head)
 {
     network_t *network = transfer->network;
     transfer->tail = time_after(transfer->tail, link->latency);
-    if (++transfer->hop < transfer->hops)
+    if (++transfer->hop < transfer->hops) {
         events_schedule_prepared(network->events, time_after(head, link->latency), cross, transfer, prepare_link);
-    else
-        events_schedule_prepared(network->events, transfer->tail, arrive, transfer, transfer_prepare_arrival);
+        return;
+    }
+    if (G_UNLIKELY(transfer->tail - transfer->queued > LONG_WAIT) && transfer->hops > 1)
+        transfer = offer_to_shrink(transfer);
+    events_schedule_prepared(network->events, transfer->tail, arrive, transfer, transfer_prepare_arrival);
 }
 
 static void cross(void *argument)

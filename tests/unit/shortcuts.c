@@ -122,6 +122,7 @@ START_TEST(an_index_finds_the_first_match)
 }
 
 enum { RANKS = 48 };
+enum { ONE_A_HOST, SERVES_AT_ONCE, HAS_THREAD, READS_CONNECTIONS, VARIANTS };
 
 typedef struct {
     observer_t observer;
@@ -163,13 +164,13 @@ static const char *write_crowded_trace(void)
 /* Returns every command's end and waits, for g_free. */
 static char *replay_crowded(int variant, bool packs)
 {
-    const char *const settings[][2] = {{"message.send", "150ns"},
-                                       {"message.receive", "170ns"},
-                                       {"rma.header", "100"},
+    bool is_free = variant == SERVES_AT_ONCE;
+    const char *const settings[][2] = {{"message.send", is_free ? "0" : "150ns"},
+                                       {"message.receive", is_free ? "0" : "170ns"},
+                                       {"rma.header", "3000"},
                                        {"shm.memory", "host"},
-                                       {"shm.receive", "60ns"},
-                                       {"message.read", variant == 2 ? "40ns" : "0"},
-                                       {"progress.mode", variant == 1 ? "thread" : "mpi"}};
+                                       {"message.read", variant == READS_CONNECTIONS ? "40ns" : "0"},
+                                       {"progress.mode", variant == HAS_THREAD || is_free ? "thread" : "mpi"}};
     profile_t profile;
     profile_init(&profile);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
@@ -178,8 +179,9 @@ static char *replay_crowded(int variant, bool packs)
     g_autoptr(trace_t) trace = trace_open(write_crowded_trace(), &error);
     ck_assert_msg(trace, "%s", error->message);
     g_autoptr(topology_t) topology = topology_default(RANKS, RANKS, NULL);
-    world_request_t request = {
-        .profile = &profile, .topology = topology, .placement = {.ranks = RANKS, .ranks_per_host = variant ? 4 : 1}};
+    world_request_t request = {.profile = &profile,
+                               .topology = topology,
+                               .placement = {.ranks = RANKS, .ranks_per_host = variant >= HAS_THREAD ? 4 : 1}};
     g_autoptr(world_t) world = world_new(&request, NULL);
     world->setup.source = trace_source(trace, &world->setup, false);
     world->setup.computes = true;
@@ -190,13 +192,16 @@ static char *replay_crowded(int variant, bool packs)
     rma_install(job);
     job_observe(job, &account.observer);
     ck_assert_msg(job_run(job, &error), "%s", error->message);
-    ck_assert_int_eq(account.has_packed, packs);
+    /* With no backlog, the pool has had only stand-ins for transfers. */
+    ck_assert_int_eq(account.has_packed, packs && !is_free);
+    ck_assert_int_eq(job->pools[POOL_PACKED].slabs != NULL, packs);
+    ck_assert_int_eq(job->pools[POOL_PACKED].in_use, 0);
     ck_assert_int_eq(job->pools[POOL_MESSAGE].in_use, 0);
     job_free(job);
     return g_string_free(account.text, FALSE);
 }
 
-START_TEST(a_backlog_changes_no_time_and_no_wait)
+START_TEST(packing_changes_no_time_and_no_wait)
 {
     g_autofree char *whole = replay_crowded(_i, false), *packed = replay_crowded(_i, true);
     ck_assert(strcmp(whole, packed) == 0);
@@ -208,6 +213,6 @@ int main(void)
     tcase_add_checked_fixture(cases, scratch_create, scratch_remove);
     tcase_add_loop_test(cases, events_fire_as_from_a_sorted_list, 0, 15);
     tcase_add_loop_test(cases, an_index_finds_the_first_match, MATCH_RECEIVES, MATCH_SENDS + 1);
-    tcase_add_loop_test(cases, a_backlog_changes_no_time_and_no_wait, 0, 3);
+    tcase_add_loop_test(cases, packing_changes_no_time_and_no_wait, 0, VARIANTS);
     return unit_run("shortcuts", cases);
 }

@@ -21,7 +21,12 @@ enum {
 G_STATIC_ASSERT(FINE_BITS + NEAR_BITS + FAR_DIGITS * FAR_BITS >= 63);
 
 /* With fewer blocks in use, what the events touch is in the cache anyway. */
-enum { PREFETCHED_BYTES = 3 * CACHE_LINE_BYTES, PREFETCH_FROM_BLOCKS = 256, PREPARE_FROM_BLOCKS = 1024 };
+enum {
+    PREFETCHED_BYTES = 3 * CACHE_LINE_BYTES,
+    PREFETCH_FROM_BLOCKS = 256,
+    PREPARE_FROM_BLOCKS = 400,
+    MOST_FETCHED_BLOCKS = 24
+};
 
 typedef struct {
     simtime_t time;
@@ -53,7 +58,8 @@ struct event_store {
     const event_t *next, *end;
     block_t *due;
     simtime_t due_until;
-    const block_t *fetched; /* the last whose arguments were; it may be gone */
+    simtime_t fetched_until; /* by fetch_bucket */
+    const block_t *fetched;  /* the last whose arguments were; it may be gone */
 
     /* Many events are for the same time as the one before them. That time, or -1; and the last block of its bucket. */
     simtime_t recent_time;
@@ -239,6 +245,35 @@ static inline void sort(block_t *block)
     }
 }
 
+static inline void prefetch_arguments(const block_t *block)
+{
+    if (block->next)
+        prefetch(block->next, sizeof *block);
+    for (int i = 0; i < block->count; i++)
+        prefetch(block->events[i].argument, PREFETCHED_BYTES);
+}
+
+static inline void prepare_events(const block_t *block)
+{
+    for (int i = 0; i < block->count; i++)
+        if (block->events[i].prepare)
+            block->events[i].prepare(block->events[i].argument);
+}
+
+/* Once spread, its events lie too thinly for look_ahead, so their misses overlap here. False if it has too many. */
+static bool fetch_bucket(const event_store_t *store, const block_t *first)
+{
+    int blocks = 0;
+    for (const block_t *block = first; block; block = block->next) {
+        if (++blocks > MOST_FETCHED_BLOCKS)
+            return false;
+        prefetch_arguments(block);
+    }
+    for (const block_t *block = first; block && store->blocks.in_use >= PREPARE_FROM_BLOCKS; block = block->next)
+        prepare_events(block);
+    return true;
+}
+
 /* Takes the earliest events from their bucket: many of one time, or a sorted block. NULL if there are none. */
 static inline block_t *take_earliest(event_store_t *store)
 {
@@ -255,6 +290,8 @@ static inline block_t *take_earliest(event_store_t *store)
             store->due_until = first->events[first->count - 1].time;
             return first;
         }
+        if (index < FIRST_FAR && store->blocks.in_use > PREFETCH_FROM_BLOCKS && fetch_bucket(store, first))
+            store->fetched_until = earliest | (FIRST_NEAR - 1);
         for (block_t *block = first, *next; block; block = next) {
             next = block->next;
             prefetch(next, sizeof *next);
@@ -265,20 +302,12 @@ static inline block_t *take_earliest(event_store_t *store)
     return NULL;
 }
 
-static inline void prefetch_arguments(const block_t *block)
-{
-    if (block->next)
-        prefetch(block->next, sizeof *block);
-    for (int i = 0; i < block->count; i++)
-        prefetch(block->events[i].argument, PREFETCHED_BYTES);
-}
-
 /* With many messages in flight, waiting for memory is most of the engine's time. So the block after the current one
  * is prepared, and the one after that has its arguments fetched. */
 static void look_ahead(event_store_t *store, const block_t *current)
 {
     unsigned index = current->next ? 0 : first_occupied(store);
-    if (index == BUCKETS)
+    if (index == BUCKETS || (index < FIRST_NEAR && store->due_until <= store->fetched_until))
         return;
     const block_t *block = current->next ? current->next : store->buckets[index];
     uint64_t later = store->occupied[index / 64] & (store->occupied[index / 64] - 1);
@@ -288,11 +317,8 @@ static void look_ahead(event_store_t *store, const block_t *current)
         prefetch_arguments(block);
     if ((store->fetched = block->next))
         prefetch_arguments(block->next);
-    if (store->blocks.in_use < PREPARE_FROM_BLOCKS)
-        return;
-    for (int i = 0; i < block->count; i++)
-        if (block->events[i].prepare)
-            block->events[i].prepare(block->events[i].argument);
+    if (store->blocks.in_use >= PREPARE_FROM_BLOCKS)
+        prepare_events(block);
 }
 
 /* Goes on to the next block of events, if there is one. */

@@ -1,7 +1,5 @@
 #include "base/pairs.h"
 
-#include "base/pages.h"
-
 #include <string.h>
 
 enum { FIRST_BUCKETS = 64, GROWTH = 4 };

@@ -5,8 +5,7 @@
 #ifndef RMASIM_BASE_PAIRS_H
 #define RMASIM_BASE_PAIRS_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/pages.h"
 
 /* The first member of each object. */
 typedef struct pair {
@@ -32,7 +31,7 @@ static inline pair_t **pairs_bucket(const pairs_t *pairs, int source, int destin
 static inline void pairs_prefetch(const pairs_t *pairs, const pair_t *pair)
 {
     if (pairs->buckets)
-        __builtin_prefetch(pairs_bucket(pairs, pair->source, pair->destination));
+        prefetch(pairs_bucket(pairs, pair->source, pair->destination), 1);
 }
 
 /* The object, or NULL. */

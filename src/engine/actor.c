@@ -1,5 +1,6 @@
 #include "engine/actor.h"
 
+#include "engine/backlog.h"
 #include "engine/cores.h"
 #include "engine/message.h"
 #include "engine/threads.h"
@@ -338,6 +339,8 @@ static void prepare_to_go_on(void *argument)
     prefetch(&actor->delays, offsetof(actor_t, thread_free) - offsetof(actor_t, delays));
     if (actor->inbox)
         prefetch(actor->inbox, SMALL_MESSAGE_BYTES + CACHE_LINE_BYTES);
+    if (actor->backlog)
+        backlog_prepare_take(actor);
     if (actor->windows.first)
         prefetch(actor->windows.first, 3 * CACHE_LINE_BYTES);
     source_t *source = actor->job->setup.source;

@@ -51,8 +51,8 @@ typedef struct {
 } cursor_t;
 
 typedef struct backlog {
+    cursor_t reader, writer;
     pool_t *pool;
-    cursor_t writer, reader;
 } backlog_t;
 
 static inline void put_number(backlog_t *backlog, uint64_t number)
@@ -181,6 +181,14 @@ static message_t *rebuild(const row_t *row)
                                  .late = (wait_t)of[LATE],
                                  .late_rank = (int32_t)of[LATE_RANK]};
     return message;
+}
+
+void backlog_prepare_take(const actor_t *actor)
+{
+    const cursor_t *reader = &actor->backlog->reader;
+    prefetch(reader, sizeof *reader);
+    prefetch(reader->block->bytes + reader->used, 1);
+    prefetch(actor->inbox_tail, sizeof(message_t));
 }
 
 message_t *backlog_take(actor_t *actor)

@@ -30,5 +30,7 @@ void backlog_add(actor_t *actor, message_t *message);
 
 /* The oldest message. The backlog ends with its last. */
 message_t *backlog_take(actor_t *actor);
+/* Fetches into the cache what that will read. */
+void backlog_prepare_take(const actor_t *actor);
 
 #endif

@@ -48,8 +48,9 @@ struct connection {
 typedef struct {
     simtime_t next_message;
     simtime_t message_gap, miss_time;
-    int count;      /* 0 if no endpoint is on the host */
-    int first_unit; /* in the network's atomics_free_at */
+    int count;            /* 0 if no endpoint is on the host */
+    int first_unit;       /* in the network's atomics_free_at */
+    const link_t *outlet; /* NULL, or by which a transfer has lately left: a hint for the next */
     nic_usage_t usage;
 } nics_t;
 

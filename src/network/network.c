@@ -194,7 +194,9 @@ void network_prepare_send(const network_t *network, const transfer_t *transfer)
 {
     pairs_prefetch(&network->connections[transfer->stream], &transfer->ends);
     pairs_prefetch(&network->alone[transfer->stream], &transfer->ends);
-    prefetch(&network->nics[network->host_of[transfer->ends.source]], CACHE_LINE_BYTES);
+    const link_t *outlet = network->nics[network->host_of[transfer->ends.source]].outlet;
+    if (outlet)
+        prefetch(outlet, 2 * CACHE_LINE_BYTES);
 }
 
 void network_send(network_t *network, transfer_t *transfer)

@@ -137,7 +137,7 @@ bool packet_send_alone(network_t *network, transfer_t *transfer)
         return false;
     for (int hop = 0; hop < route.count; hop++)
         transfer->links[hop] = link_find(network, route.links[hop]);
-    prefetch(transfer->links[0], sizeof(queue_t));
+    network->nics[from].outlet = transfer->links[0];
     transfer->hops = route.count;
     simtime_t now = network->events->now, idle_time = time_when_idle((packet_model_t *)network, transfer);
     if (idle_time == SIMTIME_NEVER)

@@ -36,7 +36,7 @@ check "lines under a lock that repeat mean what they say" repeats_as_if_parsed h
 # within MIB COMMAND...
 within() {
     fails 125 "^rmasim: out of memory: this needs more than the $1 MiB of .ulimit -v" \
-        bash -c 'ulimit -v "$0" && exec "$@"' $(($1 * 1024)) "${@:2}"
+        prlimit --as=$(($1 << 20)) "${@:2}"
 }
 if [ -n "${SANITIZERS:-}" ]; then
     skip "the end of memory" "AddressSanitizer reserves terabytes of addresses"

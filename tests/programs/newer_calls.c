@@ -126,10 +126,16 @@ static void others(void)
     EXPECT(pair == MPI_DOUBLE_INT);
     MPI_Type_get_value_index(MPI_CHAR, MPI_CHAR, &pair);
     EXPECT(pair == MPI_DATATYPE_NULL);
+    MPI_Type_match_size(MPI_TYPECLASS_INTEGER, 16, &pair);
+    EXPECT(pair == MPI_INTEGER16);
 
     int class, code, major, minor, flag, *value;
     MPI_Add_error_class(&class);
     MPI_Add_error_code(class, &code);
+    MPI_Add_error_string(code, "ours");
+    EXPECT_ERROR(MPI_ERR_ARG, MPI_Remove_error_code(code));
+    MPI_Remove_error_string(code);
+    EXPECT_ERROR(MPI_ERR_ARG, MPI_Remove_error_class(class));
     MPI_Remove_error_code(code);
     MPI_Remove_error_class(class);
     MPI_Comm_get_attr(WORLD, MPI_LASTUSEDCODE, &value, &flag);

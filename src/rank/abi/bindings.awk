@@ -7,8 +7,9 @@
 # mpi.i, which is MPICH's preprocessed mpi.h. The headers are searched for own_X. A shim converts by what
 # rank/abi/shim.h defines for each kind. An ABI's symbols.def says how else its functions differ:
 #
-#   EXTENSIONS(X...)    MPIX_X is the table's X         REFUSED(NAME...)    these exist, and fail by name
-#   RENAMED(Y, X)       MPIX_Y is the table's X         OMITTED(PATTERN)    it has no function whose name matches
+#   EXTENSIONS(X...)    MPIX_X is the table's X
+#   REFUSED(NAME...)    these exist, and fail by name
+#   OMITTED(PATTERN)    it has no function whose name matches
 
 BEGIN {
     SHORT_ARRAY = 16 # is converted on the stack
@@ -81,10 +82,8 @@ function type_of(of_kind) {
 function read_difference(word, field, count,    i) {
     if (word == "OMITTED")
         omitted = field[1]
-    if (word == "RENAMED")
-        renamed[extensions[++extension_count] = field[1]] = field[2]
     for (i = 1; i <= count && word == "EXTENSIONS"; i++)
-        renamed[extensions[++extension_count] = field[i]] = field[i]
+        extensions[++extension_count] = field[i]
     for (i = 1; i <= count && word == "REFUSED"; i++)
         refusals[++refusal_count] = field[i]
 }
@@ -359,7 +358,7 @@ function write_shim(    i, name) {
         if (!is_extension(functions[i]) && (omitted == "" || functions[i] !~ omitted))
             define(functions[i], functions[i])
     for (i = 1; i <= extension_count; i++) {
-        name = "MPI_" renamed[extensions[i]]
+        name = "MPI_" extensions[i]
         if (is_extension(name))
             define(name, "MPIX_" extensions[i])
         else

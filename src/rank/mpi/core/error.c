@@ -162,7 +162,7 @@ int impl_Add_error_string(int code, const char *string)
     return SIM_SUCCESS;
 }
 
-int impl_Remove_error_string(int code)
+int impl_Delete_error_string(int code)
 {
     added_t *own;
     TRY(get_added(code, &own));
@@ -171,7 +171,7 @@ int impl_Remove_error_string(int code)
     return SIM_SUCCESS;
 }
 
-int impl_Remove_error_code(int code)
+int impl_Delete_error_code(int code)
 {
     added_t *own;
     TRY(get_added(code, &own));
@@ -181,4 +181,38 @@ int impl_Remove_error_code(int code)
     while (errors->added_count > 0 && errors->added[errors->added_count - 1].class == SIM_UNDEFINED)
         errors->added_count--;
     return SIM_SUCCESS;
+}
+
+/* MPI 4.1 is stricter than the extension before it: all goes in the reverse order of its making. */
+
+int impl_Remove_error_string(int code)
+{
+    added_t *own;
+    TRY(get_added(code, &own));
+    return own->text ? impl_Delete_error_string(code) : fail(SIM_ERR_ARG, "the error code %d has no string", code);
+}
+
+static int remove_added(int code, bool is_class)
+{
+    added_t *own;
+    TRY(get_added(code, &own));
+    if ((own->class == code) != is_class)
+        return fail(SIM_ERR_ARG, "%d is %s", code, is_class ? "not an error class" : "an error class");
+    if (own->text)
+        return fail(SIM_ERR_ARG, "%d still has a string", code);
+    const errors_t *errors = library->errors;
+    for (const added_t *other = errors->added; other < errors->added + errors->added_count; other++)
+        if (other != own && other->class == code)
+            return fail(SIM_ERR_ARG, "the error class %d still has a code", code);
+    return impl_Delete_error_code(code);
+}
+
+int impl_Remove_error_code(int code)
+{
+    return remove_added(code, false);
+}
+
+int impl_Remove_error_class(int class)
+{
+    return remove_added(class, true);
 }

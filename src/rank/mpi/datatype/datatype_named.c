@@ -219,6 +219,14 @@ int impl_Type_match_size(int typeclass, int size, type_handle_t *datatype)
             *datatype = kinds[i].handle;
             return SIM_SUCCESS;
         }
+    /* These have no kind above, since they cannot be reduced. */
+    type_handle_t other = typeclass == SIM_TYPECLASS_INTEGER ? SIM_INTEGER16
+                          : typeclass == SIM_TYPECLASS_REAL  ? SIM_REAL2
+                                                             : SIM_COMPLEX4;
+    if (is_constant(typeclass) && datatype_named(other)->size == size) {
+        *datatype = other;
+        return SIM_SUCCESS;
+    }
     return fail(SIM_ERR_ARG, "no datatype of class %d has %d bytes", abi_constant(typeclass), size);
 }
 

@@ -116,7 +116,7 @@ static access_t *new_access(actor_t *actor)
     access_t *access = job_own(actor->job, g_new(access_t, 1), g_free);
     *access =
         (access_t){actor, request_open(actor), command_has(command->kind, TRAIT_MOVES_FILE_DATA) ? command->bytes : 0};
-    actor->is_deaf |= command->request == NO_REQUEST && !is_of_thread(actor);
+    actor->is_deaf |= command->request == NO_REQUEST;
     return access;
 }
 
@@ -155,7 +155,7 @@ static bool part(actor_t *actor)
 {
     if (!comm_membership(actor))
         return fail_closed(actor);
-    actor->is_deaf &= is_of_thread(actor);
+    actor->is_deaf = false;
     actor->subject = GINT_TO_POINTER(actor->record.late_rank);
     collective_time(actor, comm_membership(actor), COMMAND_BARRIER, 0, WAIT_STORAGE);
     return true;

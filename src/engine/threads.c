@@ -5,7 +5,8 @@
 #include "engine/message.h"
 
 /* What an actor has of its current command. */
-#define OF_COMMAND(X) X(order) X(reply) X(step) X(branch) X(cursor) X(due) X(subject) X(last_collective) X(working_set)
+#define OF_COMMAND(X) \
+    X(order) X(reply) X(step) X(branch) X(cursor) X(due) X(subject) X(last_collective) X(working_set) X(is_deaf)
 #define MEMBER(name) __typeof__(((actor_t *)NULL)->name)(name);
 
 typedef struct {
@@ -135,7 +136,7 @@ bool threads_advance(actor_t *actor)
             continue;
         if (take_step(actor, parked) || actor->cpu_free > actor_now(actor))
             return true;
-        is_in_mpi |= !is_outside_mpi(&parked->order.command);
+        is_in_mpi |= !is_outside_mpi(&parked->order.command) && !parked->is_deaf;
     }
     /* A batch has counted on the messages that wait. */
     bool serves = is_in_mpi && actor->inbox && !actor->batch && actor->job->profile->progress_mode == PROGRESS_MPI;

@@ -250,7 +250,7 @@ static void add_caveats(live_t *live)
         source_warn(&live->source,
                     "Threads of a rank were at work beside each other's MPI calls. Their computation then "
                     "has a core for each, and no uncertainty or passes. A wait of one thread for "
-                    "another outside MPI is timed only roughly, and can be far too long if it spins.");
+                    "another outside MPI is timed only roughly: too short if it sleeps, too long if it spins.");
     if (has_folded)
         g_ptr_array_add(caveats, g_strdup("Memory was folded, so the program's results are meaningless."));
     if (has_skipped)

@@ -1,4 +1,5 @@
-/* Threads that call MPI at once, on two ranks. Usage: threads TOPIC. It prints the microseconds that rank 0 took. */
+/* Threads that call MPI at once, on two ranks. Usage: threads TOPIC [funneled]. It prints the microseconds that rank 0
+ * took. */
 #define _GNU_SOURCE
 #include "cpu_clock.h"
 
@@ -287,6 +288,68 @@ static void partitions(int thread)
     }
 }
 
+static int await_sibling(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    return sem_wait(&go);
+}
+
+static void add_after_sibling(void *in, void *inout, int *count, MPI_Datatype *type) /* NOLINT: MPI's signature */
+{
+    (void)count, (void)type;
+    sem_wait(&go);
+    *(int *)inout += *(int *)in;
+}
+
+/* Each of thread 0's two callbacks waits for a computation of thread 1. */
+static void callbacks(int thread)
+{
+    int key, sum = 1;
+    MPI_Op op;
+    MPI_Request request;
+    for (int i = 0; thread == 1 && i < 2; i++) {
+        compute();
+        sem_post(&go);
+    }
+    if (thread != 0)
+        return;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, await_sibling, &key, NULL);
+    MPI_Comm_set_attr(WORLD, key, NULL);
+    MPI_Comm_delete_attr(WORLD, key);
+    MPI_Comm_free_keyval(&key);
+    MPI_Op_create(add_after_sibling, 1, &op);
+    MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, op, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Op_free(&op);
+    expect(sum == 2);
+}
+
+static void *burn_and_end(void *unused)
+{
+    burn();
+    return unused;
+}
+
+static void burn_in_child(void)
+{
+    pthread_t child;
+    pthread_create(&child, NULL, burn_and_end, NULL);
+    pthread_join(child, NULL);
+}
+
+static void after_child(int thread)
+{
+    answer_to(thread, burn_in_child);
+}
+
+/* Rank 1 waits for the storage in one thread, and computes in another. */
+static void beside_storage(int thread)
+{
+    accumulate_while(thread, 0);
+    if (rank == 1 && thread == 1)
+        MPI_File_delete("missing", MPI_INFO_NULL);
+}
+
 static void deadlock(int thread)
 {
     if (rank == 0 && thread < 2)
@@ -305,6 +368,7 @@ static const topic_t topics[] = {
     TOPIC(after_computing, 0), TOPIC(after_sleeping, 0), TOPIC(after_timeout, 0), TOPIC(after_burning, 0),
     TOPIC(side_by_side, 0), TOPIC(in_a_chain, 0), TOPIC(flushes, 1), TOPIC(results, 1), TOPIC(held_lock, 0),
     TOPIC(constructors, 0), TOPIC(with_poller, 1), TOPIC(without_poller, 1), TOPIC(generalized, 0),
+    TOPIC(callbacks, 0), TOPIC(after_child, 0), TOPIC(beside_storage, 1),
     TOPIC(spinning, 0), TOPIC(beside_ticks, 0), TOPIC(partitions, 0), TOPIC(deadlock, 0)};
 /* clang-format on */
 static const topic_t *topic = topics;
@@ -319,8 +383,9 @@ int main(int argc, char **argv)
 {
     int provided;
     pthread_t threads[THREADS];
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
-    expect(provided == MPI_THREAD_MULTIPLE);
+    int required = argc > 2 ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE;
+    MPI_Init_thread(&argc, &argv, required, &provided);
+    expect(provided == required);
     while (strcmp(topic->name, argv[1]) != 0)
         topic++;
     MPI_Comm_rank(WORLD, &rank);

@@ -23,8 +23,10 @@ takes 20 flushes 'the round trips of four threads overlap: 10 x 2L'
 takes 220 flushes "but they share the library's CPU path: 10 x (4 x 5 + 2L)" --set rma.issue=5us
 takes 104.1 held_lock 'a thread that waits for a lock does not stop its sibling: 100 + L, l to release, L, and 2L to unlock'
 takes 401 partitions 'partitions go when the last is ready: 400 + L'
+takes 200 callbacks 'a callback may wait for a sibling: 2 x 100'
 served=(--set progress.mode=mpi --set accumulate.nic-types=none)
 takes 101 without_poller 'threads that compute serve nothing: 100 + L' "${served[@]}"
+takes 101 beside_storage 'nor does one that waits for the storage: 100 + L' "${served[@]}" --set storage.latency=100us
 check 'one that polls meanwhile does: 10 + 2L' measures 12 1 "${pair[@]}" "${served[@]}" ./threads with_poller
 check 'a thread waits for a generalized request until its sibling completes it' \
     measures 100 0.5 "${pair[@]}" ./threads generalized
@@ -37,6 +39,9 @@ check 'and the summary says that their time is unsure' grep -q 'depend on this m
 check 'measured computation of a sibling takes its CPU time' \
     measures 30000 15 rmasim run -np 2 "${on[@]}" ./threads after_burning
 check 'and the summary says how roughly' grep -q 'Threads of a rank were at work' err
+check 'so does that of a thread which has ended' measures 30000 15 rmasim run -np 2 "${on[@]}" ./threads after_child
+run "${pair[@]}" ./threads in_a_chain funneled
+check 'below MPI_THREAD_MULTIPLE, the summary says that stated computation was ignored' grep -q 'was ignored in a thread' err
 
 for profile in ideal mpich openmpi tcp; do
     for topic in results constructors; do

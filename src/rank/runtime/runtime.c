@@ -143,14 +143,35 @@ bool runtime_is_concurrent(void)
     return has_turn && threads_are_concurrent();
 }
 
+runtime_pause_t runtime_pause(void)
+{
+    runtime_pause_t paused = {0};
+    if (has_turn) {
+        const current_call_t *current = &runtime->current;
+        paused = (runtime_pause_t){depth, 0, current->call, current->return_address, current->has_sent, current->site};
+        has_turn = false;
+        threads_leave();
+        depth = 0;
+    }
+    paused.locks = has_siblings() ? threads_unlock_all() : 0;
+    return paused;
+}
+
+void runtime_resume(const runtime_pause_t *paused)
+{
+    if (paused->depth) {
+        depth = paused->depth;
+        take_turn(paused->call, paused->return_address);
+        runtime->current.has_sent = paused->has_sent;
+        runtime->current.site = paused->site;
+    }
+    for (int i = 0; i < paused->locks; i++)
+        threads_lock();
+}
+
 void runtime_yield(void)
 {
-    current_call_t current = runtime->current;
-    if (!has_turn)
-        return;
-    threads_leave();
-    current.unqueued = threads_enter(current.call, current.return_address);
-    runtime->current = current;
+    RUNTIME_PAUSE;
 }
 
 /* It never waits for another rank. */
@@ -249,6 +270,9 @@ const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *co
 void runtime_close(void)
 {
     command_t command = runtime_command(COMMAND_FINALIZE);
+    if (runtime->sampling.has_missed_thread)
+        runtime_warn("rmasim_compute was ignored in a thread other than the one that had last called MPI. "
+                     "With MPI_THREAD_MULTIPLE it counts in any thread.");
     if (runtime->threads)
         threads_close();
     if (runtime->channel)

@@ -29,6 +29,21 @@ void runtime_leave(void);
  * before it returns. */
 void runtime_allow_threads(void);
 
+/* Until the end of the block, the caller's sibling threads may call MPI. It is for a function of the program, which
+ * may wait for them. */
+#define RUNTIME_PAUSE __attribute__((cleanup(runtime_resume), unused)) runtime_pause_t paused = runtime_pause()
+
+typedef struct {
+    int depth, locks;
+    unsigned call;
+    void *return_address;
+    bool has_sent;
+    uint32_t site;
+} runtime_pause_t;
+
+runtime_pause_t runtime_pause(void);
+void runtime_resume(const runtime_pause_t *paused);
+
 /* Whether this process is a child that a rank has forked. */
 bool runtime_is_forked(void);
 

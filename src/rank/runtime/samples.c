@@ -31,8 +31,13 @@ static long page_faults(void)
 
 void rmasim_charge_v1(double seconds)
 {
-    if (!(seconds > 0) || !runtime_enter_to_pass_time(__builtin_return_address(0)))
+    if (!(seconds > 0))
         return;
+    if (!runtime_enter_to_pass_time(__builtin_return_address(0))) {
+        if (runtime_is_open() && !runtime_is_inside())
+            runtime->sampling.has_missed_thread = true;
+        return;
+    }
     command_t command = runtime_command(COMMAND_COMPUTE);
     /* What was measured may have stores in it, which come before the stated time. */
     if (runtime->current.unqueued > POLL_LOOP_GAP)

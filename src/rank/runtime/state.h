@@ -29,6 +29,7 @@ typedef struct {
     int nested; /* marked statements inside that one */
     stopwatch_mark_t began;
     long faults_before;
+    _Atomic bool has_missed_thread; /* which stated its computation */
 } sampling_t;
 
 /* All is 0 outside rmasim, and in a process that a rank has forked. */

@@ -55,6 +55,9 @@ struct threads {
     pthread_mutex_t lock;
     _Atomic int arriving; /* threads that wait for the lock, and so only seem to sleep */
     bool is_concurrent, has_been_concurrent, is_closed, is_settled, has_newcomer;
+    bool has_alarm; /* then even the only caller names its thread, so that a ticker can end meanwhile */
+    int64_t gone_ns,
+        owed_ns; /* CPU time of threads that have ended: all that has been noticed, and what is yet to charge */
     simtime_t tickers[TICKERS]; /* when each ends, or 0 */
     int doublings;              /* of a ticker's length */
     int waiting;                /* threads that are neither outside nor have the turn */
@@ -119,6 +122,19 @@ static void note_thread(pid_t id)
     find_or_add(id);
 }
 
+/* A thread may begin and end between two looks. What it has used is left only on the process's clock. */
+static void notice_gone_time(void)
+{
+    struct threads *threads = runtime->threads;
+    int64_t ns = stopwatch_read(CLOCK_PROCESS_CPUTIME_ID) - threads->gone_ns;
+    FOR_EACH (thread) {
+        int64_t cpu_ns = sibling_cpu_ns(thread->id);
+        ns -= cpu_ns == SIBLING_IS_GONE ? thread->charged_ns : cpu_ns;
+    }
+    threads->gone_ns += ns > 0 ? ns : 0;
+    threads->owed_ns += ns > 0 ? ns : 0;
+}
+
 void threads_open(void)
 {
     runtime->threads = heap_zeroed(1, sizeof *runtime->threads);
@@ -128,6 +144,9 @@ void threads_open(void)
     FOR_EACH (thread) {
         thread->charged_ns = sibling_cpu_ns(thread->id);
     }
+    if (runtime->threads->count)
+        notice_gone_time();
+    runtime->threads->owed_ns = 0;
     is_admitted = true;
 }
 
@@ -147,6 +166,14 @@ void threads_unlock(void)
         LIBC(pthread_mutex_unlock)(&runtime->threads->lock);
 }
 
+int threads_unlock_all(void)
+{
+    int locks = lock_depth;
+    while (lock_depth > 0)
+        threads_unlock();
+    return locks;
+}
+
 bool threads_know_caller(void)
 {
     return is_admitted;
@@ -159,7 +186,7 @@ void threads_admit_caller(void)
 
 bool threads_are_concurrent(void)
 {
-    return runtime->threads->is_concurrent && !runtime->threads->is_closed;
+    return (runtime->threads->is_concurrent || runtime->threads->has_alarm) && !runtime->threads->is_closed;
 }
 
 static uint16_t number_of(const thread_t *thread)
@@ -205,13 +232,12 @@ static void recall_free_runners(void)
     }
 }
 
-/* Returns whether any ticker runs. */
-static bool keep_ticking(void)
+static void keep_ticking(void)
 {
     struct threads *threads = runtime->threads;
     simtime_t now = polls_last_time(), slice = ((int64_t)SLICE_NS << threads->doublings) * SIMTIME_NS,
               end = now + slice;
-    bool is_needed = false, is_ticking = false;
+    bool is_needed = false;
     FOR_EACH (thread) {
         is_needed |= thread->runs_free || thread->alarm;
         end = thread->alarm && thread->alarm < end ? thread->alarm : end;
@@ -219,18 +245,16 @@ static bool keep_ticking(void)
     threads->doublings = is_needed ? threads->doublings : 0;
     int unused = -1;
     for (int i = 0; i < TICKERS; i++) {
-        is_ticking |= threads->tickers[i] != 0;
         is_needed &= !threads->tickers[i] || threads->tickers[i] > end;
         unused = threads->tickers[i] ? unused : i;
     }
     if (!is_needed || unused < 0)
-        return is_ticking;
+        return;
     command_t command = runtime_command(COMMAND_SLEEP);
     command.thread = (uint16_t)(MOST_THREADS + 1 + unused);
     command.duration = end > now ? end - now : 1;
     ask(command);
     threads->tickers[unused] = now + command.duration;
-    return true;
 }
 
 static void await_any_thread(void)
@@ -270,6 +294,7 @@ static void become_concurrent(void)
         int64_t cpu_ns = thread->phase == OUTSIDE ? sibling_cpu_ns(thread->id) : thread->arrived_ns;
         thread->charged_ns += cpu_ns - thread->charged_ns < passed_ns ? cpu_ns - thread->charged_ns : passed_ns;
     }
+    threads->owed_ns -= passed_ns;
     threads->is_concurrent = threads->has_been_concurrent = true;
 }
 
@@ -332,14 +357,13 @@ static bool siblings_have_settled(void)
             continue;
         thread->alarm = 0;
         if (thread->seen_ns == SIBLING_IS_GONE) {
+            threads->gone_ns += thread->has_timer ? 0 : thread->charged_ns;
             thread->id = thread->has_timer ? thread->id : 0;
             continue;
         }
         sibling_state_t state = sibling_state(thread->id);
         simtime_t limit = state == SIBLING_AWAITS_TIME ? sibling_limit(thread->id) : 0;
         thread->alarm = limit > polls_last_time() ? limit : 0;
-        if (thread->alarm && !threads->is_concurrent)
-            become_concurrent();
         thread->sleeps = state == SIBLING_AWAITS_SIBLING || thread->alarm ||
                          (state == SIBLING_AWAITS_SYSTEM && real_ns() - thread->idle_since_ns > PATIENT_NS);
         if (!thread->sleeps && !thread->has_timer)
@@ -350,7 +374,11 @@ static bool siblings_have_settled(void)
             is_settled &= sibling_cpu_ns(thread->id) == thread->seen_ns;
     }
     is_settled &= !threads->arriving;
+    if (is_settled && runtime->measures)
+        notice_gone_time();
+    threads->has_alarm = false;
     FOR_EACH (thread) {
+        threads->has_alarm |= thread->alarm != 0;
         thread->followed_since_ns = is_settled ? 0 : thread->followed_since_ns;
     }
     return is_settled;
@@ -376,13 +404,32 @@ static void give_only_turn(void)
         thread->charged_ns = thread->seen_ns;
     }
     self->carried = gap;
+    runtime->threads->owed_ns = 0;
     give_turn(self);
+}
+
+/* It is spread over the rank's cores. A thread that has slept may have waited for it; any other has run beside it. */
+static void bequeath_gone_time(void)
+{
+    thread_t *heir = NULL;
+    FOR_EACH (thread) {
+        if (thread->phase == ARRIVED && !thread->has_timer && (!heir || thread->has_slept > heir->has_slept))
+            heir = thread;
+    }
+    if (!heir)
+        return;
+    int64_t ns = runtime->threads->owed_ns / runtime->roster->locations[runtime->rank].cores;
+    ns -= heir->has_slept ? 0 : heir->arrived_ns - heir->charged_ns;
+    heir->charged_ns -= ns > 0 ? ns : 0;
+    runtime->threads->owed_ns = 0;
 }
 
 /* A thread that has slept since its last call may have waited for what a sleeping sibling did before. */
 static void charge_computation(void)
 {
     bool sleepers_compute = false;
+    if (runtime->threads->owed_ns)
+        bequeath_gone_time();
     FOR_EACH (thread) {
         bool is_due = thread->phase == ARRIVED || (thread->phase == OUTSIDE && thread->sleeps);
         if (is_due && !thread->has_timer && runtime->measures) {
@@ -423,9 +470,10 @@ static bool schedule(void)
     }
     charge_computation();
     thread_t *next = NULL;
-    bool has_timers = keep_ticking();
+    bool has_timers = false;
+    keep_ticking();
     FOR_EACH (thread) {
-        has_timers |= thread->has_timer;
+        has_timers |= thread->has_timer || thread->runs_free;
         if (thread->phase == READY && (!next || thread->ready_since < next->ready_since))
             next = thread;
     }
@@ -525,6 +573,11 @@ void threads_leave(void)
     /* This thread may be about to end their spinning. */
     if (threads_spin && threads->polls_in_row < LONG_ROW)
         recall_free_runners();
+    if (!threads->is_concurrent && runtime->current.unqueued <= POLL_LOOP_GAP) {
+        while (runtime->queue.reply.has_finished_thread)
+            await_any_thread();
+        keep_ticking();
+    }
     if (!threads->is_concurrent && runtime->measures)
         stopwatch_start(runtime->current.unqueued);
     self->phase = OUTSIDE;
@@ -543,6 +596,18 @@ void threads_leave(void)
 
 void threads_send(command_t *command, const int64_t *list, const void *data)
 {
+    bool is_computation = command->kind == COMMAND_COMPUTE;
+    /* What the stopwatch has measured is the whole rank's. */
+    if (!runtime->threads->is_concurrent && command->compute && !(is_computation && command->flags & FLAG_STATED)) {
+        command_t burst = runtime_command(COMMAND_COMPUTE);
+        burst.call = command->call;
+        burst.site = command->site;
+        burst.compute = command->compute;
+        burst.flags = command->flags & FLAG_CONTINUED;
+        ask(burst);
+        command->compute = 0;
+        command->flags |= FLAG_CONTINUED;
+    }
     command->thread = number_of(self);
     command->flags |= FLAG_AWAITED;
     queue_send(command, list, data);
@@ -550,6 +615,7 @@ void threads_send(command_t *command, const int64_t *list, const void *data)
         return;
     current_call_t current = runtime->current;
     runtime->threads->turn = NULL;
+    runtime->threads->is_concurrent = true;
     await_turn(PARKED);
     if (runtime->threads->is_closed)
         return;

@@ -24,6 +24,7 @@ void threads_close(void);
 /* They nest. */
 void threads_lock(void);
 void threads_unlock(void);
+int threads_unlock_all(void); /* returns how many locks this thread held */
 
 /* Locks, and returns when it is this thread's turn, with the computation that its next command must still carry. */
 simtime_t threads_enter(unsigned call, void *return_address);

@@ -147,10 +147,8 @@ static void scatter_staging(const collective_t *collective)
     }
 }
 
-static void land(request_t *request, const completion_t *completion)
+static void land(collective_t *collective)
 {
-    (void)completion;
-    collective_t *collective = (collective_t *)request;
     if (collective->operands)
         combine(collective);
     else if (collective->staging)
@@ -161,11 +159,28 @@ static void land(request_t *request, const completion_t *completion)
     collective->staging = NULL;
 }
 
+/* The program's function runs only in the thread that asks for the result, where it may wait for other threads. */
+static void complete(request_t *request, const completion_t *completion)
+{
+    (void)completion;
+    collective_t *collective = (collective_t *)request;
+    if (!collective->operands)
+        land(collective);
+}
+
+static int query(request_t *request)
+{
+    collective_t *collective = (collective_t *)request;
+    if (collective->staging && request->state != REQUEST_PENDING)
+        land(collective);
+    return SIM_SUCCESS;
+}
+
 static void send_command(collective_t *collective, const void *data)
 {
     if (collective->command.request == NO_REQUEST) {
         runtime_ask(&collective->command, collective->list, data);
-        land(&collective->request, NULL);
+        land(collective);
     } else {
         runtime_post(&collective->command, collective->list, data);
     }
@@ -224,13 +239,15 @@ static void destroy(request_t *request)
     release_pieces(&collective->taken);
     release_pieces(&collective->kept);
     closure_release(collective->op.callback.closure);
+    free(collective->staging);
     free(collective->list);
     comm_release(collective->comm);
 }
 
 collective_t *collective_new(comm_t *comm, command_kind_t kind, int root, int64_t bytes)
 {
-    static const request_ops_t ops = {.start = start, .complete = land, .retire = retire, .destroy = destroy};
+    static const request_ops_t ops = {
+        .start = start, .complete = complete, .query = query, .retire = retire, .destroy = destroy};
     collective_t *collective = (collective_t *)request_new(sizeof *collective, &ops, comm_handle(comm));
     collective->comm = comm_retain(comm);
     collective->command = comm_command(comm, kind);

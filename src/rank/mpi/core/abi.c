@@ -23,37 +23,44 @@ unsigned abi_handle(handle_kind_t kind, handle_t handle)
 int abi_copy_attribute(callback_t copy, handle_t object, keyval_handle_t key, void *state, attribute_value_t attribute,
                        void **copy_p, int *wanted_p)
 {
+    RUNTIME_PAUSE;
     return library->abi->copy_attribute(copy, object, key, state, attribute, copy_p, wanted_p);
 }
 
 int abi_delete_attribute(callback_t delete, handle_t object, keyval_handle_t key, void *state,
                          attribute_value_t attribute)
 {
+    RUNTIME_PAUSE;
     return library->abi->delete_attribute(delete, object, key, state, attribute);
 }
 
 int abi_query_request(callback_t query, void *state, status_t *status)
 {
+    RUNTIME_PAUSE;
     return library->abi->query_request(query, state, status);
 }
 
 int abi_cancel_request(callback_t cancel, void *state, bool is_complete)
 {
+    RUNTIME_PAUSE;
     return library->abi->cancel_request(cancel, state, is_complete);
 }
 
 int abi_free_request(callback_t release, void *state)
 {
+    RUNTIME_PAUSE;
     return library->abi->free_request(release, state);
 }
 
 int abi_handle_error(callback_t handler, handle_kind_t kind, handle_t object, int code)
 {
+    RUNTIME_PAUSE;
     return library->abi->handle_error(handler, kind, object, code);
 }
 
 void abi_reduce(callback_t operation, void *in, void *inout, int64_t count, type_handle_t type)
 {
+    RUNTIME_PAUSE;
     library->abi->reduce(operation, in, inout, count, type);
 }
 

@@ -5,7 +5,8 @@ enum { FEW_STEPS = 32, LEAST_ROUNDS = 3, RED_ZONE_BYTES = 128, STACK_BYTES = 102
 typedef struct {
     registers_t registers;
     char floating[FLOATING_BYTES];
-    char stack[STACK_BYTES]; /* unoptimized code counts there */
+    char stack[STACK_BYTES];            /* unoptimized code counts there */
+    uint64_t named[MAX_SPIN_ADDRESSES]; /* or anywhere else: these are the values of the loop's footprint */
 } state_t;
 
 static bool read_state(stepper_t *stepper, state_t *state)
@@ -87,6 +88,8 @@ spin_t spin_probe(stepper_t *stepper, int most_steps)
             continue;
         if (!read_state(stepper, &later))
             return (spin_t){0};
+        for (int i = 0; i < footprint.spin.address_count; i++)
+            later.named[i] = peek(stepper, footprint.spin.addresses[i]);
         last_return = footprint.spin.steps;
         if (++rounds > 1 && memcmp(&first, &later, sizeof first) == 0) {
             footprint.spin.kind = SPIN_STILL;

@@ -1,7 +1,7 @@
 /* Tells whether a held rank is in a loop that only another can end.
  *
- * It is stepped until it is back at the same instruction. If its registers and its stack are then as they were, it will
- * go round for ever. This knows x86-64 alone. */
+ * It is stepped until it is back at the same instruction. If its registers, its stack and the memory that it has
+ * named are then as they were, it will go round for ever. This knows x86-64 alone. */
 #ifndef RMASIM_CARRIER_SPIN_H
 #define RMASIM_CARRIER_SPIN_H
 

@@ -35,3 +35,6 @@ for compute in none measured; do
         check "a wait under mpich ends, $ppn a host, compute $compute" prints sleeps "${mpich[@]}" ./spinning own
     done
 done
+
+build long_check -O0
+check 'a long loop that counts in static variables is no spin' prints '^ok$' "${ideal[@]}" -np 2 ./long_check

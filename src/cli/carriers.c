@@ -7,6 +7,7 @@
 #include "carrier/program.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 enum { WISH_AUTO, WISH_PROCESS, WISH_FIBER };
 
@@ -28,6 +29,12 @@ static bool has_one_core(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1;
 }
 
+static bool is_limited(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
 /* Whether the options speak for fibers. The reason is for or against. */
 static bool favours_fibers(const run_request_t *request, const options_t *options, const char **reason_p)
 {
@@ -35,6 +42,8 @@ static bool favours_fibers(const run_request_t *request, const options_t *option
         *reason_p = "folded memory takes mappings, of which one process may have too few";
     else if (request->passes > 1)
         *reason_p = "each pass should begin with a new heap";
+    else if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))
+        *reason_p = "fibers would share one limit on memory";
     else if (options->computes && !has_one_core())
         *reason_p = "computation is measured, and processes use all cores for it";
     else

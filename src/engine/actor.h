@@ -78,8 +78,9 @@ struct actor {
     request_slot_t *requests;
     int32_t request_capacity;
     int64_t completions;
-    id_table_t set_aside; /* messages that matched probes have taken, by number */
-    struct cores *cores;  /* NULL unless its host has more ranks than cores */
+    id_table_t set_aside;       /* messages that matched probes have taken, by number */
+    int32_t least_free_message; /* no lower number is free */
+    struct cores *cores;        /* NULL unless its host has more ranks than cores */
 };
 
 void actor_init(actor_t *actor, job_t *job, int rank);

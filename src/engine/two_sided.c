@@ -25,7 +25,7 @@ static envelope_t describe(const actor_t *actor)
     bool sends = command->kind == COMMAND_SEND;
     return (envelope_t){
         .entry.address = {membership->comm->context + channel_offset(command), sends ? membership->rank : command->peer,
-                    command->tag},
+                          command->tag},
         .sends = sends,
         .partner = command->peer == ANY_PEER ? NO_RANK : comm_world_rank(membership->comm, command->peer),
         .owner = (actor_t *)actor,
@@ -56,6 +56,7 @@ static bool start_receive(actor_t *actor)
         if (!(send = id_table_get(&actor->set_aside, command->message)))
             return actor_fail(actor, "receives a message that no probe has matched");
         id_table_set(&actor->set_aside, (int32_t)command->message, NULL);
+        actor->least_free_message = MIN(actor->least_free_message, (int32_t)command->message);
     } else {
         envelope = describe(actor);
     }
@@ -88,10 +89,11 @@ static bool probe(actor_t *actor)
                                          .tag = found->entry.address.tag,
                                          .bytes = found->bytes};
     if (flags & FLAG_MATCHED) {
-        int32_t number = 0;
+        int32_t number = actor->least_free_message;
         while (id_table_get(&actor->set_aside, number))
             number++;
         id_table_set(&actor->set_aside, number, send);
+        actor->least_free_message = number;
         matching_take(send);
         send->set_aside = true;
         actor->reply.message = number;

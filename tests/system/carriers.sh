@@ -180,5 +180,10 @@ check "auto takes processes for a profiling tool" takes process profiling "${non
 variant 'char table[1 << 20];'
 check "auto takes processes for large variables" takes process 'would copy 1' "${none[@]}" -np 2 ./variant
 check "fibers may have large variables if asked to" alike -np 2 ./variant
+variant 'int fetestexcept(); void *used = fetestexcept;' -lm
+check "auto takes processes for exception flags" takes process fetestexcept "${none[@]}" -np 2 ./variant
+check "auto takes processes under a limit on memory" takes process 'limit on memory' prlimit --data=4000000000 "${none[@]}" -np 2 ./ring
+build descriptors
+check "a fiber's descriptors, input and memory streams are its own" alike_with '^1 kept 0 text$' -np 3 ./descriptors
 check "auto takes processes if the ranks' files would not fit" \
     takes process 'open files' prlimit --nofile=40 "${none[@]}" -np 8 ./carriers x

@@ -78,6 +78,11 @@ bool imports_cxx_is_safe(const char *name)
 {
     static const char *const unsafe[] = {"St6thread", "__cxa_thread_atexit", "St18condition_variable", "__future_base",
                                          "futex",     "St6locale6global",    "12current_path"};
+    /* A switch does not keep the x87's exception flags. */
+    static const char flag_users[] =
+        " fetestexcept fegetexceptflag feenableexcept fegetenv feholdexcept fesetenv feupdateenv ";
+    if (is_among(name, flag_users))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(unsafe); i++)
         if (strstr(name, unsafe[i]))
             return false;

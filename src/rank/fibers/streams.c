@@ -7,6 +7,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdio_ext.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 /* The latest is first. */
@@ -16,8 +19,26 @@ typedef struct stream {
     bool is_standard;
 } stream_t;
 
-/* The stdin of all ranks but the first. */
-static FILE *no_input;
+/* For each descriptor, the rank that has opened it plus 1, or 0 if that is not known. */
+static int *owners;
+static int owner_count;
+
+static void set_owner(int descriptor, int owner)
+{
+    if (descriptor <= STDERR_FILENO || !self.services)
+        return;
+    if (descriptor >= owner_count) {
+        owners = self_checked(reallocarray(owners, 2 * (size_t)descriptor, sizeof *owners));
+        while (owner_count < 2 * descriptor)
+            owners[owner_count++] = 0;
+    }
+    owners[descriptor] = owner;
+}
+
+static bool is_of_another_rank(int descriptor)
+{
+    return descriptor >= 0 && descriptor < owner_count && owners[descriptor] && owners[descriptor] != self.rank + 1;
+}
 
 /* A process would have had all its descriptors for itself. */
 static void check_descriptors(bool has_failed)
@@ -33,6 +54,7 @@ static FILE *keep(FILE *file, bool is_standard)
         stream_t *stream = self_checked(malloc(sizeof *stream));
         *stream = (stream_t){self.streams, file, is_standard};
         self.streams = stream;
+        set_owner(is_standard ? -1 : file->_fileno, self.rank + 1);
     }
     return file;
 }
@@ -43,7 +65,7 @@ static int own_descriptor(int descriptor)
     static int nothing = -1;
     if (descriptor != STDIN_FILENO || self.rank == 0)
         return descriptor;
-    return nothing >= 0 ? nothing : (nothing = open("/dev/null", O_RDONLY));
+    return nothing >= 0 ? nothing : (nothing = LIBC(open)("/dev/null", O_RDONLY));
 }
 
 static const char *own_path(const char *path)
@@ -64,12 +86,7 @@ static void open_standard(FILE **variable, int descriptor, const char *mode, int
 
 void streams_open(void)
 {
-    if (self.rank > 0 && !no_input)
-        no_input = LIBC(fdopen)(own_descriptor(STDIN_FILENO), "r");
-    if (self.rank > 0 && no_input)
-        stdin = no_input;
-    else
-        open_standard(&stdin, STDIN_FILENO, "r", _IOFBF);
+    open_standard(&stdin, STDIN_FILENO, "r", _IOFBF);
     /* As on a terminal, so that ranks' lines neither mix nor wait for the end. */
     open_standard(&stdout, STDOUT_FILENO, "w", _IOLBF);
     open_standard(&stderr, STDERR_FILENO, "w", _IONBF);
@@ -81,8 +98,10 @@ static int close_stream(stream_t **link)
     stream_t stream = **link;
     free(*link);
     *link = stream.next;
-    if (!stream.is_standard)
+    if (!stream.is_standard) {
+        set_owner(stream.file->_fileno, 0);
         return LIBC(fclose)(stream.file);
+    }
     int result = LIBC(fflush)(stream.file);
     stream.file->_fileno = -1;
     return result;
@@ -99,7 +118,7 @@ REPLACEMENT int fclose(FILE *file)
     for (stream_t **link = &self.streams; *link; link = &(*link)->next)
         if ((*link)->file == file)
             return close_stream(link);
-    return file == no_input ? 0 : LIBC(fclose)(file);
+    return LIBC(fclose)(file);
 }
 
 REPLACEMENT int fflush(FILE *file)
@@ -123,6 +142,11 @@ REPLACEMENT FILE *fdopen(int descriptor, const char *mode)
     return keep(LIBC(fdopen)(own_descriptor(descriptor), mode), descriptor <= STDERR_FILENO);
 }
 
+REPLACEMENT FILE *fmemopen(void *memory, size_t bytes, const char *mode)
+{
+    return keep(LIBC(fmemopen)(memory, bytes, mode), false);
+}
+
 REPLACEMENT FILE *tmpfile(void)
 {
     return keep(LIBC(tmpfile)(), false);
@@ -136,6 +160,7 @@ REPLACEMENT int open(const char *path, int flags, ...)
     va_end(list);
     int descriptor = LIBC(open)(own_path(path), flags, mode);
     check_descriptors(descriptor < 0);
+    set_owner(descriptor, self.rank + 1);
     return descriptor;
 }
 
@@ -147,17 +172,59 @@ REPLACEMENT int close(int descriptor)
 {
     if (descriptor >= 0 && descriptor <= STDERR_FILENO && self.services)
         rmasim_rank_library.give_up("closes a standard descriptor");
-    return descriptor == fileno(stdin) && self.rank > 0 ? 0 : LIBC(close)(descriptor);
+    if (descriptor == fileno(stdin) && self.rank > 0)
+        return 0;
+    /* This rank has closed it before, and the number has gone to another. */
+    if (is_of_another_rank(descriptor)) {
+        errno = EBADF;
+        return -1;
+    }
+    for (const stream_t *stream = self.streams; stream; stream = stream->next)
+        if (descriptor >= 0 && stream->file->_fileno == descriptor)
+            stream->file->_fileno = -1;
+    set_owner(descriptor, 0);
+    return LIBC(close)(descriptor);
 }
+
+REPLACEMENT off_t lseek(int descriptor, off_t offset, int whence)
+{
+    return LIBC(lseek)(own_descriptor(descriptor), offset, whence);
+}
+
+REPLACEMENT off_t lseek64(int descriptor, off_t offset, int whence) __attribute__((alias("lseek"), nothrow, leaf));
 
 REPLACEMENT int isatty(int descriptor)
 {
     return LIBC(isatty)(own_descriptor(descriptor));
 }
 
+/* Such as /dev/urandom and /dev/zero. */
+static bool is_endless(int descriptor)
+{
+    const unsigned memory_devices = 1;
+    struct stat file;
+    return fstat(descriptor, &file) == 0 && S_ISCHR(file.st_mode) && major(file.st_rdev) == memory_devices;
+}
+
+/* The carrier's timer may cut those reads short. */
 REPLACEMENT ssize_t read(int descriptor, void *data, size_t bytes)
 {
-    return LIBC(read)(own_descriptor(descriptor), data, bytes);
+    size_t done = 0;
+    ssize_t more;
+    do
+        more = LIBC(read)(own_descriptor(descriptor), (char *)data + done, bytes - done);
+    while (more > 0 && (done += more) < bytes && is_endless(descriptor));
+    return done ? (ssize_t)done : more;
+}
+
+REPLACEMENT ssize_t getrandom(void *data, size_t bytes, unsigned flags)
+{
+    size_t done = 0;
+    ssize_t more;
+    do
+        more = LIBC(getrandom)((char *)data + done, bytes - done, flags);
+    while (more > 0 && (done += more) < bytes);
+    return done ? (ssize_t)done : more;
 }
 
 /* The carrier's timer may cut a write to a pipe short. */

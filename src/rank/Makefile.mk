@@ -10,8 +10,9 @@ ranklibdir = $(pkglibdir)
 ranklib_PROGRAMS =
 
 rank_cppflags = -D_GNU_SOURCE -I$(srcdir)/src -Isrc
-# An error handler may throw a C++ exception through these frames.
-rank_cflags = $(AM_CFLAGS) -fPIC -fno-plt -fexceptions -fvisibility=hidden
+# An error handler may throw a C++ exception through these frames. They must have no cleanups for it, since a static
+# libgcc cannot run those for the program's unwinder. No lock is held during a handler.
+rank_cflags = $(AM_CFLAGS) -fPIC -fno-plt -funwind-tables -fvisibility=hidden
 # A shared libgcc would query the processor in every rank, which is slow in a VM.
 rank_ldflags = -shared -Wl,-Bsymbolic-functions -static-libgcc -Wl,-z,now -Wl,-z,defs
 

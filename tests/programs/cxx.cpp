@@ -67,6 +67,12 @@ void check_exceptions()
         caught = thrown;
     }
     expect(caught == MPI::ERR_ROOT, "a handler that throws");
+    try {
+        MPI::INT.Create_contiguous(-1);
+    } catch (int thrown) {
+        caught = thrown;
+    }
+    expect(caught == MPI::ERR_COUNT, "a handler that throws from a local call");
     MPI::COMM_WORLD.Barrier();
 }
 

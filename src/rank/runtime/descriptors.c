@@ -36,8 +36,8 @@ static bool raise_limit(void)
 
 int descriptor_open(const char *path, int flags, descriptor_t **descriptor_p)
 {
-    /* Without O_NONBLOCK, a FIFO would hold up the whole simulation. */
-    int number = open(path, flags | O_CLOEXEC | O_NONBLOCK, DEFFILEMODE), cause = errno;
+    /* Without O_NONBLOCK, a FIFO would hold up the whole simulation. What open gives, only the same fiber may close. */
+    int number = openat(AT_FDCWD, path, flags | O_CLOEXEC | O_NONBLOCK, DEFFILEMODE), cause = errno;
     if (number < 0)
         return cause == EMFILE && raise_limit() ? descriptor_open(path, flags, descriptor_p) : cause;
     struct stat status;

@@ -1,6 +1,5 @@
 /* Threads that call MPI at once, on two ranks. Usage: threads TOPIC [funneled]. It prints the microseconds that rank 0
  * took. */
-#define _GNU_SOURCE
 #include "cpu_clock.h"
 
 #include <mpi.h>

@@ -12,12 +12,13 @@ typedef struct {
     const char *path; /* interned */
     uint64_t address;
     unsigned number;
-    char *name; /* once it has been asked for */
+    const call_path_t *named; /* once it has been asked for */
 } site_t;
 
 struct sites {
     GPtrArray *all;
     GHashTable *by_address;
+    call_paths_t *paths;
     GHashTable *files; /* a Dwfl for each path */
 };
 
@@ -32,19 +33,13 @@ static gboolean is_same_site(const void *left, const void *right)
     return one->path == other->path && one->address == other->address;
 }
 
-static void free_site(void *site)
-{
-    g_free(((site_t *)site)->name);
-    g_free(site);
-}
-
 #ifdef HAVE_DW
 static void close_file(void *file)
 {
     dwfl_end(file);
 }
 
-static char *describe(sites_t *sites, const site_t *site)
+static char *describe(sites_t *sites, const site_t *site, frame_t *frame)
 {
     /* libdw's standard search may ask a server for the file. */
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
@@ -58,21 +53,22 @@ static char *describe(sites_t *sites, const site_t *site)
     Dwfl_Module *module = file ? dwfl_addrmodule(file, site->address) : NULL;
     if (!module)
         return NULL;
-    int line;
-    const char *source = dwfl_lineinfo(dwfl_module_getsrc(module, site->address), NULL, &line, NULL, NULL, NULL);
-    if (source) {
-        g_autofree char *base = g_filename_display_basename(source);
-        return g_strdup_printf("%s:%d", base, line);
-    }
     GElf_Off offset;
     GElf_Sym symbol;
-    const char *function = dwfl_module_addrinfo(module, site->address, &offset, &symbol, NULL, NULL, NULL);
-    return function && g_utf8_validate(function, -1, NULL) ? g_strdup_printf("%s+%#" PRIx64, function, offset) : NULL;
+    frame->function = dwfl_module_addrinfo(module, site->address, &offset, &symbol, NULL, NULL, NULL);
+    int line;
+    const char *source = dwfl_lineinfo(dwfl_module_getsrc(module, site->address), NULL, &line, NULL, NULL, NULL);
+    if (!source)
+        return frame->function ? g_strdup_printf("%s+%#" PRIx64, frame->function, offset) : NULL;
+    g_autofree char *base = g_filename_display_basename(source);
+    char *place = g_strdup_printf("%s:%d", base, line);
+    frame->source = place;
+    return place;
 }
 #else
 static const GDestroyNotify close_file = NULL;
 
-static char *describe(sites_t *sites G_GNUC_UNUSED, const site_t *site G_GNUC_UNUSED)
+static char *describe(sites_t *sites G_GNUC_UNUSED, const site_t *site G_GNUC_UNUSED, frame_t *frame G_GNUC_UNUSED)
 {
     return NULL;
 }
@@ -81,8 +77,8 @@ static char *describe(sites_t *sites G_GNUC_UNUSED, const site_t *site G_GNUC_UN
 sites_t *sites_new(void)
 {
     sites_t *sites = g_new(sites_t, 1);
-    *sites = (sites_t){g_ptr_array_new_with_free_func(free_site), g_hash_table_new(hash_site, is_same_site),
-                       g_hash_table_new_full(NULL, NULL, NULL, close_file)};
+    *sites = (sites_t){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(hash_site, is_same_site),
+                       call_paths_new(), g_hash_table_new_full(NULL, NULL, NULL, close_file)};
     return sites;
 }
 
@@ -91,6 +87,7 @@ void sites_free(sites_t *sites)
     g_ptr_array_unref(sites->all);
     g_hash_table_unref(sites->by_address);
     g_hash_table_unref(sites->files);
+    call_paths_free(sites->paths);
     g_free(sites);
 }
 
@@ -106,16 +103,23 @@ unsigned sites_number(sites_t *sites, const char *path, uint64_t address)
     return site->number;
 }
 
-const char *sites_name(sites_t *sites, unsigned number)
+const call_path_t *sites_path(sites_t *sites, unsigned number)
 {
     if (number == 0 || number > sites->all->len)
         return NULL;
     site_t *site = g_ptr_array_index(sites->all, number - 1);
-    if (!site->name)
-        site->name = describe(sites, site);
-    if (!site->name) {
-        g_autofree char *base = g_filename_display_basename(site->path);
-        site->name = g_strdup_printf("%s+%#" PRIx64, base, site->address);
-    }
-    return site->name;
+    if (site->named)
+        return site->named;
+    frame_t frame = {.is_user = true};
+    g_autofree char *place = describe(sites, site, &frame), *base = g_filename_display_basename(site->path);
+    if (!place)
+        place = g_strdup_printf("%s+%#" PRIx64, base, site->address);
+    frame.address = frame.source ? NULL : place;
+    return site->named = call_paths_add(sites->paths, &frame, 1);
+}
+
+const char *sites_name(sites_t *sites, unsigned number)
+{
+    const frame_t *frame = call_path_user(sites_path(sites, number));
+    return frame ? frame_place(frame) : NULL;
 }

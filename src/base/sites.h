@@ -2,6 +2,8 @@
 #ifndef RMASIM_BASE_SITES_H
 #define RMASIM_BASE_SITES_H
 
+#include "base/call_path.h"
+
 #include <stdint.h>
 
 typedef struct sites sites_t;
@@ -14,5 +16,7 @@ unsigned sites_number(sites_t *sites, const char *path, uint64_t address);
 
 /* "halo.c:41", or without debugging information "exchange+0x1c" or "halo+0x11a9". NULL for no site. */
 const char *sites_name(sites_t *sites, unsigned number);
+
+const call_path_t *sites_path(sites_t *sites, unsigned number);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef RMASIM_ENGINE_SOURCE_H
 #define RMASIM_ENGINE_SOURCE_H
 
+#include "base/call_path.h"
 #include "base/error.h"
 #include "command/command.h"
 #include "command/layout.h"
@@ -94,8 +95,10 @@ struct source {
     void (*prepare)(source_t *source, int rank);
     /* "FILE:LINE" of the rank's current command, for g_free. */
     char *(*locate)(source_t *source, int rank);
-    /* What a command's `site` stands for, such as "halo.c:41", or NULL. It lasts as long as the source. */
+    /* The user's own line behind a command's `site`, such as "halo.c:41", or NULL. It lasts as long as the source. */
     const char *(*site_name)(source_t *source, unsigned site);
+    /* The frames that led to it, or NULL. They last as long, and equal paths are equal pointers. */
+    const call_path_t *(*site_path)(source_t *source, unsigned site);
     const source_memory_t *memory;
     /* Sentences that the reader of the result must see. They may be added until the job ends. */
     GPtrArray *caveats;
@@ -103,6 +106,11 @@ struct source {
     bool is_lenient;       /* misuse that MPICH lets pass gets a caveat */
     bool has_shared_flags; /* ranks have had a shared window that is small enough to hold locks */
 };
+
+static inline const call_path_t *source_path(source_t *source, unsigned site)
+{
+    return source->site_path ? source->site_path(source, site) : NULL;
+}
 
 /* Adds a caveat, unless it is there. */
 static inline void source_warn(source_t *source, const char *sentence)

@@ -98,6 +98,11 @@ static const char *name_site(source_t *source, unsigned site)
     return sites_name(((live_t *)source)->sites, site);
 }
 
+static const call_path_t *path_of_site(source_t *source, unsigned site)
+{
+    return sites_path(((live_t *)source)->sites, site);
+}
+
 static void locate_ranks(live_t *live, const job_setup_t *setup)
 {
     int host_count;
@@ -140,6 +145,7 @@ live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const
                                 .expect = setup->computes || !carrier->ops->expect ? NULL : expect,
                                 .prepare = prepare,
                                 .site_name = name_site,
+                                .site_path = path_of_site,
                                 .memory = &memory,
                                 .caveats = g_ptr_array_new_with_free_func(g_free)},
                      .rank_count = setup->ranks,

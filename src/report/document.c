@@ -135,6 +135,18 @@ static json_t *list_culprits(const site_t *site)
     return object;
 }
 
+static json_t *list_frames(const call_path_t *path)
+{
+    json_t *array = json_array();
+    for (int i = 0; path && i < path->count; i++) {
+        const frame_t *frame = &path->frames[i];
+        json_array_append_new(array, json_pack("{so so so sb}", "function", page_text(frame->function), "source",
+                                               page_text(frame->source), "address", page_text(frame->address), "user",
+                                               frame->is_user));
+    }
+    return array;
+}
+
 static int compare_sites(const void *left, const void *right)
 {
     double a = parts_sum(&(*(site_t *const *)left)->parts, PART_SOFTWARE);
@@ -156,6 +168,8 @@ static json_t *list_sites(const tally_t *tally, guint most)
             json_pack("{si so so so sI sb sI so}", "id", site->index, "call", call_text(site->call), "source",
                       page_text(site->source), "window", window_id(site->window), "count", (json_int_t)site->calls,
                       "polled", site->polled, "operations", (json_int_t)site->operations, "bytes", whole(site->bytes));
+        set(object, "function", page_text(site->function));
+        set(object, "path", list_frames(site->path));
         set_parts(object, &site->parts, false);
         set(object, "waited_for", list_culprits(site));
         json_array_append_new(array, object);

@@ -44,12 +44,14 @@ typedef struct {
     const char *source;
     const void *detail; /* a site's window, or a window's name */
     gsize number;       /* a site's call, or a window's id if it has no name */
+    const call_path_t *path;
 } site_key_t;
 
 static guint hash_key(const void *argument)
 {
     const site_key_t *key = argument;
-    return (g_direct_hash(key->source) * 31 + g_direct_hash(key->detail)) * 31 + (guint)key->number;
+    guint place = g_direct_hash(key->source) * 31 + g_direct_hash(key->path);
+    return (place * 31 + g_direct_hash(key->detail)) * 31 + (guint)key->number;
 }
 
 static gboolean keys_equal(const void *one, const void *other)
@@ -61,7 +63,7 @@ static void reset_site(site_t *site)
 {
     for (int cause = 0; cause < WAIT_COUNT; cause++)
         g_free(site->culprits[cause]);
-    *site = (site_t){.call = site->call, .source = site->source, .window = site->window, .index = site->index};
+    *site = (site_t){site->call, site->source, site->function, site->path, site->window, .index = site->index};
 }
 
 static void free_site(void *site)
@@ -132,7 +134,7 @@ static void open_window(ledger_t *ledger, const record_t *record)
         window = g_new0(open_window_t, 1);
         window->first_id = command->new_object;
         window->group =
-            join_group(ledger, (site_key_t){source_of(ledger, command), NULL, window->first_id}, record->window);
+            join_group(ledger, (site_key_t){source_of(ledger, command), NULL, window->first_id, NULL}, record->window);
         g_hash_table_insert(ledger->open_windows, GINT_TO_POINTER(record->window), window);
     }
     window->members++;
@@ -146,8 +148,8 @@ static void name_window(ledger_t *ledger, open_window_t *window, const record_t 
         return;
     g_autofree char *text = g_strndup(order->data, order->command.data_bytes);
     window_group_t *group = window->group;
-    site_key_t unnamed = {group->created_at, NULL, window->first_id},
-               named = {group->created_at, intern(ledger, text), 0};
+    site_key_t unnamed = {group->created_at, NULL, window->first_id, NULL},
+               named = {group->created_at, intern(ledger, text), 0, NULL};
     if (!named.detail)
         return;
     window->named = true;
@@ -181,11 +183,14 @@ static const window_group_t *follow_window(ledger_t *ledger, const record_t *rec
 static site_t *look_up(ledger_t *ledger, const record_t *record)
 {
     const command_t *command = &record->order->command;
-    site_key_t key = {source_of(ledger, command), follow_window(ledger, record), command->call};
+    site_key_t key = {source_of(ledger, command), follow_window(ledger, record), command->call,
+                      source_path(ledger->source, command->site)};
     site_t *site = g_hash_table_lookup(ledger->site_of, &key);
     if (!site) {
         site = g_new(site_t, 1);
-        *site = (site_t){command->call, key.source, key.detail, .index = (int)ledger->all->len};
+        const frame_t *user = call_path_user(key.path);
+        *site = (site_t){command->call, key.source, user ? user->function : NULL,
+                         key.path,      key.detail, .index = (int)ledger->all->len};
         g_ptr_array_add(ledger->all, site);
         g_hash_table_insert(ledger->site_of, g_memdup2(&key, sizeof key), site);
     }

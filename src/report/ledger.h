@@ -1,4 +1,4 @@
-/* Time by call site: an MPI function, the source line that calls it, and the window that it works on.
+/* Time by call site: an MPI function, the path of calls that leads to it, and the window that it works on.
  *
  * A program may create windows without end, so those that it uses alike count as one. They are alike if they come from
  * the same line, and either have the same name, or have none and take each other's place after being freed. */
@@ -23,7 +23,9 @@ typedef struct culprits culprits_t;
 
 typedef struct {
     unsigned call;
-    const char *source;           /* or NULL; equal lines are equal pointers */
+    const char *source;           /* the user's own line, or NULL; equal lines are equal pointers */
+    const char *function;         /* that has this line, or NULL */
+    const call_path_t *path;      /* or NULL. Sites at one line may differ in it */
     const window_group_t *window; /* or NULL */
     int index;                    /* in ledger_sites */
     command_kind_t kind;          /* of its last command */

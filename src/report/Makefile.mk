@@ -4,6 +4,7 @@ librmasim_a_SOURCES += src/report/costs.c src/report/costs.h src/report/document
 	src/report/ledger.h src/report/summary.c src/report/summary.h src/report/tally.c src/report/tally.h \
 	src/report/timeline.c src/report/timeline.h src/report/usage.c src/report/usage.h \
 	src/report/assumptions.c src/report/assumptions.h
+librmasim_a_SOURCES += src/report/fields.c src/report/fields.h src/report/run_page.c src/report/run_page.h
 
 librmasim_a_SOURCES += src/report/otf2/export.h
 if HAVE_OTF2

@@ -2,8 +2,6 @@
 
 #include "report/costs.h"
 
-#include <math.h>
-
 static char *describe_computation(const report_request_t *request, const measured_t *measured)
 {
     unit_text_t share = costs_percent(measured->recalled_share);
@@ -55,14 +53,6 @@ GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tall
     if (request->factors)
         g_ptr_array_add(list, g_strdup_printf("Computation is scaled by the factors in %s.", request->factors));
     return list;
-}
-
-/* The uncertainty keeps one digit, or two if the first is 1 or 2. */
-unit_text_t assumptions_round(const tally_t *tally, simtime_t time)
-{
-    double seconds = simtime_to_seconds(time), doubt = simtime_to_seconds(tally->doubt.all);
-    double step = doubt > 0 ? pow(10, floor(log10(doubt / 3))) : 0;
-    return units_format(step > 0 ? round(seconds / step) * step : seconds, UNIT_TIME);
 }
 
 const char *assumptions_cure(const tally_t *tally)

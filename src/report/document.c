@@ -5,7 +5,7 @@
 #include "report/assumptions.h"
 #include "report/costs.h"
 
-enum { LISTED_COSTS = 10, LISTED_CULPRITS = 16 };
+enum { LISTED_COSTS = 10, LISTED_CULPRITS = 16, LISTED_BUSIEST = 10000, LINKS_IN_SUMMARY = 3 };
 
 static void set(json_t *object, const char *key, json_t *value)
 {
@@ -154,13 +154,13 @@ static int compare_sites(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static json_t *list_sites(const tally_t *tally, guint most)
+static json_t *list_sites(const tally_t *tally)
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
     g_ptr_array_extend(sites, (GPtrArray *)ledger_sites(tally->ledger), NULL, NULL);
     g_ptr_array_sort(sites, compare_sites);
     json_t *array = json_array();
-    for (guint i = 0; i < sites->len && json_array_size(array) < most; i++) {
+    for (guint i = 0; i < sites->len; i++) {
         const site_t *site = sites->pdata[i];
         if (!site_is_used(site))
             continue;
@@ -177,7 +177,7 @@ static json_t *list_sites(const tally_t *tally, guint most)
     return array;
 }
 
-static json_t *list_windows(const tally_t *tally, guint most)
+static json_t *list_windows(const tally_t *tally)
 {
     const GPtrArray *windows = ledger_windows(tally->ledger), *sites = ledger_sites(tally->ledger);
     g_autofree site_t *sums = g_new0(site_t, windows->len);
@@ -191,7 +191,7 @@ static json_t *list_windows(const tally_t *tally, guint most)
         parts_add(&sum->parts, &site->parts);
     }
     json_t *array = json_array();
-    for (guint i = 0; i < MIN(windows->len, most); i++) {
+    for (guint i = 0; i < windows->len; i++) {
         const window_group_t *window = windows->pdata[i];
         json_t *object = json_pack("{so so si si sI so}", "name", page_text(window->name), "created_at",
                                    page_text(window->created_at), "first", window->first, "count", window->count,
@@ -202,11 +202,11 @@ static json_t *list_windows(const tally_t *tally, guint most)
     return array;
 }
 
-static json_t *list_locks(const tally_t *tally, guint most)
+static json_t *list_locks(const tally_t *tally)
 {
     json_t *array = json_array();
     g_autoptr(GPtrArray) locks = locks_busiest(tally->locks);
-    for (guint i = 0; i < MIN(locks->len, most); i++) {
+    for (guint i = 0; i < MIN(locks->len, LISTED_BUSIEST); i++) {
         const lock_t *lock = locks->pdata[i];
         json_array_append_new(array,
                               json_pack("{so si si so}", "window", window_id(lock->window), "rank", lock->rank,
@@ -245,10 +245,10 @@ static json_t *list_links(const usage_t *usage, guint most)
     return array;
 }
 
-static json_t *list_nics(const usage_t *usage, const host_t *hosts, guint most)
+static json_t *list_nics(const usage_t *usage, const host_t *hosts)
 {
     json_t *array = json_array();
-    for (guint i = 0; i < MIN(usage->nics->len, most); i++) {
+    for (guint i = 0; i < MIN(usage->nics->len, LISTED_BUSIEST); i++) {
         const host_usage_t *host = &g_array_index(usage->nics, host_usage_t, i);
         const nic_usage_t *nic = &host->usage;
         json_array_append_new(
@@ -302,14 +302,13 @@ static void set_trust(json_t *root, const report_request_t *request, const tally
             : json_null());
 }
 
-json_t *document_make(const report_request_t *request, const tally_t *tally, detail_t detail)
+json_t *document_make(const report_request_t *request, const tally_t *tally)
 {
     const job_t *job = tally->job;
     const usage_t *usage = tally->usage;
     const GPtrArray *caveats = job->setup.source->caveats;
     int host_count;
     const host_t *hosts = topology_hosts(job->setup.topology, &host_count);
-    guint most_sites = detail == DETAIL_PAGE ? 1000 : G_MAXUINT, most = detail == DETAIL_PAGE ? 100 : 10000;
 
     json_t *root =
         json_pack("{si ss si si sf sf}", "format", DOCUMENT_FORMAT, "version", PACKAGE_VERSION, "ranks",
@@ -327,18 +326,19 @@ json_t *document_make(const report_request_t *request, const tally_t *tally, det
     set(root, "files", list_files(&tally->files));
     set(root, "calls", list_calls(tally));
     set_setup(root, request, job);
-    set(root, "sites", list_sites(tally, most_sites));
-    set(root, "windows", list_windows(tally, most_sites));
-    set(root, "locks", list_locks(tally, most));
     set(root, "network",
         json_pack("{sI sI si si}", "messages", (json_int_t)usage->messages, "bytes", (json_int_t)usage->message_bytes,
                   "links_used", (int)usage->links->len, "links_shared", usage->shared_links));
-    set(root, "links", list_links(usage, most));
-    set(root, "nics", list_nics(usage, hosts, most));
+    set(root, "links", list_links(usage, tally->ranks ? LISTED_BUSIEST : LINKS_IN_SUMMARY));
+    if (!tally->ranks)
+        return root;
+    set(root, "nics", list_nics(usage, hosts));
+    set(root, "sites", list_sites(tally));
+    set(root, "windows", list_windows(tally));
+    set(root, "locks", list_locks(tally));
     set(root, "traffic", list_traffic(tally));
-    if (detail == DETAIL_PAGE)
+    set(root, "per_rank", list_ranks(tally, hosts));
+    if (tally->timeline)
         set(root, "timeline", timeline_finish(tally->timeline));
-    else
-        set(root, "per_rank", list_ranks(tally, hosts));
     return root;
 }

@@ -9,7 +9,8 @@
 /* It rises when a field changes its meaning or goes, and not when one is added. */
 enum { DOCUMENT_FORMAT = 1 };
 
-/* Under DETAIL_PAGE it has the timeline in place of the figures for each rank, and shorter lists. */
-json_t *document_make(const report_request_t *request, const tally_t *tally, detail_t detail);
+/* The summary and the pages are made from it. It has as much as the tally has gathered: under DETAIL_SUMMARY only what
+ * the summary needs, and under DETAIL_PAGE the timeline too. */
+json_t *document_make(const report_request_t *request, const tally_t *tally);
 
 #endif

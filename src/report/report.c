@@ -1,18 +1,11 @@
 #include "report/report.h"
 
 #include "base/output.h"
-#include "base/words.h"
 #include "report/assumptions.h"
 #include "report/document.h"
 #include "report/progress.h"
+#include "report/run_page.h"
 #include "report/summary.h"
-
-static const char script[] = {
-#include "src/report/report.js.inc"
-};
-static const char timeline_script[] = {
-#include "src/report/timeline.js.inc"
-};
 
 struct report {
     report_request_t request;
@@ -51,28 +44,11 @@ report_t *report_new(const report_request_t *request, job_t *job, GError **error
     return report;
 }
 
-static int append_text(const char *text, size_t length, void *string)
+static bool write_json(const char *path, json_t *document, GError **error)
 {
-    g_string_append_len(string, text, (gssize)length);
-    return 0;
-}
-
-static bool write_json(const report_t *report, GError **error)
-{
-    g_autoptr(json_t) document = document_make(&report->request, report->tally, DETAIL_JSON);
-    g_autoptr(GString) text = g_string_new(NULL);
-    json_dump_callback(document, append_text, text, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-    return output_write(report->request.json, g_string_append_c(text, '\n'), error);
-}
-
-static bool write_page(const report_t *report, GError **error)
-{
-    g_autoptr(json_t) document = document_make(&report->request, report->tally, DETAIL_PAGE);
-    g_autofree char *command = words_quote(report->request.command);
-    json_object_set_new(document, "command_line", page_text(command));
-    g_autofree char *title = g_strconcat(command, " - rmasim", NULL);
-    g_autofree char *scripts = g_strconcat(timeline_script, script, NULL);
-    return page_write(report->request.html, title, scripts, document, error);
+    g_autoptr(json_t) saved = json_copy(document);
+    json_object_del(saved, "timeline");
+    return fields_write(path, saved, error);
 }
 
 bool report_finish(report_t *report, GError **error)
@@ -81,12 +57,13 @@ bool report_finish(report_t *report, GError **error)
         return true;
     tally_finish(report->tally);
     assumptions_warn(report->tally);
+    g_autoptr(json_t) document = document_make(&report->request, report->tally);
     /* One output that fails does not cost the others. The summary comes last: a closed standard error is fatal. */
-    bool done = !report->request.json || write_json(report, error);
+    bool done = !report->request.json || write_json(report->request.json, document, error);
     if (report->request.html)
-        done &= write_page(report, done ? error : NULL);
+        done &= run_page_write(report->request.html, document, done ? error : NULL);
     if (!report->request.quiet) {
-        g_autofree char *summary = summary_make(&report->request, report->tally);
+        g_autofree char *summary = summary_make(document);
         (void)fputs(summary, stderr);
     }
     return done;

@@ -1,15 +1,12 @@
 #include "report/summary.h"
 
-#include "command/calls.h"
-#include "report/assumptions.h"
 #include "report/costs.h"
 
-#include <inttypes.h>
+#include <math.h>
 
-enum { SHOWN_COSTS = 3, SHOWN_CALLS = 6, SHOWN_SHARED_LINKS = 3 };
+enum { SHOWN_COSTS = 3, SHOWN_CALLS = 6, SHOWN_SHARED_LINKS = 3, SHOWN_CRITICAL_PARTS = 4 };
 
-/* Names come from the user's program and files, and must not steer the terminal. */
-G_GNUC_PRINTF(2, 3) static void add_line(GString *text, const char *format, ...)
+void summary_add_line(GString *text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -21,164 +18,252 @@ G_GNUC_PRINTF(2, 3) static void add_line(GString *text, const char *format, ...)
     g_string_append_c(text, '\n');
 }
 
-static unit_text_t time_text(double picoseconds)
+/* Such as "3 ranks". */
+static unit_text_t counted(double count, const char *noun)
 {
-    return units_format(parts_seconds(picoseconds), UNIT_TIME);
+    unit_text_t result;
+    g_snprintf(result.text, sizeof result.text, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
+    return result;
 }
 
-static const char *plural(int64_t count)
+static unit_text_t size_text(const json_t *object, const char *path)
 {
-    return count == 1 ? "" : "s";
+    return units_format(field_number(object, path), UNIT_SIZE);
 }
 
-static void add_headline(GString *text, const tally_t *tally)
+/* With no more digits than the uncertainty supports. That keeps one digit itself, or two if the first is 1 or 2. */
+static unit_text_t rounded_time(const json_t *document, const char *path)
 {
-    int ranks = tally->job->setup.ranks, hosts = (int)tally->usage->nics->len;
-    add_line(text, "rmasim: predicted time %s, for %d rank%s on %d host%s",
-             assumptions_round(tally, tally->predicted).text, ranks, plural(ranks), hosts, plural(hosts));
-    if (tally->doubt.all > 0)
-        add_line(text, "  The uncertainty is %s, or %s, from measuring computation on this machine.",
-                 assumptions_round(tally, tally->doubt.all).text,
-                 costs_percent((double)tally->doubt.all / (double)tally->predicted).text);
-    if (!tally->region_ranks)
+    double seconds = field_number(document, path), doubt = field_number(document, "uncertainty_seconds");
+    double step = doubt > 0 ? pow(10, floor(log10(doubt / 3))) : 0;
+    return units_format(step > 0 ? round(seconds / step) * step : seconds, UNIT_TIME);
+}
+
+static double time_in_mpi(const json_t *document)
+{
+    return field_number(document, "time.software") + field_number(document, "time.transfer") +
+           field_number(document, "time.waiting");
+}
+
+static double all_time(const json_t *document)
+{
+    return field_number(document, "time.computation") + time_in_mpi(document);
+}
+
+static unit_text_t share_of_all(const json_t *document, double seconds)
+{
+    return costs_percent(all_time(document) > 0 ? seconds / all_time(document) : 0);
+}
+
+static void add_headline(GString *text, const json_t *document)
+{
+    double ranks = field_number(document, "ranks"), region_ranks = field_number(document, "region.ranks");
+    double doubt = field_number(document, "uncertainty_seconds");
+    summary_add_line(text, "rmasim: predicted time %s, for %s on %s", rounded_time(document, "simulated_seconds").text,
+                     counted(ranks, "rank").text, counted(field_number(document, "hosts"), "host").text);
+    if (doubt > 0)
+        summary_add_line(text, "  The uncertainty is %s, or %s, from measuring computation on this machine.",
+                         rounded_time(document, "uncertainty_seconds").text,
+                         costs_percent(doubt / field_number(document, "simulated_seconds")).text);
+    if (!field(document, "region"))
         return;
-    g_autofree char *some = g_strdup_printf(" on %d of the ranks", tally->region_ranks);
-    add_line(text, "  This covers only the region that MPI_Pcontrol marks%s. The whole run takes %s.",
-             tally->region_ranks < ranks ? some : "", assumptions_round(tally, tally->whole_run).text);
+    g_autofree char *some = g_strdup_printf(" on %.0f of the ranks", region_ranks);
+    summary_add_line(text, "  This covers only the region that MPI_Pcontrol marks%s. The whole run takes %s.",
+                     region_ranks < ranks ? some : "", rounded_time(document, "whole_run_seconds").text);
 }
 
-static void add_costs(GString *text, const tally_t *tally)
+static void add_costs(GString *text, const json_t *costs)
 {
-    g_autoptr(GArray) costs = costs_largest(tally, SHOWN_COSTS);
     bool has_address = false;
-    for (guint i = 0; i < costs->len; i++) {
-        const cost_t *cost = &g_array_index(costs, cost_t, i);
-        add_line(text, "  * %s", cost->sentence);
+    for (size_t i = 0; i < MIN(json_array_size(costs), SHOWN_COSTS); i++) {
+        const char *sentence = field_text(json_array_get(costs, i), "sentence");
+        const char *remedy = field_text(json_array_get(costs, i), "remedy");
+        summary_add_line(text, "  * %s", sentence);
         bool repeats = false;
-        for (guint before = 0; before < i; before++)
-            repeats |= g_array_index(costs, cost_t, before).remedy == cost->remedy;
-        if (cost->remedy && !repeats)
-            add_line(text, "    %s", cost->remedy);
-        has_address |= strstr(cost->sentence, "+0x") != NULL;
+        for (size_t before = 0; before < i; before++)
+            repeats |= g_str_equal(field_text(json_array_get(costs, before), "remedy"), remedy);
+        if (*remedy && !repeats)
+            summary_add_line(text, "    %s", remedy);
+        has_address |= strstr(sentence, "+0x") != NULL;
     }
     if (has_address)
-        add_line(text, "  Addresses stand for source lines in code that was compiled without -g.");
+        summary_add_line(text, "  Addresses stand for source lines in code that was compiled without -g.");
 }
 
-static void add_calls(GString *text, const tally_t *tally)
+static void add_call(GString *text, const json_t *document, const char *name, const char *count, double seconds)
 {
-    g_autoptr(GArray) calls = tally_calls(tally);
-    int ranks = tally->region_ranks ? tally->region_ranks : tally->job->setup.ranks;
-    double all = parts_sum(&tally->total, 0), left = parts_sum(&tally->total, PART_SOFTWARE);
-    if (left <= 0)
+    double ranks = field_number(document, field(document, "region") ? "region.ranks" : "ranks");
+    summary_add_line(text, "  %-26s %12s %12s %8s", name, count, units_format(seconds / ranks, UNIT_TIME).text,
+                     share_of_all(document, seconds).text);
+}
+
+static void add_calls(GString *text, const json_t *document)
+{
+    const json_t *calls = field(document, "calls");
+    if (time_in_mpi(document) <= 0)
         return;
     g_string_append_c(text, '\n');
-    add_line(text, "  %-26s %12s %12s %8s", "Time in MPI", "calls", "per rank", "share");
-    for (guint i = 0; i < MIN(calls->len, SHOWN_CALLS) && g_array_index(calls, call_tally_t, i).time > 0; i++) {
-        const call_tally_t *call = &g_array_index(calls, call_tally_t, i);
-        g_autofree char *count =
-            call->count ? g_strdup_printf("%" PRId64 "%s", call->count, call->polled ? "+" : "") : g_strdup("polls");
-        add_line(text, "  %-26s %12s %12s %8s", call_name(call->call), count, time_text(call->time / ranks).text,
-                 costs_percent(call->time / all).text);
-        left -= call->time;
+    summary_add_line(text, "  %-26s %12s %12s %8s", "Time in MPI", "calls", "per rank", "share");
+    double others = 0;
+    for (size_t i = 0; i < json_array_size(calls); i++) {
+        const json_t *call = json_array_get(calls, i);
+        double count = field_number(call, "count"), seconds = field_number(call, "seconds");
+        g_autofree char *count_text = g_strdup_printf("%.0f%s", count, field_is_true(call, "polled") ? "+" : "");
+        if (i >= SHOWN_CALLS)
+            others += seconds;
+        else if (seconds > 0)
+            add_call(text, document, field_text(call, "call"), count > 0 ? count_text : "polls", seconds);
     }
-    if (calls->len > SHOWN_CALLS && g_array_index(calls, call_tally_t, SHOWN_CALLS).time > 0)
-        add_line(text, "  %-26s %12s %12s %8s", "others", "", time_text(left / ranks).text,
-                 costs_percent(left / all).text);
+    if (others > 0)
+        add_call(text, document, "others", "", others);
 }
 
-static void add_time(GString *text, const parts_t *total)
+static void add_time(GString *text, const json_t *document)
 {
-    double all = parts_sum(total, 0);
-    if (all > 0)
-        add_line(text, "  Time       computation %s, MPI software %s, transfer %s, waiting %s",
-                 costs_percent(total->of[PART_COMPUTATION] / all).text,
-                 costs_percent(total->of[PART_SOFTWARE] / all).text, costs_percent(total->of[PART_TRANSFER] / all).text,
-                 costs_percent(parts_sum(total, PART_WAITS) / all).text);
+    if (all_time(document) > 0)
+        summary_add_line(text, "  Time       computation %s, MPI software %s, transfer %s, waiting %s",
+                         share_of_all(document, field_number(document, "time.computation")).text,
+                         share_of_all(document, field_number(document, "time.software")).text,
+                         share_of_all(document, field_number(document, "time.transfer")).text,
+                         share_of_all(document, field_number(document, "time.waiting")).text);
 }
 
-static void add_operations(GString *text, const tally_t *tally)
+static void add_critical_path(GString *text, const json_t *path)
+{
+    double length = field_number(path, "seconds");
+    g_autoptr(json_t) parts = json_copy(field(path, "parts"));
+    g_autoptr(GString) shares = g_string_new(NULL);
+    for (int shown = 0; length > 0 && shown < SHOWN_CRITICAL_PARTS; shown++) {
+        const char *name, *largest = NULL;
+        json_t *seconds;
+        json_object_foreach(parts, name, seconds)
+        {
+            if (!largest || json_number_value(seconds) > field_number(parts, largest))
+                largest = name;
+        }
+        if (!largest || field_number(parts, largest) < 0.0005 * length)
+            break;
+        g_string_append_printf(shares, "%s%s %s", shown ? ", " : "",
+                               g_str_equal(largest, "software") ? "MPI software" : largest,
+                               costs_percent(field_number(parts, largest) / length).text);
+        json_object_del(parts, largest);
+    }
+    if (shares->len)
+        summary_add_line(text, "  Critical   %s", shares->str);
+}
+
+static void add_sensitivity(GString *text, const json_t *sensitivity)
+{
+    static const char *const names[] = {"latency", "bandwidth", "computation"};
+    g_auto(GStrv) unsure = field_texts(sensitivity, "unsure");
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        double value = field_number(sensitivity, names[i]);
+        if (field(sensitivity, names[i]))
+            g_string_append_printf(list, "%sto %s %.2f%s", list->len ? ", " : "", names[i],
+                                   fabs(value) < 0.005 ? 0 : value,
+                                   g_strv_contains((const char *const *)unsure, names[i]) ? " (unsure)" : "");
+    }
+    if (list->len)
+        summary_add_line(text, "  Sensitive  %s", list->str);
+}
+
+static void add_operations(GString *text, json_t *operations)
 {
     g_autoptr(GString) kinds = g_string_new(NULL);
-    volume_t all = {0};
+    double count = 0, bytes = 0;
     for (const operation_name_t *named = tally_operation_names; named->name; named++) {
-        const volume_t *volume = &tally->operations[named->kind];
-        if (volume->count)
-            g_string_append_printf(kinds, "%s %" PRId64 " %s", all.count ? "," : ":", volume->count, named->name);
-        all.count += volume->count;
-        all.bytes += volume->bytes;
+        const json_t *volume = field(operations, named->name);
+        if (field_number(volume, "count") > 0)
+            g_string_append_printf(kinds, "%s %.0f %s", count > 0 ? "," : ":", field_number(volume, "count"),
+                                   named->name);
+        count += field_number(volume, "count");
+        bytes += field_number(volume, "bytes");
     }
-    add_line(text, "  One-sided  %" PRId64 " operation%s with %s%s", all.count, plural(all.count),
-             units_format(all.bytes, UNIT_SIZE).text, kinds->str);
+    summary_add_line(text, "  One-sided  %s with %s%s", counted(count, "operation").text,
+                     units_format(bytes, UNIT_SIZE).text, kinds->str);
 }
 
-static void add_files(GString *text, const tally_t *tally)
+static void add_files(GString *text, const json_t *document)
 {
-    const volume_t *reads = &tally->files.reads, *writes = &tally->files.writes;
-    double all = parts_sum(&tally->total, 0), waited = tally->total.of[PART_WAITS + WAIT_STORAGE];
-    if (tally->files.are_used)
-        add_line(text,
-                 "  Files      %" PRId64 " read%s with %s, %" PRId64 " write%s with %s; waiting for storage takes %s",
-                 reads->count, plural(reads->count), units_format(reads->bytes, UNIT_SIZE).text, writes->count,
-                 plural(writes->count), units_format(writes->bytes, UNIT_SIZE).text,
-                 costs_percent(all > 0 ? waited / all : 0).text);
+    const json_t *calls = field(document, "calls");
+    double reads = field_number(document, "files.read.count"), writes = field_number(document, "files.write.count");
+    bool are_used = reads + writes > 0;
+    for (size_t i = 0; i < json_array_size(calls); i++)
+        are_used |= g_str_has_prefix(field_text(json_array_get(calls, i), "call"), "MPI_File_");
+    if (are_used && field(document, "files"))
+        summary_add_line(text, "  Files      %s with %s, %s with %s; waiting for storage takes %s",
+                         counted(reads, "read").text, size_text(document, "files.read.bytes").text,
+                         counted(writes, "write").text, size_text(document, "files.write.bytes").text,
+                         share_of_all(document, field_number(document, "waits.storage")).text);
 }
 
-static void add_network(GString *text, const report_request_t *request, const usage_t *usage)
+static void add_background(GString *text, const json_t *document)
 {
-    const link_usage_t *links = (const link_usage_t *)usage->links->data;
-    g_autofree char *busiest =
-        usage->links->len ? g_strdup_printf("; the busiest link, \"%s\", is in use %s of the time", links->name,
-                                            costs_percent(usage_load(usage, links->busy + links->background_busy)).text)
-                          : g_strdup("");
-    add_line(text, "  Network    %" PRId64 " message%s with %s%s", usage->messages, plural(usage->messages),
-             units_format((double)usage->message_bytes, UNIT_SIZE).text, busiest);
-    if (!request->background)
-        return;
-    if (usage->shared_links)
-        add_line(text, "  Background %s: %d link%s shared", request->background, usage->shared_links,
-                 plural(usage->shared_links));
-    else
-        add_line(text, "  Background %s: no link shared", request->background);
-    for (guint i = 0, shown = 0; i < usage->links->len && shown < SHOWN_SHARED_LINKS; i++) {
-        if (!link_is_shared(&links[i]))
+    const json_t *links = field(document, "links");
+    double shared = field_number(document, "network.links_shared");
+    summary_add_line(text, "  Background %s: %s shared", field_text(document, "background"),
+                     shared > 0 ? counted(shared, "link").text : "no link");
+    for (size_t i = 0, shown = 0; i < json_array_size(links) && shown < SHOWN_SHARED_LINKS; i++) {
+        const json_t *link = json_array_get(links, i);
+        if (field_number(link, "bytes") == 0 || field_number(link, "background_bytes") == 0)
             continue;
-        add_line(text, "             %s: this job %s of the time, the background %s", links[i].name,
-                 costs_percent(usage_load(usage, links[i].busy)).text,
-                 costs_percent(usage_load(usage, links[i].background_busy)).text);
+        summary_add_line(text, "             %s: this job %s of the time, the background %s", field_text(link, "name"),
+                         costs_percent(field_number(link, "load")).text,
+                         costs_percent(field_number(link, "background_load")).text);
         shown++;
     }
 }
 
-static void add_setup(GString *text, const report_request_t *request, const tally_t *tally)
+static void add_network(GString *text, const json_t *document)
 {
-    const job_t *job = tally->job;
-    g_autofree char *model = profile_format(job->profile, profile_find_key("net.model", NULL));
-    g_autofree char *routing = profile_format(job->profile, profile_find_key("net.routing", NULL));
-    g_autofree char *settings = request->settings ? g_strjoinv(", ", request->settings) : NULL;
-    add_line(text, "  Platform   %s; %s model, %s routing", request->platform ? request->platform : "the built-in star",
-             model, routing);
-    add_line(text, "  Profile    %s%s%s%s", request->profile, settings ? " with " : "", settings ? settings : "",
-             job->setup.computes ? "" : "; computation is not measured");
-    g_autoptr(GPtrArray) assumptions = assumptions_list(request, tally);
-    for (guint i = 0; i < assumptions->len; i++)
-        add_line(text, "  Basis      %s", (const char *)assumptions->pdata[i]);
-    const GPtrArray *caveats = job->setup.source->caveats;
-    for (guint i = 0; caveats && i < caveats->len; i++)
-        add_line(text, "  Note       %s", (const char *)caveats->pdata[i]);
+    const json_t *link = json_array_get(field(document, "links"), 0);
+    g_autofree char *busiest =
+        g_strdup_printf("; the busiest link, \"%s\", is in use %s of the time", field_text(link, "name"),
+                        costs_percent(field_number(link, "load") + field_number(link, "background_load")).text);
+    summary_add_line(text, "  Network    %s with %s%s",
+                     counted(field_number(document, "network.messages"), "message").text,
+                     size_text(document, "network.bytes").text, link ? busiest : "");
+    if (field(document, "background"))
+        add_background(text, document);
 }
 
-char *summary_make(const report_request_t *request, const tally_t *tally)
+static void add_sentences(GString *text, const char *title, const json_t *document, const char *path)
+{
+    g_auto(GStrv) sentences = field_texts(document, path);
+    for (char **sentence = sentences; *sentence; sentence++)
+        summary_add_line(text, "  %-10s %s", title, *sentence);
+}
+
+static void add_setup(GString *text, const json_t *document)
+{
+    const json_t *values = field(document, "profile_values");
+    const char *model = json_string_value(json_object_get(values, "net.model"));
+    const char *routing = json_string_value(json_object_get(values, "net.routing"));
+    g_auto(GStrv) settings = field_texts(document, "settings");
+    g_autofree char *joined = g_strjoinv(", ", settings);
+    summary_add_line(text, "  Platform   %s; %s model, %s routing",
+                     field(document, "platform") ? field_text(document, "platform") : "the built-in star",
+                     model ? model : "unknown", routing ? routing : "unknown");
+    summary_add_line(text, "  Profile    %s%s%s%s", field_text(document, "profile"), *settings ? " with " : "", joined,
+                     g_str_equal(field_text(document, "compute"), "none") ? "; computation is not measured" : "");
+}
+
+char *summary_make(const json_t *document)
 {
     GString *text = g_string_new(NULL);
-    add_headline(text, tally);
-    add_costs(text, tally);
-    add_calls(text, tally);
+    add_headline(text, document);
+    add_costs(text, field(document, "costs"));
+    add_calls(text, document);
     g_string_append_c(text, '\n');
-    add_time(text, &tally->total);
-    add_operations(text, tally);
-    add_files(text, tally);
-    add_network(text, request, tally->usage);
-    add_setup(text, request, tally);
+    add_time(text, document);
+    add_critical_path(text, field(document, "critical_path"));
+    add_sensitivity(text, field(document, "sensitivity"));
+    add_operations(text, field(document, "operations"));
+    add_files(text, document);
+    add_network(text, document);
+    add_setup(text, document);
+    add_sentences(text, "Basis", document, "assumptions");
+    add_sentences(text, "Note", document, "caveats");
     return g_string_free(text, FALSE);
 }

@@ -1,10 +1,13 @@
+/* The text for a terminal. It knows a run only by its document, so that a saved run gives the same. */
 #ifndef RMASIM_REPORT_SUMMARY_H
 #define RMASIM_REPORT_SUMMARY_H
 
-#include "report/report.h"
-#include "report/tally.h"
+#include "report/fields.h"
 
-/* The text for a terminal, for g_free. */
-char *summary_make(const report_request_t *request, const tally_t *tally);
+/* For g_free. */
+char *summary_make(const json_t *document);
+
+/* Appends a line. Names come from the user's program and files, and cannot steer the terminal through it. */
+G_GNUC_PRINTF(2, 3) void summary_add_line(GString *text, const char *format, ...);
 
 #endif

@@ -105,9 +105,10 @@ typedef struct {
     /* CPU time, in ns, that the engine has caused by holding and probing it. The program's CPU clocks leave it out. */
     _Atomic int64_t excused_ns;
 
-    int64_t children_ns;             /* the CPU time of processes that it has waited for, since MPI_Init */
-    uint8_t has_skipped, has_folded; /* a marked statement; an allocation */
-    uint8_t has_cold_sample;         /* which paid for pages that a skipped statement may have been meant to touch */
+    int64_t children_ns;               /* the CPU time of processes that it has waited for, since MPI_Init */
+    uint8_t has_skipped, has_folded;   /* a marked statement; an allocation */
+    uint8_t has_cold_sample;           /* which paid for pages that a skipped statement may have been meant to touch */
+    uint8_t has_waited_beside_threads; /* that computed */
 
     double slowness; /* of its host, against the core that measures */
     char host_name[HOST_NAME_BYTES];

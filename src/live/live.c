@@ -232,10 +232,12 @@ static GError *describe_death(live_t *live, const failure_t *failure)
 static void add_caveats(live_t *live)
 {
     bool uses_mpi = false, has_folded = false, has_skipped = false, has_cold_sample = false, has_threads = false;
+    bool has_waited_beside_threads = false;
     double children_ns = 0;
     for (const rank_t *rank = live->ranks; rank < live->ranks + live->rank_count; rank++) {
         uses_mpi |= rank->attached;
         has_threads |= rank->has_threads;
+        has_waited_beside_threads |= rank->channel->has_waited_beside_threads != 0;
         has_folded |= rank->channel->has_folded != 0;
         has_cold_sample |= live->measures && rank->channel->has_cold_sample;
         children_ns += (double)rank->channel->children_ns;
@@ -257,6 +259,9 @@ static void add_caveats(live_t *live)
                     "Threads of a rank were at work beside each other's MPI calls. Their computation then "
                     "has a core for each, and no uncertainty or passes. A wait of one thread for "
                     "another outside MPI is timed only roughly: too short if it sleeps, too long if it spins.");
+    if (has_waited_beside_threads)
+        source_warn(&live->source, "A rank slept, or waited with a time limit, while its other threads computed. What "
+                                   "they did during its MPI calls is not counted, so the time may be too short.");
     if (has_folded)
         g_ptr_array_add(caveats, g_strdup("Memory was folded, so the program's results are meaningless."));
     if (has_skipped)

@@ -301,6 +301,32 @@ static void time_out_beside_computation(void)
     EXPECT(wait_beside(compute_with_mutex, after(CLOCK_REALTIME, 200 * MS)) == ETIMEDOUT);
 }
 
+static void *compute_and_finish(void *unused)
+{
+    burn(100 * MS);
+    done = true;
+    return unused;
+}
+
+/* Each of the three kinds of wait is made for as long as a thread computes. */
+static void poll_beside_computation(void)
+{
+    for (int kind = 0; kind < 3; kind++) {
+        done = false;
+        pthread_t thread = start(compute_and_finish);
+        for (int found; !done; MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE)) {
+            struct timespec limit = after(CLOCK_REALTIME, 2 * MS);
+            if (kind == 0)
+                usleep(2000);
+            else if (kind == 1)
+                poll(NULL, 0, 2);
+            else
+                sem_timedwait(&empty, &limit);
+        }
+        pthread_join(thread, NULL);
+    }
+}
+
 static void wake_in_vain(void)
 {
     struct timespec limit = after(CLOCK_REALTIME, 100 * MS);
@@ -406,11 +432,19 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {
-        {"timeouts", time_out},          {"thread", time_out_in_thread},       {"queues", use_message_queue},
-        {"sleeper", wake_after_sleep},   {"computer", wake_after_computation}, {"overlap", time_out_beside_computation},
-        {"in-vain", wake_in_vain},       {"handover", hand_deadlines_over},    {"poll", poll_until},
-        {"signals", poll_under_signals}, {"at-once", return_at_once},          {"clocks", read_other_clocks}};
+    } cases[] = {{"timeouts", time_out},
+                 {"thread", time_out_in_thread},
+                 {"queues", use_message_queue},
+                 {"sleeper", wake_after_sleep},
+                 {"computer", wake_after_computation},
+                 {"overlap", time_out_beside_computation},
+                 {"in-vain", wake_in_vain},
+                 {"handover", hand_deadlines_over},
+                 {"poll", poll_until},
+                 {"signals", poll_under_signals},
+                 {"at-once", return_at_once},
+                 {"clocks", read_other_clocks},
+                 {"beside", poll_beside_computation}};
     const char *name = argc > 1 ? argv[1] : "";
     bool outside = strcmp(name, "outside") == 0;
     set_up();

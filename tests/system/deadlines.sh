@@ -28,6 +28,14 @@ done
 takes "another thread's timeouts take none of the rank's time" 0 0 none ./deadlines thread
 takes "a wait for a thread that computes takes no time" 0 0 none ./deadlines computer
 takes "a wait for a thread that computes takes that computation, once" 50000 20 measured ./deadlines computer
+core=$(taskset -pc $$ | grep -oE '[0-9]+$')
+taskset -c "$core" timeout 20 sh -c 'while :; do :; done' &
+rival=$!
+check "short waits beside three computations of 100,000 take that long, also on a busy core" \
+    measures 300000 15 taskset -c "$core" "$(command -v rmasim)" run -np 1 ./deadlines beside
+kill $rival
+check "such waits get a caveat" prints 'while its other threads computed' \
+    sh -c "$(command -v rmasim) run -np 1 ./deadlines beside 2>&1"
 takes "a loop that is woken in vain still ends at its deadline" 100000 0.01 none ./deadlines in-vain
 takes "a loop on the clock makes ten polls of 10,000 in 95,000" 100000 0.01 none ./deadlines poll
 takes "a wait that signals keep interrupting ends at its deadline" 100000 0.01 none ./deadlines signals

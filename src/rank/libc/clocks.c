@@ -90,7 +90,7 @@ static int sleep_for(struct timespec length, struct timespec *left, void *caller
 {
     if (!timespec_is_valid(&length))
         return EINVAL;
-    if (clock_sleep_rank(ns_of(&length), caller))
+    if (!deadline_has_company() && clock_sleep_rank(ns_of(&length), caller))
         return 0;
     /* It may be waiting for something real: a thread, a file, a debugger. */
     deadline_t deadline = deadline_after(ns_of(&length), caller);

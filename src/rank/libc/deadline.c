@@ -1,8 +1,12 @@
 #include "rank/libc/deadline.h"
 
+#include "rank/runtime/replacement.h"
+#include "rank/runtime/siblings.h"
 #include "rank/runtime/state.h"
 
 #include <errno.h>
+#include <sys/single_threaded.h>
+#include <unistd.h>
 
 static _Thread_local struct {
     bool has_read;       /* the clock, since its last wait */
@@ -26,6 +30,17 @@ int64_t deadline_read_clock(clockid_t clock, int64_t resolution, void *caller)
     return clock_origin_ns(clock) + time;
 }
 
+/* Threads that may call MPI at once are timed one by one, and need none of this. */
+static bool counts_siblings(void)
+{
+    return runtime->measures && !__libc_single_threaded && !runtime->threads && runtime_is_open();
+}
+
+bool deadline_has_company(void)
+{
+    return counts_siblings() && siblings_running() > 0;
+}
+
 static deadline_t begin(clockid_t clock, int64_t due, int64_t start, void *caller)
 {
     clock_announce_limit(due - clock_origin_ns(clock));
@@ -35,6 +50,7 @@ static deadline_t begin(clockid_t clock, int64_t due, int64_t start, void *calle
                         .is_simulated = true,
                         .start = start,
                         .real_start = stopwatch_read(CLOCK_MONOTONIC),
+                        .cpu_start = counts_siblings() ? stopwatch_read(CLOCK_PROCESS_CPUTIME_ID) : 0,
                         .slept_before = runtime->clock.slept};
 }
 
@@ -91,8 +107,41 @@ static void end_early(const deadline_t *deadline, int64_t end, bool by_signal)
     thread.due = deadline->due;
 }
 
+/* For how long the threads that compute must still run, to have done what they would have by the deadline. It is
+ * negative if they are ahead. */
+static int64_t owed_to_siblings(const deadline_t *deadline)
+{
+    if (!deadline->cpu_start || !counts_siblings())
+        return 0;
+    int64_t cores = least(siblings_running(), runtime->roster->locations[runtime->rank].cores);
+    int64_t length = deadline->due - clock_origin_ns(deadline->clock) - deadline->start;
+    int64_t used = stopwatch_read(CLOCK_PROCESS_CPUTIME_ID) - deadline->cpu_start;
+    if (!cores)
+        return 0;
+    runtime->channel->has_waited_beside_threads |= gettid() == getpid();
+    return (int64_t)((double)length / runtime->channel->slowness) - used / cores;
+}
+
+bool deadline_extend(deadline_t *deadline)
+{
+    int saved = errno;
+    int64_t owed = owed_to_siblings(deadline);
+    errno = saved;
+    if (owed > 0)
+        deadline->real = timespec_of(stopwatch_read(deadline->clock) + owed);
+    return owed > 0;
+}
+
 static void time_out(const deadline_t *deadline, int64_t end)
 {
+    int64_t owed;
+    while ((owed = owed_to_siblings(deadline)) > 0) {
+        struct timespec pause = timespec_of(least(owed, NS_PER_MS));
+        LIBC(clock_nanosleep)(CLOCK_MONOTONIC, 0, &pause, NULL);
+    }
+    /* This thread has been woken late. Their work meanwhile must take time too. */
+    if (owed < 0)
+        end -= (int64_t)((double)owed * runtime->channel->slowness);
     clock_advance_to(end > 0 ? end : 0, deadline->caller);
     if (deadline->is_simulated && end > deadline->start) {
         runtime->clock.woke = end;

@@ -7,7 +7,10 @@
  *   woken         as far as another thread has slept meanwhile, and otherwise not at all
  *
  * Real time is not charged to a wait that is woken, because it holds this machine's load and the computation of other
- * threads, which is counted already or is not to count. */
+ * threads, which is counted already or is not to count.
+ *
+ * Where computation is measured, a wait is not over until the threads that compute beside it have had that much CPU
+ * time. On a loaded machine that takes longer than the wait. */
 #ifndef RMASIM_RANK_LIBC_DEADLINE_H
 #define RMASIM_RANK_LIBC_DEADLINE_H
 
@@ -24,7 +27,7 @@ typedef struct {
     int64_t due;          /* on that clock, as the program sees it; 0 if the wait has no limit that concerns us */
     struct timespec real; /* the same for libc and the kernel */
     bool is_simulated;    /* and only then is the rest filled in */
-    int64_t start, real_start, slept_before;
+    int64_t start, real_start, cpu_start, slept_before;
 } deadline_t;
 
 static inline bool timespec_is_valid(const struct timespec *time)
@@ -52,6 +55,12 @@ int64_t deadline_read_clock(clockid_t clock, int64_t resolution, void *caller);
 /* These begin a wait. A limit that is missing or not valid is left for libc to judge. */
 deadline_t deadline_at(clockid_t clock, const struct timespec *limit, void *caller);
 deadline_t deadline_after(int64_t length, void *caller);
+
+/* For a wait that has timed out: whether to wait again, until a new `real`, because other threads are behind. */
+bool deadline_extend(deadline_t *deadline);
+
+/* Whether other threads compute meanwhile, so that a sleep must be made for real. */
+bool deadline_has_company(void);
 
 /* `error` is ETIMEDOUT, EINTR, or any other value for a wait that was woken or failed. It keeps errno. */
 void deadline_end(const deadline_t *deadline, int error);

@@ -26,17 +26,21 @@
 #define BY_C11 (result == thrd_timedout ? ETIMEDOUT : 0)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists */
-#define WAIT(begin, call, error) \
+#define WAIT(begin, call, error, may_repeat) \
     ({ \
         deadline_t deadline = begin; \
         __auto_type result = call; \
+        while (may_repeat && (error) == ETIMEDOUT && deadline_extend(&deadline)) \
+            result = call; \
         deadline_end(&deadline, error); \
         result; \
     })
 
 /* The parameter `limit` is a reading of that clock. */
 #define WAIT_UNTIL(clock, call, error) \
-    WAIT(deadline_at(clock, limit, CALLER), (limit = deadline.is_simulated ? &deadline.real : limit, call), error)
+    WAIT(deadline_at(clock, limit, CALLER), (limit = deadline.is_simulated ? &deadline.real : limit, call), error, true)
+
+#define WAIT_FOR(length, call, error) WAIT(deadline_after(length, CALLER), call, error, false)
 
 #define UNTIL(type, name, clock, error, parameters, arguments) \
     REPLACEMENT type(name) parameters \
@@ -47,7 +51,7 @@
 #define FOR(name, length, error, parameters, arguments) \
     REPLACEMENT int(name) parameters \
     { \
-        return WAIT(deadline_after(length, CALLER), LIBC(name) arguments, error); \
+        return WAIT_FOR(length, LIBC(name) arguments, error); \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -105,7 +109,7 @@ REPLACEMENT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_
 
 REPLACEMENT int sigtimedwait(const sigset_t *signals, siginfo_t *info, LIMIT)
 {
-    int signal = WAIT(deadline_after(ns_of(limit), CALLER), LIBC(sigtimedwait)(signals, info, limit), BY_EAGAIN);
+    int signal = WAIT_FOR(ns_of(limit), LIBC(sigtimedwait)(signals, info, limit), BY_EAGAIN);
     if (signal > 0)
         timers_after_signal(CALLER);
     return signal;
@@ -128,7 +132,7 @@ REPLACEMENT __attribute__((no_sanitize("address"))) long syscall(long number, ..
     clockid_t clock = (b & FUTEX_CLOCK_REALTIME) || operation == FUTEX_LOCK_PI ? CLOCK_REALTIME : CLOCK_MONOTONIC;
     switch (operation) {
     case FUTEX_WAIT:
-        return WAIT(deadline_after(ns_of(limit), CALLER), LIBC(syscall)(number, a, b, c, limit, e, f), BY_ERRNO);
+        return WAIT_FOR(ns_of(limit), LIBC(syscall)(number, a, b, c, limit, e, f), BY_ERRNO);
     case FUTEX_WAIT_BITSET:
     case FUTEX_WAIT_REQUEUE_PI:
     case FUTEX_LOCK_PI:

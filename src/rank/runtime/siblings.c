@@ -50,6 +50,20 @@ sibling_state_t sibling_state(pid_t thread)
     return limit ? SIBLING_AWAITS_TIME : SIBLING_AWAITS_SIBLING;
 }
 
+static _Thread_local int running;
+
+static void count_if_running(pid_t thread)
+{
+    running += thread != gettid() && sibling_state(thread) == SIBLING_RUNS;
+}
+
+int siblings_running(void)
+{
+    running = 0;
+    siblings_visit(count_if_running);
+    return running;
+}
+
 enum { LIMIT_PLACES = 127 };
 static struct {
     _Atomic pid_t thread;

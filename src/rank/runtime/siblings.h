@@ -23,6 +23,9 @@ int siblings_count(void);
 
 sibling_state_t sibling_state(pid_t thread);
 
+/* How many threads besides this one run, or wait for a core of this machine. */
+int siblings_running(void);
+
 /* A thread announces the simulated time at which its wait will time out, and 0 afterwards. It takes no lock. For a
  * wait that was not announced, and now and then for one that was, sibling_limit gives 0. */
 void sibling_announce_limit(simtime_t limit);

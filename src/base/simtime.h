@@ -10,7 +10,7 @@ typedef int64_t simtime_t;
 #define SIMTIME_US INT64_C(1000000)
 #define SIMTIME_SECOND INT64_C(1000000000000)
 #define SIMTIME_NEVER INT64_MAX
-/* No run goes past this, and no single duration is longer, so that a time plus a few durations cannot overflow. */
+/* A run that reaches this fails. Longer durations are cut off here, so that a time plus a few cannot overflow. */
 #define SIMTIME_LIMIT (SIMTIME_SECOND * 86400 * 20)
 
 static inline simtime_t simtime_from_seconds(double seconds)
@@ -19,9 +19,11 @@ static inline simtime_t simtime_from_seconds(double seconds)
     return picoseconds < (double)SIMTIME_LIMIT ? (simtime_t)picoseconds : SIMTIME_LIMIT;
 }
 
+/* A time that was cut off at the limit stays there. */
 static inline simtime_t simtime_scaled(simtime_t time, double factor)
 {
-    return (double)time * factor < (double)SIMTIME_LIMIT ? (simtime_t)((double)time * factor) : SIMTIME_LIMIT;
+    double scaled = (double)time * factor;
+    return time < SIMTIME_LIMIT && scaled < (double)SIMTIME_LIMIT ? (simtime_t)scaled : SIMTIME_LIMIT;
 }
 
 static inline double simtime_to_seconds(simtime_t time)

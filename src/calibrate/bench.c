@@ -81,7 +81,8 @@ bool bench_check(const bench_t *bench, const experiment_t *experiment, GError **
     g_autofree char *name = experiment_describe(experiment);
     int hosts = experiment_hosts(experiment);
     if (hosts > (int)platform->hosts->len)
-        return refuse(error, "%s has too few hosts for %s", platform->path, name);
+        return refuse(error, "%s has too few hosts for %s: give --platform a larger one, or none", platform->path,
+                      name);
     if (hosts > 1 && !(bench->latency > 0 && isfinite(bench->bandwidth)))
         return refuse(error, "%s: the route between the first two hosts needs a link and a latency to scale",
                       platform->path);

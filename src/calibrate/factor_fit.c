@@ -155,8 +155,9 @@ GString *factor_fit(const char *real_path, const char *local_path, GString *acco
         for (side_t side = REAL; side < SIDES; side++)
             all[side] += ((const place_sum_t *)link->data)->time[side];
     if (real_ranks != local_ranks)
-        (void)refuse(error, "%s has %d ranks and %s has %d, so they are not of the same run", real_path, real_ranks,
-                     local_path, local_ranks);
+        (void)refuse(error,
+                     "%s has %d ranks and %s has %d, so they are not of the same run: record both with the same -np",
+                     real_path, real_ranks, local_path, local_ranks);
     else if (MIN(all[REAL], all[LOCAL]) < LEAST_TIME)
         (void)refuse(error, "%s has too little computation to fit: was it recorded with --compute none?",
                      all[REAL] < LEAST_TIME ? real_path : local_path);

@@ -3,6 +3,7 @@ librmasim_a_SOURCES += src/cli/calibrate.c src/cli/cli.c src/cli/cli.h src/cli/o
 	src/cli/record.c src/cli/replay.c src/cli/run.c src/cli/simulation.c src/cli/simulation.h src/cli/sweep.c \
 	src/cli/backstage.c src/cli/backstage.h src/cli/factors.c src/cli/passes.c src/cli/passes.h \
 	src/cli/carriers.c src/cli/carriers.h
+librmasim_a_SOURCES += src/cli/repeats.c src/cli/repeats.h
 
 bin_PROGRAMS += bin/rmasim
 bin_rmasim_SOURCES = src/cli/main.c
@@ -11,3 +12,4 @@ bin_rmasim_SOURCES = src/cli/main.c
 ranklib_PROGRAMS += lib/rmasim/engine.so
 lib_rmasim_engine_so_SOURCES =
 lib_rmasim_engine_so_LDFLAGS = -shared -Wl,-u,rmasim_engine_main -Wl,--as-needed
+system_tests += tests/system/refusals.sh

@@ -76,7 +76,7 @@ static bool parse(char **argv, request_t *request, GError **error)
                     "  rmasim calibrate --profile openmpi -o mine osu.log --one-host near.log allreduce.log@2x56\n"
                     "  rmasim run -np 64 --platform mine/platform.xml --profile mine/profile.ini ./halo\n");
     g_option_context_set_strict_posix(context, FALSE);
-    g_option_context_add_main_entries(context, entries, NULL);
+    cli_add_entries(context, entries);
     request->files = cli_parse(context, argv, error);
     if (!request->files)
         return false;
@@ -95,7 +95,7 @@ static bool parse(char **argv, request_t *request, GError **error)
 static bool keeps_input(const request_t *request, const char *path, GError **error)
 {
     return !(output_replaces(request->platform_path, path) || output_replaces(request->profile_path, path)) ||
-           refuse(error, "%s would be replaced by the output", path);
+           refuse(error, "%s would be replaced by the output: give -o another folder", path);
 }
 
 /* A name that exists as it stands has no layout, whatever it holds. */
@@ -112,7 +112,7 @@ static bool read_file(const request_t *request, const char *argument, bool is_on
         return false;
     }
     if (is_one_host && layout.hosts != 1)
-        return refuse(error, "--one-host %s: the layout has %d hosts", argument, layout.hosts);
+        return refuse(error, "--one-host %s: the layout has %d hosts, so leave out --one-host", argument, layout.hosts);
     return keeps_input(request, path, error) && tables_read(path, layout, request->barrier_ranks, tables, notes, error);
 }
 

@@ -24,7 +24,11 @@ int cli_fail(const GError *error);
  * `examples` last. */
 GOptionContext *cli_options(const char *name, const char *parameters, const char *summary, const char *examples);
 
-/* Returns the arguments that are left, for g_strfreev, or NULL. */
+/* Adds options to the context's main group, for the next cli_parse. */
+void cli_add_entries(GOptionContext *context, const GOptionEntry *entries);
+
+/* Returns the arguments that are left, for g_strfreev, or NULL. Only an option that takes an array or a callback may
+ * come with several values. */
 char **cli_parse(GOptionContext *context, char **argv, GError **error);
 
 #endif

@@ -1,7 +1,10 @@
+#include "base/words.h"
 #include "cli/cli.h"
 #include "config.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const struct {
     const char *name;
@@ -32,9 +35,35 @@ static void print_help(void)
          "  rmasim run -np 256 --platform fat-tree ./halo 50 pscw");
 }
 
+/* At exit, since GLib ends the process itself after --help. */
+static void check_standard_output(void)
+{
+    int cause = fflush(stdout) == 0 ? 0 : errno;
+    if (!ferror(stdout))
+        return;
+    fprintf(stderr, "rmasim: cannot write to standard output%s%s\n", cause ? ": " : "", cause ? g_strerror(cause) : "");
+    _exit(STATUS_REFUSED);
+}
+
+static void refuse_subcommand(const char *name)
+{
+    const char *names[G_N_ELEMENTS(subcommands) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
+        names[i] = subcommands[i].name;
+    const char *meant = words_closest(name + strspn(name, "-"), names);
+    fprintf(stderr, "rmasim: there is no subcommand \"%s\"", name);
+    if (meant)
+        fprintf(stderr, ": did you mean `rmasim %s`?\n", meant);
+    else if (*name == '-' || g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        fputs(": begin with `rmasim run` for a program, or `rmasim replay` for a trace; see `rmasim --help`\n", stderr);
+    else
+        fputs("; see `rmasim --help`\n", stderr);
+}
+
 int main(int argc, char **argv)
 {
     cli_prepare();
+    (void)atexit(check_standard_output);
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
         if (g_str_equal(name, subcommands[i].name))
@@ -48,7 +77,7 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     if (argc > 1)
-        fprintf(stderr, "rmasim: there is no subcommand \"%s\"; see `rmasim --help`\n", name);
+        refuse_subcommand(name);
     else
         fputs("rmasim: a subcommand is missing; see `rmasim --help`\n", stderr);
     return STATUS_REFUSED;

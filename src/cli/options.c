@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/units.h"
+#include "cli/repeats.h"
 
 /* Values that are checked after parsing, so that the message can say what is allowed. */
 typedef struct {
@@ -23,20 +24,22 @@ static void add_entries(GOptionContext *context, options_t *options, texts_t *te
 {
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
-        {"np", 'n', 0, text, &texts->ranks, "Ranks; also -np", "N"},
-        {"platform", 0, 0, text, &options->platform, "SimGrid XML, or one that ships; default: a star that fits",
-         "FILE|NAME"},
-        {"hostfile", 0, 0, text, &options->hostfile, "HOST or HOST:N on each line, in rank order", "FILE"},
-        {"ppn", 0, 0, text, &texts->ranks_per_host, "Ranks on each host; default: its cores", "K"},
-        {"placement", 0, 0, text, &texts->order, "block (default), round-robin or random", "ORDER"},
-        {"seed", 0, 0, text, &texts->seed, "Of everything random in the simulation; default: 1", "N"},
+        {"np", 'n', 0, text, &texts->ranks, "Number of ranks; may be written -np", "N"},
+        {"platform", 0, 0, text, &options->platform,
+         "The cluster, in SimGrid's XML or by name; default: a star with enough hosts", "FILE|NAME"},
+        {"hostfile", 0, 0, text, &options->hostfile, "File that lists the hosts of the ranks, in rank order", "FILE"},
+        {"ppn", 0, 0, text, &texts->ranks_per_host, "Ranks on each host; default: as many as it has cores", "K"},
+        {"placement", 0, 0, text, &texts->order, "How ranks are dealt to hosts: block (default), round-robin or random",
+         "ORDER"},
+        {"seed", 0, 0, text, &texts->seed, "Seed of all random choices in the simulation; default: 1", "N"},
         {"profile", 0, 0, text, &options->profile,
          "The MPI library's protocols and costs; default: the program's, or mpich", "NAME|FILE"},
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->settings, "Change a key; `rmasim profile` lists them",
-         "KEY=VALUE"},
-        {"background", 0, 0, text, &options->background, "A second job, which loops on the same network", "TRACE"},
-        {"background-hostfile", 0, 0, text, &options->background_hostfile, "Its hosts; default: those that are left",
-         "FILE"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->settings,
+         "Change one key of the profile or the platform; `rmasim profile` lists keys", "KEY=VALUE"},
+        {"background", 0, 0, text, &options->background, "Trace of a second job, which repeats on the same network",
+         "TRACE"},
+        {"background-hostfile", 0, 0, text, &options->background_hostfile,
+         "Host file of the second job; default: the hosts that are left", "FILE"},
         {"compute", 0, 0, text, &texts->compute, "Time between MPI calls: measured (default), raw or none", "MODE"},
         {"time-limit", 0, 0, text, &texts->time_limit, "Give up at this simulated time, such as 2s", "TIME"},
         {"wall-limit", 0, 0, text, &texts->wall_limit, "Give up after this real time, such as 10m", "TIME"},
@@ -44,10 +47,10 @@ static void add_entries(GOptionContext *context, options_t *options, texts_t *te
         {"html", 0, 0, text, &options->html, "Write a page with a timeline and the traffic", "FILE"},
         {"record", 0, 0, text, &options->record, "Write a trace for `rmasim replay`; gzipped if it ends in .gz",
          "FILE"},
-        {"otf2", 0, 0, text, &options->otf2, "Write DIR/traces.otf2, for Vampir and its kin", "DIR"},
+        {"otf2", 0, 0, text, &options->otf2, "Write DIR/traces.otf2, for viewers such as Vampir", "DIR"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print no summary", NULL},
         {0}};
-    g_option_context_add_main_entries(context, entries, NULL);
+    cli_add_entries(context, entries);
 }
 
 static bool is_option(const char *word)
@@ -74,6 +77,7 @@ int options_count(char **argv)
 static char **respell(char **argv)
 {
     static const char *const spellings[][2] = {{"-np", "--np"},
+                                               {"-n", "--np"},
                                                {"-ppn", "--ppn"},
                                                {"-platform", "--platform"},
                                                {"-hostfile", "--hostfile"},
@@ -89,6 +93,19 @@ static char **respell(char **argv)
         }
     }
     return words;
+}
+
+bool options_check_repeats(char **argv, GError **error)
+{
+    g_autoptr(GHashTable) given = repeats_new();
+    g_auto(GStrv) words = respell(argv);
+    for (char **word = words + 1; is_option(*word); word = skip_option(word)) {
+        g_auto(GStrv) parts = g_strsplit(*word, "=", 2);
+        const char *value = skip_option(word) == word + 2 ? word[1] : parts[1];
+        if (value && !repeats_note(given, parts[0], value, error))
+            return false;
+    }
+    return true;
 }
 
 static bool parse_count(const char *option, const char *text, guint64 least, guint64 most, guint64 *count,
@@ -134,7 +151,7 @@ static bool parse_texts(const texts_t *texts, options_t *options, GError **error
                                                .order = order,
                                                .seed = (guint32)seed};
     if (options->background_hostfile && !options->background)
-        return refuse(error, "--background-hostfile needs --background");
+        return refuse(error, "--background-hostfile places a second job: name its trace with --background");
     options->computes = compute != NONE;
     options->is_raw = compute == RAW;
     return parse_limit("--time-limit", texts->time_limit, &options->time_limit, error) &&
@@ -181,7 +198,7 @@ static bool apply_setting(profile_t *profile, const char *setting, GPtrArray *ov
 {
     g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
     if (g_strv_length(parts) != 2)
-        return refuse(error, "expected KEY=VALUE");
+        return refuse(error, "expected KEY=VALUE with no blank, such as lock.protocol=queue");
     const char *key = g_strstrip(parts[0]), *value = g_strstrip(parts[1]);
     if (overrides && options_changes_platform(key)) {
         g_ptr_array_add(overrides, g_strconcat(key, "=", value, NULL));

@@ -33,6 +33,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options_t, options_clear)
 /* How many of the words are the subcommand's name and its options. */
 int options_count(char **argv);
 
+/* Refuses an option of such a command that has two different values, without parsing any. */
+bool options_check_repeats(char **argv, GError **error);
+
 /* Finds `text` among `words`, which have ", " between them. NULL means the first. */
 bool options_parse_word(const char *option, const char *text, const char *words, int *index, GError **error);
 

@@ -33,10 +33,10 @@ static bool check_files(const options_t *options, GError **error)
                                   options->profile,  options->background, options->otf2};
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
         if (output_replaces(outputs[i], options->computation) || output_replaces(outputs[i], options->factors))
-            return refuse(error, "cannot write %s: it is an input of this run", outputs[i]);
+            return refuse(error, "cannot write %s: it is an input of this run; choose another name", outputs[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (output_replaces(options->keep_computation, others[i]))
-            return refuse(error, "--keep-computation would replace %s", others[i]);
+            return refuse(error, "--keep-computation would replace %s: choose another name", others[i]);
     return !options->keep_computation || output_check(options->keep_computation, error);
 }
 

@@ -22,7 +22,5 @@ int cli_platform(int argc, char **argv)
         cli_platform_check(argv + 1, &error);
     else
         (void)refuse(&error, "platform takes `new` or `check`; see `rmasim platform --help`");
-    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
-        (void)refuse(&error, "cannot write to standard output");
     return error ? cli_fail(error) : EXIT_SUCCESS;
 }

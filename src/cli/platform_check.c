@@ -106,7 +106,7 @@ bool cli_platform_check(char **argv, GError **error)
         {"draw", 0, 0, G_OPTION_ARG_FILENAME, &picture, "Draw it, as .svg, .png, .pdf or .dot", "FILE"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings, "Change it first, as for a run", "KEY=VALUE"},
         {0}};
-    g_option_context_add_main_entries(context, entries, NULL);
+    cli_add_entries(context, entries);
     g_auto(GStrv) names = cli_parse(context, argv, error);
     if (!names)
         return false;

@@ -145,7 +145,7 @@ bool cli_platform_new(char **argv, GError **error)
         entries[i + 1] =
             (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_FILENAME, &texts->pdata[i], row->help, row->placeholder};
     }
-    g_option_context_add_main_entries(context, entries, NULL);
+    cli_add_entries(context, entries);
     g_auto(GStrv) arguments = cli_parse(context, argv, error);
     blueprint_t blueprint;
     if (!arguments || !parse_blueprint(arguments, (char **)texts->pdata, &blueprint, error))

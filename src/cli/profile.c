@@ -49,7 +49,7 @@ int cli_profile(int argc G_GNUC_UNUSED, char **argv)
         "  rmasim profile > mine.ini\n");
     g_auto(GStrv) names = cli_parse(context, argv, &error);
     if (names && g_strv_length(names) > 1)
-        (void)refuse(&error, "profile takes one name or file");
+        (void)refuse(&error, "profile takes one name or file; see `rmasim profile --help`");
     profile_t profile;
     if (!names || error || !options_load_profile(&profile, names[0] ? names[0] : "mpich", NULL, NULL, &error))
         return cli_fail(error);

@@ -124,7 +124,7 @@ static bool check_arguments(char **command, const char *output, const char *part
         return refuse(error, "record takes either a command or --merge; see `rmasim record --help`");
     for (char **word = command; *word; word++)
         if (g_file_test(*word, G_FILE_TEST_EXISTS) && output_replaces(output, *word))
-            return refuse(error, "-o would replace %s, which the command names", *word);
+            return refuse(error, "-o would replace %s, which the command names: give the trace another name", *word);
     return output_check(output, error);
 }
 
@@ -144,7 +144,7 @@ int cli_record(int argc G_GNUC_UNUSED, char **argv)
                     "  rmasim record -o halo.trace -- mpirun.mpich -np 2 ./halo\n"
                     "  rmasim record -o halo.trace -- mpirun.openmpi -x LD_PRELOAD -x " PART_VARIABLE " -np 2 ./halo\n"
                     "  rmasim record -o halo.trace.gz --merge parts\n");
-    g_option_context_add_main_entries(context, entries, NULL);
+    cli_add_entries(context, entries);
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) command = cli_parse(context, argv, &error);
     if (!command || !check_arguments(command, output, parts, &error))

@@ -2,6 +2,15 @@
 #include "cli/simulation.h"
 #include "trace/replay/trace.h"
 
+#include <elf.h>
+
+static bool is_program(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    return file && g_mapped_file_get_length(file) >= SELFMAG &&
+           memcmp(g_mapped_file_get_contents(file), ELFMAG, SELFMAG) == 0;
+}
+
 static trace_t *open_trace(options_t *options, GError **error)
 {
     const char *path = options->arguments[0];
@@ -12,15 +21,23 @@ static trace_t *open_trace(options_t *options, GError **error)
     const char *const outputs[] = {options->json, options->html};
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
         if (output_replaces(outputs[i], path)) {
-            (void)refuse(error, "%s is the trace, so it cannot be an output too", path);
+            (void)refuse(error, "%s is the trace, so it cannot be an output too: give the output another name", path);
             return NULL;
         }
     }
     g_autoptr(trace_t) trace = trace_open(path, error);
-    if (!trace)
+    if (!trace) {
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && is_program(path)) {
+            g_clear_error(error);
+            (void)refuse(error, "%s is a program: simulate it with `rmasim run`, whose --record writes a trace", path);
+        }
         return NULL;
+    }
     if (options->placement.ranks && options->placement.ranks != trace_ranks(trace)) {
-        (void)refuse(error, "-np is %d, but %s has %d ranks", options->placement.ranks, path, trace_ranks(trace));
+        (void)refuse(error,
+                     "-np is %d, but %s has %d ranks, and a trace replays only on its own: leave out -np, or record "
+                     "the program again with `rmasim run -np %d --record`",
+                     options->placement.ranks, path, trace_ranks(trace), options->placement.ranks);
         return NULL;
     }
     options->placement.ranks = trace_ranks(trace);

@@ -1,6 +1,8 @@
+#include "base/lines.h"
 #include "base/units.h"
 #include "carrier/program.h"
 #include "cli/carriers.h"
+#include "trace/format/actions.h"
 
 enum { MAX_PASSES = 1000 };
 
@@ -9,7 +11,8 @@ static bool parse_debugger(const char *command, int rank, const options_t *optio
     if (rank == -1 && !command)
         return true;
     if (rank < -1 || rank >= options->placement.ranks)
-        return refuse(error, "--debug: there is no rank %d among %d", rank, options->placement.ranks);
+        return refuse(error, "--debug: there is no rank %d among %d, which count from 0", rank,
+                      options->placement.ranks);
     g_autoptr(GError) cause = NULL;
     return g_shell_parse_argv(command ? command : "gdb --args", NULL, words_p, &cause) ||
            refuse(error, "--debugger: %s", cause->message);
@@ -25,10 +28,26 @@ static bool parse_fold(const char *text, double *bytes, GError **error)
     return !text || (*bytes >= least && *bytes <= most) || refuse(error, "--fold: %s is not from 64KiB to 1PiB", text);
 }
 
+/* Two kinds of file that are often taken for the program. */
+static bool check_program(const char *path, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
+        return true;
+    g_autofree char *in_path = g_find_program_in_path(path);
+    g_autoptr(lines_t) lines = in_path ? NULL : lines_open(path, NULL);
+    const char *first = lines ? lines_next(lines, NULL) : NULL;
+    if (first && g_str_has_prefix(first, TRACE_MAGIC))
+        return refuse(error, "cannot run %s: it is a trace, which `rmasim replay` takes", path);
+    return !g_regex_match_simple("\\.(c|cc|cpp|cxx|f|f90)$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
+           refuse(error, "cannot run %s: it is source code; compile it first, as with `mpicc.mpich -O2 -g`", path);
+}
+
 static bool check_options(const options_t *options, GError **error)
 {
     if (!options->arguments[0])
         return refuse(error, "the program is missing; see `rmasim run --help`");
+    if (!check_program(options->arguments[0], error))
+        return false;
     return options->placement.ranks > 0 ||
            refuse(error, "the number of ranks is missing: give -np N before the program");
 }
@@ -38,11 +57,11 @@ static bool check_computation(const options_t *options, int passes, bool debugs,
     if (passes < 1 || passes > MAX_PASSES)
         return refuse(error, "--passes: %d is not from 1 to %d", passes, MAX_PASSES);
     if (passes > 1 && debugs)
-        return refuse(error, "a debugger cannot follow several passes");
+        return refuse(error, "a debugger cannot follow several passes: leave out --passes");
     if (options->computation && options->keep_computation)
         return refuse(error, "--computation uses what --keep-computation has kept: give one of the two");
     return options->computes || !options->keep_computation ||
-           refuse(error, "--compute none measures nothing for --keep-computation");
+           refuse(error, "--compute none measures nothing for --keep-computation: leave out one of the two");
 }
 
 /* A script or an interpreter does not show which MPI it will load. Its ranks say so if the choice was wrong. */
@@ -69,17 +88,18 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
          "KIND"},
         {"debug", 0, 0, G_OPTION_ARG_INT, &debugged_rank, "Run this rank under the debugger, with standard input",
          "RANK"},
-        {"debugger", 0, 0, G_OPTION_ARG_FILENAME, &debugger, "Such as valgrind; default: \"gdb --args\"", "COMMAND"},
+        {"debugger", 0, 0, G_OPTION_ARG_FILENAME, &debugger,
+         "Tool that --debug starts, such as valgrind; default: \"gdb --args\"", "COMMAND"},
         {"exact", 0, 0, G_OPTION_ARG_NONE, &exact, "Stop every rank at every call: slower, and without shortcuts",
          NULL},
         {"lenient", 0, 0, G_OPTION_ARG_NONE, &is_lenient, "Only warn of misuse of MPI that MPICH lets pass", NULL},
         {"fold", 0, 0, G_OPTION_ARG_FILENAME, &fold,
-         "Allocations from this size on share their pages, and hold nonsense", "SIZE"},
+         "Save memory: allocations from this size on share their pages, and lose their values", "SIZE"},
         {"passes", 0, 0, G_OPTION_ARG_INT, &passes, "Run the program N times, and take each burst's least time", "N"},
         {"keep-computation", 0, 0, G_OPTION_ARG_FILENAME, &options.keep_computation,
          "Write the times of the computation, for --computation", "FILE"},
         {"computation", 0, 0, G_OPTION_ARG_FILENAME, &options.computation,
-         "Use those times in place of this run's own, in one pass", "FILE"},
+         "Use the times from --keep-computation in place of this run's own", "FILE"},
         {"factors", 0, 0, G_OPTION_ARG_FILENAME, &options.factors, "Scale computation as `rmasim factors` has fitted",
          "FILE"},
         {0}};
@@ -91,7 +111,7 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) debugger_words = NULL;
     double fold_bytes = 0;
-    g_option_context_add_main_entries(context, entries, NULL);
+    cli_add_entries(context, entries);
     if (!options_parse(context, argv, &options, &error) || !check_options(&options, &error) ||
         !parse_debugger(debugger, debugged_rank, &options, &debugger_words, &error) ||
         !parse_fold(fold, &fold_bytes, &error) || !check_computation(&options, passes, debugger_words, &error))

@@ -100,7 +100,7 @@ static bool prepare_traces(simulation_t *simulation, GError **error)
                                   options->arguments[0], options->background, options->background_hostfile};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (output_replaces(options->record, others[i]))
-            return refuse(error, "--record would replace %s", others[i]);
+            return refuse(error, "--record would replace %s: give the trace another name", others[i]);
     return (!options->record || (simulation->capture = capture_new(simulation->job, options->record, error))) &&
            (!options->otf2 || (simulation->exporter = export_new(simulation->job, options->otf2, error)));
 }

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/words.h"
+#include "cli/repeats.h"
 #include "sweep/results.h"
 #include "sweep/run.h"
 
@@ -88,9 +89,8 @@ static bool parse_options(request_t *request, char **argv, GError **error)
         {"gather", 0, 0, text, &request->gather, "Run nothing, and give the results that are kept here", "DIR"},
         {"task", 0, G_OPTION_FLAG_HIDDEN, text, &request->task, "What a task of the job array runs", "DIR"},
         {0}};
-    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, request, NULL);
-    g_option_group_add_entries(group, entries);
-    g_option_context_set_main_group(context, group);
+    g_option_context_set_main_group(context, g_option_group_new(NULL, NULL, NULL, request, NULL));
+    cli_add_entries(context, entries);
 
     /* GLib takes no value straight after a short option, as in make's -j8. */
     g_auto(GStrv) words = g_strdupv(argv);
@@ -159,6 +159,8 @@ static bool make_plan(const request_t *request, GError **error)
 
 static bool check_options(const request_t *request, GError **error)
 {
+    if (request->arguments[0] && !options_check_repeats(request->arguments, error))
+        return false;
     if (request->jobs < 0)
         return refuse(error, "-j: %d is negative", request->jobs);
     if ((request->sbatch || request->detach) && !request->slurm)
@@ -260,6 +262,8 @@ int cli_sweep(int argc G_GNUC_UNUSED, char **argv)
     g_auto(request_t) request = {.sweep = sweep_new()};
     if (!parse_options(&request, argv, &error) || !check_options(&request, &error))
         return cli_fail(error);
+    /* A varied value follows the command's own, and replaces it. */
+    g_setenv(REPEATS_VARIABLE, "1", TRUE);
     if (request.task)
         return run_task(&request, &error) ? EXIT_SUCCESS : cli_fail(error);
     if (!(request.gather ? open_stored(&request, request.gather, &error) : carry_out(&request, &error)))

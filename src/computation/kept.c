@@ -183,7 +183,9 @@ kept_t *kept_read(const char *path, int ranks, GError **error)
     if (!lines || !read_count(lines, "ranks", G_MAXINT, &its_ranks, error))
         return NULL;
     if (its_ranks != (guint64)ranks) {
-        lines_refuse(lines, error, "it holds the computation of %d ranks, and this run has %d", (int)its_ranks, ranks);
+        lines_refuse(lines, error,
+                     "it holds the computation of %d ranks, and this run has %d: keep it anew with --keep-computation",
+                     (int)its_ranks, ranks);
         return NULL;
     }
     if (!read_count(lines, "bursts", KEPT_MAX_BURSTS, &count, error))

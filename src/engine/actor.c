@@ -354,8 +354,7 @@ void actor_go_on(void *argument)
     job_t *job = actor->job;
     const events_t *events = job->events;
     if (G_UNLIKELY(events->now > job->setup.time_limit))
-        job_fail(job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "the limit of %g simulated seconds was reached",
-                                  simtime_to_seconds(job->setup.time_limit)));
+        job_fail_at_limit(job);
     actor->will_go_on = true;
     while (!events->stopped && actor->state != ACTOR_OUTSIDE && actor->state != ACTOR_ENDED) {
         if (actor->cpu_free > events->now) {

@@ -148,7 +148,12 @@ static double noise_during(const actor_t *actor, double duration)
 void cores_compute(actor_t *actor, simtime_t work)
 {
     job_t *job = actor->job;
-    double duration = MIN((double)work * cores_slowness(&job->setup, actor->rank), (double)SIMTIME_LIMIT);
+    double duration = (double)work * cores_slowness(&job->setup, actor->rank);
+    /* Work that was cut off at the limit must not come back into range on a faster core. */
+    if (G_UNLIKELY(work >= SIMTIME_LIMIT || duration >= (double)SIMTIME_LIMIT)) {
+        job_schedule(job, actor_now(actor) + SIMTIME_LIMIT, actor_enter, actor);
+        return;
+    }
     duration += noise_during(actor, duration);
     cores_t *cores = actor->cores;
     if (!cores) {

@@ -20,7 +20,8 @@ job_t *job_new(const job_setup_t *setup)
 {
     job_t *job = g_new0(job_t, 1);
     job->setup = *setup;
-    job->setup.time_limit = setup->time_limit ? setup->time_limit : SIMTIME_LIMIT;
+    /* A duration that did not fit has become SIMTIME_LIMIT, so to reach that is to fail. */
+    job->setup.time_limit = MIN(setup->time_limit ? setup->time_limit : SIMTIME_LIMIT, SIMTIME_LIMIT - 1);
     job->profile = setup->profile;
     job->events = setup->events;
     job->owned = g_hash_table_new(NULL, NULL);
@@ -88,6 +89,17 @@ void job_fail(job_t *job, GError *error)
     job->events->stopped = true;
 }
 
+void job_fail_at_limit(job_t *job)
+{
+    if (job_has_time_limit(job))
+        job_fail(job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "the limit of %g simulated seconds was reached",
+                                  simtime_to_seconds(job->setup.time_limit)));
+    else
+        job_fail(job, g_error_new(RMASIM_ERROR, STATUS_REFUSED,
+                                  "simulated time has passed its limit of 20 days: check the units of speeds, "
+                                  "bandwidths and scales, or simulate fewer steps"));
+}
+
 void job_add_finding(job_t *job, const actor_t *actor, char *text)
 {
     finding_t finding = {actor->rank, actor->order.command.call, actor->order.command.site, text};
@@ -123,6 +135,9 @@ static void explain_waiting_ranks(job_t *job)
 
 static void fail_in_deadlock(job_t *job)
 {
+    /* The network drops what would arrive past the range of time. */
+    if (job->events->now >= SIMTIME_LIMIT)
+        job_fail_at_limit(job);
     job->is_deadlocked = !job->error;
     job_fail(job, g_error_new(RMASIM_ERROR, STATUS_STUCK, "deadlock: no rank can go on"));
 }
@@ -154,7 +169,7 @@ bool job_run(job_t *job, GError **error)
         fail_in_deadlock(job);
     if (!job->error)
         return true;
-    if (job->error->code == STATUS_STUCK && job->findings->len == 0)
+    if ((job->error->code == STATUS_STUCK || job->events->now >= SIMTIME_LIMIT) && job->findings->len == 0)
         explain_waiting_ranks(job);
     g_propagate_error(error, g_steal_pointer(&job->error));
     return false;

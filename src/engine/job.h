@@ -102,6 +102,15 @@ void job_fail_if_stuck(job_t *job);
 
 /* Ends the run, unless it has failed already. Takes the error. */
 void job_fail(job_t *job, GError *error);
+
+/* Whether the user has set one, and not just the range of simulated time. */
+static inline bool job_has_time_limit(const job_t *job)
+{
+    return job->setup.time_limit < SIMTIME_LIMIT - 1;
+}
+
+/* For a time past setup.time_limit. */
+void job_fail_at_limit(job_t *job);
 void job_add_finding(job_t *job, const actor_t *actor, char *text);
 
 /* Appends "rank 3" or "ranks 1, 2, 5 and 9 more", from an array of int. */

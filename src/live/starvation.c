@@ -21,7 +21,7 @@ static simtime_t starved_for(const rank_t *rank)
 /* A loop that may end by itself is left to the user's time limit, if there is one. */
 static bool is_past_patience(const live_t *live, simtime_t since, bool is_stateless)
 {
-    if (!is_stateless && live->job->setup.time_limit < SIMTIME_LIMIT)
+    if (!is_stateless && job_has_time_limit(live->job))
         return false;
     return live_now(live) - since >= (is_stateless ? STATELESS_PATIENCE : STATEFUL_PATIENCE);
 }

@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include "base/units.h"
+#include "base/words.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,10 +34,15 @@ const profile_key_t *profile_keys(int *count_p)
 
 const profile_key_t *profile_find_key(const char *name, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+    const char *names[G_N_ELEMENTS(keys) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         if (strcmp(keys[i].name, name) == 0)
             return &keys[i];
-    (void)refuse(error, "unknown key '%s'; `rmasim profile` lists the keys", name);
+        names[i] = keys[i].name;
+    }
+    const char *meant = error ? words_closest(name, names) : NULL;
+    (void)refuse(error, "unknown key '%s'; `rmasim profile` lists the keys%s%s", name, meant ? ", such as " : "",
+                 meant ? meant : "");
     return NULL;
 }
 
@@ -161,7 +167,7 @@ bool profile_check(const profile_t *profile, GError **error)
     if (profile->progress_poll < SIMTIME_NS)
         return refuse(error, "progress.poll must be at least 1ns, or a loop that polls would never end");
     if (profile->net_packet_size == 0)
-        return refuse(error, "net.packet-size must be above 0");
+        return refuse(error, "net.packet-size must be above 0; for a network without packets, set net.model=flow");
     if (profile->shm_bandwidth == 0)
         return refuse(error, "shm.bandwidth must be above 0");
     return true;

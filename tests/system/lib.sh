@@ -9,6 +9,8 @@ MPICC=${MPICC:-mpicc.mpich}
 PATH=$BUILD_DIR/bin:$PATH
 # STAR: 1 us one way and 12.5 GB/s between any two hosts. FAT_TREE: 32 leaves of 32 hosts, tapered 2:1.
 export STAR=$SOURCE_DIR/platforms/star.xml FAT_TREE=$SOURCE_DIR/platforms/fat-tree.xml
+# Scripts keep their usual options in arrays, and override them by later ones.
+export RMASIM_LAST_OPTION_WINS=1
 
 # Only in a program that links AddressSanitizer does it watch the heap of the rank's library, and follow exceptions.
 as_sanitized=(${SANITIZERS:+'-Wl,--no-as-needed' -lasan})

@@ -57,7 +57,7 @@ for action in 'file_write_all 8' file_pointer_all file_close; do
 done
 trace 1 '0 file_write 1000GB'
 check "a write that would take years ends at the limit of time" \
-    fails 124 'limit of' rmasim replay --set storage.bandwidth=1Bps t
+    fails 125 'limit of 20 days' rmasim replay --set storage.bandwidth=1Bps t
 
 build file_times
 # lasts MICROSECONDS RANKS WAY DESCRIPTION

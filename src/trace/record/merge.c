@@ -127,8 +127,10 @@ merge_outcome_t merge_parts(const char *folder, const char *path, int *ranks_p, 
                      .sites = sites_new(),
                      .ranks = 1,
                      .site_numbers = g_array_new(FALSE, TRUE, sizeof(unsigned))};
-    bool whole = !g_file_test(clash, G_FILE_TEST_EXISTS) ||
-                 refuse(error, "%s: more than one MPI run has written here, and a trace holds one", folder);
+    bool whole =
+        !g_file_test(clash, G_FILE_TEST_EXISTS) ||
+        refuse(error, "%s: more than one MPI run has written here, and a trace holds one: record each run by itself",
+               folder);
     for (; whole && merge.rank < merge.ranks; merge.rank++)
         whole = read_part(&merge, folder, error);
     bool done = whole && recording_write(merge.recording, path, &merge.source, error);

@@ -3,6 +3,7 @@
 #ifndef RMASIM_CALIBRATE_CALIBRATION_H
 #define RMASIM_CALIBRATE_CALIBRATION_H
 
+#include "base/units.h"
 #include "calibrate/unknowns.h"
 
 typedef enum { FIT_DEFAULT, FIT_LOOSE, FIT_FIRM } firmness_t;
@@ -26,6 +27,9 @@ bool calibration_compare(GString *text, const bench_t *bench, const calibration_
 void calibration_list_keys(GString *text, const bench_t *bench, const calibration_t *calibration,
                            const GPtrArray *tables);
 
+/* A sentence for each fitted value that is not physical. */
+GPtrArray *calibration_doubts(const bench_t *bench, const calibration_t *calibration);
+
 /* One switch, with the bench's latency and bandwidth as they were fitted. */
 void calibration_write_platform(GString *text, const bench_t *bench, const calibration_t *calibration,
                                 const GPtrArray *tables, int hosts, int cores);
@@ -35,5 +39,12 @@ void calibration_write_profile(GString *text, const calibration_t *calibration, 
 
 /* screening.c: drops the rows whose bench_work is past `most`, and notes that, and what else looks wrong. */
 void calibration_screen(GPtrArray *tables, double most, GPtrArray *notes);
+
+/* Such as "19-fold". */
+unit_text_t calibration_fold(double ratio);
+
+/* Why no machine has that value, in words that follow "it is"; or NULL. A link's value is its own, and not the scale.
+ */
+const char *calibration_judge(const unknown_t *unknown, unit_kind_t unit, double value);
 
 #endif

@@ -1,7 +1,6 @@
 /* What a calibration prints, and the files that it writes. */
 #include "calibrate/calibration.h"
 
-#include "base/units.h"
 #include "platform/generate.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -33,14 +32,19 @@ bool calibration_compare(GString *text, const bench_t *bench, const calibration_
         g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(double));
         guint runs = table_row(table, 0)->samples->len;
         g_string_append_printf(text, "%s, in %s", name, table->experiment.pattern == PATTERN_BANDWIDTH ? "MB/s" : "us");
-        if (runs > 1)
+        if (table->split > 0)
+            g_string_append_printf(text, ", the faster of %u runs", runs);
+        else if (runs > 1)
             g_string_append_printf(text, ", median of %u runs", runs);
         g_string_append_c(text, '\n');
         if (!compare_table(text, bench, &calibration->machine, table, errors, error))
             return false;
         double *sizes = &g_array_index(errors, double, 0), worst = gsl_stats_max(sizes, 1, errors->len);
         double median = gsl_stats_median(sizes, 1, errors->len);
-        g_string_append_printf(text, "%s, %s: median error %.1f %%, worst %.1f %%\n%s\n", name, role, median, worst,
+        g_string_append_printf(text, "%s, %s: median error %.1f %%, worst %.1f %%", name, role, median, worst);
+        if (table->split > 0)
+            g_string_append_printf(text, ", but its runs differ %s", calibration_fold(table->split).text);
+        g_string_append_printf(text, "\n%s\n",
                                median > 25 ? "The profile's protocols do not explain this table. Programs that make "
                                              "such calls may be as far off.\n"
                                            : "");
@@ -72,20 +76,57 @@ static reach_t reach_of_all(const GPtrArray *tables)
     return reach;
 }
 
-static void list_key(GString *text, const bench_t *bench, const calibration_t *calibration, const unknown_t *unknown)
+/* As the user is told of it. */
+typedef struct {
+    char name[48];
+    double value;
+    unit_kind_t unit;
+} quantity_t;
+
+/* Sizes and counts are thresholds, which any value suits. */
+static unit_kind_t unit_of(const profile_key_t *key)
+{
+    return key->type == KEY_TIME        ? UNIT_TIME
+           : key->type == KEY_BANDWIDTH ? UNIT_BANDWIDTH
+           : key->type == KEY_RATE      ? UNIT_RATE
+                                        : UNIT_NONE;
+}
+
+static quantity_t quantity_of(const bench_t *bench, const calibration_t *calibration, const unknown_t *unknown)
 {
     const profile_key_t *key = unknown->key;
-    g_autofree char *value = unknown_format(unknown, bench, &calibration->machine);
-    if (!key)
-        g_string_append_printf(text, "  host's %-19s %s\n", hardware_rows[unknown->property].name, value);
-    else if (key->offset == offsetof(profile_t, net_latency_scale))
-        g_string_append_printf(text, "  %-26s %s\n", "latency between hosts",
-                               units_format(latency_of(bench, calibration), UNIT_TIME).text);
-    else if (key->offset == offsetof(profile_t, net_bandwidth_scale))
-        g_string_append_printf(text, "  %-26s %s\n", "bandwidth of a link",
-                               units_format(bandwidth_of(bench, calibration), UNIT_BANDWIDTH).text);
-    else
-        g_string_append_printf(text, "  %-26s %s\n", key->name, value);
+    if (key && key->offset == offsetof(profile_t, net_latency_scale))
+        return (quantity_t){"latency between hosts", latency_of(bench, calibration), UNIT_TIME};
+    if (key && key->offset == offsetof(profile_t, net_bandwidth_scale))
+        return (quantity_t){"bandwidth of a link", bandwidth_of(bench, calibration), UNIT_BANDWIDTH};
+    quantity_t quantity = {.value = unknown_get(unknown, bench, &calibration->machine),
+                           .unit = key ? unit_of(key) : hardware_rows[unknown->property].unit};
+    g_snprintf(quantity.name, sizeof quantity.name, "%s%s", key ? "" : "host's ",
+               key ? key->name : hardware_rows[unknown->property].name);
+    return quantity;
+}
+
+static void list_key(GString *text, const bench_t *bench, const calibration_t *calibration, const unknown_t *unknown)
+{
+    quantity_t quantity = quantity_of(bench, calibration, unknown);
+    g_autofree char *value = unknown->key && is_of_platform(unknown->key)
+                                 ? g_strdup(units_format(quantity.value, quantity.unit).text)
+                                 : unknown_format(unknown, bench, &calibration->machine);
+    g_string_append_printf(text, "  %-26s %s\n", quantity.name, value);
+}
+
+GPtrArray *calibration_doubts(const bench_t *bench, const calibration_t *calibration)
+{
+    GPtrArray *doubts = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < calibration->unknowns->len; i++) {
+        const unknown_t *unknown = &g_array_index(calibration->unknowns, unknown_t, i);
+        quantity_t quantity = quantity_of(bench, calibration, unknown);
+        const char *fault = calibration_judge(unknown, quantity.unit, quantity.value);
+        if (fault && calibration->firmness[i] != FIT_DEFAULT)
+            g_ptr_array_add(doubts, g_strdup_printf("the fitted %s, %s, is not physical: it is %s", quantity.name,
+                                                    units_format(quantity.value, quantity.unit).text, fault));
+    }
+    return doubts;
 }
 
 void calibration_list_keys(GString *text, const bench_t *bench, const calibration_t *calibration,

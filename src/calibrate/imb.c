@@ -107,9 +107,14 @@ static bool read_row(table_reader_t *reader, const char *line, GError **error)
     const experiment_t *experiment = &reader->table.experiment;
     g_auto(GStrv) words = g_strsplit(line, " ", reader->table.columns + 1);
     bool has_size = experiment->benchmark->kind != COMMAND_BARRIER;
-    if ((int)g_strv_length(words) < reader->table.columns || !text_is_made_of(words[0], "0123456789") ||
-        !text_is_made_of(words[has_size], "0123456789") || (!has_size && reader->table.last_bytes >= 0))
+    if (!text_is_made_of(words[0], "0123456789"))
         return true;
+    bool is_whole =
+        (int)g_strv_length(words) >= reader->table.columns && text_is_made_of(words[has_size], "0123456789");
+    if (!is_whole || (!has_size && reader->table.last_bytes >= 0)) {
+        reader_leave_out(reader, is_whole ? OMITTED_STRAY : OMITTED_BROKEN);
+        return true;
+    }
     int64_t repetitions = g_ascii_strtoll(words[has_size], NULL, 10);
     row_t row = {.bytes = has_size ? g_ascii_strtoll(words[0], NULL, 10) : 0,
                  .repetitions = (int)CLAMP(repetitions, 1, TABLES_MAX_WINDOW)};
@@ -123,7 +128,7 @@ static bool read_row(table_reader_t *reader, const char *line, GError **error)
 bool imb_read_line(table_reader_t *reader, char *line, GError **error)
 {
     if (strstr(line, "All processes entering MPI_Finalize"))
-        reader->table.experiment.benchmark = NULL;
+        reader_end_table(reader);
     else if (reader->table.has_columns)
         return *line == '#' || read_row(reader, line, error);
     else if (strstr(line, "#repetitions"))

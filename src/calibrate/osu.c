@@ -1,4 +1,4 @@
-/* The tables that the OSU micro-benchmarks print, in versions 5 to 7. */
+/* The tables that the OSU micro-benchmarks print, in versions 4 to 7. */
 #include "calibrate/reader.h"
 
 static const benchmark_t benchmarks[] = {
@@ -29,6 +29,11 @@ static const benchmark_t benchmarks[] = {
     COLLECTIVE("All-to-All Personalized Exchange", "osu_alltoall", ALLTOALL),
 };
 
+/* Before these, a one-sided benchmark has one kind of window and of epoch, and keeps half as many operations in flight.
+ */
+#define FIRST_WITH_CHOICES 4.3
+#define FIRST_WITH_FULL_WINDOW 5.4
+
 /* From this release on, the one-sided benchmarks time each turn inside the loop that they time as a whole. */
 #define FIRST_WITH_GRAPHS 6.2
 
@@ -53,21 +58,64 @@ static const term_t elements[] = {{"MPI_CHAR", ELEMENT_INT8},       {"MPI_SIGNED
                                   {"MPI_INT", ELEMENT_INT32},       {"MPI_FLOAT", ELEMENT_FLOAT},
                                   {"MPI_LONG_LONG", ELEMENT_INT64}, {0}};
 
-/* Versions that print no datatype have these. */
+/* Takes the first `part` out of the title, if it is there. */
+static bool cut_out(char *title, const char *part)
+{
+    char *found = strstr(title, part);
+    if (found)
+        memmove(found, found + strlen(part), strlen(found + strlen(part)) + 1);
+    return found != NULL;
+}
+
+static bool cut_out_gpu(char *title)
+{
+    return cut_out(title, "-CUDA") || cut_out(title, "-ROCM") || cut_out(title, "-OPENACC") || cut_out(title, "-SYCL");
+}
+
+/* Their titles say what later headings do. */
+static void assume_early_choices(table_reader_t *reader, epoch_kind_t sync)
+{
+    experiment_t *experiment = &reader->table.experiment;
+    experiment->flavor = WINDOW_CREATE;
+    experiment->sync = sync;
+    experiment->locks_exclusively = sync == SYNC_LOCK;
+    if (experiment->benchmark->kind == COMMAND_ACCUMULATE)
+        experiment->element = ELEMENT_INT32;
+    reader->table.has_flavor = reader->table.has_sync = true;
+}
+
 void osu_begin_table(table_reader_t *reader, char *title)
 {
     char *version = g_strrstr(title, " v");
     double release = version ? g_ascii_strtod(version + 2, NULL) : 0;
     if (version && g_ascii_isdigit(version[2]))
         *version = '\0';
+    bool is_early = cut_out(title, "MPI One Sided ") || cut_out(title, "One Sided ") ||
+                    (release > 0 && release < FIRST_WITH_CHOICES);
+    epoch_kind_t early_sync = SYNC_PSCW;
+    if (is_early && cut_out(title, " Passive"))
+        early_sync = SYNC_LOCK;
+    else if (is_early && cut_out(title, " with Flush"))
+        early_sync = SYNC_FLUSH;
+    bool names_gpu = cut_out_gpu(title);
     if (!reader_begin_table(reader, benchmarks, G_N_ELEMENTS(benchmarks), title))
         return;
+    reader->table.may_be_on_gpu = names_gpu;
+
+    /* What is not printed, or not by every release. */
     experiment_t *experiment = &reader->table.experiment;
-    experiment->reads_clock = command_is_operation(experiment->benchmark->kind) && release >= FIRST_WITH_GRAPHS;
-    if (command_has(experiment->benchmark->kind, TRAIT_ONE_ELEMENT))
+    command_kind_t kind = experiment->benchmark->kind;
+    if (command_has(kind, TRAIT_ONE_ELEMENT))
         experiment->element = ELEMENT_INT64;
-    else if (experiment->pattern == PATTERN_COLLECTIVE && command_has(experiment->benchmark->kind, TRAIT_REDUCES))
+    else if (experiment->pattern == PATTERN_COLLECTIVE && command_has(kind, TRAIT_REDUCES))
         experiment->element = ELEMENT_FLOAT;
+    if (!command_is_operation(kind))
+        return;
+    experiment->reads_clock = release >= FIRST_WITH_GRAPHS;
+    if (experiment->pattern == PATTERN_BANDWIDTH && (is_early || (release > 0 && release < FIRST_WITH_FULL_WINDOW)))
+        experiment->window /= 2;
+    if (is_early)
+        assume_early_choices(reader, early_sync);
 }
 
 /* The value of that term, or -1 once the table has been passed over for it. */
@@ -85,6 +133,10 @@ static bool begin_rows(table_reader_t *reader, GError **error)
 {
     const experiment_t *experiment = &reader->table.experiment;
     bool is_one_sided = command_is_operation(experiment->benchmark->kind);
+    if (reader->table.may_be_on_gpu && experiment->benchmark->kind != COMMAND_BARRIER) {
+        reader_pass_over(reader, "a GPU's memory. If it ran as 'H H', put '# Buffers on HOST (H)' below its title");
+        return true;
+    }
     if (is_one_sided && !(reader->table.has_flavor && reader->table.has_sync))
         return lines_refuse(reader->lines, error, "the table lacks its line '# %s: ...'",
                             reader->table.has_flavor ? "Synchronization" : "Window creation");
@@ -92,6 +144,17 @@ static bool begin_rows(table_reader_t *reader, GError **error)
         experiment->sync != SYNC_FENCE)
         return lines_refuse(reader->lines, error, "osu_put_bibw synchronizes by pscw or fence only");
     return reader_begin_rows(reader, error);
+}
+
+/* A table whose title was lost must not count as more of the one before. */
+static bool name_columns(table_reader_t *reader, const char *heading, GError **error)
+{
+    bool is_bandwidth = reader->table.experiment.pattern == PATTERN_BANDWIDTH;
+    return strstr(heading, is_bandwidth ? "Latency" : "MB/s")
+               ? lines_refuse(reader->lines, error,
+                              "these are not the columns of %s, from line %d: is a title missing?",
+                              reader->table.experiment.benchmark->program, reader->table.title_line)
+               : begin_rows(reader, error);
 }
 
 static bool read_pairs(table_reader_t *reader, const char *heading, GError **error)
@@ -121,6 +184,10 @@ static bool read_heading(table_reader_t *reader, char *heading, GError **error)
         reader->table.has_columns = false;
     } else if (element && (command_has(kind, TRAIT_ACCUMULATES) || command_has(kind, TRAIT_REDUCES))) {
         experiment->element = read_term(reader, elements, element);
+    } else if (strstr(heading, " on DEVICE (") || strstr(heading, " on MANAGED (")) {
+        reader_pass_over(reader, "buffers in a GPU's memory");
+    } else if (strstr(heading, " on HOST (")) {
+        reader->table.may_be_on_gpu = false;
     } else if (strstr(heading, "window size: varied")) {
         reader_pass_over(reader, "a varied window size");
     } else if (strstr(heading, "Transmit Size")) {
@@ -130,7 +197,7 @@ static bool read_heading(table_reader_t *reader, char *heading, GError **error)
         reader->table.has_columns = false;
         return read_pairs(reader, heading, error);
     } else if (text_after(heading, "Size") || text_after(heading, "Avg Latency")) {
-        return begin_rows(reader, error);
+        return name_columns(reader, heading, error);
     }
     return true;
 }
@@ -141,21 +208,44 @@ static bool read_value(table_reader_t *reader, int64_t bytes, const char *word, 
     return reader_figure(reader, word, &row.value, error) && reader_add_row(reader, row, error);
 }
 
-/* In a log, other text may come in between rows and after them. Past such text, only the next size makes a row. */
-static bool read_row(table_reader_t *reader, const char *line, GError **error)
+static bool is_figure(const char *word)
 {
-    g_auto(GStrv) words = g_strsplit(line, " ", 3);
+    return text_is_made_of(word, "0123456789.,-") && strpbrk(word, ".,") && strpbrk(word, "0123456789");
+}
+
+/* It has one figure and no size, and in release 7.1 no line that names its columns. */
+static bool read_barrier(table_reader_t *reader, char **words, GError **error)
+{
+    if (!is_figure(words[0]))
+        return true;
+    if (!reader->table.has_columns && !begin_rows(reader, error))
+        return false;
+    if (reader->table.last_bytes < 0)
+        return read_value(reader, 0, words[0], error);
+    reader_leave_out(reader, OMITTED_STRAY);
+    return true;
+}
+
+/* In a log, other text may come between the rows and after them. Past such text, a row must have one of the sizes that
+ * are still to come, which are powers of two. */
+static bool read_row(table_reader_t *reader, char **words, GError **error)
+{
     int64_t last = reader->table.last_bytes;
-    if (reader->table.experiment.benchmark->kind == COMMAND_BARRIER) {
-        bool is_row = last < 0 && text_is_made_of(words[0], "0123456789.,") && strpbrk(words[0], ".,");
-        return !is_row || read_value(reader, 0, words[0], error);
-    }
-    int64_t bytes = text_is_made_of(words[0], "0123456789") && words[1] ? g_ascii_strtoll(words[0], NULL, 10) : -1;
-    bool is_next = bytes >= 0 && last >= 0 && bytes == MAX(1, 2 * last);
-    bool has_figure = bytes >= 0 && text_is_made_of(words[1], "0123456789.,-") && strpbrk(words[1], ".,");
+    int64_t bytes = text_is_made_of(words[0], "0123456789") ? g_ascii_strtoll(words[0], NULL, 10) : -1;
+    bool is_next = last >= 0 && bytes == MAX(1, 2 * last);
+    bool is_to_come = bytes > last && (bytes & (bytes - 1)) == 0;
+    bool has_figure = bytes >= 0 && is_figure(words[1]),
+         is_whole = bytes >= 0 && text_is_made_of(words[1], "0123456789");
     bool in_sequence = !reader->table.interrupted || last < 0;
-    if ((has_figure && (is_next || in_sequence)) || (is_next && in_sequence && !words[2]))
+    if (has_figure && !in_sequence && is_to_come && !is_next)
+        reader_note(reader, lines_number(reader->lines),
+                    "other text has taken the place of the rows from %" G_GINT64_FORMAT " bytes to this one",
+                    MAX(1, 2 * last));
+    if ((has_figure && (is_to_come || is_next || in_sequence)) || (is_whole && is_to_come && in_sequence) ||
+        (is_next && in_sequence && words[1] && !words[2]))
         return read_value(reader, bytes, words[1], error);
+    if (has_figure || is_whole || is_next)
+        reader_leave_out(reader, has_figure || is_whole ? OMITTED_STRAY : OMITTED_BROKEN);
     reader->table.interrupted = true;
     return true;
 }
@@ -164,5 +254,8 @@ bool osu_read_line(table_reader_t *reader, char *line, GError **error)
 {
     if (*line == '#')
         return read_heading(reader, g_strchug(line + 1), error);
-    return !reader->table.has_columns || read_row(reader, line, error);
+    g_auto(GStrv) words = g_strsplit(line, " ", 3);
+    if (reader->table.experiment.benchmark->kind == COMMAND_BARRIER)
+        return read_barrier(reader, words, error);
+    return !reader->table.has_columns || read_row(reader, words, error);
 }

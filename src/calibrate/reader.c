@@ -1,23 +1,72 @@
 #include "calibrate/reader.h"
 
+#include "calibrate/labels.h"
+
 #define LARGEST_VALUE 1e10
+
+/* No network delivers a message in less time, nor carries more from one core. */
+#define LEAST_NETWORK_MICROSECONDS 0.5
+#define MOST_MEGABYTES_OF_A_PAIR 110e3
+#define MOST_MILLION_MESSAGES_OF_A_PAIR 40.0
+
+void reader_note(table_reader_t *reader, int line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(reader->notes, g_strdup_printf("%s:%d: %s", lines_path(reader->lines), line, text));
+}
+
+void reader_leave_out(table_reader_t *reader, omission_t why)
+{
+    if (reader->table.omitted[why].count++ == 0)
+        reader->table.omitted[why].line = lines_number(reader->lines);
+}
+
+static void note_omissions(table_reader_t *reader)
+{
+    static const char *const reasons[] = {
+        [OMITTED_EMPTY] = "libraries return at once from such a call of 0 bytes",
+        [OMITTED_ZERO] = "a figure of 0.00 tells nothing",
+        [OMITTED_BROKEN] = "a size has no figure: the row was cut short, mixed with other text, or given up",
+        [OMITTED_STRAY] = "the numbers do not continue the table above"};
+    for (omission_t why = 0; why < OMISSION_COUNT; why++) {
+        int count = reader->table.omitted[why].count;
+        g_autofree char *rows = count > 1 ? g_strdup_printf("this row and %d more are", count - 1) : NULL;
+        if (count)
+            reader_note(reader, reader->table.omitted[why].line, "%s left out, as %s", rows ? rows : "this row is",
+                        reasons[why]);
+        reader->table.omitted[why].count = 0;
+    }
+}
 
 static void leave_table(table_reader_t *reader, const char *reason)
 {
-    g_ptr_array_add(reader->notes, g_strdup_printf("%s:%d: passed over, as %s", lines_path(reader->lines),
-                                                   lines_number(reader->lines), reason));
+    note_omissions(reader);
+    reader_note(reader, lines_number(reader->lines), "passed over, as %s", reason);
     reader->table.experiment.benchmark = NULL;
+}
+
+void reader_end_table(table_reader_t *reader)
+{
+    note_omissions(reader);
+    if (reader->table.experiment.benchmark && (!reader->table.has_columns || reader->table.last_bytes < 0))
+        reader_note(reader, reader->table.title_line, "passed over, as the table has %s",
+                    reader->table.has_columns ? "no rows" : "no line that names its columns");
+    memset(&reader->table, 0, sizeof reader->table);
 }
 
 void reader_pass_over(table_reader_t *reader, const char *what)
 {
-    g_autofree char *reason = g_strdup_printf("calibration has no model of %.80s", what);
+    g_autofree char *reason = g_strdup_printf("calibration has no model of %.100s", what);
     leave_table(reader, reason);
 }
 
 bool reader_begin_table(table_reader_t *reader, const benchmark_t *benchmarks, size_t count, const char *title)
 {
-    memset(&reader->table, 0, sizeof reader->table);
+    reader_end_table(reader);
+    reader->table.title_line = lines_number(reader->lines);
     for (const benchmark_t *benchmark = benchmarks; benchmark < benchmarks + count; benchmark++) {
         if (g_ascii_strcasecmp(title, benchmark->title) == 0) {
             reader->table.experiment =
@@ -64,10 +113,9 @@ static bool place_whole_job(table_reader_t *reader, GError **error)
         int hosts = MIN(layout.hosts ? layout.hosts : 2, experiment->ranks);
         experiment->ranks_per_host = experiment->ranks / hosts;
         if (layout.ranks_per_host && !layout.apart && experiment->ranks != layout.hosts * layout.ranks_per_host)
-            g_ptr_array_add(reader->notes,
-                            g_strdup_printf("%s:%d: the table has %d ranks, so it counts as %dx%d, and not as %dx%d",
-                                            lines_path(reader->lines), lines_number(reader->lines), experiment->ranks,
-                                            hosts, experiment->ranks_per_host, layout.hosts, layout.ranks_per_host));
+            reader_note(reader, lines_number(reader->lines),
+                        "the table has %d ranks, so it counts as %dx%d, and not as %dx%d", experiment->ranks, hosts,
+                        experiment->ranks_per_host, layout.hosts, layout.ranks_per_host);
         return experiment->ranks % hosts == 0 ||
                lines_refuse(reader->lines, error, "%d ranks do not fill the layout's %d hosts evenly",
                             experiment->ranks, hosts);
@@ -85,8 +133,9 @@ static bool place_whole_job(table_reader_t *reader, GError **error)
 bool reader_begin_rows(table_reader_t *reader, GError **error)
 {
     experiment_t *experiment = &reader->table.experiment;
+    note_omissions(reader);
     reader->table.has_columns = true;
-    reader->table.interrupted = false;
+    reader->table.interrupted = reader->table.has_rows = reader->table.is_questioned = false;
     reader->table.last_bytes = -1;
     if (!(experiment_has(experiment, BENCHMARK_OF_IMB) ? place_part_of_job : place_whole_job)(reader, error))
         return false;
@@ -107,12 +156,44 @@ bool reader_figure(table_reader_t *reader, const char *word, double *value_p, GE
                         strchr(word, ',') ? " with a decimal point" : "");
 }
 
-/* A figure that was rounded to 0.00 tells nothing. Libraries return at once from most calls that move no data. */
-static bool is_telling(const experiment_t *experiment, const row_t *row)
+static bool has_data_to_time(const experiment_t *experiment, const row_t *row)
 {
     command_kind_t kind = experiment->benchmark->kind;
-    return row->value > 0 && (row->bytes > 0 || kind == COMMAND_BARRIER ||
-                              (kind == COMMAND_SEND && experiment->pattern != PATTERN_BANDWIDTH));
+    return row->bytes > 0 || kind == COMMAND_BARRIER ||
+           (kind == COMMAND_SEND && experiment->pattern != PATTERN_BANDWIDTH);
+}
+
+static bool is_too_quick_for_network(const experiment_t *experiment, const row_t *row)
+{
+    if (experiment->pattern == PATTERN_BANDWIDTH) {
+        int senders = experiment_has(experiment, BENCHMARK_BOTH_WAYS) ? experiment->ranks : experiment->ranks / 2;
+        return row->value / senders >
+               MIN(MOST_MEGABYTES_OF_A_PAIR, MOST_MILLION_MESSAGES_OF_A_PAIR * (double)row->bytes);
+    }
+    bool waits_for_network = experiment->pattern == PATTERN_LATENCY
+                                 ? experiment->sync != SYNC_FLUSH_LOCAL
+                                 : experiment_is_ring(experiment) || experiment->benchmark->kind == COMMAND_BARRIER;
+    return waits_for_network && row->value < LEAST_NETWORK_MICROSECONDS;
+}
+
+/* A time leaves no doubt, so its table moves into one host, unless the user has said where the ranks were. */
+static void question_hosts(table_reader_t *reader, const row_t *row)
+{
+    experiment_t *experiment = &reader->table.experiment;
+    bool is_rate = experiment->pattern == PATTERN_BANDWIDTH;
+    bool has_far_partners = experiment->ranks_per_host == 1 || (is_rate && experiment_hosts(experiment) == 2);
+    if (reader->table.is_questioned || !has_far_partners || !is_too_quick_for_network(experiment, row))
+        return;
+    reader->table.is_questioned = true;
+    bool moves = !is_rate && !reader->layout.hosts && !reader->table.has_rows;
+    if (moves)
+        experiment->ranks_per_host = experiment->ranks;
+    reader_note(reader, lines_number(reader->lines), "%.2f %s is too quick for a network%s", row->value,
+                is_rate ? "MB/s" : "us",
+                moves
+                    ? ", so both ranks shared a host. This table counts as one of --one-host, and says nothing of the "
+                      "links. If the whole file was measured so, give it as --one-host"
+                    : ": if the ranks shared a host, give the file as --one-host");
 }
 
 bool reader_add_row(table_reader_t *reader, row_t row, GError **error)
@@ -123,53 +204,45 @@ bool reader_add_row(table_reader_t *reader, row_t row, GError **error)
         return lines_refuse(reader->lines, error, "the sizes do not rise: is the output of two runs mixed?");
     reader->table.last_bytes = row.bytes;
     reader->table.interrupted = false;
-    if (!is_telling(&reader->table.experiment, &row))
+    bool has_data = has_data_to_time(&reader->table.experiment, &row);
+    if (!has_data || row.value == 0) {
+        reader_leave_out(reader, has_data ? OMITTED_ZERO : OMITTED_EMPTY);
         return true;
-    reader->rows++;
-    return tables_add(reader->tables, &reader->table.experiment, row, error) || lines_locate(reader->lines, error);
-}
-
-/* Tables that were copied from a web page have no-break spaces. */
-static void squeeze_blanks(char *line)
-{
-    char *to = line;
-    for (char *from = line; *from; from++) {
-        bool is_no_break = text_after(from, "\xc2\xa0") != NULL;
-        if (!is_no_break && !g_ascii_isspace(*from))
-            *to++ = *from;
-        else if (to > line && to[-1] != ' ')
-            *to++ = ' ';
-        from += is_no_break;
     }
-    *to = '\0';
-    g_strchomp(line);
+    question_hosts(reader, &row);
+    reader->table.has_rows = true;
+    reader->rows++;
+    sample_t sample = {row.value, g_intern_string(lines_path(reader->lines)), lines_number(reader->lines)};
+    return tables_add(reader->tables, &reader->table.experiment, row, sample, error) ||
+           lines_locate(reader->lines, error);
 }
 
-/* Skips what `srun --label`, `mpiexec -prepend-rank`, or mpirun's --tag-output and --timestamp-output put first. */
-static char *skip_label(char *line)
+static bool is_column_heading(const char *line)
 {
-    char *end = strstr(line, "<stdout>:");
-    if (end)
-        return g_strchug(end + strlen("<stdout>:"));
-    end = line + strspn(line, "0123456789");
-    if (end > line && *end == ':')
-        return g_strchug(end + 1);
-    end = line + strspn(line, "[0123456789,");
-    return *line == '[' && *end == ']' ? g_strchug(end + 1) : line;
+    return g_str_has_prefix(line, "# Size") || g_str_has_prefix(line, "#bytes") ||
+           g_str_has_prefix(line, "#repetitions") || g_str_has_prefix(line, "# Avg Latency");
 }
 
 static bool read_line(table_reader_t *reader, char *line, GError **error)
 {
-    squeeze_blanks(line);
-    line = skip_label(line);
-    char *of_osu = strstr(line, "# OSU "), *of_imb = strstr(line, "# Benchmarking ");
+    labels_squeeze_blanks(line);
+    char *of_osu = strstr(line, "# OSU "), *of_imb = strstr(line, "# Benchmarking "), *mark = strchr(line, '#');
+    of_osu = of_osu && strstr(of_osu, " Test") ? of_osu : NULL;
+    /* The rows will have the label of the last heading before them. */
+    if (mark && (of_osu || of_imb || !reader->table.has_columns))
+        g_string_append_len(g_string_truncate(reader->label, 0), line, mark - line);
     const experiment_t *experiment = &reader->table.experiment;
-    if (of_osu && strstr(of_osu, " Test"))
+    if (of_osu) {
         osu_begin_table(reader, of_osu + strlen("# OSU "));
-    else if (of_imb)
+    } else if (of_imb) {
         imb_begin_table(reader, of_imb + strlen("# Benchmarking "));
-    else if (experiment->benchmark && *line)
-        return (experiment_has(experiment, BENCHMARK_OF_IMB) ? imb_read_line : osu_read_line)(reader, line, error);
+    } else if (experiment->benchmark) {
+        line = labels_skip(line, reader->label->str);
+        return !*line ||
+               (experiment_has(experiment, BENCHMARK_OF_IMB) ? imb_read_line : osu_read_line)(reader, line, error);
+    } else if (mark && is_column_heading(mark) && !reader->table.title_line) {
+        leave_table(reader, "its title is missing: keep the line '# OSU ... Test' or '# Benchmarking ...'");
+    }
     return true;
 }
 
@@ -180,11 +253,13 @@ bool tables_read(const char *path, rank_layout_t layout, int barrier_ranks, GPtr
     if (!lines)
         return false;
     lines_keep_comments(lines);
-    table_reader_t reader = {lines, layout, barrier_ranks, tables, .notes = notes};
+    g_autoptr(GString) label = g_string_new(NULL);
+    table_reader_t reader = {lines, layout, barrier_ranks, tables, .notes = notes, .label = label};
     GError *failure = NULL;
     for (char *line; (line = lines_next(lines, &failure));)
         if (!read_line(&reader, line, error))
             return false;
+    reader_end_table(&reader);
     if (failure)
         g_propagate_error(error, failure);
     else if (!reader.rows)

@@ -6,25 +6,43 @@
 #include "base/lines.h"
 #include "calibrate/tables.h"
 
+typedef enum { OMITTED_EMPTY, OMITTED_ZERO, OMITTED_BROKEN, OMITTED_STRAY, OMISSION_COUNT } omission_t;
+
 typedef struct {
     lines_t *lines;
     rank_layout_t layout;
     int barrier_ranks;
     GPtrArray *tables, *notes;
-    int rows; /* that were taken */
+    int rows;       /* that were taken */
+    GString *label; /* what stood before the last heading */
 
     struct {
         experiment_t experiment; /* its benchmark is NULL outside a table, and its ranks are 0 until they are known */
+        int title_line;          /* also of a table that is passed over */
         bool has_sync, has_flavor;
+        bool may_be_on_gpu; /* its title says so, and no heading has said otherwise */
         int idle_ranks;
         int columns, value_column;     /* of IMB */
         bool has_columns, interrupted; /* the heading has ended; other text has come since the last row */
         int64_t last_bytes;            /* -1 before the first row */
+        bool has_rows, is_questioned;  /* one was taken; there is a note on its hosts */
+        struct {
+            int count, line; /* of the first */
+        } omitted[OMISSION_COUNT];
     } table;
 } table_reader_t;
 
 /* The benchmark with that title begins a table. Any other is passed over, and then it is false. */
 bool reader_begin_table(table_reader_t *reader, const benchmark_t *benchmarks, size_t count, const char *title);
+
+/* Notes what was left out of it. */
+void reader_end_table(table_reader_t *reader);
+
+/* Adds "FILE:LINE: ..." to the notes. */
+void reader_note(table_reader_t *reader, int line, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Counts the current line as a row that is not used. A table gets one note for each reason. */
+void reader_leave_out(table_reader_t *reader, omission_t why);
 
 /* Leaves the table, with a note that calibration has no model of `what`. */
 void reader_pass_over(table_reader_t *reader, const char *what);

@@ -125,7 +125,7 @@ static void add_pscw_turn(script_t *script)
 static void add_lock(script_t *script)
 {
     command_kind_t kind = script->experiment->benchmark->kind;
-    bool exclusive = kind == COMMAND_GET_ACCUMULATE ||
+    bool exclusive = script->experiment->locks_exclusively || kind == COMMAND_GET_ACCUMULATE ||
                      (command_has(kind, TRAIT_ONE_ELEMENT) && script->experiment->sync == SYNC_LOCK);
     add(script, COMMAND_LOCK)->flags |=
         exclusive && !experiment_has(script->experiment, BENCHMARK_OF_IMB) ? FLAG_EXCLUSIVE : 0;

@@ -1,7 +1,5 @@
 #include "calibrate/tables.h"
 
-#include <gsl/gsl_statistics_double.h>
-
 static const char *const apart_words[] = {
     [APART_CORES] = "cache", [APART_CACHES] = "numa", [APART_DOMAINS] = "socket", [APART_SOCKETS] = "cross-socket"};
 
@@ -25,7 +23,8 @@ static bool is_same(const experiment_t *one, const experiment_t *other)
 {
     return one->benchmark == other->benchmark && one->pattern == other->pattern && one->sync == other->sync &&
            one->flavor == other->flavor && one->element == other->element && one->window == other->window &&
-           one->ranks == other->ranks && one->ranks_per_host == other->ranks_per_host && one->apart == other->apart;
+           one->ranks == other->ranks && one->ranks_per_host == other->ranks_per_host && one->apart == other->apart &&
+           one->locks_exclusively == other->locks_exclusively;
 }
 
 static table_t *find_table(GPtrArray *tables, const experiment_t *experiment)
@@ -34,27 +33,27 @@ static table_t *find_table(GPtrArray *tables, const experiment_t *experiment)
         if (is_same(&((table_t *)tables->pdata[i])->experiment, experiment))
             return tables->pdata[i];
     table_t *table = g_new(table_t, 1);
-    *table = (table_t){*experiment, g_array_new(FALSE, FALSE, sizeof(row_t))};
+    *table = (table_t){*experiment, .rows = g_array_new(FALSE, FALSE, sizeof(row_t))};
     g_array_set_clear_func(table->rows, clear_row);
     g_ptr_array_add(tables, table);
     return table;
 }
 
-bool tables_add(GPtrArray *tables, const experiment_t *experiment, row_t row, GError **error)
+bool tables_add(GPtrArray *tables, const experiment_t *experiment, row_t row, sample_t sample, GError **error)
 {
     table_t *table = find_table(tables, experiment);
     guint at = 0;
     while (at < table->rows->len && table_row(table, at)->bytes < row.bytes)
         at++;
     if (at == table->rows->len || table_row(table, at)->bytes != row.bytes) {
-        row.samples = g_array_new(FALSE, FALSE, sizeof(double));
+        row.samples = g_array_new(FALSE, FALSE, sizeof(sample_t));
         g_array_insert_val(table->rows, at, row);
     }
     row_t *kept = table_row(table, at);
-    for (at = 0; at < kept->samples->len && g_array_index(kept->samples, double, at) < row.value;)
+    for (at = 0; at < kept->samples->len && row_sample(kept, at)->value < sample.value;)
         at++;
-    g_array_insert_val(kept->samples, at, row.value);
-    kept->value = gsl_stats_median_from_sorted_data(&g_array_index(kept->samples, double, 0), 1, kept->samples->len);
+    guint count = g_array_insert_val(kept->samples, at, sample)->len;
+    kept->value = (row_sample(kept, (count - 1) / 2)->value + row_sample(kept, count / 2)->value) / 2;
     if (tables->len > TABLES_MAX_EXPERIMENTS)
         return refuse(error, "past the limit of %d experiments", TABLES_MAX_EXPERIMENTS);
     if (table->rows->len > TABLES_MAX_SIZES)
@@ -72,6 +71,8 @@ static void describe_osu_options(GString *text, const experiment_t *experiment)
         [SYNC_FLUSH] = "flush", [SYNC_LOCK_ALL] = "lock_all", [SYNC_FLUSH_LOCAL] = "flush_local"};
     if (command_is_operation(experiment->benchmark->kind))
         g_string_append_printf(text, " -w %s -s %s", flavors[experiment->flavor], syncs[experiment->sync]);
+    if (experiment->locks_exclusively)
+        g_string_append(text, " (exclusive)");
     if (experiment->element == ELEMENT_INT32 || experiment->element == ELEMENT_FLOAT)
         g_string_append(text, experiment->element == ELEMENT_FLOAT ? " -T mpi_float" : " -T mpi_int");
     if (experiment->pattern == PATTERN_BANDWIDTH && experiment->ranks > 2)

@@ -60,30 +60,44 @@ typedef struct {
     int window; /* messages in flight, for a bandwidth */
     int ranks, ranks_per_host;
     apart_t apart;
-    bool reads_clock; /* before and after each turn */
+    bool reads_clock;       /* before and after each turn */
+    bool locks_exclusively; /* where later releases take a shared lock */
 } experiment_t;
+
+/* One run's figure for one size. */
+typedef struct {
+    double value;
+    const char *path; /* interned */
+    int line;
+} sample_t;
 
 typedef struct {
     int64_t bytes;
     int repetitions; /* of IMB */
     double value;    /* in microseconds or MB/s: the median of the samples */
-    GArray *samples; /* of double, in rising order */
+    GArray *samples; /* of sample_t, by rising value */
 } row_t;
 
 typedef struct {
     experiment_t experiment;
     GArray *rows; /* of row_t, by rising size */
+    double split; /* 0, or how far apart the two halves of its runs are, of which the faster then counts */
 } table_t;
 
 /* An empty array of table_t pointers, which owns them. */
 GPtrArray *tables_new(void);
 
 /* The error, which is a limit, leaves file and line to the caller. */
-bool tables_add(GPtrArray *tables, const experiment_t *experiment, row_t row, GError **error);
+bool tables_add(GPtrArray *tables, const experiment_t *experiment, row_t row, sample_t sample, GError **error);
 
 static inline row_t *table_row(const table_t *table, guint index)
 {
     return &g_array_index(table->rows, row_t, index);
+}
+
+static inline const sample_t *row_sample(const row_t *row, guint index)
+{
+    return &g_array_index(row->samples, sample_t, index);
 }
 
 static inline bool experiment_has(const experiment_t *experiment, unsigned trait)
@@ -107,8 +121,8 @@ char *experiment_describe(const experiment_t *experiment);
 /* "HOSTSxRANKS", or where two ranks of one host were: "cache", "numa", "socket" or "cross-socket". */
 bool rank_layout_parse(const char *text, rank_layout_t *layout_p, GError **error);
 
-/* reader.c: adds the file's tables, and a sentence to `notes` for each that it passes over. Other text is ignored.
- * `barrier_ranks` is for an osu_barrier whose layout does not count the ranks. */
+/* reader.c: adds the file's tables, and a sentence to `notes` for each table or row that it leaves out or doubts. Other
+ * text is ignored. `barrier_ranks` is for an osu_barrier whose layout does not count the ranks. */
 bool tables_read(const char *path, rank_layout_t layout, int barrier_ranks, GPtrArray *tables, GPtrArray *notes,
                  GError **error);
 

@@ -14,7 +14,7 @@ enum { DEFAULT_HOSTS = 1024, MAX_BARRIER_RANKS = 1024, UNSTATED = G_MININT };
 /* Of bench_work. A fit predicts each row some thousand times, and a check only once. */
 enum { MOST_FITTED_WORK = 150000, MOST_CHECKED_WORK = 10000000 };
 
-/* Another profile is chosen only if it leaves less than this share of the misfit. */
+/* Another profile is chosen only if it leaves less than this share of the misfit, and is no less physical. */
 #define CLEARLY_BETTER 0.8
 
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
     int hosts, cores, barrier_ranks;
     char *platform_path, *profile_path;
     GPtrArray *fitted, *checked; /* tables */
+    guint note_count;
     bench_t bench;
 } request_t;
 
@@ -56,18 +57,19 @@ static bool parse(char **argv, request_t *request, GError **error)
          "DIR"},
         {"profile", 0, 0, G_OPTION_ARG_FILENAME, &request->profile,
          "The library's protocols; default: the best fit of mpich, openmpi and tcp", "NAME|FILE"},
-        {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request->settings, "Change a key before the fit", "KEY=VALUE"},
+        {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request->settings, "Change a key of the profile before the fit",
+         "KEY=VALUE"},
         {"platform", 0, 0, G_OPTION_ARG_FILENAME, &request->platform,
-         "Keep its hosts and topology; default: one switch", "NAME|FILE"},
-        {"one-host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->one_host, "Tables that were measured inside one host",
-         "FILE"},
-        {"check", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->checks, "Predict these tables without fitting to them",
-         "FILE"},
-        {"hosts", 0, 0, G_OPTION_ARG_INT, &request->hosts, "Hosts of the platform; default 1024", "N"},
+         "Platform whose hosts and topology to keep; default: one switch", "NAME|FILE"},
+        {"one-host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->one_host,
+         "File of tables that were measured inside one host", "FILE"},
+        {"check", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->checks,
+         "File of tables to predict without fitting to them", "FILE"},
+        {"hosts", 0, 0, G_OPTION_ARG_INT, &request->hosts, "Hosts of the platform; default: 1024", "N"},
         {"cores", 0, 0, G_OPTION_ARG_INT, &request->cores,
-         "Cores of each; default 1, or the most ranks that a table has on a host", "N"},
+         "Cores of each host; default: 1, or the most ranks that a table has on a host", "N"},
         {"barrier-ranks", 0, 0, G_OPTION_ARG_INT, &request->barrier_ranks,
-         "The ranks that osu_barrier ran on, one a host; default 2", "N"},
+         "Ranks that osu_barrier ran on, one on each host; default: 2", "N"},
         {0}};
     g_autoptr(GOptionContext) context =
         cli_options("calibrate", "-o DIR FILE[@LAYOUT]...",
@@ -116,7 +118,7 @@ static bool read_file(const request_t *request, const char *argument, bool is_on
     return keeps_input(request, path, error) && tables_read(path, layout, request->barrier_ranks, tables, notes, error);
 }
 
-static bool read_tables(const request_t *request, char **files, char **one_host, GPtrArray *tables, GError **error)
+static bool read_tables(request_t *request, char **files, char **one_host, GPtrArray *tables, GError **error)
 {
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     for (char **file = files; file && *file; file++)
@@ -128,8 +130,9 @@ static bool read_tables(const request_t *request, char **files, char **one_host,
     calibration_screen(tables, tables == request->fitted ? MOST_FITTED_WORK : MOST_CHECKED_WORK, notes);
     for (guint i = 0; i < notes->len; i++)
         fprintf(stderr, "rmasim: %s\n", (char *)notes->pdata[i]);
-    return !files || tables->len ||
-           refuse(error, "found no table to use: each must have its heading, from '# OSU MPI... Test' or "
+    request->note_count += notes->len;
+    return (!files && !one_host) || tables->len ||
+           refuse(error, "found no table to use: give what OSU or IMB printed, from its line '# OSU ... Test' or "
                          "'# Benchmarking' on");
 }
 
@@ -211,6 +214,12 @@ static bool load_base(const request_t *request, const char *name, profile_t *bas
     return true;
 }
 
+static bool is_physical(const bench_t *bench, const calibration_t *calibration)
+{
+    g_autoptr(GPtrArray) doubts = calibration_doubts(bench, calibration);
+    return doubts->len == 0;
+}
+
 /* Fits each profile that may be meant, and keeps the best. */
 static bool fit(const request_t *request, const bench_t *bench, calibration_t *best, const char **name_p,
                 GError **error)
@@ -222,7 +231,8 @@ static bool fit(const request_t *request, const bench_t *bench, calibration_t *b
         if (!load_base(request, *name, &base, error) || !prepare_folder(request, error) ||
             !calibration_fit(bench, &base, request->fitted, &calibration, error))
             return false;
-        if (best->unknowns && calibration.misfit > CLEARLY_BETTER * best->misfit)
+        if (best->unknowns && (calibration.misfit > CLEARLY_BETTER * best->misfit ||
+                               is_physical(bench, &calibration) < is_physical(bench, best)))
             continue;
         calibration_clear(best);
         *best = calibration;
@@ -233,7 +243,8 @@ static bool fit(const request_t *request, const bench_t *bench, calibration_t *b
 }
 
 /* A profile that is the user's own file may change or move, so the new one then stands alone. */
-static bool write_files(const request_t *request, const calibration_t *calibration, const char *name, GError **error)
+static bool write_files(const request_t *request, const calibration_t *calibration, const char *name,
+                        const GPtrArray *doubts, GError **error)
 {
     const char *parent = g_file_test(name, G_FILE_TEST_IS_REGULAR) ? "ideal" : name;
     profile_t inherited;
@@ -247,8 +258,23 @@ static bool write_files(const request_t *request, const calibration_t *calibrati
         calibration_write_platform(platform, &request->bench, calibration, request->fitted, request->hosts,
                                    request->cores);
     g_autoptr(GString) profile = g_string_new(NULL);
+    for (guint i = 0; i < doubts->len; i++)
+        g_string_append_printf(profile, "# Warning: %s.\n", (char *)doubts->pdata[i]);
     calibration_write_profile(profile, calibration, parent, &inherited, request->fitted);
     return output_write(request->platform_path, platform, error) && output_write(request->profile_path, profile, error);
+}
+
+/* They come last, where the tables do not scroll them away. */
+static void print_doubts(const request_t *request, const GPtrArray *doubts)
+{
+    for (guint i = 0; i < doubts->len; i++)
+        fprintf(stderr, "rmasim: %s\n", (char *)doubts->pdata[i]);
+    if (doubts->len)
+        fputs("rmasim: check where the ranks ran (--one-host, FILE@LAYOUT), and that --profile is your library's\n",
+              stderr);
+    if (request->note_count)
+        fprintf(stderr, "rmasim: before you rely on this fit, read the %u note%s on its input, above the tables\n",
+                request->note_count, request->note_count == 1 ? "" : "s");
 }
 
 static bool calibrate(request_t *request, GError **error)
@@ -259,14 +285,18 @@ static bool calibrate(request_t *request, GError **error)
     const char *name = NULL;
     if (!open_bench(request, error) || !fit(request, bench, &calibration, &name, error) ||
         !calibration_compare(text, bench, &calibration, request->fitted, "fitted", error) ||
-        !calibration_compare(text, bench, &calibration, request->checked, "not fitted", error) ||
-        !write_files(request, &calibration, name, error))
+        !calibration_compare(text, bench, &calibration, request->checked, "not fitted", error))
+        return false;
+    g_autoptr(GPtrArray) doubts = calibration_doubts(bench, &calibration);
+    if (!write_files(request, &calibration, name, doubts, error))
         return false;
     calibration_list_keys(text, bench, &calibration, request->fitted);
     g_string_append_printf(text, "\nThe protocols are those of %s%s.\nWrote %s and %s.\n", name,
                            request->profile ? "" : ", as no other profile fits clearly better; --profile chooses",
                            request->platform_path, request->profile_path);
     fputs(text->str, stdout);
+    (void)fflush(stdout);
+    print_doubts(request, doubts);
     return true;
 }
 

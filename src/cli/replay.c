@@ -44,6 +44,32 @@ static trace_t *open_trace(options_t *options, GError **error)
     return g_steal_pointer(&trace);
 }
 
+static bool play(simulation_t *simulation, trace_t *trace, GError **error)
+{
+    return simulation_prepare(simulation, trace_source(trace, &simulation->world->setup, false), true, error) &&
+           simulation_run(simulation, error);
+}
+
+/* The program that SMPI traced has ended, so a deadlock shows that the trace was read with a wrong guess. */
+static bool play_either_guess(simulation_t *simulation, trace_t **trace_p, GError **error)
+{
+    if (play(simulation, *trace_p, error))
+        return true;
+    if (!simulation->job->is_deadlocked || !trace_has_guessed(*trace_p))
+        return false;
+    g_clear_error(error);
+    bool is_renewed = simulation_renew(simulation, error);
+    g_clear_pointer(trace_p, trace_free);
+    if (!is_renewed || !(*trace_p = trace_open_with_other_guess(simulation->options->arguments[0], error)))
+        return false;
+    if (play(simulation, *trace_p, error))
+        return true;
+    g_prefix_error(error,
+                   "SMPI's trace does not say which requests each waitall is for, and neither the oldest nor the "
+                   "newest will do; record the program with `rmasim run --record`: ");
+    return false;
+}
+
 int cli_replay(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autoptr(GError) error = NULL;
@@ -57,9 +83,7 @@ int cli_replay(int argc G_GNUC_UNUSED, char **argv)
                     "  rmasim replay --set net.latency-scale=2 --compute none --json slow.json halo.trace\n");
     g_autoptr(trace_t) trace = options_parse(context, argv, &options, &error) ? open_trace(&options, &error) : NULL;
     g_autoptr(simulation_t) simulation = trace ? simulation_new(&options, &error) : NULL;
-    if (!simulation ||
-        !simulation_prepare(simulation, trace_source(trace, &simulation->world->setup, false), true, &error) ||
-        !simulation_run(simulation, &error) || !simulation_finish(simulation, &error))
+    if (!simulation || !play_either_guess(simulation, &trace, &error) || !simulation_finish(simulation, &error))
         return simulation_fail(simulation, error);
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,6 @@
 /* Reads a trace's files into the spool, and checks that every rank is whole. */
 #include "trace/format/bits.h"
-#include "trace/replay/reader.h"
+#include "trace/replay/simgrid.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -73,6 +73,8 @@ static bool emit(reader_t *reader, entry_t *entry, GError **error)
     if (!check_phase(reader, state, command->kind, error) || !check_requests(state, entry, error))
         return false;
     control_flow_note(reader, entry);
+    if (reader->is_simgrid)
+        simgrid_count_message(reader, entry);
 
     command->flags &= ~FLAG_WILDCARD;
     command->site = command->site ? command->site : state->site;
@@ -232,9 +234,11 @@ static bool count_ranks(reader_t *reader, GError **error)
     for (guint file = 0; file < reader->trace->paths->len; file++) {
         if (!open_file(reader, (int)file, error))
             return false;
-        for (char *line; (line = lines_next(reader->lines, error)); highest = MAX(highest, rank))
+        for (char *line; (line = lines_next(reader->lines, error)); highest = MAX(highest, rank)) {
             if (!parse_integer(take_word(&line), "the rank", 0, TRACE_MAX_RANKS - 1, &rank, error))
                 return lines_locate(reader->lines, error);
+            simgrid_survey(reader, (int)rank, line);
+        }
         if (*error)
             return false;
     }
@@ -246,6 +250,7 @@ static bool read_simgrid(reader_t *reader, char *first_line, GError **error)
     size_t digits = strspn(first_line, "0123456789");
     bool is_list = !digits || !g_ascii_isspace(first_line[digits]);
     reader->is_simgrid = true;
+    reader->simgrid.is_list = is_list;
     if (!is_list && !g_file_test(lines_path(reader->lines), G_FILE_TEST_IS_REGULAR))
         return lines_refuse(reader->lines, error, "a trace without a version line is read twice, so it must be a file");
     if ((is_list && !read_list(reader, first_line, error)) || !count_ranks(reader, error))
@@ -282,6 +287,8 @@ static bool read_trace(reader_t *reader, GError **error)
                                             : !read_simgrid(reader, line, error))
         return false;
     control_flow_warn(reader);
+    simgrid_warn_of_requests(reader);
+    simgrid_match_messages(reader);
     return check_ends(reader, error);
 }
 
@@ -296,15 +303,17 @@ static void reader_clear(reader_t *reader)
     g_hash_table_unref(reader->actions);
     g_hash_table_unref(reader->calls);
     g_free(reader->known);
+    g_clear_pointer(&reader->simgrid.mentions, g_hash_table_unref);
     g_ptr_array_unref(reader->words);
     g_array_unref(reader->list);
     g_string_free(reader->text, TRUE);
     g_string_free(reader->signs, TRUE);
 }
 
-trace_t *trace_open(const char *path, GError **error)
+static trace_t *open_trace(const char *path, bool waitall_takes_newest, GError **error)
 {
     g_autoptr(trace_t) trace = g_new0(trace_t, 1);
+    trace->waitall_takes_newest = waitall_takes_newest;
     trace->source.caveats = g_ptr_array_new_with_free_func(g_free);
     trace->paths = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(trace->paths, g_strdup(path));
@@ -326,8 +335,24 @@ trace_t *trace_open(const char *path, GError **error)
     return done ? g_steal_pointer(&trace) : NULL;
 }
 
+trace_t *trace_open(const char *path, GError **error)
+{
+    return open_trace(path, false, error);
+}
+
+trace_t *trace_open_with_other_guess(const char *path, GError **error)
+{
+    return open_trace(path, true, error);
+}
+
+bool trace_has_guessed(const trace_t *trace)
+{
+    return trace->has_guessed;
+}
+
 void trace_free(trace_t *trace)
 {
+    g_clear_pointer(&trace->messages, simgrid_free_messages);
     player_clear(trace);
     g_clear_pointer(&trace->spool, spool_free);
     names_free(trace->sites);

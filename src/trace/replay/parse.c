@@ -1,7 +1,7 @@
 /* From the words of a line to an entry. */
 #include "base/units.h"
 #include "engine/validate.h"
-#include "trace/replay/reader.h"
+#include "trace/replay/simgrid.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -250,9 +250,10 @@ bool parse_field(reader_t *reader, field_t field, char *word, entry_t *entry, GE
     switch (field) {
     case FIELD_SOURCE:
         command->peer = ANY_PEER;
-        return is_any(reader, word) || parse_rank(reader, word, what, &command->peer, error);
+        return simgrid_parse_peer(reader, word, command) || is_any(reader, word) ||
+               parse_rank(reader, word, what, &command->peer, error);
     case FIELD_TARGET:
-        return parse_rank(reader, word, what, &command->peer, error);
+        return simgrid_parse_peer(reader, word, command) || parse_rank(reader, word, what, &command->peer, error);
     case FIELD_ROOT:
         return parse_rank(reader, word, what, &command->root, error);
     case FIELD_TAG:

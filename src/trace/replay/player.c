@@ -1,7 +1,7 @@
 /* Gives the engine each rank's commands from the spool. */
 #include "engine/cores.h"
 #include "engine/poll_costs.h"
-#include "trace/replay/reader.h"
+#include "trace/replay/simgrid.h"
 
 /* A rank's current pass through a trace that loops. */
 typedef struct iteration {
@@ -71,6 +71,8 @@ static next_t next(source_t *source, int rank, const reply_t *reply, order_t *or
         return *error ? NEXT_FAILED : NEXT_END;
     trace->positions[rank].line = (int32_t)entry.line;
     to_order(trace, rank, &entry, order_p);
+    if (trace->messages)
+        simgrid_settle(trace, rank, order_p);
     return NEXT_ORDER;
 }
 

@@ -24,8 +24,10 @@ struct trace {
     GPtrArray *paths;
     spool_t *spool;
     names_t *sites;
-    position_t *positions;  /* by rank */
-    GHashTable *last_tests; /* trace_place of each ENTRY_TEST that succeeded */
+    position_t *positions;                  /* by rank */
+    GHashTable *last_tests;                 /* trace_place of each ENTRY_TEST that succeeded */
+    struct messages *messages;              /* of simgrid_messages.c, or NULL */
+    bool waitall_takes_newest, has_guessed; /* of simgrid_requests.c */
 
     double flops_per_second;
     poll_costs_t poll_costs;
@@ -48,12 +50,18 @@ typedef struct {
     simtime_t compute; /* that goes with its next command */
     bool names_requests;
     GArray *begun;   /* a bit for each request that it has started */
-    GArray *unnamed; /* of simgrid.c: its requests that have no req= */
+    GArray *unnamed; /* of simgrid_requests.c: its requests that have no req= */
 
     /* Of control_flow.c. */
     uint64_t read; /* the place that its last operation read, or 0 */
     int32_t polls; /* in a row */
 } rank_state_t;
+
+/* Lines of SimGrid's format that call for a caveat, and the first of them. */
+typedef struct {
+    int64_t count, line;
+    int file;
+} simgrid_sign_t;
 
 typedef struct {
     trace_t *trace;
@@ -66,6 +74,14 @@ typedef struct {
     unsigned warned; /* of control_flow.c: the signs that it has seen */
     GString *signs;
     bool counts_doubles; /* of simgrid.c: the default datatype is not the byte */
+    struct {
+        bool is_list;
+        bool waits_by_rank, waits_by_process; /* some wait line can only count from 0; only from 1 */
+        bool has_sendrecv, sendrecv_has_zero;
+        int64_t highest_sendrecv_peer;
+        GHashTable *mentions;
+        simgrid_sign_t unawaited, guessed;
+    } simgrid;
 
     /* The current line. */
     int rank;
@@ -87,20 +103,6 @@ bool parse_field(reader_t *reader, field_t field, char *word, entry_t *entry, GE
 
 /* Takes the entry's list from reader->list, if it has a list_count. */
 bool reader_emit(reader_t *reader, entry_t *entry, GError **error);
-
-/* Whether the line is in a form that only simgrid_parse_line reads. */
-bool simgrid_owns_line(const reader_t *reader, const action_t *action);
-bool simgrid_parse_line(reader_t *reader, GError **error);
-
-/* Reads the arguments that action->simgrid describes. The flops are computed after the command. */
-bool simgrid_parse_rest(reader_t *reader, const action_t *action, char **words, int count, entry_t *entry,
-                        int64_t *flops_p, GError **error);
-
-/* Gives a number to the request of a line without req=. */
-bool simgrid_name_request(reader_t *reader, entry_t *entry, GError **error);
-
-/* For a rank's last line. */
-void simgrid_end_rank(reader_t *reader);
 
 /* Looks for signs that the program's calls depended on timing. At the end, they make one caveat. */
 void control_flow_note(reader_t *reader, const entry_t *entry);

@@ -1,11 +1,12 @@
 /* The lines of SimGrid's time-independent format that ours spells otherwise. There a size is a count of a numbered
  * datatype, everything is on MPI_COMM_WORLD, and a request goes by its source, destination and tag. */
+#include "trace/replay/simgrid.h"
+
 #include "engine/validate.h"
-#include "trace/replay/reader.h"
 
 #include <string.h>
 
-enum { DATATYPE_DOUBLE = 0, DATATYPE_BYTE = 6, COLLECTIVE_TAG = -2 };
+enum { DATATYPE_DOUBLE = 0, DATATYPE_BYTE = 6 };
 
 /* For each of SMPI's numbers, an element of the same size. */
 static const uint8_t elements[] = {ELEMENT_DOUBLE,
@@ -121,67 +122,19 @@ bool simgrid_parse_rest(reader_t *reader, const action_t *action, char **words, 
            scale(reader, datatype, &command->bytes, has_element ? &command->element : NULL, error);
 }
 
-/* A rank's requests without req=. The index of a slot is the request's number. */
-typedef struct {
-    bool active;
-    int32_t source, destination, tag;
-    int64_t line, last_test;
-} unnamed_t;
-
-static GArray *unnamed_requests(const reader_t *reader)
+bool simgrid_parse_peer(const reader_t *reader, const char *word, command_t *command)
 {
-    rank_state_t *state = &reader->states[reader->rank];
-    if (!state->unnamed)
-        state->unnamed = g_array_new(FALSE, TRUE, sizeof(unnamed_t));
-    return state->unnamed;
-}
-
-static bool has_envelope(const unnamed_t *request, const unnamed_t *wanted)
-{
-    return request->active && request->tag == wanted->tag &&
-           (request->tag == COLLECTIVE_TAG ||
-            (request->source == wanted->source && request->destination == wanted->destination));
-}
-
-/* A request that is tested and never waited for was completed by its last test. */
-static void end_by_test(reader_t *reader, unnamed_t *request)
-{
-    if (!request->active || !request->last_test)
-        return;
-    g_hash_table_add(reader->trace->last_tests, trace_place(reader->rank, request->last_test));
-    request->active = false;
-}
-
-void simgrid_end_rank(reader_t *reader)
-{
-    GArray *requests = reader->states[reader->rank].unnamed;
-    for (guint i = 0; requests && i < requests->len; i++)
-        end_by_test(reader, &g_array_index(requests, unnamed_t, i));
-}
-
-bool simgrid_name_request(reader_t *reader, entry_t *entry, GError **error)
-{
-    enum { MOST_UNNAMED = 16384 }; /* each line searches them */
-    command_t *command = &entry->command;
+    static const char undefined[] = "-333", null[] = "-666";
     bool sends = command->kind == COMMAND_SEND;
-    unnamed_t request = {.active = true,
-                         .source = sends ? reader->rank : command->peer,
-                         .destination = sends ? command->peer : reader->rank,
-                         .tag = sends || command->kind == COMMAND_RECEIVE ? command->tag : COLLECTIVE_TAG,
-                         .line = lines_number(reader->lines)};
-    GArray *requests = unnamed_requests(reader);
-    guint number = requests->len;
-    for (guint i = requests->len; i-- > 0;) {
-        unnamed_t *other = &g_array_index(requests, unnamed_t, i);
-        if (has_envelope(other, &request))
-            end_by_test(reader, other);
-        number = other->active ? number : i;
-    }
-    if (number == MOST_UNNAMED)
-        return refuse(error, "a rank is limited to %d pending requests without req=", MOST_UNNAMED);
-    g_array_set_size(requests, MAX(requests->len, number + 1));
-    g_array_index(requests, unnamed_t, number) = request;
-    command->request = (int32_t)number;
+    if (!reader->is_simgrid || *word != '-' || (!sends && command->kind != COMMAND_RECEIVE))
+        return false;
+    /* An MPI_Recv from MPI_PROC_NULL gets no line. */
+    if (strcmp(word, null) == 0 || (sends && strcmp(word, undefined) == 0))
+        command->peer = NULL_PEER;
+    else if (strcmp(word, undefined) == 0 && command->call != CALL_Recv)
+        command->peer = ANY_OR_NULL_PEER;
+    else
+        return false;
     return true;
 }
 
@@ -206,82 +159,53 @@ static bool emit(line_t *line, GError **error)
            reader_emit(line->reader, &line->entry, error);
 }
 
-static void list_request(line_t *line, int64_t number)
-{
-    g_array_index(unnamed_requests(line->reader), unnamed_t, number).active = false;
-    g_array_append_val(line->reader->list, number);
-}
-
 static bool read_wait_or_test(line_t *line, GError **error)
 {
-    int64_t values[3];
-    for (int i = 0; i < 3; i++)
-        if (!parse_integer(line->words[i], i < 2 ? "a rank" : "TAG", INT32_MIN, INT32_MAX, &values[i], error))
-            return false;
-    const int64_t any_tag = -444;
-    unnamed_t wanted = {.source = values[0] < 0 ? ANY_PEER : values[0], .destination = values[1], .tag = values[2]};
-    if (wanted.tag < 0)
-        wanted.tag = wanted.tag == any_tag ? ANY_TAG : COLLECTIVE_TAG;
-
-    GArray *requests = unnamed_requests(line->reader);
-    unnamed_t *all = (unnamed_t *)requests->data, *oldest = NULL;
-    for (guint i = 0; i < requests->len; i++)
-        if (has_envelope(&all[i], &wanted) && (!oldest || all[i].line < oldest->line))
-            oldest = &all[i];
-    /* SMPI fills in a receive's wildcards once it is matched. */
-    for (guint i = 0; !oldest && i < requests->len; i++)
-        if (all[i].active && all[i].destination == wanted.destination &&
-            (all[i].source == ANY_PEER || all[i].source == wanted.source) &&
-            (all[i].tag == ANY_TAG || all[i].tag == wanted.tag))
-            oldest = &all[i];
-    if (!oldest)
-        return refuse(error, "no request from %s to %s with tag %s is pending", line->words[0], line->words[1],
-                      line->words[2]);
-    if (line->entry.command.kind == ENTRY_TEST) {
-        oldest->last_test = lines_number(line->reader->lines);
-        line->entry.command.request = (int32_t)(oldest - all);
-    } else {
-        list_request(line, oldest - all);
-    }
-    return emit(line, error);
+    return simgrid_read_wait_or_test(line->reader, line->words, &line->entry, error) && emit(line, error);
 }
 
 static bool read_waitall(line_t *line, GError **error)
 {
-    int64_t stated = INT64_MAX;
-    if (line->count && !parse_integer(line->words[0], "COUNT", 0, INT32_MAX, &stated, error))
+    int64_t count = INT64_MAX;
+    if (line->count && !parse_integer(line->words[0], "COUNT", 0, INT32_MAX, &count, error))
         return false;
-    GArray *requests = unnamed_requests(line->reader);
-    unnamed_t *all = (unnamed_t *)requests->data;
-    int64_t active = 0;
-    for (guint i = 0; i < requests->len; i++)
-        active += all[i].active;
-    if (active > stated)
-        simgrid_end_rank(line->reader);
-    for (guint i = 0; i < requests->len; i++)
-        if (all[i].active)
-            list_request(line, i);
+    simgrid_read_waitall(line->reader, count);
     return emit(line, error);
+}
+
+static bool read_partner(line_t *line, int index, field_t field, entry_t *entry, GError **error)
+{
+    char *word = line->words[index];
+    if (!simgrid_sendrecv_offset(line->reader) || !g_ascii_isdigit(*word))
+        return parse_field(line->reader, field, strcmp(word, "-1") == 0 && field == FIELD_SOURCE ? "any" : word, entry,
+                           error);
+    int64_t process;
+    if (!parse_integer(word, "a process", 1, line->reader->trace->ranks, &process, error))
+        return false;
+    entry->command.peer = (int32_t)process - 1;
+    return true;
 }
 
 static bool read_sendrecv(line_t *line, GError **error)
 {
     reader_t *reader = line->reader;
+    line->entry.command.tag = reader->is_simgrid ? UNSTATED_TAG : 0;
     entry_t receive = line->entry, send = line->entry, wait = line->entry;
     receive.command.kind = COMMAND_RECEIVE;
     wait.command.kind = COMMAND_WAIT;
+    wait.command.tag = 0;
     send.command.flags = wait.command.flags = FLAG_CONTINUED;
     if (!parse_count(reader, line->words[0], &send.command.bytes, error) ||
-        !parse_field(reader, FIELD_TARGET, line->words[1], &send, error) ||
+        !read_partner(line, 1, FIELD_TARGET, &send, error) ||
         !parse_count(reader, line->words[2], &receive.command.bytes, error) ||
-        !parse_field(reader, FIELD_SOURCE, line->words[3], &receive, error) ||
+        !read_partner(line, 3, FIELD_SOURCE, &receive, error) ||
         !scale(reader, optional(line, 4), &send.command.bytes, NULL, error) ||
         !scale(reader, optional(line, 5), &receive.command.bytes, NULL, error) ||
         !simgrid_name_request(reader, &receive, error) || !simgrid_name_request(reader, &send, error) ||
         !reader_emit(reader, &receive, error) || !reader_emit(reader, &send, error))
         return false;
-    list_request(line, receive.command.request);
-    list_request(line, send.command.request);
+    simgrid_list_request(reader, receive.command.request);
+    simgrid_list_request(reader, send.command.request);
     line->entry = wait;
     return emit(line, error);
 }
@@ -416,6 +340,12 @@ static bool refuse_vague(line_t *line, GError **error)
                   line->words[-1]);
 }
 
+static bool refuse_file(line_t *line G_GNUC_UNUSED, GError **error)
+{
+    return refuse(error,
+                  "SMPI's traces leave out the files that MPI-IO needs: record the program with `rmasim run --record`");
+}
+
 typedef struct {
     const char *name;
     bool (*read)(line_t *line, GError **error);
@@ -450,6 +380,8 @@ static const form_t forms[] = {
     {"comm_size", read_nothing, 0, 0, 0, 0, MANY, 0, ""},
     {"comm_split", read_nothing, 0, 0, 0, 0, MANY, 0, ""},
     {"comm_dup", read_nothing, 0, 0, 0, 0, MANY, 0, ""},
+    {"IO", refuse_file, 0, 0, 0, 0, MANY, 0, ""},
+    {"isendRecv", refuse_vague, 0, 0, 0, 0, MANY, 0, ""},
     {"waitAny", refuse_vague, 0, 0, 0, 0, MANY, 0, ""},
     {"testany", refuse_vague, 0, 0, 0, 0, MANY, 0, ""},
     {"testall", refuse_vague, 0, 0, 0, 0, MANY, 0, ""},
@@ -487,6 +419,9 @@ bool simgrid_parse_line(reader_t *reader, GError **error)
     line_t line = {reader, words + 1, (int)reader->words->len - 1, entry_of(form->kind),
                    form->twin && *words[0] == 'i'};
     line.entry.command.call = line.has_request ? form->twin : form->call;
+    /* Up to SimGrid 3.30, a test has no arguments. */
+    if (form->kind == ENTRY_TEST && line.count == 0 && reader->is_simgrid)
+        return refuse_vague(&line, error);
     int listed = form->lists * reader->trace->ranks;
     if (line.count < form->least + listed || line.count > form->most + listed)
         return refuse(error, "expected: %s %s%s", words[0], form->usage,

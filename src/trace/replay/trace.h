@@ -14,6 +14,10 @@ trace_t *trace_open(const char *path, GError **error);
 void trace_free(trace_t *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace_t, trace_free)
 
+/* SimGrid's format may not say which requests a waitall is for. If the guess leads to a deadlock, try the other. */
+bool trace_has_guessed(const trace_t *trace);
+trace_t *trace_open_with_other_guess(const char *path, GError **error);
+
 int trace_ranks(const trace_t *trace);
 
 /* For one job, whose setup must have its profile and topology. The source lasts as long as the trace.

@@ -14,7 +14,7 @@ librmasim_a_SOURCES =
 librmasim_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 librmasim_a_SHORTNAME = lib
 LDADD = librmasim.a $(GLIB_LIBS) $(XML_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DW_LIBS) \
-	$(GSL_LIBS) $(OTF2_LIBS) $(SANITIZER_LIBS) -ldl -lm
+	$(GSL_LIBS) $(OTF2_LIBS) $(SANITIZER_LIBS) -lstdc++ -ldl -lm
 
 # Sources that are compiled into the rank's library as well.
 command_sources =
@@ -29,6 +29,7 @@ EXTRA_DIST = .clang-format .clang-tidy docs examples tools
 
 include src/base/Makefile.mk
 include src/command/Makefile.mk
+include src/stack/Makefile.mk
 include src/rank/Makefile.mk
 include src/profile/Makefile.mk
 include src/platform/Makefile.mk
@@ -38,6 +39,7 @@ include src/storage/Makefile.mk
 include src/engine/Makefile.mk
 include src/rma/Makefile.mk
 include src/computation/Makefile.mk
+include src/sites/Makefile.mk
 include src/carrier/Makefile.mk
 include src/live/Makefile.mk
 include src/trace/Makefile.mk

@@ -37,7 +37,8 @@ until_failure = $(AWK) '{ print } /^not ok/ { failed = 1 } /^. finished/ { finis
 check-applications: all
 	$(srcdir)/tools/install-packages nwchem-mpich libcoarrays-mpich-dev libarmci-mpi-dev \
 	    libhdf5-mpich-dev hdf5-tools nwchem-openmpi libcoarrays-openmpi-dev libhdf5-openmpi-dev python3-mpi4py \
-	    python3-numpy
+	    python3-numpy libglobalarrays-dev
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/applications/call_paths.sh | $(until_failure)
 	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/applications/applications.sh | $(until_failure)
 
 # It needs two cores, and a quiet machine helps.

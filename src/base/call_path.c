@@ -13,10 +13,28 @@ const frame_t *call_path_user(const call_path_t *path)
     return NULL;
 }
 
+/* A PMPI tool's wrappers, and those that Cython writes, say no more than the call does. */
+static bool is_wrapper(const char *function)
+{
+    return g_str_has_prefix(function, "MPI_") || g_str_has_prefix(function, "PMPI_") ||
+           g_str_has_prefix(function, "__pyx_");
+}
+
 const char *call_path_beneath(const call_path_t *path)
 {
-    const frame_t *user = call_path_user(path);
-    return user && user > path->frames ? user[-1].function : NULL;
+    const frame_t *frame = call_path_user(path);
+    while (frame && frame > path->frames)
+        if ((--frame)->function && !is_wrapper(frame->function))
+            return frame->function;
+    return NULL;
+}
+
+const char *call_path_place(const call_path_t *path)
+{
+    const frame_t *frame = call_path_user(path);
+    for (int i = 0; path && !frame && i < path->count; i++)
+        frame = path->frames[i].source ? &path->frames[i] : NULL;
+    return path ? frame_place(frame ? frame : path->frames) : NULL;
 }
 
 const char *frame_place(const frame_t *frame)

@@ -21,9 +21,12 @@ typedef struct {
 /* The innermost of the user's frames, on which the cost lands. NULL if there is none, or no path. */
 const frame_t *call_path_user(const call_path_t *path);
 
-/* The library's function that this frame has called, such as "ARMCI_Barrier". NULL if it has called MPI itself, or if
- * that function has no name. */
+/* The outermost of the libraries' named functions beneath that frame, such as "ARMCI_Barrier". NULL if there is none.
+ */
 const char *call_path_beneath(const call_path_t *path);
+
+/* What names the site: that frame's place, or without one the innermost source line or address. NULL for no path. */
+const char *call_path_place(const call_path_t *path);
 
 /* The frame's source, or else its address, or NULL. */
 const char *frame_place(const frame_t *frame);

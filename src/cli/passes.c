@@ -69,7 +69,7 @@ static bool prepare(passes_t *passes, GError **error)
     carrier_t *carrier = carriers_new(setup->ranks, error);
     if (!carrier)
         return false;
-    passes->live = live_new(setup, carrier, passes->request->exact, &passes->measuring);
+    passes->live = live_new(setup, carrier, passes->request->exact, &passes->measuring, passes->request->patterns);
     live_source(passes->live)->is_lenient = passes->request->is_lenient;
     return simulation_prepare(passes->simulation, live_source(passes->live), false, error);
 }
@@ -123,6 +123,7 @@ int passes_run(const options_t *options, const run_request_t *request)
         if (!(left > 1 ? run_backstage(&passes, &error) : run(&passes, &late_failure, &error)))
             return simulation_fail(passes.simulation, error);
     }
+    code_patterns_warn(request->patterns);
     /* One output that fails does not cost the others. */
     int status = EXIT_SUCCESS;
     if (options->keep_computation && !kept_write(passes.measuring.kept, options->keep_computation, &error))

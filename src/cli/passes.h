@@ -4,6 +4,7 @@
 
 #include "carrier/carrier.h"
 #include "cli/options.h"
+#include "sites/ownership.h"
 
 typedef struct {
     program_t program;
@@ -11,6 +12,7 @@ typedef struct {
     bool exact;
     int passes;
     bool is_lenient;
+    code_patterns_t *patterns;
 } run_request_t;
 
 /* Prints any error, and returns the exit status. */

@@ -1,5 +1,6 @@
 #include "base/output.h"
 #include "cli/cli.h"
+#include "cli/code_options.h"
 #include "trace/format/part.h"
 #include "trace/record/merge.h"
 
@@ -85,16 +86,18 @@ static bool run_command(char **command, char **environment, int *status_p, GErro
     return !interruption && (!failure || refuse(error, "cannot run %s: %s", command[0], g_strerror(failure)));
 }
 
-static merge_outcome_t merge(const char *folder, const char *output, GError **error)
+static merge_outcome_t merge(const char *folder, const char *output, code_patterns_t *patterns, GError **error)
 {
     int ranks;
-    merge_outcome_t outcome = merge_parts(folder, output, &ranks, error);
-    if (outcome == MERGE_DONE)
-        fprintf(stderr, "rmasim: wrote %s, a trace of %d rank%s\n", output, ranks, ranks == 1 ? "" : "s");
+    merge_outcome_t outcome = merge_parts(folder, output, patterns, &ranks, error);
+    if (outcome != MERGE_DONE)
+        return outcome;
+    code_patterns_warn(patterns);
+    fprintf(stderr, "rmasim: wrote %s, a trace of %d rank%s\n", output, ranks, ranks == 1 ? "" : "s");
     return outcome;
 }
 
-static int record(char **command, const char *mpi, const char *output)
+static int record(char **command, const char *mpi, const char *output, code_patterns_t *patterns)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *recorder = find_recorder(mpi ? mpi : guess_mpi(command[0]), &error);
@@ -107,7 +110,7 @@ static int record(char **command, const char *mpi, const char *output)
     g_auto(GStrv) environment = environment_for(recorder, folder);
     int status = EXIT_SUCCESS;
     bool has_run = run_command(command, environment, &status, &error);
-    bool keeps_parts = has_run && merge(folder, output, &error) == MERGE_NOT_WRITTEN;
+    bool keeps_parts = has_run && merge(folder, output, patterns, &error) == MERGE_NOT_WRITTEN;
     int own_status = error ? cli_fail(error) : EXIT_SUCCESS;
     if (keeps_parts)
         fprintf(stderr, "rmasim: the ranks' parts are kept, for `rmasim record --merge %s -o TRACE`\n", folder);
@@ -144,12 +147,14 @@ int cli_record(int argc G_GNUC_UNUSED, char **argv)
                     "  rmasim record -o halo.trace -- mpirun.mpich -np 2 ./halo\n"
                     "  rmasim record -o halo.trace -- mpirun.openmpi -x LD_PRELOAD -x " PART_VARIABLE " -np 2 ./halo\n"
                     "  rmasim record -o halo.trace.gz --merge parts\n");
+    g_auto(code_patterns_t) patterns = {0};
     cli_add_entries(context, entries);
+    code_options_add(context, &patterns);
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) command = cli_parse(context, argv, &error);
     if (!command || !check_arguments(command, output, parts, &error))
         return cli_fail(error);
     if (!parts)
-        return record(command, mpi, output);
-    return merge(parts, output, &error) == MERGE_DONE ? EXIT_SUCCESS : cli_fail(error);
+        return record(command, mpi, output, &patterns);
+    return merge(parts, output, &patterns, &error) == MERGE_DONE ? EXIT_SUCCESS : cli_fail(error);
 }

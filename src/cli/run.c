@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "carrier/program.h"
 #include "cli/carriers.h"
+#include "cli/code_options.h"
 #include "trace/format/actions.h"
 
 enum { MAX_PASSES = 1000 };
@@ -111,6 +112,8 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) debugger_words = NULL;
     double fold_bytes = 0;
+    g_auto(code_patterns_t) patterns = {0};
+    code_options_add(context, &patterns);
     cli_add_entries(context, entries);
     if (!options_parse(context, argv, &options, &error) || !check_options(&options, &error) ||
         !parse_debugger(debugger, debugged_rank, &options, &debugger_words, &error) ||
@@ -129,7 +132,7 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
                          .library_folder = folder,
                          .debugger = debugger_words,
                          .debugged_rank = MAX(0, debugged_rank)};
-    run_request_t request = {program, (int64_t)fold_bytes, exact, passes, is_lenient};
+    run_request_t request = {program, (int64_t)fold_bytes, exact, passes, is_lenient, .patterns = &patterns};
     return carriers_choose(carrier, &request, argv, &options, &error) ? passes_run(&options, &request)
                                                                       : cli_fail(error);
 }

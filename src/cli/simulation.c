@@ -188,6 +188,9 @@ static guint print_finding(const job_t *job, guint first)
     job_list_ranks(line, ranks);
     if (finding->call != CALL_NONE)
         g_string_append_printf(line, ", %s", call_name(finding->call));
+    const char *beneath = call_path_beneath(source_path(source, finding->site));
+    if (beneath)
+        g_string_append_printf(line, "%s %s", finding->call == CALL_NONE ? ", in" : " in", beneath);
     g_autofree char *location = !site && source->locate ? source->locate(source, finding->rank) : NULL;
     if (site || location)
         g_string_append_printf(line, "%s at %s", site || ranks->len == 1 ? "" : ", the first", site ? site : location);

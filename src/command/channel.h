@@ -6,6 +6,7 @@
 #ifndef RMASIM_COMMAND_CHANNEL_H
 #define RMASIM_COMMAND_CHANNEL_H
 
+#include "command/callers.h"
 #include "command/command.h"
 #include "command/polls.h"
 
@@ -34,6 +35,7 @@ typedef struct {
     shared_span_t fold;    /* those pages */
     shared_span_t samples; /* of rmasim.h, for the ranks alone */
     int64_t epoch_ns;      /* what libc's clocks read at simulated time 0 */
+    verdicts_t verdicts;
     location_t locations[];
 } roster_t;
 

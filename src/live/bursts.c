@@ -72,6 +72,14 @@ void bursts_note_completion(rank_t *rank, const completion_t *completion)
         course_note_envelope(&current_of(rank)->course, completion);
 }
 
+/* Factors may have been fitted to the line of the library that makes the call. */
+static double find_factor(const factors_t *factors, const char *name, unsigned call, const call_path_t *path)
+{
+    g_autofree char *inner = path ? factors_name_place(call, frame_place(path->frames)) : NULL;
+    double factor = factors_at(factors, name);
+    return factor > 0 || !inner ? factor : factors_at(factors, inner);
+}
+
 static place_facts_t place_of(live_t *live, const command_t *command)
 {
     struct bursts *bursts = live->bursts;
@@ -83,8 +91,9 @@ static place_facts_t place_of(live_t *live, const command_t *command)
     place_facts_t *place = &g_array_index(bursts->places, place_facts_t, command->site);
     if (!place->is_known || place->call != command->call) {
         g_autofree char *name = factors_name_place(command->call, sites_name(live->sites, command->site));
-        *place = (place_facts_t){true, command->call, (uint32_t)course_digest(name, strlen(name)),
-                                 factors ? factors_at(factors, name) : 0};
+        *place = (place_facts_t){
+            true, command->call, (uint32_t)course_digest(name, strlen(name)),
+            factors ? find_factor(factors, name, command->call, sites_path(live->sites, command->site)) : 0};
     }
     return *place;
 }

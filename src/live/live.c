@@ -127,7 +127,8 @@ static void locate_ranks(live_t *live, const job_setup_t *setup)
     }
 }
 
-live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const measuring_t *measuring)
+live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const measuring_t *measuring,
+                 code_patterns_t *patterns)
 {
     static const source_memory_t memory = {read_memory,
                                            write_memory,
@@ -154,7 +155,7 @@ live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const
                      .running_freely = g_ptr_array_new(),
                      .ranks = g_new(rank_t, setup->ranks),
                      .carrier = carrier,
-                     .sites = sites_new()};
+                     .sites = sites_new(patterns, &carrier->roster->verdicts)};
     *carrier->roster = (roster_t){.ranks = setup->ranks,
                                   .measures = setup->computes,
                                   .is_raw = measuring->is_raw,

@@ -6,6 +6,7 @@
 #include "computation/factors.h"
 #include "computation/kept.h"
 #include "engine/job.h"
+#include "sites/sites.h"
 
 typedef struct live live_t;
 
@@ -19,7 +20,8 @@ typedef struct {
 } measuring_t;
 
 /* Takes over the carrier. No rank starts yet. An `exact` run takes no shortcuts: see shortcuts.h. */
-live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const measuring_t *measuring);
+live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const measuring_t *measuring,
+                 code_patterns_t *patterns);
 source_t *live_source(live_t *live);
 
 /* `fold_bytes` is as in roster_t. */

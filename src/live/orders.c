@@ -6,7 +6,7 @@
 #include "live/neighbourhood.h"
 #include "live/queue.h"
 
-enum { MAX_SITE_NUMBER = 1 << 16, MAX_WARNINGS = 10 };
+enum { MAX_WARNINGS = 10 };
 
 bool orders_fail(rank_t *rank, GError **error, const char *cause)
 {
@@ -66,11 +66,8 @@ static uint32_t *site_place(rank_t *rank, uint32_t own_number)
 static bool learn_site(rank_t *rank, const order_t *order)
 {
     const command_t *command = &order->command;
-    if (!order->data || command->new_site <= 0 || command->new_site >= MAX_SITE_NUMBER)
-        return false;
-    g_autofree char *path = g_strndup(order->data, command->data_bytes);
-    *site_place(rank, command->new_site) = sites_number(rank->live->sites, path, command->offset);
-    return true;
+    return command->new_site > 0 && command->new_site <= MAX_OWN_SITES &&
+           sites_add(rank->live->sites, order->data, command->data_bytes, site_place(rank, command->new_site));
 }
 
 /* The block lasts until the rank has mapped and unmapped it. */
@@ -86,7 +83,7 @@ static void allocate(rank_t *rank, int64_t bytes, reply_t *reply)
     }
 }
 
-/* Only the first rank's from each site. */
+/* Only the first from each place that calls MPI, however many paths lead to it. */
 static bool warn(rank_t *rank, const order_t *order)
 {
     live_t *live = rank->live;
@@ -94,8 +91,9 @@ static bool warn(rank_t *rank, const order_t *order)
         return false;
     if (!live->warnings)
         live->warnings = g_hash_table_new(NULL, NULL);
+    const call_path_t *path = sites_path(live->sites, order->command.site);
     if (g_hash_table_size(live->warnings) == MAX_WARNINGS ||
-        !g_hash_table_add(live->warnings, GUINT_TO_POINTER(order->command.site)))
+        !g_hash_table_add(live->warnings, path ? (void *)frame_place(path->frames) : NULL))
         return true;
     const char *site = sites_name(live->sites, order->command.site);
     g_autofree char *text = g_utf8_make_valid(order->data, order->command.data_bytes);
@@ -131,7 +129,7 @@ bool orders_keep_house(rank_t *rank, order_t *order, GError **error)
 
 static void note_call(rank_t *rank, command_t *command)
 {
-    command->site = command->site < MAX_SITE_NUMBER ? *site_place(rank, command->site) : 0;
+    command->site = command->site <= MAX_OWN_SITES ? *site_place(rank, command->site) : 0;
     if (command->call) {
         rank->last_call = command->call;
         rank->last_site = command->site;

@@ -2,7 +2,6 @@
 #ifndef RMASIM_LIVE_RANK_H
 #define RMASIM_LIVE_RANK_H
 
-#include "base/sites.h"
 #include "carrier/carrier.h"
 #include "engine/actor.h"
 #include "live/live.h"
@@ -153,7 +152,7 @@ struct live {
     simtime_t doubt, doubted_until;
 
     simtime_t next_survey; /* of starvation.c */
-    GHashTable *warnings;  /* of orders.c: those that are among the caveats, with their sites */
+    GHashTable *warnings;  /* of orders.c: the places of those that are among the caveats */
     struct shortcuts *shortcuts;
     struct bursts *bursts;
 };

@@ -18,7 +18,7 @@ rank_ldflags = -shared -Wl,-Bsymbolic-functions -static-libgcc -Wl,-z,now -Wl,-z
 
 # All but the shims. It is the same for every ABI, and sees no MPI's headers. See runtime/process.c for initfirst.
 ranklib_PROGRAMS += lib/rmasim/libmpi-rmasim.so
-lib_rmasim_libmpi_rmasim_so_SOURCES = $(rank_sources) $(command_sources) src/rank/abi/core.c src/rank/abi/core.h
+lib_rmasim_libmpi_rmasim_so_SOURCES = $(rank_sources) $(command_sources) $(stack_sources) src/rank/abi/core.c src/rank/abi/core.h
 nodist_lib_rmasim_libmpi_rmasim_so_SOURCES = src/rank/mpi/core/impl.h
 lib_rmasim_libmpi_rmasim_so_CPPFLAGS = $(rank_cppflags)
 lib_rmasim_libmpi_rmasim_so_CFLAGS = $(rank_cflags)

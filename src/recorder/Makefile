@@ -7,7 +7,8 @@ OBJECTS = objects
 
 source := $(dir $(lastword $(MAKEFILE_LIST)))..
 names := $(addprefix recorder/,call collectives communicators datatypes files handles messages part requests sleeps \
-	unsupported windows) $(addprefix command/,calls hints outstanding peer_set polls) trace/format/entry
+	unsupported windows) $(addprefix command/,callers calls hints outstanding peer_set polls) \
+	$(addprefix stack/,cfi known python walk) trace/format/entry
 objects := $(names:%=$(OBJECTS)/%.o)
 
 $(OUTPUT): $(objects)

@@ -10,7 +10,8 @@ recorder_sources = src/recorder/call.c src/recorder/collectives.c src/recorder/c
 	src/recorder/datatypes.c src/recorder/handles.c src/recorder/messages.c src/recorder/part.c \
 	src/recorder/recorder.h src/recorder/requests.c src/recorder/sleeps.c src/recorder/unsupported.c \
 	src/recorder/files.c src/recorder/windows.c src/recorder/wrap.h
-recorder_inputs = $(recorder_sources) src/trace/format/entry.c src/trace/format/entry.h src/trace/format/part.h $(command_sources)
+recorder_inputs = $(recorder_sources) src/trace/format/entry.c src/trace/format/entry.h src/trace/format/part.h \
+	$(command_sources) $(stack_sources)
 EXTRA_DIST += $(recorder_sources) src/recorder/Makefile
 CLEANFILES += $(recorders) src/recorder/*/*/*.[od]
 

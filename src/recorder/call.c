@@ -1,10 +1,8 @@
 /* The start and the end of a run and of each call. */
 #include "command/polls.h"
 #include "recorder/wrap.h"
+#include "stack/walk.h"
 
-#include <execinfo.h>
-#include <limits.h>
-#include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,8 +11,6 @@
 
 /* CPU time takes a system call to read, so a gap up to this counts as computation in full. */
 #define SHORT_GAP (50 * SIMTIME_US)
-
-enum { IN_BINDING = -1 };
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
     bool is_inside;
@@ -25,7 +21,8 @@ static struct {
     atomic_bool is_busy;
     const void *thread; /* of the latest call */
     call_t call;
-    uint32_t site;
+    void *return_address;
+    uint32_t site; /* once it has noted something */
     bool has_noted;
     simtime_t entered, left, compute;
     simtime_t sampled, sampled_cpu; /* both clocks at one moment */
@@ -37,6 +34,7 @@ static struct {
 static struct {
     poll_row_t functions;
     entry_t counted;
+    void *return_address; /* of the call that names those */
     simtime_t began;
 } row;
 
@@ -66,44 +64,31 @@ static simtime_t computed_since_call(void)
     return clamp(read_clock(CLOCK_THREAD_CPUTIME_ID, 0) - now.sampled_cpu - (now.left - now.sampled), gap);
 }
 
-/* Returns the site's new number, or IN_BINDING. */
-static intptr_t announce_site(void *return_address)
+static void announce_site(const stack_path_t *path, uint32_t number)
 {
-    static intptr_t count;
-    static char program[PATH_MAX];
-    const char *address = (char *)return_address - 1; /* the return address may belong to the next line */
-    Dl_info info;
-    struct link_map *object;
-    if (!dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) || strstr(object->l_name, "/libmpi") ||
-        strstr(object->l_name, "/libcaf_") || strstr(object->l_name, "/librmasim-record"))
-        return IN_BINDING;
-    if (!*object->l_name && !*program && readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        return IN_BINDING;
     entry_t entry = entry_of(COMMAND_SITE);
-    entry.text = *object->l_name ? object->l_name : program;
-    entry.command.data_bytes = (int64_t)strlen(entry.text);
-    entry.command.offset = (int64_t)((uintptr_t)address - object->l_addr);
-    entry.command.new_site = (int32_t)++count;
+    char *callers = stack_encode(path, &entry.command.data_bytes);
+    if (!callers)
+        out_of_memory();
+    entry.text = callers;
+    entry.command.new_site = (int32_t)number;
     part_write(&entry);
-    return count;
+    free(callers);
 }
 
-static intptr_t look_up_site(void *return_address)
-{
-    static handles_t sites;
-    intptr_t number = (intptr_t)handles_get(&sites, HANDLE_KEY(return_address));
-    if (!number)
-        handles_set(&sites, HANDLE_KEY(return_address), (void *)(number = announce_site(return_address)));
-    return number;
-}
-
+/* Only the merge can tell where a path ends, so this takes the whole stack. */
 static uint32_t find_site(void *return_address)
 {
-    intptr_t number = return_address ? look_up_site(return_address) : 0;
-    void *frames[8];
-    for (int i = 0, depth = number == IN_BINDING ? backtrace(frames, 8) : 0; i < depth && number == IN_BINDING; i++)
-        number = look_up_site(frames[i]);
-    return number == IN_BINDING ? 0 : (uint32_t)number;
+    static handles_t sites;
+    static uintptr_t count;
+    stack_path_t path;
+    stack_walk(&path, return_address, NULL);
+    uintptr_t number = (uintptr_t)handles_get(&sites, HANDLE_KEY(path.id));
+    if (!number && path.count && count < MAX_OWN_SITES) {
+        handles_set(&sites, HANDLE_KEY(path.id), (void *)(number = ++count));
+        announce_site(&path, number);
+    }
+    return (uint32_t)number;
 }
 
 bool call_is_between(void)
@@ -126,7 +111,7 @@ bool call_enter(call_t call, void *return_address)
     now.entered = call_clock();
     now.compute += computed_since_call();
     now.call = call;
-    now.site = find_site(return_address);
+    now.return_address = return_address;
     now.has_noted = false;
     return true;
 }
@@ -159,7 +144,7 @@ static void write_own(entry_t *entry)
 {
     write_counted();
     entry->command.call = now.call;
-    entry->command.site = now.site;
+    entry->command.site = now.site = now.has_noted ? now.site : find_site(now.return_address);
     entry->command.compute = clamp(now.compute, SIMTIME_LIMIT);
     entry->command.flags |= now.has_noted ? FLAG_CONTINUED : 0;
     part_write(entry);
@@ -187,9 +172,12 @@ void call_note_poll(void)
     command_t *command = &row.counted.command;
     if (!command->poll_calls)
         row.began = now.left;
-    if (!command->poll_calls || now.call != CALL_Wtime)
-        *command = (command_t){COMMAND_POLL, .call = now.call, .site = now.site, .request = NO_REQUEST,
-                               .poll_calls = command->poll_calls};
+    /* The stack is walked only when the call changes, since a slower loop would make fewer polls. */
+    if (!command->poll_calls || (now.call != CALL_Wtime && now.return_address != row.return_address)) {
+        row.return_address = now.return_address;
+        *command = (command_t){COMMAND_POLL, .call = now.call, .site = find_site(now.return_address),
+                               .request = NO_REQUEST, .poll_calls = command->poll_calls};
+    }
     command->poll_calls++;
     now.compute = 0;
 }

@@ -13,6 +13,8 @@ else
 librmasim_a_SOURCES += src/report/otf2/export_absent.c
 endif
 
+librmasim_a_SOURCES += src/report/unnamed.c src/report/unnamed.h
+
 unit_tests += tests/unit/report
 tests_unit_report_LDADD = $(UNIT_LIBS)
 system_tests += tests/system/page.sh tests/system/reports.sh tests/system/waits.sh

@@ -1,6 +1,7 @@
 #include "report/assumptions.h"
 
 #include "report/costs.h"
+#include "report/unnamed.h"
 
 static char *describe_computation(const report_request_t *request, const measured_t *measured)
 {
@@ -52,6 +53,7 @@ GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tall
         g_ptr_array_add(list, describe_computation(request, measured));
     if (request->factors)
         g_ptr_array_add(list, g_strdup_printf("Computation is scaled by the factors in %s.", request->factors));
+    unnamed_explain(tally, list);
     return list;
 }
 

@@ -6,6 +6,8 @@
 enum { CULPRIT_SLOTS = 257 };
 /* Further lines and names go unnamed. No program has as many, but a generated trace might. */
 enum { MAX_TEXTS = 1 << 14 };
+/* Further sites at a line count as one, without a path. */
+enum { MAX_SITES_WITH_PATHS = 50000 };
 enum { CACHE_SLOTS = 1024 };
 
 /* Ranks that share a slot vote for it with their time, as in Misra and Gries's count of frequent items. */
@@ -185,10 +187,12 @@ static site_t *look_up(ledger_t *ledger, const record_t *record)
     const command_t *command = &record->order->command;
     site_key_t key = {source_of(ledger, command), follow_window(ledger, record), command->call,
                       source_path(ledger->source, command->site)};
+    const frame_t *user = key.source ? call_path_user(key.path) : NULL;
+    if (!key.source || (ledger->all->len >= MAX_SITES_WITH_PATHS && !g_hash_table_contains(ledger->site_of, &key)))
+        key.path = NULL;
     site_t *site = g_hash_table_lookup(ledger->site_of, &key);
     if (!site) {
         site = g_new(site_t, 1);
-        const frame_t *user = call_path_user(key.path);
         *site = (site_t){command->call, key.source, user ? user->function : NULL,
                          key.path,      key.detail, .index = (int)ledger->all->len};
         g_ptr_array_add(ledger->all, site);

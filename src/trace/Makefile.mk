@@ -2,6 +2,7 @@ librmasim_a_SOURCES += src/trace/format/actions.c src/trace/format/actions.h src
 	src/trace/format/entry.c src/trace/format/entry.h src/trace/format/names.c src/trace/format/names.h \
 	src/trace/format/part.h src/trace/format/print.c src/trace/format/print.h \
 	src/trace/format/spool.c src/trace/format/spool.h
+librmasim_a_SOURCES += src/trace/format/paths.c src/trace/format/paths.h
 librmasim_a_SOURCES += src/trace/replay/control_flow.c src/trace/replay/load.c src/trace/replay/parse.c \
 	src/trace/replay/player.c src/trace/replay/reader.h src/trace/replay/simgrid.c src/trace/replay/trace.h
 librmasim_a_SOURCES += src/trace/record/capture.c src/trace/record/capture.h src/trace/record/condenser.c \

@@ -4,6 +4,8 @@
 . "$(dirname "$0")/../system/lib.sh"
 # shellcheck source=tests/system/abi_lib.sh
 . "$SOURCE_DIR/tests/system/abi_lib.sh"
+# shellcheck source=tests/system/call_paths_lib.sh
+. "$SOURCE_DIR/tests/system/call_paths_lib.sh"
 here=$SOURCE_DIR/tests/applications
 
 mpif90.mpich -O2 -fcoarray=lib "$here/coarrays.f90" -o coarrays -lcaf_mpich || exit 1
@@ -76,6 +78,8 @@ if conda "$mpich" 'mpich>=5' mpi4py petsc4py gfortran; then
         check "mpi4py gives right results, $ppn a host" prints '^ok 8$' \
             rmasim run -np 8 --ppn "$ppn" "$mpich/bin/python" "$here/windows.py"
     done
+    check "conda-forge's Python has its top cost at the user's line" \
+        top_cost_is_at "$(marked "$here/many_gets.py" costly)" read "$mpich/bin/python" "$here/many_gets.py"
     check "PETSc solves a problem through windows" uses_windows "$mpich/bin/python" "$here/poisson.py" -sf_type window
     bindings_work MPICH env PATH="$mpich/bin:$PATH" mpif90
     MPICH_CXX=c++ "$mpich/bin/mpicxx" "$SOURCE_DIR/tests/programs/cxx.cpp" -o cxx -Wl,-rpath,"$mpich/lib" || exit 1

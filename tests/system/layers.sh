@@ -19,7 +19,7 @@ carrier
 rma
 engine
 network host storage
-platform profile computation
+platform profile computation sites
 command
 base
 uses config.h
@@ -35,13 +35,16 @@ rank/mpi/comm
 rank/mpi/datatype
 rank/mpi/core rank/libc rank/fibers
 rank/runtime
-uses command base/simtime.h config.h rank/include
+uses stack command base/simtime.h config.h rank/include
 
 rank/include
 uses mpi.h
 
+stack
+uses command
+
 recorder
-uses command base/simtime.h trace/format/entry.h trace/format/part.h mpi.h
+uses stack command base/simtime.h trace/format/entry.h trace/format/part.h mpi.h
 END
 
 # violations FOLDER: prints each include that breaks the order, and each folder that has no place in it.

@@ -1,72 +1,21 @@
 #include "rank/runtime/sites.h"
 
 #include "rank/runtime/heap.h"
-#include "rank/runtime/modules.h"
 #include "rank/runtime/state.h"
 
-#include <limits.h>
-#include <link.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-#include <unwind.h>
 
-/* Past MAX_SITES, further sites stay unknown. */
-enum { MAX_SITES = 30000, IN_BINDING = UINT16_MAX };
-
-typedef struct {
-    uintptr_t address, base;
-    const char *path;
-} module_t;
-
-static int holds_address(struct dl_phdr_info *object, size_t size, void *argument)
+static site_t *slot_of(uint64_t id)
 {
-    (void)size;
-    module_t *module = argument;
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD && module->address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
-            module->base = object->dlpi_addr;
-            module->path = object->dlpi_name;
-            return 1;
-        }
+    sites_t *sites = &runtime->sites;
+    if (!sites->slots) {
+        sites->slots = sites->first_slots;
+        sites->slot_count = FIRST_SITE_SLOTS;
     }
-    return 0;
-}
-
-static bool is_binding(const char *path)
-{
-    return module_is_binding(path) || strstr(path, "/libcaf_");
-}
-
-static uint16_t announce(uintptr_t address, uint16_t number)
-{
-    /* A return address may belong to the next line already. */
-    module_t module = {.address = address - 1};
-    if (!dl_iterate_phdr(holds_address, &module))
-        return 0;
-    if (is_binding(module.path))
-        return IN_BINDING;
-    /* It is the same for all ranks of a process. */
-    static char program[PATH_MAX];
-    if (!*module.path && !*program && readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        return 0;
-    const char *path = *module.path ? module.path : program;
-    command_t command = runtime_command(COMMAND_SITE);
-    command.new_site = number;
-    command.offset = (int64_t)(module.address - module.base);
-    command.data_bytes = (int64_t)strlen(path);
-    queue_send(&command, NULL, path);
-    return number;
-}
-
-static site_t *slot_of(uintptr_t address)
-{
-    site_t *slots = runtime->sites.slots;
-    size_t slot = address * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    while (slots[slot &= runtime->sites.slot_count - 1].address && slots[slot].address != address)
+    size_t slot = id * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    while (sites->slots[slot &= sites->slot_count - 1].number && sites->slots[slot].id != id)
         slot++;
-    return &slots[slot];
+    return &sites->slots[slot];
 }
 
 static void grow(sites_t *sites)
@@ -76,40 +25,52 @@ static void grow(sites_t *sites)
     sites->slot_count *= 2;
     sites->slots = heap_zeroed(sites->slot_count, sizeof *old);
     for (size_t i = 0; i < old_count; i++)
-        if (old[i].address)
-            *slot_of(old[i].address) = old[i];
+        if (old[i].number)
+            *slot_of(old[i].id) = old[i];
     if (old != sites->first_slots)
         free(old);
 }
 
-static uint16_t look_up(uintptr_t address)
+static void announce(const stack_path_t *path, uint32_t number)
+{
+    command_t command = runtime_command(COMMAND_SITE);
+    command.new_site = (int32_t)number;
+    char *callers = stack_encode(path, &command.data_bytes);
+    if (!callers)
+        heap_exhausted();
+    queue_send(&command, NULL, callers);
+    free(callers);
+}
+
+void sites_find_path(stack_path_t *path, void *return_address)
+{
+    stack_walk(path, return_address, &runtime->roster->verdicts);
+}
+
+uint32_t sites_number_path(const stack_path_t *path)
 {
     sites_t *sites = &runtime->sites;
-    if (!sites->slots) {
-        sites->slots = sites->first_slots;
-        sites->slot_count = FIRST_SITE_SLOTS;
-    }
-    site_t *site = slot_of(address);
-    if (site->address || !address || sites->count == MAX_SITES)
+    site_t *site = slot_of(path->id);
+    if (site->number || !path->count || sites->count == MAX_OWN_SITES)
         return site->number;
-    uint16_t number = announce(address, ++sites->count);
-    *site = (site_t){address, number};
+    uint32_t number = ++sites->count;
+    *site = (site_t){path->id, number};
     if (sites->count > sites->slot_count / 2)
         grow(sites);
+    announce(path, number);
     return number;
 }
 
-static _Unwind_Reason_Code leave_bindings(struct _Unwind_Context *frame, void *number_p)
+/* Apart, so that a call straight from the user's code touches no more of the stack. */
+__attribute__((noinline)) static uint32_t walk_to_site(void *return_address)
 {
-    uint16_t *number = number_p;
-    *number = look_up(_Unwind_GetIP(frame));
-    return *number == IN_BINDING ? _URC_NO_REASON : _URC_END_OF_STACK;
+    stack_path_t path;
+    sites_find_path(&path, return_address);
+    return sites_number_path(&path);
 }
 
 uint32_t sites_number(void *return_address)
 {
-    uint16_t number = look_up((uintptr_t)return_address);
-    if (number == IN_BINDING)
-        _Unwind_Backtrace(leave_bindings, &number);
-    return number == IN_BINDING ? 0 : number;
+    uint32_t number = slot_of((uintptr_t)return_address)->number;
+    return number ? number : walk_to_site(return_address);
 }

@@ -36,7 +36,7 @@ typedef struct {
     int64_t followed_since_ns; /* real time, or 0 */
     simtime_t carried;         /* computation too short for a timer */
     unsigned call;
-    void *return_address;
+    const stack_path_t *path; /* of that call, while it has arrived */
     reply_t reply;
     pthread_cond_t wake;
 } thread_t;

@@ -21,7 +21,7 @@ void thread_time_start(thread_t *thread, int64_t ns, uint32_t flags)
     command.flags = flags;
     if (thread->phase == ARRIVED) {
         command.call = thread->call;
-        command.site = sites_number(thread->return_address);
+        command.site = thread->path ? sites_number_path(thread->path) : 0;
         command.flags |= FLAG_CONTINUED;
     }
     thread_time_ask(command);

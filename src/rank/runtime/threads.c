@@ -191,9 +191,12 @@ simtime_t threads_enter(unsigned call, void *return_address)
     self->sleeps = self->runs_free = false;
     self->alarm = 0;
     self->call = call;
-    self->return_address = return_address;
+    stack_path_t path;
+    sites_find_path(&path, return_address);
+    self->path = &path;
     threads->is_settled = is_in_long_row();
     await_turn(ARRIVED);
+    self->path = NULL;
     simtime_t carried = self->carried;
     self->carried = 0;
     return carried;

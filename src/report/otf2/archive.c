@@ -94,9 +94,19 @@ static void define_regions(definer_t *definer)
         OTF2_GlobalDefWriter_WriteRegion(definer->writer, i, name, name, empty, role_of(call), OTF2_PARADIGM_MPI,
                                          OTF2_REGION_FLAG_NONE, mpi, 0, 0);
     }
-    OTF2_StringRef site = define_string(definer, "site");
-    OTF2_GlobalDefWriter_WriteAttribute(definer->writer, SITE_ATTRIBUTE, site,
-                                        define_string(definer, "Where the program made the call"), OTF2_TYPE_STRING);
+}
+
+static void define_attributes(definer_t *definer)
+{
+    static const char *const texts[ATTRIBUTE_COUNT][2] = {
+        [SITE_ATTRIBUTE] = {"site", "Where the program made the call"},
+        [FUNCTION_ATTRIBUTE] = {"function", "The program's function that has this line"},
+        [PATH_ATTRIBUTE] = {"path", "The frames that led to the call, innermost first"}};
+    for (int i = 0; i < ATTRIBUTE_COUNT; i++) {
+        OTF2_StringRef name = define_string(definer, texts[i][0]);
+        OTF2_GlobalDefWriter_WriteAttribute(definer->writer, i, name, define_string(definer, texts[i][1]),
+                                            OTF2_TYPE_STRING);
+    }
 }
 
 static void define_communication(definer_t *definer)
@@ -156,6 +166,7 @@ static void define_all(export_t *exporter, OTF2_Archive *archive, const uint64_t
     OTF2_GlobalDefWriter_WriteClockProperties(definer.writer, SIMTIME_SECOND, 0, exporter->job->events->now + 1,
                                               OTF2_UNDEFINED_TIMESTAMP);
     define_regions(&definer);
+    define_attributes(&definer);
     define_locations(&definer, event_counts);
     define_communication(&definer);
     define_files(&definer);

@@ -354,10 +354,33 @@ static void leave_call(location_t *location)
     location->in_call = false;
 }
 
+static void add_attribute(location_t *location, OTF2_AttributeRef attribute, const char *text)
+{
+    if (text)
+        OTF2_AttributeList_AddStringRef(location->attributes, attribute, export_string(location->exporter, text));
+}
+
+static void describe_site(location_t *location, unsigned site)
+{
+    source_t *source = location->exporter->job->setup.source;
+    const call_path_t *path = source_path(source, site);
+    const frame_t *user = call_path_user(path);
+    g_autoptr(GString) frames = path && path->count > 1 ? g_string_new(NULL) : NULL;
+    for (int i = 0; frames && i < path->count; i++) {
+        const frame_t *frame = &path->frames[i];
+        g_string_append(frames, i ? " < " : "");
+        if (frame->function && frame->source)
+            g_string_append(g_string_append(frames, frame->function), " at ");
+        g_string_append(frames, frame_place(frame));
+    }
+    add_attribute(location, SITE_ATTRIBUTE, source->site_name ? source->site_name(source, site) : NULL);
+    add_attribute(location, FUNCTION_ATTRIBUTE, user ? user->function : NULL);
+    add_attribute(location, PATH_ATTRIBUTE, frames ? frames->str : NULL);
+}
+
 static void enter_call(location_t *location, const entry_t *entry)
 {
     const command_t *command = &entry->command;
-    source_t *source = location->exporter->job->setup.source;
     if (!(command->flags & FLAG_CONTINUED))
         leave_call(location);
     location->began = entry->began;
@@ -366,9 +389,7 @@ static void enter_call(location_t *location, const entry_t *entry)
                  command->kind == COMMAND_FILE_OPEN || command->kind == COMMAND_FILE_CLOSE;
     if (location->in_call || !shows || command->call == CALL_NONE)
         return;
-    const char *site = source->site_name ? source->site_name(source, command->site) : NULL;
-    if (site)
-        OTF2_AttributeList_AddStringRef(location->attributes, SITE_ATTRIBUTE, export_string(location->exporter, site));
+    describe_site(location, command->site);
     location->call = catalog_number(&location->exporter->calls, &(call_t){command->call}, sizeof(call_t));
     location->in_call = true;
     OTF2_EvtWriter_Enter(location->writer, location->attributes, location->began, location->call);

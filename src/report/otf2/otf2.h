@@ -52,7 +52,7 @@ struct exporter {
     GArray *comm_groups, *windows, *files;
 };
 
-enum { SITE_ATTRIBUTE };
+enum { SITE_ATTRIBUTE, FUNCTION_ATTRIBUTE, PATH_ATTRIBUTE, ATTRIBUTE_COUNT };
 
 static inline uint32_t export_string(export_t *exporter, const char *text)
 {

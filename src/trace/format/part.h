@@ -29,7 +29,7 @@ static inline uint64_t part_mix(uint64_t edition, const char *name)
 /* Entries hold numbers that change between releases, so the head says which it uses. */
 static inline part_head_t part_head(int rank, int ranks)
 {
-    const uint64_t layout = 2; /* raise it when flags or the encoding change */
+    const uint64_t layout = 3; /* raise it when flags or the encoding change */
     part_head_t head = {"rmasim-part", layout << 24 | ENTRY_KIND_COUNT << 16 | ELEMENT_COUNT << 8 | REDUCE_COUNT, rank,
                         ranks};
     for (int kind = 0; kind < COMMAND_KIND_COUNT; kind++)

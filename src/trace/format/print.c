@@ -190,7 +190,7 @@ void print_caveat(GString *text, const char *sentence)
     g_string_append_c(text, '\n');
 }
 
-void print_entry(GString *text, int rank, const entry_t *entry, const char *site)
+bool print_entry(GString *text, int rank, const entry_t *entry, const char *site)
 {
     const command_t *command = &entry->command;
     if (command->compute) {
@@ -204,7 +204,7 @@ void print_entry(GString *text, int rank, const entry_t *entry, const char *site
     }
     const action_t *action = action_for(command);
     if (!action || command->kind == COMMAND_COMPUTE || (command->kind == COMMAND_WAIT && !command->list_count))
-        return;
+        return false;
 
     add_number(text, rank);
     g_string_append(g_string_append_c(text, ' '), action->name);
@@ -224,4 +224,5 @@ void print_entry(GString *text, int rank, const entry_t *entry, const char *site
     if (site)
         add_word(g_string_append(text, " at="), site);
     g_string_append_c(text, '\n');
+    return true;
 }

@@ -9,7 +9,8 @@
 void print_header(GString *text, int version, int ranks);
 void print_caveat(GString *text, const char *sentence);
 
-/* Its computation, if any, and then its own line, if traces have one. `site` may be NULL. */
-void print_entry(GString *text, int rank, const entry_t *entry, const char *site);
+/* Its computation, if any, and then its own line, if traces have one. `site` may be NULL. Returns whether it
+ * has a line. */
+bool print_entry(GString *text, int rank, const entry_t *entry, const char *site);
 
 #endif

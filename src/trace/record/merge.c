@@ -1,7 +1,7 @@
 #include "trace/record/merge.h"
 
 #include "base/lines.h"
-#include "base/sites.h"
+#include "sites/sites.h"
 #include "trace/format/part.h"
 #include "trace/record/recording.h"
 #include "trace/replay/trace.h"
@@ -29,6 +29,11 @@ typedef struct {
 static const char *site_name(source_t *source, unsigned site)
 {
     return sites_name(((merge_t *)source)->sites, site);
+}
+
+static const call_path_t *site_path(source_t *source, unsigned site)
+{
+    return sites_path(((merge_t *)source)->sites, site);
 }
 
 static bool read_head(merge_t *merge, FILE *file, GError **error)
@@ -66,13 +71,15 @@ static bool take_entry(merge_t *merge, entry_t *entry, GError **error)
     command_t *command = &entry->command;
     if (!is_sound(merge, entry))
         return refuse(error, "the file is damaged");
-    if (command->kind == COMMAND_SITE || command->kind == ENTRY_GAVE_UP) {
-        g_autofree char *text = g_strndup(entry->text, command->data_bytes);
-        if (command->kind == ENTRY_GAVE_UP)
-            return refuse(error, "rank %d cannot be recorded: %s", merge->rank, text);
-        unsigned number = sites_number(merge->sites, text, command->offset);
+    if (command->kind == ENTRY_GAVE_UP) {
+        g_autofree char *cause = g_strndup(entry->text, command->data_bytes);
+        return refuse(error, "rank %d cannot be recorded: %s", merge->rank, cause);
+    }
+    if (command->kind == COMMAND_SITE) {
+        unsigned number;
+        bool is_whole = sites_add(merge->sites, entry->text, command->data_bytes, &number);
         g_array_append_val(merge->site_numbers, number);
-        return true;
+        return is_whole || refuse(error, "the file is damaged");
     }
     command->site = g_array_index(merge->site_numbers, unsigned, command->site);
     merge->is_whole = command->kind == COMMAND_FINALIZE;
@@ -120,11 +127,12 @@ static bool read_part(merge_t *merge, const char *folder, GError **error)
     return false;
 }
 
-merge_outcome_t merge_parts(const char *folder, const char *path, int *ranks_p, GError **error)
+merge_outcome_t merge_parts(const char *folder, const char *path, code_patterns_t *patterns, int *ranks_p,
+                            GError **error)
 {
     g_autofree char *clash = g_strdup_printf(PART_CLASH, folder);
-    merge_t merge = {.source.site_name = site_name,
-                     .sites = sites_new(),
+    merge_t merge = {.source = {.site_name = site_name, .site_path = site_path},
+                     .sites = sites_new(patterns, NULL),
                      .ranks = 1,
                      .site_numbers = g_array_new(FALSE, TRUE, sizeof(unsigned))};
     bool whole =

@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "engine/region.h"
 #include "trace/format/actions.h"
+#include "trace/format/paths.h"
 #include "trace/format/print.h"
 #include "trace/format/spool.h"
 #include "trace/record/condenser.h"
@@ -54,6 +55,7 @@ typedef struct {
     source_t *origin;
     crop_t *crop; /* NULL without a region */
     condenser_t *condenser;
+    path_labels_t *labels;
     int rank;
     int64_t index;
     simtime_t carried; /* the computation of entries that were left out */
@@ -88,9 +90,11 @@ static bool write_entry(void *context, entry_t *entry, GError **error)
     writer->index++;
     command->compute = MIN(command->compute + writer->carried, SIMTIME_LIMIT);
     writer->carried = stays ? 0 : command->compute;
-    if (stays)
-        print_entry(writer->text, writer->rank, entry,
-                    writer->origin->site_name ? writer->origin->site_name(writer->origin, command->site) : NULL);
+    source_t *origin = writer->origin;
+    const char *name = origin->site_name ? origin->site_name(origin, command->site) : NULL;
+    const call_path_t *path = source_path(origin, command->site);
+    if (stays && print_entry(writer->text, writer->rank, entry, name) && path)
+        path_labels_print(writer->labels, writer->text, path);
     return writer->text->len < TEXT_BYTES || flush_text(writer, error);
 }
 
@@ -134,7 +138,8 @@ static bool write_text(gzFile file, void *argument, GError **error)
 
 bool recording_write(recording_t *recording, const char *path, source_t *origin, GError **error)
 {
-    writer_t writer = {.recording = recording, .origin = origin, .text = g_string_new(NULL)};
+    writer_t writer = {
+        .recording = recording, .origin = origin, .labels = path_labels_new(), .text = g_string_new(NULL)};
     if (recording->opens_region || recording->closes_region) {
         writer.crop = crop_new(recording->opens_region);
         recording_add_caveat(recording, "The trace has only the region that MPI_Pcontrol marks, and the calls outside "
@@ -142,6 +147,7 @@ bool recording_write(recording_t *recording, const char *path, source_t *origin,
     }
     bool done = output_print(path, write_text, &writer, error);
     g_clear_pointer(&writer.crop, crop_free);
+    path_labels_free(writer.labels);
     g_string_free(writer.text, TRUE);
     return done;
 }

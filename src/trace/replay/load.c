@@ -78,6 +78,10 @@ static bool emit(reader_t *reader, entry_t *entry, GError **error)
 
     command->flags &= ~FLAG_WILDCARD;
     command->site = command->site ? command->site : state->site;
+    /* A mark that an edit has left behind counts for nothing. */
+    const names_t *sites = reader->trace->sites;
+    if (reader->marked_site && names_text(sites, reader->marked_site) == names_text(sites, command->site))
+        command->site = reader->marked_site;
     return spool_command(reader, state, entry, error);
 }
 
@@ -143,6 +147,15 @@ static bool starts_with_word(const char *line, const char *word)
 
 static bool read_line(reader_t *reader, char *line, GError **error)
 {
+    char *comment = strchr(line, '#');
+    reader->marked_site = 0;
+    if (comment) {
+        *comment++ = '\0';
+        if (!path_labels_read(reader->labels, comment, reader->trace->sites, &reader->marked_site, error))
+            return false;
+        if (!*g_strchomp(line))
+            return true;
+    }
     if (g_ascii_isdigit(*line) || !starts_with_word(line, "caveat"))
         return read_rank_line(reader, line, error);
     take_word(&line);
@@ -181,6 +194,7 @@ static bool read_header(reader_t *reader, char *line, GError **error)
         return false;
     if (!line || strcmp(take_word(&line), "ranks") != 0)
         return lines_refuse(reader->lines, error, "the version line must be followed by one such as \"ranks 4\"");
+    lines_keep_comments(reader->lines);
     return (parse_integer(line, "the number of ranks", 1, TRACE_MAX_RANKS, &ranks, error) &&
             set_ranks(reader, (int)ranks, error)) ||
            lines_locate(reader->lines, error);
@@ -304,6 +318,7 @@ static void reader_clear(reader_t *reader)
     g_hash_table_unref(reader->calls);
     g_free(reader->known);
     g_clear_pointer(&reader->simgrid.mentions, g_hash_table_unref);
+    path_labels_free(reader->labels);
     g_ptr_array_unref(reader->words);
     g_array_unref(reader->list);
     g_string_free(reader->text, TRUE);
@@ -322,6 +337,7 @@ static trace_t *open_trace(const char *path, bool waitall_takes_newest, GError *
 
     reader_t reader = {.trace = trace,
                        .known = known_lines_new(),
+                       .labels = path_labels_new(),
                        .words = g_ptr_array_new(),
                        .list = g_array_new(FALSE, FALSE, sizeof(int64_t)),
                        .text = g_string_new(NULL),

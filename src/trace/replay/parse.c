@@ -330,8 +330,7 @@ bool parse_field(reader_t *reader, field_t field, char *word, entry_t *entry, GE
         return parse_call(reader, word, command, error);
     default:
         command->site = names_number(reader->trace->sites, unescape(reader, word));
-        return command->site ||
-               refuse(error, "a trace is limited to %d call sites of up to %d bytes", MAX_SITES, MAX_SITE_BYTES);
+        return command->site || names_refuse(error);
     }
 }
 

@@ -23,6 +23,11 @@ static const char *site_name(source_t *source, unsigned site)
     return names_text(((trace_t *)source)->sites, site);
 }
 
+static const call_path_t *site_path(source_t *source, unsigned site)
+{
+    return names_path(((trace_t *)source)->sites, site);
+}
+
 static next_t fail(trace_t *trace, int rank, const char *cause, GError **error)
 {
     g_autofree char *location = locate(&trace->source, rank);
@@ -136,6 +141,7 @@ source_t *trace_source(trace_t *trace, const job_setup_t *setup, bool loops)
     trace->source.prepare = prepare;
     trace->source.locate = locate;
     trace->source.site_name = site_name;
+    trace->source.site_path = site_path;
     trace->flops_per_second = cores_local_speed(setup);
     trace->poll_costs = poll_costs_of(setup->profile);
     trace->iterations = loops ? g_new0(iteration_t, trace->ranks) : NULL;

@@ -5,7 +5,7 @@
 #include "base/lines.h"
 #include "command/polls.h"
 #include "trace/format/actions.h"
-#include "trace/format/names.h"
+#include "trace/format/paths.h"
 #include "trace/format/spool.h"
 #include "trace/replay/known_lines.h"
 #include "trace/replay/trace.h"
@@ -70,6 +70,7 @@ typedef struct {
     bool is_simgrid; /* it has no version line */
     GHashTable *actions, *calls;
     known_lines_t *known;
+    path_labels_t *labels;
     rank_state_t *states;
     unsigned warned; /* of control_flow.c: the signs that it has seen */
     GString *signs;
@@ -88,6 +89,7 @@ typedef struct {
     GPtrArray *words; /* the action, and what follows it */
     GArray *list;     /* of int64_t */
     GString *text;
+    unsigned marked_site; /* by its comment, or 0 */
 } reader_t;
 
 /* The functions below leave the file and line of an error to their caller. */

@@ -4,6 +4,7 @@ librmasim_a_SOURCES += src/cli/calibrate.c src/cli/cli.c src/cli/cli.h src/cli/o
 	src/cli/backstage.c src/cli/backstage.h src/cli/factors.c src/cli/passes.c src/cli/passes.h \
 	src/cli/carriers.c src/cli/carriers.h
 librmasim_a_SOURCES += src/cli/repeats.c src/cli/repeats.h
+librmasim_a_SOURCES += src/cli/blueprint.c src/cli/blueprint.h src/cli/platform_import.c
 
 librmasim_a_SOURCES += src/cli/code_options.h
 bin_PROGRAMS += bin/rmasim

@@ -14,7 +14,7 @@ static const struct {
     {"run", cli_run, "Run an MPI program on a simulated cluster"},
     {"replay", cli_replay, "Replay a trace on a simulated cluster"},
     {"record", cli_record, "Record a trace of a run under a real MPI library"},
-    {"platform", cli_platform, "Write a platform from a few numbers, or check and describe one"},
+    {"platform", cli_platform, "Write a platform from a few numbers or a cluster's own files, or check one"},
     {"sweep", cli_sweep, "Repeat a run or replay over varied values, and compare the times"},
     {"calibrate", cli_calibrate, "Fit a platform and a profile to the output of the OSU or Intel benchmarks"},
     {"factors", cli_factors, "Fit factors that turn this machine's computation into a cluster's"},

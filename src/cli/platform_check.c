@@ -103,8 +103,8 @@ bool cli_platform_check(char **argv, GError **error)
     const GOptionEntry entries[] = {
         {"route", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &routes, "Show the static route between two hosts", "FROM,TO"},
         {"links", 0, 0, G_OPTION_ARG_NONE, &lists_links, "List every link", NULL},
-        {"draw", 0, 0, G_OPTION_ARG_FILENAME, &picture, "Draw it, as .svg, .png, .pdf or .dot", "FILE"},
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings, "Change it first, as for a run", "KEY=VALUE"},
+        {"draw", 0, 0, G_OPTION_ARG_FILENAME, &picture, "Draw the platform, as .svg, .png, .pdf or .dot", "FILE"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings, "Change the platform first, as for a run", "KEY=VALUE"},
         {0}};
     cli_add_entries(context, entries);
     g_auto(GStrv) names = cli_parse(context, argv, error);

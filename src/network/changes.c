@@ -73,7 +73,7 @@ static bool matches_words(const char *pattern, const char *name)
     return matches(pattern, name) || matches(pattern, hyphens) || matches(pattern, underscores);
 }
 
-/* "A to B" is the cable, both ways. So is an id, unless it ends in _UP or _DOWN. */
+/* "A to B" is all cables between the two, both ways. An id is one, both ways unless it ends in _UP or _DOWN. */
 static bool matches_link(const topology_t *topology, const char *pattern, uint32_t number)
 {
     g_autofree char *name = topology_link_name(topology, number);
@@ -85,9 +85,12 @@ static bool matches_link(const topology_t *topology, const char *pattern, uint32
         if (matches(pattern, id))
             return true;
     }
+    char *ending = g_strrstr(name, WIRING_PARALLEL_MARK);
+    if (ending)
+        *ending = '\0';
     g_auto(GStrv) ends = g_strsplit(name, " to ", 2);
     g_autofree char *reversed = ends[1] ? g_strconcat(ends[1], " to ", ends[0], NULL) : NULL;
-    return reversed && matches_words(pattern, reversed);
+    return (ending && matches_words(pattern, name)) || (reversed && matches_words(pattern, reversed));
 }
 
 static bool concerns_link(const changes_t *changes, const change_t *change, uint32_t number, const link_facts_t *link)

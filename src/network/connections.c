@@ -63,7 +63,8 @@ static bool find_path(network_t *network, connection_t *connection, GError **err
         connection->is_local ? platform_host(topology_platform(network->topology), from) : NULL;
     if (!host || host->has_route_to_itself) {
         route_t route;
-        if (!topology_route(network->topology, from, to, &route, error))
+        if (!topology_route(network->topology, network->terminal_of[connection->ends.source],
+                            network->terminal_of[connection->ends.destination], &route, error))
             return false;
         follow_route(network, connection, &route);
     } else if (host->zone->loopback_bandwidth > 0) {

@@ -34,17 +34,22 @@ static void describe_hosts(const topology_t *topology, const changes_t *changes,
 {
     int count, varying = 0;
     const host_t *hosts = topology_hosts(topology, &count);
-    range_t cores = EMPTY_RANGE, speed = EMPTY_RANGE;
+    range_t cores = EMPTY_RANGE, speed = EMPTY_RANGE, ports = EMPTY_RANGE;
     int64_t all_cores = 0;
     for (int i = 0; i < count; i++) {
         all_cores += hosts[i].cores;
         widen(&cores, hosts[i].cores);
+        widen(&ports, topology_ports(topology, i));
         widen(&speed, changes_speed(changes, &hosts[i]));
         varying += topology_speed_series(topology, i) != NULL;
     }
     g_string_append_printf(text, LABEL "%d: %s", "hosts", count, hosts[0].name);
     if (count > 1)
         g_string_append_printf(text, " to %s", hosts[count - 1].name);
+    if (ports.most > 1) {
+        append_range(text, ", with ", ports, UNIT_NONE);
+        g_string_append(text, " ports each");
+    }
     g_string_append_printf(text, "\n" LABEL "%" G_GINT64_FORMAT, "cores", all_cores);
     append_range(text, ": ", cores, UNIT_NONE);
     append_range(text, " a host, at ", speed, UNIT_SPEED);
@@ -70,7 +75,8 @@ static void describe_insides(const topology_t *topology, const changes_t *change
         [HARDWARE_CACHE_SIZE] = {"a cache", ", "},
         [HARDWARE_CACHE_BANDWIDTH] = {NULL, "\n"},
         [HARDWARE_CORE_BANDWIDTH] = {"memory", " a core, "},
-        [HARDWARE_MEMORY_BANDWIDTH] = {NULL, " a host\n"},
+        [HARDWARE_MEMORY_BANDWIDTH] = {NULL, " a host, "},
+        [HARDWARE_SOCKET_BANDWIDTH] = {NULL, " into a socket\n"},
     };
     int count;
     const host_t *hosts = topology_hosts(topology, &count);

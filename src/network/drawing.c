@@ -1,6 +1,8 @@
 /* A platform in Graphviz's language. Where there are many hosts, those of one switch or one zone become one box. */
 #include "network/describe.h"
 
+#include "platform/subnet.h"
+
 #include <math.h>
 
 enum { MOST_HOSTS_SHOWN = 64 };
@@ -53,6 +55,7 @@ static int draw_wiring(const wiring_t *wiring, GString *text)
         [WIRING_FAT_TREE] = "layout=dot, rankdir=BT, ranksep=1.5, splines=line",
         [WIRING_TORUS] = "layout=neato, overlap=scale",
         [WIRING_DRAGONFLY] = "layout=neato, inputscale=72",
+        [WIRING_SUBNET] = "layout=dot, rankdir=BT, ranksep=1.5, splines=line",
     };
     static const char *const colours[] = {"#d9770680", "#6b728080", "#2563eb80"};
     const char **names = (const char **)wiring->names->pdata;
@@ -64,6 +67,10 @@ static int draw_wiring(const wiring_t *wiring, GString *text)
     for (uint32_t way = 0; way < 2 * wiring->cables->len; way += 2) {
         const cable_t *cable = wiring_cable(wiring, way);
         int lower = MIN(cable->ends[0], cable->ends[1]), upper = MAX(cable->ends[0], cable->ends[1]);
+        if (wiring->kind == WIRING_SUBNET && subnet_level(wiring, lower) > subnet_level(wiring, upper)) {
+            upper = lower;
+            lower = MAX(cable->ends[0], cable->ends[1]);
+        }
         box_t *box = has_boxes && lower < wiring->hosts ? &boxes[upper] : NULL;
         if (box)
             *box = (box_t){box->count ? box->first : lower, lower, box->count + 1};

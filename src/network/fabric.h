@@ -88,6 +88,7 @@ struct network {
     topology_t *topology;
     events_t *events;
     int *host_of;
+    int *terminal_of; /* by endpoint: where its routes begin and end; it is `host_of` if no host has two ports */
     changes_t *changes;
     nics_t *nics;               /* by host */
     int *unit_of;               /* by endpoint: the atomics unit that serves it */

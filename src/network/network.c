@@ -22,7 +22,7 @@ static bool check_config(const topology_t *topology, const network_config_t *con
                   wiring ? wiring->description : "neither");
 }
 
-/* The endpoints of a host take its NICs' atomics units in turn. */
+/* The endpoints of a host take its NICs' atomics units in turn, and its ports too. */
 static void add_nics(network_t *network, int endpoints)
 {
     int host_count, units = 0;
@@ -30,11 +30,16 @@ static void add_nics(network_t *network, int endpoints)
     g_autofree int *endpoints_on = g_new0(int, host_count);
     network->nics = g_new0(nics_t, host_count);
     network->unit_of = g_new(int, endpoints);
+    const wiring_t *wiring = topology_platform(network->topology)->wiring;
+    network->terminal_of = network->host_of;
+    if (wiring && wiring_terminal_count(wiring) > host_count)
+        g_ptr_array_add(network->owned, network->terminal_of = g_new(int, endpoints));
     for (int endpoint = 0; endpoint < endpoints; endpoint++) {
-        int host = network->host_of[endpoint];
+        int host = network->host_of[endpoint], ports = topology_ports(network->topology, host);
+        network->terminal_of[endpoint] = topology_terminal(network->topology, host, endpoints_on[host] % ports);
         nics_t *nics = &network->nics[host];
         if (nics->count == 0) {
-            nics->count = changes_nics(network->changes, hosts[host].name);
+            nics->count = changes_nics(network->changes, hosts[host].name) * ports;
             nics->message_gap = time_of((double)network->config.message_gap / nics->count);
             nics->first_unit = units;
             units += nics->count;

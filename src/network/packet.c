@@ -222,8 +222,8 @@ static void choose_route(packet_t *packet)
         .wiring = topology_platform(network->topology)->wiring,
         .bytes = packet->bytes,
     };
-    route_t route = topology_adaptive_route(network->topology, network->host_of[sender->connection.ends.source],
-                                            network->host_of[sender->connection.ends.destination], &view.traffic);
+    route_t route = topology_adaptive_route(network->topology, network->terminal_of[sender->connection.ends.source],
+                                            network->terminal_of[sender->connection.ends.destination], &view.traffic);
     for (int hop = 0; hop < route.count; hop++)
         packet->own_links[hop] = link_find(network, route.links[hop]);
     packet->links = packet->own_links;

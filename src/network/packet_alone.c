@@ -132,8 +132,9 @@ bool packet_send_alone(network_t *network, transfer_t *transfer)
     int from = network->host_of[transfer->ends.source], to = network->host_of[transfer->ends.destination];
     route_t route;
     if (from == to || transfer->bytes > network->config.packet_bytes ||
-        !topology_route(network->topology, from, to, &route, NULL) || route.count == 0 || route.count > INLINE_HOPS ||
-        route.distance)
+        !topology_route(network->topology, network->terminal_of[transfer->ends.source],
+                        network->terminal_of[transfer->ends.destination], &route, NULL) ||
+        route.count == 0 || route.count > INLINE_HOPS || route.distance)
         return false;
     for (int hop = 0; hop < route.count; hop++)
         transfer->links[hop] = link_find(network, route.links[hop]);

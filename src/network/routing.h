@@ -13,6 +13,10 @@ typedef struct {
 
 const platform_t *topology_platform(const topology_t *topology);
 
+/* A route leads between two terminals, which are ports of hosts. That of a host's port 0 has the host's own index. */
+int topology_ports(const topology_t *topology, int host);
+int topology_terminal(const topology_t *topology, int host, int port);
+
 /* A route lasts until the next one is asked for. A host has a route to itself only if the platform says so. */
 bool topology_route(topology_t *topology, int source, int destination, route_t *route_p, GError **error);
 

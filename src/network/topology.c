@@ -8,7 +8,7 @@ struct topology {
     host_t *hosts;
     /* With a wiring. */
     const wiring_t *wiring;
-    int *nodes;             /* by host */
+    int *nodes;             /* by terminal: its number in the wiring */
     uint32_t *ways, *links; /* of the last route */
     /* Without. */
     lookup_t *lookup;
@@ -20,13 +20,18 @@ static topology_t *topology_new(platform_t *platform, GError **error)
     if (!platform)
         return NULL;
     int count = (int)platform->hosts->len;
+    int terminals = platform->wiring ? wiring_terminal_count(platform->wiring) : count;
     g_autoptr(topology_t) topology = g_new(topology_t, 1);
-    *topology = (topology_t){
-        .platform = platform, .hosts = g_new(host_t, count), .wiring = platform->wiring, .nodes = g_new(int, count)};
+    *topology = (topology_t){.platform = platform,
+                             .hosts = g_new(host_t, count),
+                             .wiring = platform->wiring,
+                             .nodes = g_new(int, terminals)};
     for (int i = 0; i < count; i++) {
         topology->hosts[i] = platform_host(platform, i)->host;
         topology->nodes[i] = platform_host(platform, i)->node;
     }
+    for (int i = count; i < terminals; i++)
+        topology->nodes[i] = i;
     if (platform->wiring) {
         topology->ways = g_new(uint32_t, platform->wiring->longest);
         topology->links = g_new(uint32_t, wiring_longest_links(platform->wiring));
@@ -79,6 +84,16 @@ const series_t *topology_speed_series(const topology_t *topology, int host)
 const platform_t *topology_platform(const topology_t *topology)
 {
     return topology->platform;
+}
+
+int topology_ports(const topology_t *topology, int host)
+{
+    return topology->wiring ? wiring_ports(topology->wiring, topology->nodes[host]) : 1;
+}
+
+int topology_terminal(const topology_t *topology, int host, int port)
+{
+    return port ? wiring_terminal(topology->wiring, topology->nodes[host], port) : host;
 }
 
 static inline route_t route_of_ways(topology_t *topology, int count)

@@ -11,12 +11,17 @@ enum {
     MAX_FLOYD_MEMBERS = 512, /* SimGrid takes cubic time to load such a zone */
 };
 
+const blueprint_t blueprint_defaults = {.cores = 1, .speed = 10e9, .bandwidth = 12.5e9, .latency = 300e-9};
+
 typedef struct {
     blueprint_t plan;
     GString *xml;
     char *speed, *bandwidth, *latency, *properties;
+    GPtrArray *notes;
     GError **error;
 } draft_t;
+
+#define note(draft, ...) g_ptr_array_add((draft)->notes, g_strdup_printf(__VA_ARGS__))
 
 static int divide_up(int number, int divisor)
 {
@@ -71,6 +76,31 @@ static bool write_star(draft_t *draft)
     return true;
 }
 
+static bool tapers_evenly(int up, double taper)
+{
+    return fabs(up * taper - round(up * taper)) <= 1e-6;
+}
+
+/* The links up from the smallest leaf of which `leaves` hold the hosts, or `most` if that is no smaller. */
+static int shrink_leaf(int hosts, int leaves, double taper, int most)
+{
+    int up = 1;
+    while (up < most && (!tapers_evenly(up, taper) || round(up * taper) * leaves < hosts))
+        up++;
+    return up;
+}
+
+/* Spines above a single leaf would carry nothing. */
+static bool write_one_leaf(draft_t *draft, int down)
+{
+    blueprint_t *plan = &draft->plan;
+    note(draft,
+         "the hosts fit on one leaf, so the platform is a single switch, and --taper and --levels do nothing: %s",
+         plan->radix ? "lower or leave out --radix" : "raise --hosts");
+    plan->hosts = down;
+    return write_star(draft);
+}
+
 /* Only the leaves taper. Above them half of a switch's ports lead down, and all of those at the top. */
 static bool write_fat_tree(draft_t *draft)
 {
@@ -78,11 +108,21 @@ static bool write_fat_tree(draft_t *draft)
     int radix = plan->radix ? plan->radix : USUAL_RADIX;
     double taper = plan->taper > 0 ? plan->taper : 1;
     int up = (int)(radix / (1 + taper) + 1e-9);
-    while (up > 0 && fabs(up * taper - round(up * taper)) > 1e-6)
+    while (up > 0 && !tapers_evenly(up, taper))
         up--;
     if (up == 0)
         return refuse(draft->error, "a switch of %d ports cannot taper %g:1", radix, taper);
+    /* A tree is meant, so a few hosts get smaller switches: two leaves, or two pods of two. */
+    bool shrinks = !plan->radix && plan->hosts <= round(up * taper);
+    if (shrinks)
+        up = shrink_leaf(plan->hosts, plan->levels == 3 ? 4 : 2, taper, up);
     int down = (int)round(up * taper), leaves = divide_up(plan->hosts, down);
+    if (leaves == 1)
+        return write_one_leaf(draft, down);
+    if (shrinks || up + down < radix)
+        note(draft, "a leaf has %d host%s and %d link%s up, %s", down, down == 1 ? "" : "s", up, up == 1 ? "" : "s",
+             shrinks ? "as all hosts would fit on one leaf of the usual size"
+                     : "the most that its ports give at that taper");
     int levels = plan->levels ? plan->levels : 2 + (leaves > radix);
     int pods = MAX(2, divide_up(leaves, radix / 2)), pod_leaves = divide_up(leaves, pods);
     if ((levels == 2 ? leaves : pods) > radix)
@@ -122,19 +162,25 @@ static void choose_sizes(blueprint_t *plan)
 static bool write_torus(draft_t *draft)
 {
     blueprint_t *plan = &draft->plan;
+    bool is_asked_for_dimensions = plan->dimensions && !plan->sizes[0];
     plan->dimensions = plan->dimensions ? plan->dimensions : USUAL_DIMENSIONS;
     if (!plan->sizes[0])
         choose_sizes(plan);
     g_autoptr(GString) parameters = g_string_new(NULL);
     double hosts = 1;
+    int flat = 0;
     for (int i = 0; i < plan->dimensions; i++) {
         g_string_append_printf(parameters, i ? ",%d" : "%d", plan->sizes[i]);
         hosts *= plan->sizes[i];
+        flat += plan->sizes[i] == 1;
     }
     if (hosts < plan->hosts)
         return refuse(draft->error, "a torus of %s has %.0f hosts, not %d", parameters->str, hosts, plan->hosts);
     if (!check_size(draft, hosts, hosts * plan->dimensions))
         return false;
+    if (is_asked_for_dimensions && flat)
+        note(draft, "the hosts fill only %d of the %d dimensions, as a torus of %s: raise --hosts",
+             plan->dimensions - flat, plan->dimensions, parameters->str);
     plan->hosts = (int)hosts;
     g_string_append_printf(draft->xml, "<!-- %d hosts, each linked to its neighbours. -->\n", plan->hosts);
     write_cluster(draft, "torus", "TORUS", parameters->str);
@@ -161,6 +207,9 @@ static bool size_dragonfly(const draft_t *draft, dragonfly_t *shape)
     if (!routers)
         routers = plan->groups ? divide_up(all_routers, plan->groups) : MIN(2 * hosts, (int)ceil(sqrt(all_routers)));
     int groups = plan->groups ? plan->groups : MAX(2, divide_up(all_routers, routers));
+    /* No group is to be filled by rounding alone. */
+    if ((gint64)(groups - 1) * routers * hosts >= plan->hosts)
+        hosts = divide_up(divide_up(plan->hosts, groups), routers);
 
     int other_groups = divide_up(groups - 1, routers); /* that one router leads to */
     int global_ports = MAX(hosts, other_groups);
@@ -255,6 +304,10 @@ static bool write_dragonfly(draft_t *draft)
         return refuse(draft->error, "a dragonfly of %.0f hosts has %.0f links, and a file of %d MiB holds %.0f", hosts,
                       cables, PLATFORM_MAX_FILE_BYTES >> 20, PLATFORM_MAX_FILE_BYTES / most_bytes_a_cable);
 
+    int filled = divide_up(draft->plan.hosts, shape.routers * shape.hosts);
+    if (filled < shape.groups)
+        note(draft, "the first %d host%s in %d of the %d groups: raise --hosts, or lower --groups or --routers",
+             draft->plan.hosts, draft->plan.hosts == 1 ? " lies" : "s lie", filled, shape.groups);
     draft->plan.hosts = (int)hosts;
     g_string_append_printf(draft->xml,
                            "<!-- %d hosts: %d groups of %d routers with %d hosts each.\n"
@@ -271,21 +324,45 @@ static bool write_dragonfly(draft_t *draft)
     return true;
 }
 
-GString *generate_platform(const blueprint_t *blueprint, int *hosts_p, GError **error)
+bool generate_check_inside(const hardware_t *given, int cores, GPtrArray *notes, GError **error)
+{
+    /* Each is for traffic between two of what its count counts. */
+    static const hardware_property_t needs[][2] = {{HARDWARE_NUMA_LATENCY, HARDWARE_CACHES},
+                                                   {HARDWARE_SOCKET_LATENCY, HARDWARE_NUMA_DOMAINS},
+                                                   {HARDWARE_CROSS_SOCKET_LATENCY, HARDWARE_SOCKETS},
+                                                   {HARDWARE_SOCKET_BANDWIDTH, HARDWARE_SOCKETS}};
+    hardware_t hardware = *given;
+    hardware_complete(&hardware, cores);
+    double caches =
+        hardware.value[HARDWARE_SOCKETS] * hardware.value[HARDWARE_NUMA_DOMAINS] * hardware.value[HARDWARE_CACHES];
+    if (caches > cores)
+        return refuse(error, "--sockets, --numa-domains and --caches divide a host %.0f ways, but --cores is %d",
+                      caches, cores);
+    for (size_t i = 0; i < G_N_ELEMENTS(needs); i++)
+        if (given->is_given[needs[i][0]] && hardware.value[needs[i][1]] == 1)
+            g_ptr_array_add(notes, g_strdup_printf("--%s applies to no two cores while --%s is 1",
+                                                   hardware_rows[needs[i][0]].name, hardware_rows[needs[i][1]].name));
+    return true;
+}
+
+GString *generate_platform(const blueprint_t *blueprint, GPtrArray *notes, GError **error)
 {
     static bool (*const writers[])(draft_t * draft) = {[WIRING_STAR] = write_star,
                                                        [WIRING_FAT_TREE] = write_fat_tree,
                                                        [WIRING_TORUS] = write_torus,
                                                        [WIRING_DRAGONFLY] = write_dragonfly};
-    g_autoptr(GString) xml =
-        g_string_new("<?xml version=\"1.0\"?>\n<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n");
+    g_autoptr(GString) xml = g_string_new(GENERATE_PROLOGUE);
     g_autofree char *speed = units_spell(blueprint->speed, UNIT_SPEED);
     g_autofree char *bandwidth = units_spell(blueprint->bandwidth, UNIT_BANDWIDTH);
     g_autofree char *latency = units_spell(blueprint->latency, UNIT_TIME);
     g_autofree char *properties = spell_properties(&blueprint->hardware);
-    draft_t draft = {*blueprint, xml, speed, bandwidth, latency, properties, error};
-    if (!writers[blueprint->kind](&draft))
+    draft_t draft = {*blueprint, xml, speed, bandwidth, latency, properties, notes, error};
+    if (!generate_check_inside(&blueprint->hardware, blueprint->cores, notes, error) ||
+        !writers[blueprint->kind](&draft))
         return NULL;
-    *hosts_p = draft.plan.hosts;
+    if (blueprint->hosts && draft.plan.hosts != blueprint->hosts)
+        note(&draft, "the platform has %d hosts, which fill the shape", draft.plan.hosts);
+    if (draft.plan.hosts == 1)
+        note(&draft, "one host uses no network, so --bandwidth and --latency do nothing");
     return g_steal_pointer(&xml);
 }

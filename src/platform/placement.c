@@ -1,32 +1,37 @@
 #include "platform/placement.h"
 
 #include "base/lines.h"
-
-#include <string.h>
-
-enum { MAX_HOSTFILE_ENTRIES = 4 * 1024 * 1024 };
+#include "platform/hostfile.h"
 
 /* Room for consecutive ranks on one host. */
 typedef struct {
-    int host, ranks;
+    int host;
+    int ranks; /* 0 until it is known */
+    int lines; /* of a host file that name the host in a row, with no number of ranks */
 } slot_t;
 
-static bool read_slot(const lines_t *lines, char *line, GHashTable *indices, slot_t *slot, GError **error)
+typedef struct {
+    const host_t *hosts;
+    int host_count;
+    directory_t *directory;
+    GArray *slots;
+} booking_t;
+
+static bool add_slot(void *context, const char *name, int ranks, GError **error)
 {
-    gint64 ranks = 0;
-    /* A host's own name may hold a colon. */
-    char *colon = g_hash_table_contains(indices, line) ? NULL : strrchr(line, ':');
-    if (colon) {
-        *colon = '\0';
-        g_strchomp(line);
-        if (!g_ascii_string_to_signed(g_strchug(colon + 1), 10, 1, G_MAXINT, &ranks, NULL))
-            return lines_refuse(lines, error, "'%.64s' is not a number of ranks from 1 up", colon + 1);
-    }
-    void *index;
-    if (!g_hash_table_lookup_extended(indices, line, NULL, &index))
-        return lines_refuse(lines, error, "the platform has no host '%.300s'%s", line,
-                            strpbrk(line, " \t,") ? ": expected HOST or HOST:RANKS, one a line" : "");
-    *slot = (slot_t){GPOINTER_TO_INT(index), (int)ranks};
+    const booking_t *booking = context;
+    int host = directory_find(booking->directory, name);
+    if (host < 0)
+        return refuse(error,
+                      "the platform has no host '%s', only '%s' to '%s'; `rmasim platform import` makes one with a "
+                      "cluster's own names",
+                      name, booking->hosts[0].name, booking->hosts[booking->host_count - 1].name);
+    /* PBS repeats a host for each of its ranks. */
+    slot_t *last = booking->slots->len ? &g_array_index(booking->slots, slot_t, booking->slots->len - 1) : NULL;
+    if (last && last->host == host && last->lines && !ranks)
+        last->lines++;
+    else
+        g_array_append_vals(booking->slots, &(slot_t){host, ranks, !ranks}, 1);
     return true;
 }
 
@@ -35,23 +40,24 @@ static bool read_hostfile(const char *path, const host_t *hosts, int host_count,
     g_autoptr(lines_t) lines = lines_open(path, error);
     if (!lines)
         return false;
-    g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(directory_t) directory = directory_new();
     for (int i = 0; i < host_count; i++)
-        g_hash_table_insert(indices, (char *)hosts[i].name, GINT_TO_POINTER(i));
+        directory_add(directory, hosts[i].name, i);
 
+    hostfile_t file = {
+        .hosts = directory, .visit = add_slot, .context = &(booking_t){hosts, host_count, directory, slots}};
     GError *fault = NULL;
-    for (char *line; (line = lines_next(lines, &fault));) {
-        slot_t slot;
-        if (slots->len == MAX_HOSTFILE_ENTRIES)
-            return lines_refuse(lines, error, "more entries than the limit of %d", MAX_HOSTFILE_ENTRIES);
-        if (!read_slot(lines, line, indices, &slot, error))
-            return false;
-        g_array_append_val(slots, slot);
-    }
+    for (char *line; (line = lines_next(lines, &fault));)
+        if (!hostfile_read_line(&file, line, error))
+            return lines_locate(lines, error);
     if (fault) {
         g_propagate_error(error, fault);
         return false;
     }
+    /* A bare line is one rank, as in smpirun and Hydra, but Open MPI gives it the host's cores. */
+    for (guint i = 0; file.is_of_open_mpi && i < slots->len; i++)
+        if (g_array_index(slots, slot_t, i).lines == 1)
+            g_array_index(slots, slot_t, i).lines = 0;
     return slots->len > 0 || refuse(error, "%s: the file names no host", path);
 }
 
@@ -122,8 +128,7 @@ int *placement_make_beside(const placement_request_t *request, const host_t *hos
     slot_t *slots = &g_array_index(array, slot_t, 0);
     int count = (int)array->len;
     for (int i = 0; i < count; i++) {
-        /* A bare line of a host file is one rank, as in smpirun. */
-        int usual = request->hostfile ? 1 : hosts[slots[i].host].cores;
+        int usual = slots[i].lines ? slots[i].lines : hosts[slots[i].host].cores;
         if (slots[i].ranks == 0)
             slots[i].ranks = request->ranks_per_host ? request->ranks_per_host : usual;
     }

@@ -15,7 +15,8 @@ typedef enum { PLACEMENT_BLOCK, PLACEMENT_ROUND_ROBIN, PLACEMENT_RANDOM } placem
 
 typedef struct {
     int ranks;
-    int ranks_per_host;   /* 0: the cores of the host, or 1 for a line of a host file; HOST:N overrides it */
+    int ranks_per_host; /* 0: the cores of the host, or 1 for a line of a host file; a number in that file overrides it
+                         */
     const char *hostfile; /* NULL: all hosts, in natural order */
     placement_order_t order;
     guint32 seed;

@@ -1,5 +1,8 @@
 #include "platform/reader.h"
 
+#include "base/words.h"
+#include "platform/file_kind.h"
+
 #include <errno.h>
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
@@ -128,8 +131,19 @@ static void on_element(void *context, const xmlChar *name, const xmlChar *prefix
         parser->node->_private = GINT_TO_POINTER(line);
 }
 
+/* Before libxml2 has spent time and memory on them. */
+static bool check_tags(const char *path, const char *text, size_t length, GError **error)
+{
+    size_t tags = 0;
+    for (size_t i = 0; i < length; i++)
+        tags += text[i] == '<';
+    return tags <= PLATFORM_MAX_TAGS || refuse(error, "%s: more tags than the limit of %d", path, PLATFORM_MAX_TAGS);
+}
+
 xmlDoc *reader_parse_document(const char *path, const char *text, size_t length, GError **error)
 {
+    if (!check_tags(path, text, length, error))
+        return NULL;
     parse_t parse = {.path = path};
     xmlParserCtxt *parser = xmlNewParserCtxt();
     parser->_private = &parse;
@@ -168,6 +182,20 @@ static void sort_hosts(platform_t *platform)
     }
 }
 
+/* Replaces the error, if the file is of a kind that a platform can be made from. */
+static void point_to_import(const char *path, file_kind_t kind, GError **error)
+{
+    if (kind == FILE_UNKNOWN || kind == FILE_XML)
+        return;
+    g_autofree char *word = words_quote((char *[]){(char *)path, NULL});
+    g_clear_error(error);
+    if (file_kind_advice(kind))
+        (void)refuse(error, "%s is %s, not a platform: %s", path, file_kind_name(kind), file_kind_advice(kind));
+    else
+        (void)refuse(error, "%s is %s, not a platform: %smake one with `rmasim platform import %s -o cluster.xml`",
+                     path, file_kind_name(kind), kind == FILE_HOSTS ? "give it to --hostfile, or " : "", word);
+}
+
 static bool read_root(platform_t *platform, xmlNode *root, GError **error)
 {
     g_autoptr(GHashTable) points = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -176,6 +204,10 @@ static bool read_root(platform_t *platform, xmlNode *root, GError **error)
     g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) connections = g_ptr_array_new();
     reader_t reader = {platform, error, points, traces, routes, warnings, connections, 0, 0, NULL};
+    if (element_is(root, "topology")) {
+        point_to_import(platform->path, FILE_HWLOC, error);
+        return false;
+    }
     if (!element_is(root, "platform"))
         return reader_refuse(&reader, root, "expected SimGrid's <platform>, not <%s>", root->name);
     if (!schema_check(&reader, root) || !clusters_check_limits(&reader, root) || !zones_read(&reader, root))
@@ -185,25 +217,21 @@ static bool read_root(platform_t *platform, xmlNode *root, GError **error)
             return false;
     if (platform->hosts->len == 0)
         return reader_refuse(&reader, root, "the platform has no host");
-    platform->wiring = reader.cluster ? clusters_wire(&reader) : groups_recognize(&reader, root);
+    if (!subnet_zone_read(&reader, root))
+        return false;
+    if (!platform->wiring)
+        platform->wiring = reader.cluster ? clusters_wire(&reader) : groups_recognize(&reader, root);
     sort_hosts(platform);
     return true;
 }
 
-/* Before libxml2 has spent time and memory on them. */
-static bool check_tags(const char *path, const char *text, size_t length, GError **error)
-{
-    size_t tags = 0;
-    for (size_t i = 0; i < length; i++)
-        tags += text[i] == '<';
-    return tags <= PLATFORM_MAX_TAGS || refuse(error, "%s: more tags than the limit of %d", path, PLATFORM_MAX_TAGS);
-}
-
 platform_t *platform_parse(const char *path, const char *text, size_t length, GError **error)
 {
-    xmlDoc *document = check_tags(path, text, length, error) ? reader_parse_document(path, text, length, error) : NULL;
-    if (!document)
+    xmlDoc *document = reader_parse_document(path, text, length, error);
+    if (!document) {
+        point_to_import(path, file_kind(text, length), error);
         return NULL;
+    }
     platform_t *platform = g_new(platform_t, 1);
     *platform = (platform_t){
         .path = g_strdup(path),

@@ -60,7 +60,7 @@ typedef struct {
     char *path;
     GArray *hosts;     /* platform_host_t, in natural order */
     GHashTable *links; /* by name; those of fat trees, tori and dragonflies are not here */
-    wiring_t *wiring;  /* NULL unless the whole network is regular; then SimGrid need not load it */
+    wiring_t *wiring;  /* NULL unless the whole network is regular or a subnet; then SimGrid need not load it */
     GString *xml;
     GArray *source_lines; /* int: the line of the file for each line of `xml` */
     GStringChunk *names;

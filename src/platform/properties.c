@@ -11,6 +11,8 @@ bool properties_read(reader_t *reader, const xmlNode *element)
 {
     xmlNode *owner = element->parent;
     const char *id = element_text(element, "id");
+    if (subnet_zone_has_property(id))
+        return subnet_zone_read_property(reader, element);
     if (!element_is(owner, "host") && !element_is(owner, "cluster") && !element_is(owner, "zone"))
         return reader_refuse(reader, element, "the property '%.64s' belongs in a <host>, a <cluster> or a <zone>", id);
     hardware_property_t property = hardware_find(id + strlen(HARDWARE_PREFIX));

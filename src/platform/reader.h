@@ -73,6 +73,11 @@ wiring_t *clusters_wire(reader_t *reader);
 /* groups.c. NULL unless the platform is a dragonfly that is written out in full. */
 wiring_t *groups_recognize(const reader_t *reader, xmlNode *root);
 
+/* subnet_zone.c. subnet_zone_read gives the platform its wiring if it is a subnet, and else does nothing. */
+bool subnet_zone_has_property(const char *id);
+bool subnet_zone_read_property(reader_t *reader, const xmlNode *element);
+bool subnet_zone_read(reader_t *reader, xmlNode *root);
+
 /* routes.c */
 bool routes_read_route(reader_t *reader, xmlNode *element, zone_t *zone);
 bool routes_read_host_link(reader_t *reader, xmlNode *element, zone_t *zone);

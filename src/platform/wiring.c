@@ -5,6 +5,7 @@ wiring_t *wiring_new(int hosts)
 {
     wiring_t *wiring = g_new(wiring_t, 1);
     *wiring = (wiring_t){
+        .free_shape = g_free,
         .hosts = hosts,
         .names = g_ptr_array_sized_new(hosts),
         .cables = g_array_sized_new(FALSE, FALSE, sizeof(cable_t), hosts),
@@ -26,7 +27,8 @@ void wiring_free(wiring_t *wiring)
     g_array_unref(wiring->cables);
     g_ptr_array_unref(wiring->names);
     g_free(wiring->description);
-    g_free(wiring->shape);
+    g_free(wiring->further_terminals);
+    wiring->free_shape(wiring->shape);
     g_free(wiring);
 }
 
@@ -119,7 +121,10 @@ char *wiring_link_name(const wiring_t *wiring, uint32_t link)
     const char **names = (const char **)wiring->names->pdata;
     if (!is_way(wiring, link))
         return g_strconcat(names[link - wiring_limiter_link(wiring, 0)], " limiter", NULL);
-    return g_strconcat(names[wiring_origin(wiring, link)], " to ", names[wiring_origin(wiring, link ^ 1)], NULL);
+    int index = wiring->declared ? g_array_index(wiring->declared, declared_cable_t, link / 2).parallel_index : 0;
+    g_autofree char *ending = index ? g_strdup_printf(WIRING_PARALLEL_MARK "%d", index + 1) : NULL;
+    return g_strconcat(names[wiring_origin(wiring, link)], " to ", names[wiring_origin(wiring, link ^ 1)], ending,
+                       NULL);
 }
 
 char *wiring_link_id(const wiring_t *wiring, uint32_t link)

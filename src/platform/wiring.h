@@ -1,8 +1,12 @@
-/* A regular network as a graph, with its routes by arithmetic: a star, a fat tree, a torus or a dragonfly.
+/* A network as a graph, with its routes: by arithmetic in a star, a fat tree, a torus or a dragonfly, and from tables
+ * in a subnet (subnet.h).
  *
  * Nodes are the hosts, in the order of their declaration, and then the switches. A cable joins two nodes, and has two
  * ways: 2 * cable leads from ends[0] to ends[1], and the next number back. Links are what traffic queues for: first
  * the ways, of which a SHARED cable uses only the even one, then a limiter for each node, then the backbone.
+ *
+ * Routes lead from terminal to terminal, which is a port of a host. A host's first terminal has the host's number. Only
+ * in a subnet can it have further ones, which are numbered after all hosts.
  *
  * SimGrid could give the routes, but neither the switches, nor the other paths that adaptive routing needs. */
 #ifndef RMASIM_PLATFORM_WIRING_H
@@ -32,6 +36,7 @@ typedef struct {
 typedef struct {
     const char *id;
     link_facts_t ways[2];
+    int parallel_index; /* among the cables between its two ends */
 } declared_cable_t;
 
 /* What adaptive routing knows of the network as one packet sets out. Times are in picoseconds. */
@@ -42,20 +47,22 @@ struct traffic {
     uint64_t random;
 };
 
-typedef enum { WIRING_STAR, WIRING_FAT_TREE, WIRING_TORUS, WIRING_DRAGONFLY } wiring_kind_t;
+typedef enum { WIRING_STAR, WIRING_FAT_TREE, WIRING_TORUS, WIRING_DRAGONFLY, WIRING_SUBNET } wiring_kind_t;
 typedef struct wiring wiring_t;
 
-/* The two functions fill in the ways between two different hosts, and return their number. `adapt` is given the static
- * route in `ways`, and keeps its first way; it is NULL if the shape has no adaptive routing. */
+/* The two functions fill in the ways between the terminals of two hosts, and return their number. `adapt` is given the
+ * static route in `ways`, and keeps its first way; it is NULL if the shape has no adaptive routing. */
 struct wiring {
     int (*route)(const wiring_t *wiring, int source, int destination, uint32_t *ways);
     int (*adapt)(const wiring_t *wiring, const traffic_t *traffic, int source, int destination, uint32_t *ways,
                  int count);
-    void *shape; /* what they go by, for g_free */
+    void *shape; /* what they go by */
+    GDestroyNotify free_shape;
     int longest; /* ways in a route */
     wiring_kind_t kind;
     int hosts;
-    GPtrArray *names; /* of the nodes */
+    int *further_terminals; /* NULL, or by host and one more: the number of its second terminal */
+    GPtrArray *names;       /* of the nodes */
     GArray *cables;
     char *description;
     const char *tier_names[WIRING_MAX_LEVELS + 1];
@@ -92,6 +99,21 @@ void wiring_make_cluster_dragonfly(wiring_t *wiring, const int counts[3], const 
 
 void wiring_add_switch(wiring_t *wiring, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void wiring_add_cable(wiring_t *wiring, int first, int second, int tier, int width);
+
+static inline int wiring_ports(const wiring_t *wiring, int host)
+{
+    return wiring->further_terminals ? 1 + wiring->further_terminals[host + 1] - wiring->further_terminals[host] : 1;
+}
+
+static inline int wiring_terminal(const wiring_t *wiring, int host, int port)
+{
+    return port ? wiring->further_terminals[host] + port - 1 : host;
+}
+
+static inline int wiring_terminal_count(const wiring_t *wiring)
+{
+    return wiring->further_terminals ? wiring->further_terminals[wiring->hosts] : wiring->hosts;
+}
 
 static inline const cable_t *wiring_cable(const wiring_t *wiring, uint32_t way)
 {
@@ -131,7 +153,10 @@ int wiring_links_of(const wiring_t *wiring, const uint32_t *ways, int count, uin
 uint32_t wiring_link_count(const wiring_t *wiring);
 link_facts_t wiring_link(const wiring_t *wiring, uint32_t link);
 
-/* For g_free: "leaf 3 to spine 7", and what the file or SimGrid calls the link, which may be NULL. */
+#define WIRING_PARALLEL_MARK ", cable "
+
+/* For g_free: "leaf 3 to spine 7", with ", cable 2" for a parallel one that the file declares, and what the file or
+ * SimGrid calls the link, which may be NULL. */
 char *wiring_link_name(const wiring_t *wiring, uint32_t link);
 char *wiring_link_id(const wiring_t *wiring, uint32_t link);
 

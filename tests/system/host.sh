@@ -234,7 +234,7 @@ run rmasim platform check host.xml --set 'host.node-3.sockets=4'
 check 'platform check shows the inside of the hosts' has out \
     'sockets    2 to 4 a host; NUMA domains: 2 a socket; caches: 2 a domain' \
     'a line     1 us in a cache, 2 us in a domain, 4 us in a socket, 8 us between sockets; 10 in flight' \
-    'memory     4 GBps a core, 16 GBps a host'
+    'memory     4 GBps a core, 16 GBps a host, 35 GBps into a socket'
 check 'a host of 32 cores has two sockets by default' prints '^sockets    2 a host' rmasim platform check ethernet
 check 'no default latency is below that of a shorter distance' prints '500 ns between sockets' \
     rmasim platform check ethernet --set 'host.*.numa-latency=500ns'

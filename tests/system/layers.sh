@@ -19,6 +19,7 @@ carrier
 rma
 engine
 network host storage
+platform/import
 platform profile computation sites
 command
 base

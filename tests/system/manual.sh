@@ -17,6 +17,7 @@ has() {
 for subcommand in $(rmasim --help | awk '/^Subcommands:/, /^$/ { if (/^  /) print $1 }'); do
     if [ "$subcommand" = platform ]; then
         check "the man page has the options and examples of platform new" has platform new
+        check "the man page has the options and examples of platform import" has platform import
         check "the man page has the options and examples of platform check" has platform check
     else
         check "the man page has the options and examples of $subcommand" has "$subcommand"

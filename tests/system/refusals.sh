@@ -23,7 +23,7 @@ commands() {
 refuses_each_twice() {
     local option
     for option in $(rmasim "$@" --help | sed -En 's/^  (-., )?(--[a-z0-9-]+)=.*/\2/p'); do
-        [[ $option =~ ^--(set|vary|with|sbatch|route|check|one-host|user-code|library-code)$ ]] ||
+        [[ $option =~ ^--(set|vary|with|sbatch|route|hwloc|check|one-host|user-code|library-code)$ ]] ||
             fails 125 "$option is given twice, as \"2\" and as \"3\"" rmasim "$@" "$option" 2 "$option=3" ||
             { echo "# $option" && return 1; }
     done

@@ -5,13 +5,16 @@
 #include "files.h"
 #include "unit.h"
 
-static const host_t hosts[] = {{"a", 2, 1}, {"b", 3, 1}, {"c:1", 1, 1}, {"d\u00e9", 2, 1}};
+static const host_t hosts[] = {{"a", 2, 1},       {"b", 3, 1},      {"c:1", 1, 1},
+                               {"d\u00e9", 2, 1}, {"n8.one", 1, 1}, {"n9.two", 1, 1}};
+enum { USUAL_HOSTS = 4 }; /* the others are for host files */
 
 /* Each rank's host as a digit, or the error. */
 static char *place(placement_request_t request)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree int *host_of = placement_make(&request, hosts, G_N_ELEMENTS(hosts), &error);
+    g_autofree int *host_of =
+        placement_make(&request, hosts, request.hostfile ? G_N_ELEMENTS(hosts) : USUAL_HOSTS, &error);
     if (!host_of)
         return g_strdup(error->message);
     char *digits = g_malloc0(request.ranks + 1);
@@ -40,10 +43,25 @@ static const struct {
                   "b:2\r\na\r\n"},
      "1101"},
     {{.ranks = 4, .hostfile = "# rack 1\n\n \tb : 2  # fast\n\n\ta\t"}, "1101"},
+    /* PBS. */
+    {{.ranks = 5, .hostfile = "b.example.org\nb.example.org\nA\nA\n"}, "11001"},
+    {{.ranks = 4, .hostfile = "b\nb\na\na\n", .order = PLACEMENT_ROUND_ROBIN}, "1010"},
+    {{.ranks = 4, .ranks_per_host = 2, .hostfile = "b\nb\nb\na\na\na\n"}, "1100"},
+    /* Open MPI, which gives a bare host its cores. */
+    {{.ranks = 7, .hostfile = "me@a slots=1 max-slots=8 // c\n/* a\na */ b\nc:1 max_slots = 2\n"}, "0111220"},
+    /* Hydra. */
+    {{.ranks = 4, .hostfile = "b:2 binding=user:0,1 user=me\na ifhn=a-ib\n"}, "1101"},
+    /* Slurm. */
+    {{.ranks = 7, .hostfile = "b*2,a, b\nn[8-9]*1,n[8,9]\n"}, "1101454"},
     /* Bad ones. */
-    {{.ranks = 1, .hostfile = "a\n\ne\n"}, "hosts:3: the platform has no host 'e'"},
-    {{.ranks = 1, .hostfile = "a slots=2\n"},
-     "hosts:1: the platform has no host 'a slots=2': expected HOST or HOST:RANKS, one a line"},
+    {{.ranks = 1, .hostfile = "a\n\ne\n"},
+     "hosts:3: the platform has no host 'e', only 'a' to 'n9.two'; `rmasim platform import` makes one with a cluster's "
+     "own names"},
+    {{.ranks = 1, .hostfile = "a 2\n"}, "hosts:1: 'a 2' is not a host: expected HOST, HOST:RANKS or HOST slots=RANKS"},
+    {{.ranks = 1, .hostfile = "a slot=2\n"}, "hosts:1: unknown setting 'slot': expected slots=RANKS"},
+    {{.ranks = 1, .hostfile = "a:2 slots=3\n"}, "hosts:1: 'a:2' has its number of ranks twice"},
+    {{.ranks = 1, .hostfile = "rank 0=a slot=1\n"},
+     "hosts:1: this is a rankfile, which binds ranks to cores: list each rank's host on a line instead"},
     {{.ranks = 1, .hostfile = "a:0\n"}, "hosts:1: '0' is not a number of ranks from 1 up"},
     {{.ranks = 1, .hostfile = "a:99999999999\n"}, "hosts:1: '99999999999' is not a number of ranks from 1 up"},
     {{.ranks = 1, .hostfile = "# nothing\n"}, "hosts: the file names no host"},

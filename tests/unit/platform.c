@@ -52,7 +52,8 @@ START_TEST(saved_file_gives_the_clean_result)
 
 static const char *const faults[][2] = {
     {"", "p.xml:1: Document is empty"},
-    {"node-0\nnode-1\n", "p.xml:1: Start tag expected"},
+    {"node-0\nnode-1\n", "p.xml is a host file, not a platform: give it to --hostfile, or make one with"},
+    {"Some other text", "p.xml:1: Start tag expected"},
     {"<html/>", "p.xml:1: expected SimGrid's <platform>, not <html>"},
     {"<platform version='4.1'>\n<zone id='z' routing='Full'>\n</platform>", "p.xml:3: Opening and ending tag mismatch"},
     {"<platform version='3'/>", "p.xml:1: the format's version must be 4 or 4.1"},

@@ -63,7 +63,8 @@ static inline GString *generate(blueprint_t blueprint)
     blueprint.speed = 1e9;
     blueprint.bandwidth = 12.5e9;
     blueprint.latency = 300e-9;
-    GString *xml = generate_platform(&blueprint, &(int){0}, NULL);
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    GString *xml = generate_platform(&blueprint, notes, NULL);
     ck_assert_ptr_nonnull(xml);
     return xml;
 }

@@ -1,8 +1,11 @@
 #include "stack/known.h"
 
+#include <gnu/libc-version.h>
+#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FIRST_SLOTS = 32 };
 
@@ -79,14 +82,17 @@ static int describe_if_held(struct dl_phdr_info *object, size_t size, void *argu
     uintptr_t address = frame->id - 1;
     if (!holds(object, address))
         return 0;
-    static const char *program;
-    if (!*object->dlpi_name && !program)
-        program = realpath("/proc/self/exe", NULL);
+    static char program[PATH_MAX];
+    if (!*object->dlpi_name && !*program && readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        return 0;
     /* A library's name goes when it is unloaded. */
     const char *file = *object->dlpi_name ? strdup(object->dlpi_name) : program;
     frame->caller = (caller_t){*object->dlpi_name ? CALLER_IN_SHARED_LIBRARY : CALLER_IN_PROGRAM, file ? file : "", "",
                                address - object->dlpi_addr};
     frame->is_interpreter = holds(object, python_address());
+    /* The engine would say so too, but the recorder has none to ask. */
+    if (holds(object, (uintptr_t)gnu_get_libc_version()))
+        frame->verdict = VERDICT_ENDS;
     return 1;
 }
 

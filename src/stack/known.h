@@ -6,8 +6,9 @@
 #include "stack/cfi.h"
 #include "stack/python.h"
 
-typedef struct {
-    uint64_t id; /* a return address, or as in python_frame_t */
+typedef struct known_frame {
+    uint64_t id;                     /* a return address, or as in python_frame_t */
+    struct known_frame *last_caller; /* or NULL. It is likely to be the next one too */
     frame_rule_t rule;
     uint64_t last_walk; /* that has put it on a path */
     verdict_t verdict;

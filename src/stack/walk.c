@@ -82,7 +82,7 @@ stack_walk_by_rules(stack_path_t *path, const void *return_address, const verdic
         return true;
     const uintptr_t *own = __builtin_frame_address(0);
     uintptr_t bp = own[0], ip = own[1], sp = (uintptr_t)(own + 2);
-    for (known_frame_t *frame; ip && visit(&walk, frame = known_native_frame(ip));) {
+    for (known_frame_t *frame = known_native_frame(ip); visit(&walk, frame); frame = frame->last_caller) {
         const frame_rule_t *rule = &frame->rule;
         if (rule->end == END_UNREAD)
             frame->rule = cfi_read_rule(ip);
@@ -97,6 +97,8 @@ stack_walk_by_rules(stack_path_t *path, const void *return_address, const verdic
             bp = *(const uintptr_t *)((rule->bp == BP_FROM_END ? end : bp) + rule->bp_offset);
         ip = ((const uintptr_t *)end)[-1];
         sp = end;
+        if (!frame->last_caller || frame->last_caller->id != ip)
+            frame->last_caller = ip ? known_native_frame(ip) : NULL;
     }
     return true;
 }

@@ -130,3 +130,15 @@ has_lines_of_cxx() {
             [\"$(marked "$source" bindings)\", \"mesh::Grid::exchange\"]] | sort)"
 }
 check "C++ has whole names, and its library and MPI's bindings pass their costs on" has_lines_of_cxx
+
+# Such a walk takes many times as long as the calls that it passes. Of three runs, one is likely to be undisturbed.
+least_computation() {
+    for _ in 1 2 3; do
+        seconds run -np 1 "$@" ./deep_calls >/dev/null && jq .time.computation result.json
+    done | sort -g | head -n 1
+}
+build deep_calls
+without_walks=$(least_computation)
+check "the time of a walk is no computation" near "$(least_computation --library-code descend)" "$without_walks" 200
+check "libgcc unwinds unusual frames, and a recursion's appear once" field ".sites[] | select(.call == \"MPI_Barrier\") |
+    .source == \"$(marked "$SOURCE_DIR/tests/programs/deep_calls.c" main)\" and (.path | length) == 3"

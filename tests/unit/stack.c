@@ -7,7 +7,7 @@
 
 #define APART __attribute__((noinline))
 
-enum { SHAPES = 5, LINKS = 12 };
+enum { SHAPES = 4, LINKS = 12 };
 
 static stack_path_t by_rules, by_libgcc;
 static bool rules_could_tell;
@@ -62,23 +62,10 @@ APART static void with_many_registers(const int *shapes)
     sink = a, sink = b, sink = c, sink = d, sink = e, sink = f, sink = g;
 }
 
-static int compare_and_descend(const void *shapes, const void *element)
-{
-    descend(shapes);
-    return *(const int *)element;
-}
-
-APART static void through_libc(const int *shapes)
-{
-    void *(*volatile search)(const void *, const void *, size_t, size_t, __compar_fn_t) = bsearch;
-    use(search(shapes, &(int){0}, 1, sizeof(int), compare_and_descend));
-    sink++;
-}
-
 APART static void descend(const int *shapes)
 {
-    static void (*const functions[SHAPES])(const int *) = {
-        with_large_frame, with_variable_frame, with_aligned_variable_frame, with_many_registers, through_libc};
+    static void (*const functions[SHAPES])(const int *) = {with_large_frame, with_variable_frame,
+                                                           with_aligned_variable_frame, with_many_registers};
     if (*shapes < 0)
         walk();
     else
@@ -142,7 +129,7 @@ END_TEST
 
 START_TEST(list_of_callers_decodes_whole_or_not_at_all)
 {
-    descend((const int[]){4, -1});
+    descend((const int[]){0, -1});
     int64_t bytes;
     char *list = stack_encode(&by_libgcc, &bytes);
     caller_t callers[MAX_CALLERS];

@@ -46,8 +46,6 @@ static bool add_script(walk_t *walk)
 
 static bool visit(walk_t *walk, known_frame_t *frame)
 {
-    if (!frame)
-        return false;
     if (walk->first) {
         walk->first = frame->id == walk->first ? 0 : walk->first;
         return ++walk->own_frames < MAX_CALLERS;
@@ -82,7 +80,7 @@ stack_walk_by_rules(stack_path_t *path, const void *return_address, const verdic
         return true;
     const uintptr_t *own = __builtin_frame_address(0);
     uintptr_t bp = own[0], ip = own[1], sp = (uintptr_t)(own + 2);
-    for (known_frame_t *frame = known_native_frame(ip); visit(&walk, frame); frame = frame->last_caller) {
+    for (known_frame_t *frame = known_native_frame(ip); frame && visit(&walk, frame); frame = frame->last_caller) {
         const frame_rule_t *rule = &frame->rule;
         if (rule->end == END_UNREAD)
             frame->rule = cfi_read_rule(ip);
@@ -113,7 +111,8 @@ bool stack_walk_by_rules(stack_path_t *path, const void *return_address, const v
 static _Unwind_Reason_Code visit_context(struct _Unwind_Context *context, void *walk)
 {
     uintptr_t ip = _Unwind_GetIP(context);
-    return ip && visit(walk, known_native_frame(ip)) ? _URC_NO_REASON : _URC_END_OF_STACK;
+    known_frame_t *frame = ip ? known_native_frame(ip) : NULL;
+    return frame && visit(walk, frame) ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 void stack_walk_by_libgcc(stack_path_t *path, const void *return_address, const verdicts_t *verdicts)

@@ -10,7 +10,7 @@ __attribute__((noinline)) static void descend(int depth)
     if (depth)
         descend(depth - 1);
     else
-        MPI_Barrier(MPI_COMM_SELF);
+        MPI_Barrier(MPI_COMM_SELF); /* [descend] */
     __asm__ volatile("" ::: "memory");
 }
 

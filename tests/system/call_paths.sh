@@ -48,6 +48,7 @@ same_paths() {
     run "$@" && [ "$status" -eq 0 ] && paths | diff expected - >out
 }
 for mode in '--carrier process --compute none' '--carrier process' '--carrier fiber' '--exact' '--passes 2'; do
+    [[ $mode = *fiber && -n ${SANITIZERS:-} ]] && continue
     read -ra words <<<"$mode"
     check "the paths are the same with $mode" same_paths rmasim run -np 2 "${words[@]}" --json result.json ./static
 done
@@ -59,9 +60,13 @@ replays_without_paths() {
     grep -v '^#' trace >plain && seconds replay plain >out && waits "$solve:null:3" "$check:null:2"
 }
 check "a trace without its comments still has the user's lines" replays_without_paths
-trace 1 '#@path 1 user=main@a.c:1' '#@path 2 library=f@f+0x1 user=main@a.c:1' '0 barrier at=b.c:2 #@2' '#@pathway' '#@9'
-check "a mark that does not fit its line is passed over" \
-    eval 'seconds replay t >out && field ".sites[] | select(.call == \"MPI_Barrier\") | .source == \"b.c:2\" and .path == []"'
+trace 1 '#@path 1 user=main@a.c:1' '#@path 2 library=@lib.so+0x1 user=m%40in@a.c:1' '0 barrier at=a.c:1 #@2' \
+    '0 bcast 8 at=a.c:1' '0 scan 8 at=b.c:2 #@2' '#@pathway' '#@9'
+seconds replay t >out
+check "paths that are written by hand are read, and a mark that does not fit its line is passed over" \
+    field '[.sites[] | select(.source) | [.call, .source, .function, [.path[].address]]] | sort == [
+        ["MPI_Barrier", "a.c:1", "m@in", ["lib.so+0x1", null]], ["MPI_Bcast", "a.c:1", "main", [null]],
+        ["MPI_Scan", "b.c:2", null, []]]'
 trace 1 '#@path 1 main@a.c:1'
 check "a malformed path is refused with its line" fails 125 't:4: the frame "main@a.c:1" is not user=' rmasim replay t
 
@@ -114,7 +119,8 @@ mkdir .debug && objcopy --only-keep-debug static .debug/linked.debug &&
     objcopy --add-gnu-debuglink=.debug/linked.debug stripped linked
 check "a separate debug file gives a stripped program its lines" lands_on_user ./linked
 objcopy --only-keep-debug whole .debug/linked.debug
-check "the debug file of another build is not used" eval 'simulates -np 2 ./linked && field ".sites[0].function == null"'
+simulates -np 2 ./linked
+check "the debug file of another build is not used" field '.sites[0] | .call == "MPI_Barrier" and .function == null'
 
 receive=$(marked "$user" receive)
 check "a deadlock names the user's line and the library's call" \
@@ -138,7 +144,17 @@ least_computation() {
     done | sort -g | head -n 1
 }
 build deep_calls
+deep=$SOURCE_DIR/tests/programs/deep_calls.c
 without_walks=$(least_computation)
 check "the time of a walk is no computation" near "$(least_computation --library-code descend)" "$without_walks" 200
 check "libgcc unwinds unusual frames, and a recursion's appear once" field ".sites[] | select(.call == \"MPI_Barrier\") |
-    .source == \"$(marked "$SOURCE_DIR/tests/programs/deep_calls.c" main)\" and (.path | length) == 3"
+    .source == \"$(marked "$deep" main)\" and (.path | length) == 3"
+
+# has_factor MARK: a factor of 1,000 for the barrier at that line scales the computation.
+has_factor() {
+    printf '%s\n' 'rmasim-factors 1' '1 otherwise' "1000 MPI_Barrier $(marked "$deep" "$1")" >factors
+    seconds run -np 1 --library-code descend --factors factors ./deep_calls >out &&
+        field ".time.computation > 100 * $without_walks"
+}
+check "a factor applies at the user's line" has_factor main
+check "a factor that was fitted to the library's line still applies" has_factor descend

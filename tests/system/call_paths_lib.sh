@@ -8,6 +8,7 @@ marked() {
 
 # simulates ARGUMENT...: runs without computation, with a rank on each host, into ./result.json.
 simulates() {
+    rm -f result.json
     run rmasim run --ppn 1 --compute none --json result.json "$@"
     # shellcheck disable=SC2154 # run sets it
     [ "$status" -eq 0 ]

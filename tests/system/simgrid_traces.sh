@@ -38,6 +38,8 @@ takes "a receive from any source takes the message of a sendRecv: 2 (L + B)" 3.2
 takes "a waitall leaves a request that is waited for later: 2 (L + B) + L" 4.28 'waitall' 2 \
     '0 irecv 1 1 1000 0' '0 irecv 1 2 1000 0' '0 irecv 1 3 0 0' '0 waitall 1' '0 send 1 4 1000 0' '0 wait 1 0 1' \
     '0 wait 1 0 3' '1 send 0 2 1000 0' '1 recv 0 4 1000 0' '1 send 0 1 0 0' '1 send 0 3 0 0'
+takes "requests without a wait are waited for at the end, with a caveat: L + B" 1.64 'too short.*Waitsome' 2 \
+    '0 isend 1 7 1000 0' '1 irecv 0 7 1000 0'
 printf '%s\n' '0 init' '0 recv 1 0 8' '0 finalize' '1 init' '1 finalize' >t
 check "a lone receive in a file by hand is a deadlock" fails 124 'rank 0, MPI_Recv' rmasim replay t
 for line in test 'IO - read 8' 'isendRecv 1 1 1 1 0 0'; do

@@ -327,6 +327,16 @@ static bool read_init(line_t *line, GError **error)
     return emit(line, error);
 }
 
+/* As SimGrid's replay does, it first waits for the requests that no line has ended. */
+static bool read_finalize(line_t *line, GError **error)
+{
+    line_t wait = *line;
+    wait.entry.command.kind = COMMAND_WAIT;
+    wait.entry.command.call = CALL_Waitall;
+    simgrid_list_unawaited(line->reader);
+    return (!line->reader->list->len || emit(&wait, error)) && reader_emit(line->reader, &line->entry, error);
+}
+
 static bool read_nothing(line_t *line G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
     return true;
@@ -376,6 +386,7 @@ static const form_t forms[] = {
     {"reducescatter", read_reducescatter, COMMAND_REDUCE_SCATTER, CALL_Reduce_scatter, CALL_Ireduce_scatter, 1, MANY, 0,
      "COUNTS FLOPS [DATATYPE]"},
     {"init", read_init, COMMAND_INIT, CALL_Init, 0, 0, 1, 0, ""},
+    {"finalize", read_finalize, COMMAND_FINALIZE, CALL_Finalize, 0, 0, 0, 0, ""},
     /* SimGrid's replay ignores these too. */
     {"comm_size", read_nothing, 0, 0, 0, 0, MANY, 0, ""},
     {"comm_split", read_nothing, 0, 0, 0, 0, MANY, 0, ""},
@@ -407,8 +418,8 @@ bool simgrid_owns_line(const reader_t *reader, const action_t *action)
         return true;
     }
     bool is_ours =
-        action && (!reader->is_simgrid || (action->kind != COMMAND_INIT && action->kind != COMMAND_COMM_DUP &&
-                                           action->kind != COMMAND_COMM_SPLIT));
+        action && (!reader->is_simgrid || (action->kind != COMMAND_INIT && action->kind != COMMAND_FINALIZE &&
+                                           action->kind != COMMAND_COMM_DUP && action->kind != COMMAND_COMM_SPLIT));
     return !is_ours && find_form(words[0]);
 }
 

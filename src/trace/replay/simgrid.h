@@ -58,6 +58,7 @@ void simgrid_list_request(reader_t *reader, int64_t number);
 /* These fill the reader's list. A test names its request in the entry instead. */
 bool simgrid_read_wait_or_test(reader_t *reader, char **words, entry_t *entry, GError **error);
 void simgrid_read_waitall(reader_t *reader, int64_t count);
+void simgrid_list_unawaited(reader_t *reader);
 
 /* For a rank's last line, and after all lines. */
 void simgrid_end_rank(reader_t *reader);

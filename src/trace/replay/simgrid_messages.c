@@ -223,7 +223,8 @@ void simgrid_match_messages(const reader_t *reader)
             balance_of(balances, tallies->pdata[i])->left[side] += ((tally_t *)tallies->pdata[i])->sides[side].count;
     pair_off(tallies, balances);
     /* In a file by hand, a lone send or receive is more likely a mistake, which the deadlock will show. */
-    choose_kept(tallies, balances, reader->simgrid.is_list || reader->simgrid.has_sendrecv);
+    choose_kept(tallies, balances,
+                reader->simgrid.is_list || reader->simgrid.has_sendrecv || reader->simgrid.unawaited.count);
     warn_of_skipped(reader->trace);
 }
 

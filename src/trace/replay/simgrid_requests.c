@@ -113,11 +113,20 @@ static void note_sign(const reader_t *reader, simgrid_sign_t *sign, int64_t line
 void simgrid_end_rank(reader_t *reader)
 {
     GArray *requests = reader->states[reader->rank].unnamed;
+    for (guint i = 0; requests && i < requests->len; i++)
+        end_by_test(reader, &g_array_index(requests, unnamed_t, i));
+}
+
+void simgrid_list_unawaited(reader_t *reader)
+{
+    simgrid_end_rank(reader);
+    GArray *requests = reader->states[reader->rank].unnamed;
     for (guint i = 0; requests && i < requests->len; i++) {
-        unnamed_t *request = &g_array_index(requests, unnamed_t, i);
-        end_by_test(reader, request);
-        if (request->active && !request->is_null && reader->is_simgrid)
+        const unnamed_t *request = &g_array_index(requests, unnamed_t, i);
+        if (request->active && !request->is_null) {
             note_sign(reader, &reader->simgrid.unawaited, request->line);
+            simgrid_list_request(reader, i);
+        }
     }
 }
 
@@ -257,9 +266,9 @@ void simgrid_warn_of_requests(const reader_t *reader)
     if (unawaited->count) {
         g_autofree char *place = simgrid_place(trace, unawaited->file, unawaited->line);
         g_ptr_array_add(trace->source.caveats,
-                        g_strdup_printf("The time may be too short: the trace never waits for %" PRId64 " of its "
-                                        "requests, such as at %s. SMPI leaves MPI_Waitsome out of its traces; "
-                                        "`rmasim run --record` does not.",
+                        g_strdup_printf("The time may be too short: the trace has no wait for %" PRId64
+                                        " of its requests, such as at %s, so they are waited for only at the end. SMPI "
+                                        "leaves MPI_Waitsome out of its traces; `rmasim run --record` does not.",
                                         unawaited->count, place));
     }
     if (guessed->count) {

@@ -26,6 +26,9 @@ system_tests =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy docs examples tools
+# By name, as a package's build leaves its own files in debian/.
+EXTRA_DIST += debian/changelog debian/control debian/copyright debian/rules \
+	debian/source/format debian/source/options
 
 include src/base/Makefile.mk
 include src/command/Makefile.mk
@@ -51,6 +54,7 @@ include src/calibrate/Makefile.mk
 include src/cli/Makefile.mk
 include platforms/Makefile.mk
 include docs/Makefile.mk
+include completion/Makefile.mk
 include tests/Makefile.mk
 
 librmasim_a_SOURCES += $(command_sources)

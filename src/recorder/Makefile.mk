@@ -12,7 +12,7 @@ recorder_sources = src/recorder/call.c src/recorder/collectives.c src/recorder/c
 	src/recorder/files.c src/recorder/windows.c src/recorder/wrap.h
 recorder_inputs = $(recorder_sources) src/trace/format/entry.c src/trace/format/entry.h src/trace/format/part.h \
 	$(command_sources) $(stack_sources)
-EXTRA_DIST += $(recorder_sources) src/recorder/Makefile
+EXTRA_DIST += $(recorder_sources) src/recorder/Makefile src/recorder/.clang-tidy
 CLEANFILES += $(recorders) src/recorder/*/*/*.[od]
 
 # Without CFLAGS or make's own flags: a library with sanitizers cannot be preloaded into users' programs.

@@ -13,3 +13,6 @@ system_tests += tests/system/processes.sh
 system_tests += tests/system/workloads.sh
 system_tests += tests/system/keys.sh
 system_tests += tests/system/layers.sh
+system_tests += tests/system/distribution.sh
+system_tests += tests/system/first_release.sh
+EXTRA_DIST += tests/first_release

@@ -91,6 +91,11 @@ field() {
     jq -e "$1" result.json >/dev/null
 }
 
+# lacks_nothing FILE: it is empty. Its lines, which say what is missing, go to the log.
+lacks_nothing() {
+    ! sed 's/^/# missing: /' "$1" | grep .
+}
+
 # skip DESCRIPTION REASON
 skip() {
     check "$1 # SKIP $2" true

@@ -5,3 +5,4 @@ librmasim_a_SOURCES += src/base/deadline.c src/base/deadline.h src/base/error.h 
 	src/base/units.c src/base/units.h src/base/words.c src/base/words.h
 librmasim_a_SOURCES += src/base/exhaustion.c src/base/exhaustion.h src/base/pairs.c src/base/pairs.h
 librmasim_a_SOURCES += src/base/call_path.c src/base/call_path.h
+librmasim_a_SOURCES += src/base/chains.c src/base/chains.h

@@ -10,7 +10,7 @@
 
 #include "base/pool.h"
 
-enum { FINE_BITS = 10, NEAR_BITS = 12, FAR_BITS = 7, FAR_DIGITS = 6, BLOCK_EVENTS = 9 };
+enum { FINE_BITS = 10, NEAR_BITS = 12, FAR_BITS = 7, FAR_DIGITS = 6, BLOCK_EVENTS = 7 };
 enum {
     FIRST_NEAR = 1 << FINE_BITS,
     FIRST_FAR = FIRST_NEAR + (1 << NEAR_BITS),
@@ -33,6 +33,7 @@ typedef struct {
     event_handler_t handler;
     void *argument;
     event_handler_t prepare;
+    chain_t chain;
 } event_t;
 
 /* A bucket is a list of blocks. */
@@ -51,6 +52,7 @@ typedef struct {
     int key;
     event_handler_t handler;
     void *argument;
+    chain_t chain;
 } last_event_t;
 
 struct event_store {
@@ -89,6 +91,7 @@ void events_free(events_t *events)
 {
     if (!events)
         return;
+    g_clear_pointer(&events->chains, chains_free);
     pool_clear(&events->store->blocks);
     g_sequence_free(events->store->last);
     g_free(events->store);
@@ -149,7 +152,7 @@ static void spread(event_store_t *store, simtime_t now, const event_t *event, co
 }
 
 static __attribute__((noinline)) void schedule_any(events_t *events, simtime_t time, event_handler_t handler,
-                                                   void *argument, event_handler_t prepare)
+                                                   void *argument, event_handler_t prepare, chain_t chain)
 {
     event_store_t *store = events->store;
     g_assert(time >= events->now);
@@ -160,21 +163,21 @@ static __attribute__((noinline)) void schedule_any(events_t *events, simtime_t t
         store->next = store->end;
         store->due_until = events->now;
     }
-    *append(store, index, time) = (event_t){time, handler, argument, prepare};
+    *append(store, index, time) = (event_t){time, handler, argument, prepare, chain};
 }
 
 /* The usual cases call nothing, and so save few registers. */
-void events_schedule_prepared(events_t *events, simtime_t time, event_handler_t handler, void *argument,
-                              event_handler_t prepare)
+void events_schedule_after(events_t *events, simtime_t time, event_handler_t handler, void *argument,
+                           event_handler_t prepare, chain_t chain)
 {
     event_store_t *store = events->store;
     uint64_t near = (uint64_t)(time ^ events->now) >> FINE_BITS;
     if (time == store->recent_time && store->recent->count < BLOCK_EVENTS)
-        store->recent->events[store->recent->count++] = (event_t){time, handler, argument, prepare};
+        store->recent->events[store->recent->count++] = (event_t){time, handler, argument, prepare, chain};
     else if (G_LIKELY(near && near < 1 << NEAR_BITS && time > events->now && store->blocks.free_list))
-        *append(store, near_index(time), time) = (event_t){time, handler, argument, prepare};
+        *append(store, near_index(time), time) = (event_t){time, handler, argument, prepare, chain};
     else
-        schedule_any(events, time, handler, argument, prepare);
+        schedule_any(events, time, handler, argument, prepare, chain);
 }
 
 static int compare_keys(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -184,7 +187,7 @@ static int compare_keys(const void *left, const void *right, void *unused G_GNUC
 
 void events_schedule_last(events_t *events, int key, event_handler_t handler, void *argument)
 {
-    last_event_t event = {key, handler, argument};
+    last_event_t event = {key, handler, argument, events->chain};
     g_sequence_insert_sorted(events->store->last, g_memdup2(&event, sizeof event), compare_keys, NULL);
     events->store->last_count++;
 }
@@ -204,6 +207,7 @@ static void fire_last(events_t *events)
     if (!events_has_passed(events, event.key))
         store->passed_key = event.key;
     store->passed_time = events->now;
+    events->chain = event.chain;
     event.handler(event.argument);
 }
 
@@ -345,10 +349,43 @@ void events_fire(events_t *events, int64_t most)
             fire_last(events);
             continue;
         }
-        if (store->next == store->end && !advance(store))
-            return;
+        if (store->next == store->end) {
+            if (events->chains && events->chains->count >= events->chains->limit)
+                chains_compact(events->chains, events->now);
+            if (!advance(store))
+                return;
+        }
         const event_t *event = store->next++;
         events->now = event->time;
+        events->chain = event->chain;
         event->handler(event->argument);
     }
+}
+
+static void visit_blocks(chains_t *chains, block_t *block)
+{
+    for (; block; block = block->next)
+        for (int i = 0; i < block->count; i++)
+            chains_visit(chains, &block->events[i].chain);
+}
+
+/* Chains are compacted only when the first of the due blocks is used up. */
+static void visit_chains(chains_t *chains, void *context)
+{
+    events_t *events = context;
+    event_store_t *store = events->store;
+    chains_visit(chains, &events->chain);
+    visit_blocks(chains, store->due ? store->due->next : NULL);
+    for (unsigned word = 0; word < WORDS; word++)
+        for (uint64_t left = store->occupied[word]; left; left &= left - 1)
+            visit_blocks(chains, store->buckets[word * 64 + __builtin_ctzll(left)]);
+    for (GSequenceIter *at = g_sequence_get_begin_iter(store->last); !g_sequence_iter_is_end(at);
+         at = g_sequence_iter_next(at))
+        chains_visit(chains, &((last_event_t *)g_sequence_get(at))->chain);
+}
+
+void events_add_chains(events_t *events, int ranks)
+{
+    events->chains = chains_new(ranks);
+    chains_add_holder(events->chains, visit_chains, events);
 }

@@ -5,7 +5,7 @@
 #ifndef RMASIM_BASE_EVENTS_H
 #define RMASIM_BASE_EVENTS_H
 
-#include "base/simtime.h"
+#include "base/chains.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,8 +15,10 @@ typedef struct event_store event_store_t;
 
 typedef struct {
     simtime_t now;
-    bool stopped; /* set by a handler: no further event fires */
+    bool stopped;  /* set by a handler: no further event fires */
+    chain_t chain; /* of the event that fires, which its handler may change */
     event_store_t *store;
+    chains_t *chains; /* NULL until events_add_chains */
 } events_t;
 
 events_t *events_new(void);
@@ -24,8 +26,14 @@ void events_free(events_t *events);
 
 /* `time` is not before now. While many events are pending, the first bytes at `argument` are fetched into the cache
  * shortly before it. `prepare` may then be called too, to fetch what else the handler will read. It changes nothing. */
-void events_schedule_prepared(events_t *events, simtime_t time, event_handler_t handler, void *argument,
-                              event_handler_t prepare);
+void events_schedule_after(events_t *events, simtime_t time, event_handler_t handler, void *argument,
+                           event_handler_t prepare, chain_t chain);
+
+static inline void events_schedule_prepared(events_t *events, simtime_t time, event_handler_t handler, void *argument,
+                                            event_handler_t prepare)
+{
+    events_schedule_after(events, time, handler, argument, prepare, events->chain);
+}
 
 static inline void events_schedule(events_t *events, simtime_t time, event_handler_t handler, void *argument)
 {
@@ -43,5 +51,29 @@ simtime_t events_next_time(const events_t *events);
 
 /* Fires events in order, until `most` have fired, none is left, or the queue is stopped. */
 void events_fire(events_t *events, int64_t most);
+
+/* From now on each event knows its critical path. The functions below do nothing before that. */
+void events_add_chains(events_t *events, int ranks);
+
+static inline chain_t events_extend(const events_t *events, chain_t chain, simtime_t end, label_t label)
+{
+    return events->chains ? chains_extend(events->chains, chain, end, label) : EMPTY_CHAIN;
+}
+
+/* For something whose end is scheduled together with that of others: its chain is kept under a key until then. */
+static inline void events_keep_chain(const events_t *events, const void *key)
+{
+    if (events->chains)
+        chains_keep(events->chains, key, events->chain);
+}
+
+static inline chain_t events_take_chain(const events_t *events, const void *key)
+{
+    if (!events->chains)
+        return EMPTY_CHAIN;
+    chain_t chain = chains_kept(events->chains, key, events->chain);
+    chains_forget(events->chains, key);
+    return chain;
+}
 
 #endif

@@ -23,3 +23,4 @@ librmasim_a_SOURCES += src/engine/threads.c src/engine/threads.h
 system_tests += tests/system/threads.sh
 
 librmasim_a_SOURCES += src/engine/files.c src/engine/files.h
+librmasim_a_SOURCES += src/engine/chain.c src/engine/chain.h

@@ -1,6 +1,7 @@
 #include "engine/actor.h"
 
 #include "engine/backlog.h"
+#include "engine/chain.h"
 #include "engine/cores.h"
 #include "engine/message.h"
 #include "engine/threads.h"
@@ -15,7 +16,12 @@ static void resume_event(void *actor)
 
 void actor_init(actor_t *actor, job_t *job, int rank)
 {
-    *actor = (actor_t){.job = job, .rank = rank, .server_free = &actor->cpu_free, .last_post = -1, .last_emission = -1};
+    *actor = (actor_t){.job = job,
+                       .rank = rank,
+                       .server_free = &actor->cpu_free,
+                       .last_post = -1,
+                       .last_emission = -1,
+                       .lock_holder = NO_RANK};
     actor_resume_at(actor, job->events->now);
 }
 
@@ -53,6 +59,12 @@ void id_table_set(id_table_t *table, int32_t id, void *value)
 void actor_resume_at(actor_t *actor, simtime_t time)
 {
     job_schedule(actor->job, time, resume_event, actor);
+}
+
+void actor_resume_after(actor_t *actor, simtime_t time, activity_t activity)
+{
+    job_schedule_after(actor->job, time, resume_event, actor,
+                       chain_of_command(actor, chain_now(actor), time, activity));
 }
 
 void actor_pause(actor_t *actor, simtime_t time)
@@ -204,6 +216,8 @@ void actor_account(actor_t *actor)
     before = record->waits[WAIT_LOCK] + record->waits[WAIT_PROGRESS] + record->waits[WAIT_TARGET_BUSY] +
              record->waits[WAIT_QUEUEING];
     simtime_t held_up = blame(record, WAIT_LOCK, &delays->lock, &idle);
+    if (held_up)
+        record->holder = actor->lock_holder;
     held_up += blame(record, WAIT_PROGRESS, &delays->progress, &idle);
     held_up += blame(record, WAIT_TARGET_BUSY, &delays->target_busy, &idle);
     held_up += blame(record, WAIT_QUEUEING, &delays->queueing, &idle);
@@ -216,6 +230,8 @@ static void finish_command(actor_t *actor)
     record_t *record = &actor->record;
     record->ended = actor_now(actor);
     record->transfer = record->outside ? 0 : record->ended - record->began - record->software - record->waited;
+    actor->has_polled = actor->order.command.kind == COMMAND_POLL;
+    chain_follow_news(actor);
     for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
         if (observer->command_done)
             observer->command_done(observer, record);
@@ -263,7 +279,8 @@ static void fetch_command(actor_t *actor)
                                .window = NO_WINDOW,
                                .peer = NO_RANK,
                                .late_rank = NO_RANK,
-                               .slow_rank = NO_RANK};
+                               .slow_rank = NO_RANK,
+                               .holder = NO_RANK};
     if (!validate_order(actor))
         return;
     actor->state = ACTOR_ENTERING;
@@ -287,6 +304,9 @@ static void begin_command(actor_t *actor)
     actor->record.computed = actor_now(actor) - actor->record.began;
     actor->record.began = actor_now(actor);
     actor->state = ACTOR_STEPPING;
+    actor->job->events->chain = chain_of_command(actor, chain_now(actor), actor_now(actor), ACTIVITY_COMPUTING);
+    chain_follow_news(actor);
+    actor->has_polled = false;
     source_t *source = actor->job->setup.source;
     if (source->entered)
         source->entered(source, actor->rank);
@@ -305,6 +325,7 @@ static inline bool may_step(const actor_t *actor, const events_t *events)
 static inline bool take_steps(actor_t *actor, const events_t *events)
 {
     do {
+        actor->is_serving = false;
         if (G_UNLIKELY(actor->threads) && threads_advance(actor))
             continue;
         if (actor->batch > 0) {
@@ -358,7 +379,8 @@ void actor_go_on(void *argument)
     actor->will_go_on = true;
     while (!events->stopped && actor->state != ACTOR_OUTSIDE && actor->state != ACTOR_ENDED) {
         if (actor->cpu_free > events->now) {
-            job_schedule_prepared(job, actor->cpu_free, actor_go_on, actor, prepare_to_go_on);
+            job_schedule_prepared(job, actor->cpu_free, actor_go_on, actor, prepare_to_go_on,
+                                  chain_of_work(actor, actor->cpu_free));
             return;
         }
         if (actor->state == ACTOR_FETCHING)

@@ -40,6 +40,9 @@ struct actor {
     bool is_deaf;    /* it serves no messages during its command */
     bool alone_on_host;
     bool has_more_to_send; /* a hint: the answers that its command now waits for will not end it */
+    bool is_serving : 1;   /* its latest CPU time is for a message, and not for its command */
+    bool has_polled : 1, stalls_at_lock : 1;
+    bool has_news; /* see chain.h */
 
     simtime_t cpu_free;
     simtime_t *server_free; /* who pays for software now: cpu_free, or thread_free while the thread serves */
@@ -78,9 +81,11 @@ struct actor {
     request_slot_t *requests;
     int32_t request_capacity;
     int64_t completions;
-    id_table_t set_aside;       /* messages that matched probes have taken, by number */
-    int32_t least_free_message; /* no lower number is free */
-    struct cores *cores;        /* NULL unless its host has more ranks than cores */
+    id_table_t set_aside;          /* messages that matched probes have taken, by number */
+    int32_t least_free_message;    /* no lower number is free */
+    simtime_t stalled, stalled_at; /* the part of what it was charged at that time that counts as waiting */
+    int lock_holder;               /* whose release has last let it take a lock */
+    struct cores *cores;           /* NULL unless its host has more ranks than cores */
 };
 
 void actor_init(actor_t *actor, job_t *job, int rank);
@@ -97,6 +102,9 @@ static inline void actor_resume(actor_t *actor)
 }
 
 void actor_resume_at(actor_t *actor, simtime_t time);
+
+/* The same, at the end of something that its command does outside MPI. */
+void actor_resume_after(actor_t *actor, simtime_t time, activity_t activity);
 
 /* Ends its computation. */
 void actor_enter(void *actor);

@@ -115,6 +115,7 @@ static void end_first(void *argument)
     actor_t *actor = ((share_t *)g_sequence_get(first))->actor;
     g_sequence_remove(first);
     schedule_first_end(cores);
+    cores->job->events->chain = events_take_chain(cores->job->events, actor);
     actor_enter(actor);
 }
 
@@ -164,6 +165,7 @@ void cores_compute(actor_t *actor, simtime_t work)
         return;
     }
     catch_up(cores);
+    events_keep_chain(job->events, actor);
     share_t *share = g_new(share_t, 1);
     *share = (share_t){cores->served + duration, actor};
     g_sequence_insert_sorted(cores->computing, share, compare_shares, NULL);

@@ -11,6 +11,7 @@
  * system call, and serves no messages. */
 #include "engine/files.h"
 
+#include "engine/chain.h"
 #include "engine/collective.h"
 #include "engine/request.h"
 #include "storage/storage.h"
@@ -75,6 +76,8 @@ static void note_storage(actor_t *actor)
 static void finish(access_t *access)
 {
     actor_t *actor = access->actor;
+    events_t *events = actor->job->events;
+    events->chain = chain_at_rank(actor, events_take_chain(events, access), events->now, ACTIVITY_STORAGE);
     if (access->ticket.request == NO_REQUEST || waits_for_requests(actor))
         note_storage(actor);
     request_complete(actor, access->ticket, NULL);
@@ -101,6 +104,7 @@ static void start_stream(void *argument)
 {
     access_t *access = argument;
     job_t *job = access->actor->job;
+    events_keep_chain(job->events, access);
     if (!access->bytes) {
         finish(access);
         return;

@@ -11,6 +11,9 @@ simtime_t actor_stall(actor_t *actor, simtime_t time, wait_t cause)
 {
     record_t *record = &actor->record;
     simtime_t software = record->software, end = actor_charge(actor, time), counted = record->software - software;
+    actor->stalled = (actor->stalled_at == actor_now(actor) ? actor->stalled : 0) + time;
+    actor->stalled_at = actor_now(actor);
+    actor->stalls_at_lock = cause == WAIT_LOCK;
     record->software = software;
     record->waits[cause] += counted;
     record->waited += counted;

@@ -122,15 +122,22 @@ void job_disown(job_t *job, void *object);
 
 /* Every event of a job goes through this, or job_watch would take its wait for a deadlock. */
 static inline void job_schedule_prepared(job_t *job, simtime_t time, event_handler_t handler, void *argument,
-                                         event_handler_t prepare)
+                                         event_handler_t prepare, chain_t chain)
 {
     job->horizon = MAX(job->horizon, time);
-    events_schedule_prepared(job->events, time, handler, argument, prepare);
+    events_schedule_after(job->events, time, handler, argument, prepare, chain);
 }
 
+static inline void job_schedule_after(job_t *job, simtime_t time, event_handler_t handler, void *argument,
+                                      chain_t chain)
+{
+    job_schedule_prepared(job, time, handler, argument, NULL, chain);
+}
+
+/* For an event that is due now, or whose handler finds its chain elsewhere. */
 static inline void job_schedule(job_t *job, simtime_t time, event_handler_t handler, void *argument)
 {
-    job_schedule_prepared(job, time, handler, argument, NULL);
+    job_schedule_after(job, time, handler, argument, job->events->chain);
 }
 
 static inline bool job_has_data(const job_t *job)

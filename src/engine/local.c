@@ -58,7 +58,7 @@ static bool sleep_outside(actor_t *actor)
     if (actor_now(actor) >= end)
         return true;
     if (!actor->cursor++)
-        actor_resume_at(actor, end);
+        actor_resume_after(actor, end, ACTIVITY_SLEEPING);
     return false;
 }
 

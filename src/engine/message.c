@@ -1,6 +1,7 @@
 #include "engine/message.h"
 
 #include "engine/backlog.h"
+#include "engine/chain.h"
 #include "engine/host_costs.h"
 
 control_t *control_new(actor_t *from, actor_t *to, void *subject)
@@ -28,7 +29,10 @@ void message_appear_at(message_t *message, simtime_t time, message_handler_t han
 {
     message->handler = handler;
     /* Ranks that answer each other in no time would stop the clock. */
-    job_schedule(message->to->job, MAX(time, actor_now(message->to) + 1), handle, message);
+    const actor_t *actor = message->to;
+    time = MAX(time, actor_now(actor) + 1);
+    job_schedule_after(actor->job, time, handle, message,
+                       chain_at_rank(actor, chain_now(actor), time, ACTIVITY_PASSING));
 }
 
 static bool is_between_cores(const message_t *message)
@@ -123,6 +127,7 @@ void message_serve_next(actor_t *actor)
     message_t *message = actor->inbox;
     actor->inbox = message->next;
     actor->inbox_length--;
+    actor->is_serving = true;
     if (actor->inbox)
         look_ahead(actor);
 
@@ -153,7 +158,8 @@ static void serve_in_background(void *argument)
     message_serve_next(actor);
     actor->server_free = &actor->cpu_free;
     if (actor->inbox)
-        job_schedule(actor->job, actor->thread_free, serve_in_background, actor);
+        job_schedule_after(actor->job, actor->thread_free, serve_in_background, actor,
+                           chain_of_work(actor, actor->thread_free));
     actor_resume(actor);
 }
 
@@ -182,7 +188,9 @@ static void queue_for_software(message_t *message)
     } else if (MAX(noticed, actor->thread_free) == now) {
         serve_in_background(actor);
     } else {
-        job_schedule(actor->job, actor->thread_free > now ? actor->thread_free : noticed, serve_in_background, actor);
+        simtime_t time = actor->thread_free > now ? actor->thread_free : noticed;
+        job_schedule_after(actor->job, time, serve_in_background, actor,
+                           chain_at_rank(actor, chain_now(actor), time, ACTIVITY_SERVING));
     }
 }
 
@@ -192,7 +200,11 @@ static void queue_for_atomics(message_t *message)
     simtime_t done = network_reserve_atomics(job->setup.network, message->transfer.ends.destination, message->atomics);
     simtime_t own = profile_time_at(job->profile->nic_atomic_rate, message->atomics);
     message->delays.queueing += MAX(0, done - own - job->events->now);
-    job_schedule(job, done + (message->is_local ? job->profile->shm_atomic_latency : 0), handle, message);
+    done += message->is_local ? job->profile->shm_atomic_latency : 0;
+    chain_t chain = EMPTY_CHAIN;
+    if (job->events->chains)
+        chain = network_chain_atomics(job->setup.network, message->transfer.ends.destination, message->atomics);
+    job_schedule_after(job, done, handle, message, chain_at_rank(message->to, chain, done, ACTIVITY_PASSING));
 }
 
 static bool passes_atomics_unit(const message_t *message)
@@ -206,6 +218,8 @@ static void arrive(transfer_t *transfer)
 {
     message_t *message = (message_t *)transfer;
     message->delays.queueing += transfer->queued;
+    if (message->handling == BY_SOFTWARE || message->answers)
+        chain_note_news(message->to);
     if (message->handling == BY_SOFTWARE)
         queue_for_software(message);
     else if (passes_atomics_unit(message))
@@ -311,6 +325,16 @@ static inline simtime_t nic_delay(const profile_t *profile, int64_t bytes, handl
            profile_time_at(profile->nic_staging_bandwidth, MIN(bytes, profile->nic_staging_size));
 }
 
+/* For a message that sets out at that time. */
+static inline chain_t chain_of_departure(const message_t *message, simtime_t time)
+{
+    const actor_t *actor = message->from;
+    if (!actor->job->events->chains)
+        return EMPTY_CHAIN;
+    chain_t chain = message->is_posted ? chain_of_work(actor, MIN(*actor->server_free, time)) : chain_now(actor);
+    return chain_at_rank(actor, chain, time, ACTIVITY_PASSING);
+}
+
 /* `*latest` is when the sender's previous message went, which this one must not overtake. */
 static inline void inject_at(message_t *message, int64_t bytes, simtime_t time, simtime_t *latest)
 {
@@ -329,14 +353,14 @@ static inline void inject_at(message_t *message, int64_t bytes, simtime_t time, 
     if (message->from == message->to && job->profile->shm_self == SELF_COPY) {
         simtime_t *done = &message->from->last_to_itself;
         *done = MIN(MAX(*done, time) + profile_time_at(job->profile->shm_bandwidth, bytes), 2 * SIMTIME_LIMIT);
-        job_schedule(job, *done, arrive_without_network, message);
+        job_schedule_after(job, *done, arrive_without_network, message, chain_of_departure(message, *done));
     } else if (time == job->events->now && *latest < time) {
         send(message);
     } else {
         /* An earlier message may still be scheduled for this very time. */
         *latest = MAX(*latest, time);
         network_prepare_send(transfer->network, transfer);
-        job_schedule_prepared(job, time, send, message, prepare_inject);
+        job_schedule_prepared(job, time, send, message, prepare_inject, chain_of_departure(message, time));
     }
 }
 
@@ -351,7 +375,7 @@ static void inject_paced(message_t *message, int64_t bytes, simtime_t time, simt
                          simtime_t *pace)
 {
     message_t *bulk = &control_new(message->from, message->to, NULL)->message;
-    bulk->handling = BY_NIC;
+    bulk->is_posted = message->is_posted;
     bulk->handler = drop_control;
     bulk->transfer.stream = message->transfer.stream;
     inject_at(bulk, bytes, time, latest);
@@ -385,6 +409,7 @@ void message_post(message_t *message, int64_t bytes, handling_t handling, messag
     message->handling = handling;
     message->handler = handler;
     message->transfer.stream = STREAM_REQUESTS;
+    message->is_posted = true;
     simtime_t ready = actor_charge(actor, message->is_local ? profile->shm_send : profile->message_send);
     dispatch(message, bytes, ready, &actor->last_post);
     if (profile->message_send_tail && !message->is_local)
@@ -398,6 +423,7 @@ static void stream(message_t *message, int64_t bytes, message_handler_t handler)
     const profile_t *profile = actor->job->profile;
     message->handler = handler;
     message->transfer.stream = STREAM_REQUESTS;
+    message->is_posted = true;
     message->stream_time = profile_time_at(profile->message_stream_bandwidth, bytes);
     simtime_t time = actor_charge(actor, profile->message_send) + nic_delay(profile, bytes, BY_SOFTWARE);
     actor_charge(actor, message->stream_time + profile->message_send_tail);
@@ -415,13 +441,14 @@ static bool is_streamed(const message_t *message, int64_t bytes)
 void message_flag(message_t *message, message_handler_t handler)
 {
     actor_t *actor = message->from;
-    message->is_flag = true;
+    message->is_flag = message->is_posted = true;
     message->handling = BY_SOFTWARE;
     message->handler = handler;
     message->transfer.bytes = 0;
     actor->job->messages++;
     simtime_t delay = actor->job->profile->shm_latency + actor_line_latency(actor, message->to);
-    job_schedule(actor->job, actor_charge(actor, 0) + delay, arrive_without_network, message);
+    simtime_t seen = actor_charge(actor, 0) + delay;
+    job_schedule_after(actor->job, seen, arrive_without_network, message, chain_of_departure(message, seen));
     if (message->on_sent)
         release_buffer(message);
 }
@@ -442,6 +469,7 @@ void message_emit(message_t *message, int64_t bytes, handling_t handling, messag
     message->handling = handling;
     message->handler = handler;
     message->transfer.stream = reply_stream(profile);
+    message->is_posted = false;
     dispatch(message, bytes, actor_now(message->from) + delay, &message->from->last_emission);
 }
 
@@ -474,6 +502,7 @@ void message_answer_read(message_t *message, int64_t bytes, message_handler_t ha
     message_turn(message);
     message->handler = handler;
     message->transfer.stream = reply_stream(profile);
+    message->is_posted = false;
     simtime_t *latest = &message->from->last_emission;
     simtime_t time = actor_now(message->from) + profile->nic_answer_latency + profile->nic_read_latency;
     if (profile->nic_read_bandwidth > 0 && bytes > profile->nic_staging_size)

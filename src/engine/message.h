@@ -52,6 +52,7 @@ struct message {
     bool answers : 1;           /* so its destination has only itself to blame for serving it late */
     bool is_local : 1;          /* inside one host */
     bool is_flag : 1;           /* see message_flag */
+    bool is_posted : 1;         /* by software, on its latest way */
     bool is_large : 1;          /* for a sender that has two pools */
 };
 

@@ -20,6 +20,7 @@ typedef struct {
     int window;               /* numbered from 0 in order of creation, or NO_WINDOW */
     int peer;                 /* the world rank that it addressed, or NO_RANK */
     int late_rank, slow_rank; /* see record_culprit */
+    int holder;               /* the world rank whose release ended its wait for a lock, or NO_RANK */
 } record_t;
 
 /* The world rank that a wait was for, or NO_RANK: the one that came late, or the one whose answer was held up. */

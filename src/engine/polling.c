@@ -1,5 +1,7 @@
 #include "engine/polling.h"
 
+#include "engine/chain.h"
+
 /* The values of the actor's cursor. */
 enum { UNDER_WAY, OVER };
 
@@ -25,7 +27,9 @@ static void schedule_end(actor_t *actor)
 {
     simtime_t end =
         actor->record.began + profile_time_of(actor->job->profile->progress_poll, actor->order.command.polls);
-    job_schedule(actor->job, MAX(end, actor_now(actor)), reach_end, actor);
+    end = MAX(end, actor_now(actor));
+    job_schedule_after(actor->job, end, reach_end, actor,
+                       chain_of_command(actor, chain_now(actor), end, ACTIVITY_POLLING));
 }
 
 void polling_end_at(actor_t *actor, simtime_t time)

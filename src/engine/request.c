@@ -1,5 +1,7 @@
 #include "engine/request.h"
 
+#include "engine/chain.h"
+
 ticket_t request_open(actor_t *actor)
 {
     int32_t request = actor->order.command.request;
@@ -69,7 +71,8 @@ void request_complete(actor_t *actor, ticket_t ticket, const completion_t *outco
     }
     delayed_t *delayed = job_own(actor->job, g_new(delayed_t, 1), g_free);
     *delayed = (delayed_t){actor, ticket, outcome != NULL, outcome ? *outcome : (completion_t){0}};
-    job_schedule(actor->job, *actor->server_free, publish_delayed, delayed);
+    job_schedule_after(actor->job, *actor->server_free, publish_delayed, delayed,
+                       chain_of_work(actor, *actor->server_free));
 }
 
 request_slot_t *request_find(const actor_t *actor, int64_t request)

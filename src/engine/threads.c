@@ -74,7 +74,8 @@ static bool stay_outside(actor_t *actor)
                            : counts ? simtime_scaled(command->compute, cores_slowness(setup, actor->rank))
                                     : 0;
         actor->cursor = actor->record.began + length + 1; /* past its end, and so never 0 */
-        actor_resume_at(actor, MAX(actor->cursor - 1, actor_now(actor)));
+        actor_resume_after(actor, MAX(actor->cursor - 1, actor_now(actor)),
+                           command->kind == COMMAND_SLEEP ? ACTIVITY_SLEEPING : ACTIVITY_COMPUTING);
     }
     return actor_now(actor) >= actor->cursor - 1;
 }

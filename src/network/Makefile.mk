@@ -19,3 +19,4 @@ tests_unit_adaptive_LDADD = $(UNIT_LIBS)
 tests_unit_changes_LDADD = $(UNIT_LIBS)
 tests_unit_wiring_LDADD = $(UNIT_LIBS)
 tests_unit_network_LDADD = $(UNIT_LIBS)
+librmasim_a_SOURCES += src/network/chain.c src/network/chain.h

@@ -23,6 +23,8 @@ typedef struct link {
     simtime_t latency;
     int64_t bytes[2];        /* of the foreground job, and of the background one */
     changed_link_t *varying; /* NULL if it is constant */
+    uint32_t number;
+    chain_t last_user;
 } link_t;
 
 struct connection {
@@ -48,8 +50,9 @@ struct connection {
 typedef struct {
     simtime_t next_message;
     simtime_t message_gap, miss_time;
-    int count;            /* 0 if no endpoint is on the host */
-    int first_unit;       /* in the network's atomics_free_at */
+    int count;      /* 0 if no endpoint is on the host */
+    int first_unit; /* in the network's atomics_free_at */
+    chain_t last_user;
     const link_t *outlet; /* NULL, or by which a transfer has lately left: a hint for the next */
     nic_usage_t usage;
 } nics_t;
@@ -93,6 +96,7 @@ struct network {
     nics_t *nics;               /* by host */
     int *unit_of;               /* by endpoint: the atomics unit that serves it */
     simtime_t *atomics_free_at; /* by unit */
+    chain_t *atomics_users;     /* the last of each */
     GPtrArray *links;           /* by number; NULL if unused */
     GPtrArray *owned;           /* for g_free */
     GStringChunk *names;

@@ -2,7 +2,7 @@
  * connection's next transfer starts, and it arrives after the route's latency.
  *
  * The solver is consulted once for all that happens at one time: `settle` runs after the events of that time. */
-#include "network/fabric.h"
+#include "network/chain.h"
 #include "network/simgrid.h"
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     link_t link;
     bool is_fatpipe;
-    int flows;
+    int flows, most_flows;          /* now, and since it was last idle */
     struct simgrid_link *in_solver; /* NULL until a flow needs it */
 } flow_link_t;
 
@@ -84,6 +84,38 @@ static void count_bytes(void *owner, double bytes_left)
     flow->counted = moved;
 }
 
+/* Extends the flow's chain to now. Its bottleneck is taken to be the link with the least bandwidth for each flow. */
+static chain_t chain_of_flow(const connection_t *connection)
+{
+    const events_t *events = connection->network->events;
+    const flow_link_t *bottleneck = NULL;
+    double longest = -1;
+    for (int hop = 0; hop < connection->hops; hop++) {
+        const flow_link_t *link = (const flow_link_t *)connection->links[hop];
+        double byte_time = link->link.byte_time * (link->is_fatpipe ? 1 : link->most_flows);
+        if (byte_time > longest) {
+            longest = byte_time;
+            bottleneck = link;
+        }
+    }
+    return chain_on_link(connection->network, events_take_chain(events, connection), events->now,
+                         connection->ends.source, &bottleneck->link,
+                         bottleneck->most_flows > 1 ? ACTIVITY_LINK_BACKLOG : ACTIVITY_SENDING);
+}
+
+static chain_t chain_of_latency(const connection_t *connection, simtime_t arrival)
+{
+    const network_t *network = connection->network;
+    chain_t chain = network->events->chain;
+    simtime_t time = network->events->now;
+    for (int hop = 0; hop < connection->hops; hop++) {
+        const link_t *link = connection->links[hop];
+        time = hop == connection->hops - 1 ? arrival : time_after(time, link_latency_at(link, network->events->now));
+        chain = chain_on_link(network, chain, time, connection->ends.source, link, ACTIVITY_LATENCY);
+    }
+    return chain;
+}
+
 /* The last byte of the connection's first transfer has left. True if another may start. */
 static bool finish(connection_t *connection)
 {
@@ -92,18 +124,25 @@ static bool finish(connection_t *connection)
     transfer_t *transfer = connection->first;
     count_bytes(flow, 0);
     flow->counted = 0;
+    if (events->chains)
+        events->chain = chain_of_flow(connection);
     if (transfer->on_sent)
         events_schedule(events, events->now, transfer_sent, transfer);
     /* A latency that falls must not let it overtake. */
     flow->last_arrival = MAX(flow->last_arrival, time_after(events->now, latency_now(connection)));
-    events_schedule(events, flow->last_arrival, transfer_arrive, transfer);
-    return connection_next(connection);
+    events_schedule_after(events, flow->last_arrival, transfer_arrive, transfer, NULL,
+                          events->chains ? chain_of_latency(connection, flow->last_arrival) : EMPTY_CHAIN);
+    if (!connection_next(connection))
+        return false;
+    events_keep_chain(events, connection);
+    return true;
 }
 
 /* The solver never lets a flow exceed the bandwidth that its links had at its start, so a link that varies is at its
  * highest then, until update_varying. */
 static void prepare_link(flow_model_t *model, flow_link_t *link)
 {
+    link->most_flows = link->flows ? MAX(link->most_flows, link->flows + 1) : 1;
     link->flows++;
     if (!link->in_solver || link->link.varying) {
         if (!link->in_solver && link->link.varying)
@@ -193,6 +232,7 @@ static void start(connection_t *connection)
 {
     flow_model_t *model = (flow_model_t *)connection->network;
     events_t *events = connection->network->events;
+    events_keep_chain(events, connection);
     g_ptr_array_add(model->starting, connection);
     if (model->due != events->now) {
         model->due = events->now;

@@ -10,6 +10,7 @@ link_t *link_new(network_t *network, uint32_t number)
     *link = (link_t){
         .byte_time = (double)SIMTIME_SECOND / MAX(facts->bandwidth, highest),
         .latency = simtime_from_seconds(facts->latency),
+        .number = number,
     };
     if (facts->bandwidth_series || facts->latency_series) {
         link->varying = g_memdup2(&changed, sizeof changed);
@@ -57,6 +58,11 @@ static int64_t background_bytes_sent(const network_t *network, const link_t *lin
     return link->bytes[1] - (int64_t)MIN(queued, (double)link->bytes[1]);
 }
 
+link_facts_t network_link_facts(const network_t *network, uint32_t number)
+{
+    return changes_link(network->changes, number).facts;
+}
+
 link_usage_t *network_link_usage(network_t *network, int *count_p)
 {
     if (network->model.update_counts)
@@ -67,7 +73,7 @@ link_usage_t *network_link_usage(network_t *network, int *count_p)
         const link_t *link = network->links->pdata[number];
         if (!link || link->bytes[0] + link->bytes[1] == 0)
             continue;
-        link_facts_t facts = changes_link(network->changes, number).facts;
+        link_facts_t facts = network_link_facts(network, number);
         g_autofree char *name = topology_link_name(network->topology, number);
         double byte_time = (double)SIMTIME_SECOND / facts.bandwidth;
         int64_t background_bytes = background_bytes_sent(network, link);

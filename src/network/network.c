@@ -1,5 +1,5 @@
 /* What all models have in common: a transfer's life, the NICs, and paths on which nobody contends. */
-#include "network/fabric.h"
+#include "network/chain.h"
 
 #define MODEL_AT(constant, word, table) [constant] = &(table),
 static const model_ops_t *const models[] = {NETWORK_MODELS(MODEL_AT)};
@@ -49,6 +49,7 @@ static void add_nics(network_t *network, int endpoints)
         nics->miss_time = time_of((double)network->config.miss_time * MAX(missing, 0) / nics->count);
     }
     network->atomics_free_at = g_new0(simtime_t, units);
+    network->atomics_users = g_new0(chain_t, units);
 }
 
 network_t *network_new(topology_t *topology, const network_config_t *config, events_t *events, const int *host_of,
@@ -90,6 +91,7 @@ void network_free(network_t *network)
     g_ptr_array_unref(network->owned);
     g_ptr_array_unref(network->links);
     g_free(network->atomics_free_at);
+    g_free(network->atomics_users);
     g_free(network->unit_of);
     g_free(network->nics);
     changes_free(network->changes);
@@ -152,10 +154,13 @@ static void start_unshared(connection_t *connection)
         transfer_t *transfer = connection->first;
         connection->unshared_free_at = time_after(MAX(events->now, connection->unshared_free_at),
                                                   time_of((double)transfer->bytes * connection->byte_time));
+        simtime_t sent = connection->unshared_free_at, arrival = time_after(sent, connection->latency);
+        label_t label = {connection->ends.source, .activity = ACTIVITY_PASSING};
         if (transfer->on_sent)
-            events_schedule(events, connection->unshared_free_at, transfer_sent, transfer);
-        events_schedule_prepared(events, time_after(connection->unshared_free_at, connection->latency), transfer_arrive,
-                                 transfer, transfer_prepare_arrival);
+            events_schedule_after(events, sent, transfer_sent, transfer, NULL,
+                                  events_extend(events, events->chain, sent, label));
+        events_schedule_after(events, arrival, transfer_arrive, transfer, transfer_prepare_arrival,
+                              events_extend(events, events->chain, arrival, label));
     } while (connection_next(connection));
 }
 
@@ -183,9 +188,10 @@ static bool book_nic(connection_t *connection)
     if (connection->is_local)
         return true;
     simtime_t time = network_book_nic(network, network->host_of[connection->ends.source], connection->first->bytes);
+    chain_t chain = network->events->chains ? chain_book_nic(network, connection->ends.source, time) : EMPTY_CHAIN;
     if (time == network->events->now)
         return true;
-    events_schedule_prepared(network->events, time, start, connection, prepare_start);
+    events_schedule_after(network->events, time, start, connection, prepare_start, chain);
     return false;
 }
 

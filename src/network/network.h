@@ -98,6 +98,11 @@ bool network_has_loopback(const network_t *network, int host);
 /* Queues `count` operations at the atomics unit of the endpoint's NIC, and returns when the last is done. */
 simtime_t network_reserve_atomics(network_t *network, int endpoint, int64_t count);
 
+/* For events that have chains. The first must come before any transfer. The second gives the chain of the `count`
+ * atomics that were just reserved. */
+void network_hold_chains(network_t *network);
+chain_t network_chain_atomics(network_t *network, int endpoint, int64_t count);
+
 /* Whether a transfer of the background job, or else of the foreground one, is under way. It looks at them all. */
 bool network_is_carrying(const network_t *network, bool of_background);
 
@@ -116,6 +121,9 @@ typedef struct {
 
 /* The links that have carried bytes so far, by rising number, for g_free. */
 link_usage_t *network_link_usage(network_t *network, int *count_p);
+
+/* What a link is like, with the changes. */
+link_facts_t network_link_facts(const network_t *network, uint32_t number);
 
 /* The NICs of one host, together. Transfers inside the host do not count. */
 typedef struct {

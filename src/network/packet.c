@@ -36,6 +36,7 @@ typedef struct packet {
     link_t **links;
     int hop, hops;       /* `hop` is past `hops` once it has arrived */
     struct packet *next; /* if its sender reorders */
+    int source;
     bool is_background;
     bool is_plain; /* its sender keeps order, and all its latency is the links' */
     link_t *own_links[];
@@ -288,27 +289,36 @@ static void cross(void *argument)
     link->bytes[packet->is_background] += packet->bytes;
 
     simtime_t head = events->now;
-    simtime_t tail = packet->tail;
+    simtime_t tail = packet->tail, was_free_at = queue_of(link)->free_at;
     if (G_LIKELY(!queue_of(link)->is_fatpipe)) {
         head = occupy(queue_of(link), packet, &tail);
     } else if (hop == sender->pipe_hop) {
         head = MAX(head, sender->pipe_free_at);
         tail = sender->pipe_free_at = sent_at(link, packet, head);
     }
+    const network_t *network = &packet->model->network;
+    chain_t chain = EMPTY_CHAIN;
+    if (events->chains)
+        chain = chain_cross(network, &(crossing_t){packet->source, link, was_free_at, head, tail});
     tail = MAX(tail, packet->tail);
     if (hop == 0 && packet->transfer && packet->transfer->on_sent)
-        events_schedule(events, tail, transfer_sent, packet->transfer);
+        events_schedule_after(events, tail, transfer_sent, packet->transfer, NULL, link->last_user);
 
     simtime_t latency = G_UNLIKELY(link->varying) ? link_latency_at(link, head) : link->latency;
     packet->tail = time_after(tail, latency);
-    if (packet->hop < packet->hops) {
-        events_schedule_prepared(events, time_after(head, latency), cross, packet, prepare_cross);
+    bool is_there = packet->hop == packet->hops;
+    simtime_t reached = !is_there ? time_after(head, latency)
+                                  : time_after(packet->tail, packet->is_plain ? 0 : sender->connection.distance);
+    if (is_there && events->chains)
+        chain = chain_send(network, chain, tail, packet->source, packet->links, packet->hops);
+    chain = chain_on_link(network, chain, reached, packet->source, link, ACTIVITY_LATENCY);
+    if (!is_there) {
+        events_schedule_after(events, reached, cross, packet, prepare_cross, chain);
     } else if (packet->is_plain && packet->transfer) {
-        events_schedule_prepared(events, packet->tail, packet_arrive_whole, packet->transfer, transfer_prepare_arrival);
+        events_schedule_after(events, reached, packet_arrive_whole, packet->transfer, transfer_prepare_arrival, chain);
         pool_give(&packet->model->packet_pool, packet);
     } else {
-        events_schedule_prepared(events, time_after(packet->tail, packet->is_plain ? 0 : sender->connection.distance),
-                                 arrive, packet, prepare_arrive);
+        events_schedule_after(events, reached, arrive, packet, prepare_arrive, chain);
     }
 }
 
@@ -343,6 +353,7 @@ static bool inject(sender_t *sender)
                          .bytes = bytes,
                          .links = sender->connection.hops > INLINE_HOPS ? sender->connection.links : packet->own_links,
                          .hops = sender->connection.hops,
+                         .source = sender->connection.ends.source,
                          .is_background = sender->connection.is_background,
                          .is_plain = !sender->reorders && !sender->connection.distance};
     memcpy(packet->own_links, sender->connection.inline_links, sizeof sender->connection.inline_links);
@@ -391,6 +402,17 @@ static void prepare_serve(void *argument)
     prefetch(((const port_t *)argument)->first, sizeof(sender_t));
 }
 
+static void serve(void *argument);
+
+static void schedule_serve(const sender_t *sender, port_t *port)
+{
+    const network_t *network = sender->connection.network;
+    const link_t *link = &sender->outlet->link;
+    chain_t chain = link->last_user != EMPTY_CHAIN ? link->last_user : network->events->chain;
+    chain = chain_on_link(network, chain, port->free_at, sender->connection.ends.source, link, ACTIVITY_LINK_BACKLOG);
+    events_schedule_after(network->events, port->free_at, serve, port, prepare_serve, chain);
+}
+
 /* The port has finished a packet. This event is pending exactly when the port has senders. */
 static void serve(void *argument)
 {
@@ -411,7 +433,7 @@ static void serve(void *argument)
     if (!port->first)
         return;
     prepare_serve(port);
-    events_schedule_prepared(events, port->free_at, serve, port, prepare_serve);
+    schedule_serve(port->first, port);
 }
 
 /* With no more than one other sender at the port, its turn would come after that one's next ordinary packet. */
@@ -437,7 +459,7 @@ static void start_sender(sender_t *sender)
     if ((is_turn || may_cut_in(sender)) && !inject(sender))
         return;
     if (!port->first)
-        events_schedule_prepared(events, port->free_at, serve, port, prepare_serve);
+        schedule_serve(sender, port);
     join(port, sender);
 }
 

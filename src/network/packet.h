@@ -2,7 +2,7 @@
 #ifndef RMASIM_NETWORK_PACKET_H
 #define RMASIM_NETWORK_PACKET_H
 
-#include "network/fabric.h"
+#include "network/chain.h"
 
 typedef struct sender sender_t;
 
@@ -27,10 +27,10 @@ typedef struct {
 typedef struct {
     link_t link;
     simtime_t free_at;
-    int64_t coming; /* under adaptive routing: the bytes that have chosen it, and are not there yet */
     bool is_fatpipe, is_limiter;
     bool is_ordinary;  /* it is neither, and does not vary */
     bool ends_in_bulk; /* its last packet is a large one, which small ones may cut into */
+    int64_t coming;    /* under adaptive routing: the bytes that have chosen it, and are not there yet */
     simtime_t bulk_reached, bulk_start, cut_free_at;
     port_t port;
 } queue_t;

@@ -41,14 +41,24 @@ static inline simtime_t follow_bulk(const transfer_t *transfer, queue_t *queue, 
     return take_turn(queue, transfer->network->events->now, duration);
 }
 
+/* When a packet begins on a link, and why. */
+typedef struct {
+    simtime_t time;
+    chain_t chain;
+} head_t;
+
 /* Books the link. Returns when its head goes on, and moves its tail to when that does. */
-static inline __attribute__((always_inline)) simtime_t occupy(transfer_t *transfer, queue_t *queue, simtime_t duration)
+static inline __attribute__((always_inline)) head_t occupy(transfer_t *transfer, queue_t *queue, simtime_t duration)
 {
+    simtime_t was_free_at = queue->free_at;
     simtime_t start = G_UNLIKELY(queue->ends_in_bulk) ? follow_bulk(transfer, queue, duration)
                                                       : take_turn(queue, transfer->network->events->now, duration);
     queue->link.bytes[transfer->is_background] += transfer->bytes;
     transfer->tail = MAX(transfer->tail, time_after(start, duration));
-    return start;
+    if (!transfer->network->events->chains)
+        return (head_t){start, EMPTY_CHAIN};
+    crossing_t crossing = {transfer->ends.source, &queue->link, was_free_at, start, time_after(start, duration)};
+    return (head_t){start, chain_cross(transfer->network, &crossing)};
 }
 
 static void prepare_link(void *argument)
@@ -72,17 +82,25 @@ static __attribute__((noinline)) transfer_t *offer_to_shrink(transfer_t *transfe
 static void cross(void *argument);
 
 /* A route of one link ends inside network_send, whose caller must still have its transfer afterwards. */
-static inline void leave(transfer_t *transfer, const link_t *link, simtime_t head)
+static inline void leave(transfer_t *transfer, const link_t *link, head_t head)
 {
     network_t *network = transfer->network;
-    transfer->tail = time_after(transfer->tail, link->latency);
+    int source = transfer->ends.source;
+    simtime_t sent = transfer->tail;
+    transfer->tail = time_after(sent, link->latency);
     if (++transfer->hop < transfer->hops) {
-        events_schedule_prepared(network->events, time_after(head, link->latency), cross, transfer, prepare_link);
+        simtime_t reached = time_after(head.time, link->latency);
+        events_schedule_after(network->events, reached, cross, transfer, prepare_link,
+                              chain_on_link(network, head.chain, reached, source, link, ACTIVITY_LATENCY));
         return;
     }
+    chain_t chain = EMPTY_CHAIN;
+    if (network->events->chains)
+        chain = chain_on_link(network, chain_send(network, head.chain, sent, source, transfer->links, transfer->hops),
+                              transfer->tail, source, link, ACTIVITY_LATENCY);
     if (G_UNLIKELY(transfer->tail - transfer->queued > LONG_WAIT) && transfer->hops > 1)
         transfer = offer_to_shrink(transfer);
-    events_schedule_prepared(network->events, transfer->tail, arrive, transfer, transfer_prepare_arrival);
+    events_schedule_after(network->events, transfer->tail, arrive, transfer, transfer_prepare_arrival, chain);
 }
 
 static void cross(void *argument)
@@ -105,9 +123,9 @@ static void start(void *argument)
     simtime_t duration = time_on(transfer, &outlet->link);
     outlet->port.free_at = time_after(events->now, duration);
     transfer->tail = events->now;
-    simtime_t head = occupy(transfer, outlet, duration);
+    head_t head = occupy(transfer, outlet, duration);
     if (transfer->on_sent)
-        events_schedule(events, transfer->tail, transfer_sent, transfer);
+        events_schedule_after(events, transfer->tail, transfer_sent, transfer, NULL, outlet->link.last_user);
     leave(transfer, &outlet->link, head);
 }
 
@@ -151,10 +169,11 @@ bool packet_send_alone(network_t *network, transfer_t *transfer)
     pairs_add(&network->alone[transfer->stream], &transfer->ends);
 
     simtime_t time = network_book_nic(network, from, transfer->bytes);
+    chain_t chain = network->events->chains ? chain_book_nic(network, transfer->ends.source, time) : EMPTY_CHAIN;
     if (time == now)
         start(transfer);
     else
-        events_schedule_prepared(network->events, time, start, transfer, prepare_link);
+        events_schedule_after(network->events, time, start, transfer, prepare_link, chain);
     return true;
 }
 

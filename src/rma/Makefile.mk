@@ -5,6 +5,8 @@ librmasim_a_SOURCES += src/rma/control.c src/rma/control.h src/rma/direct.c src/
 	src/rma/rma.h src/rma/shared_memory.c src/rma/software.c src/rma/spinlock.c src/rma/spinlock.h src/rma/sync.c \
 	src/rma/sync.h src/rma/unchanged.c src/rma/unchanged.h src/rma/window.c src/rma/window.h
 
+librmasim_a_SOURCES += src/rma/watch.c src/rma/watch.h
+
 # Creating and freeing windows.
 librmasim_a_SOURCES += src/rma/window_life.c src/rma/window_setup.c src/rma/window_setup.h
 

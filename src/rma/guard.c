@@ -10,6 +10,7 @@
  *
  * Each try and each release is an atomic on the guard's cache line. Those go in the order in which they are booked, so
  * their outcome is known at once. */
+#include "engine/chain.h"
 #include "rma/control.h"
 #include "rma/direct.h"
 
@@ -69,6 +70,7 @@ static void take_turn(void *argument)
     actor_t *actor = actor_of(contender);
     bool is_served = contender->is_served;
     actor->server_free = contender->clock;
+    actor->is_serving = is_served;
     simtime_t began = actor_ready(actor);
     contender->next(contender);
     if (is_served) {
@@ -79,15 +81,16 @@ static void take_turn(void *argument)
     actor_resume(actor);
 }
 
-static void go_on_at(contender_t *contender, simtime_t time, void (*next)(contender_t *contender))
+static void go_on_at(contender_t *contender, simtime_t time, void (*next)(contender_t *contender), chain_t chain)
 {
     contender->next = next;
-    job_schedule(actor_of(contender)->job, time, take_turn, contender);
+    job_schedule_after(actor_of(contender)->job, time, take_turn, contender, chain);
 }
 
 static void go_on(contender_t *contender, void (*next)(contender_t *contender))
 {
-    go_on_at(contender, MAX(*contender->clock, actor_now(actor_of(contender))), next);
+    const actor_t *actor = actor_of(contender);
+    go_on_at(contender, MAX(*contender->clock, actor_now(actor)), next, chain_of_work(actor, *contender->clock));
 }
 
 static void wait_among(contender_t *contender, GQueue *queue)
@@ -96,24 +99,26 @@ static void wait_among(contender_t *contender, GQueue *queue)
     g_queue_push_tail_link(queue, &contender->link);
 }
 
-static void end_wait(contender_t *contender, simtime_t time, void (*next)(contender_t *contender))
+static void end_wait(contender_t *contender, const actor_t *holder, simtime_t time,
+                     void (*next)(contender_t *contender))
 {
     time = MAX(time, contender->idle_since);
     contender->operation->message.delays.lock += time - contender->idle_since;
-    go_on_at(contender, time, next);
+    contender->control.origin->actor->lock_holder = holder->rank;
+    go_on_at(contender, time, next, chain_at_rank(actor_of(contender), chain_now(holder), time, ACTIVITY_LOCKING));
 }
 
 static void try_lock(contender_t *contender);
 static void take_over(contender_t *contender);
 
-static void hand_over(guard_t *guard, simtime_t released)
+static void hand_over(guard_t *guard, const actor_t *holder, simtime_t released)
 {
     contender_t *oldest = g_queue_peek_head(&guard->pollers);
     simtime_t seen = actor_poll_line(actor_of(oldest), guard->line, released);
     g_queue_pop_head_link(&guard->pollers);
     for (const GList *link = guard->pollers.head; link; link = link->next)
         actor_poll_line(actor_of(link->data), guard->line, released);
-    end_wait(oldest, seen, take_over);
+    end_wait(oldest, holder, seen, take_over);
 }
 
 static void unlock(guard_t *guard, actor_t *actor)
@@ -122,11 +127,11 @@ static void unlock(guard_t *guard, actor_t *actor)
     actor_charge_line(actor, guard->line, true);
     simtime_t released = actor_ready(actor);
     if (guard->pollers.length) {
-        hand_over(guard, released);
+        hand_over(guard, actor, released);
         return;
     }
     if (guard->sleepers.length && guard->is_contended)
-        end_wait(g_queue_pop_head_link(&guard->sleepers)->data, released + profile->shm_mutex_wake, try_lock);
+        end_wait(g_queue_pop_head_link(&guard->sleepers)->data, actor, released + profile->shm_mutex_wake, try_lock);
     if (guard->is_contended)
         actor_stall(actor, profile->shm_mutex_call, WAIT_LOCK);
     guard->is_held = guard->is_contended = false;

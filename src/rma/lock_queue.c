@@ -68,6 +68,7 @@ static void serve_release(part_t *target, bool exclusive)
     for (message_t *head; (head = queue->first) && can_grant(queue, (sync_message_t *)head);) {
         queue->first = head->next;
         head->delays.lock += actor_now(target->actor);
+        ((sync_message_t *)head)->control.origin->actor->lock_holder = target->released_by;
         lock_report_queue(target, --queue->waiting);
         grant(queue, (sync_message_t *)head);
     }

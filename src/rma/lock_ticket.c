@@ -90,13 +90,14 @@ static void give_turn(claim_t *claim, simtime_t time)
     }
 }
 
-static void apply_release(const part_t *target, bool exclusive, simtime_t time)
+static void apply_release(const part_t *origin, const part_t *target, bool exclusive, simtime_t time)
 {
     ticket_lock_t *lock = lock_of(target);
     *(exclusive ? &lock->writers : &lock->readers) -= 1;
     for (claim_t *head; (head = g_queue_peek_head(&lock->waiting)) && take_if_free(lock, head->exclusive);) {
         g_queue_pop_head_link(&lock->waiting);
         lock_report_queue(target, (int)lock->waiting.length);
+        head->control.origin->actor->lock_holder = origin->actor->rank;
         give_turn(head, time);
     }
     for (const GList *link = lock->waiting.head; link && actor_shares_memory(target->actor); link = link->next)
@@ -136,7 +137,7 @@ static void request_lock(part_t *origin, part_t *target, bool exclusive)
 static void release_arrives(message_t *message)
 {
     claim_t *claim = (claim_t *)message;
-    apply_release(claim->control.target, claim->exclusive, actor_now(message->to));
+    apply_release(claim->control.origin, claim->control.target, claim->exclusive, actor_now(message->to));
     rma_control_free(&claim->control);
 }
 
@@ -144,7 +145,7 @@ static void release_lock(part_t *origin, part_t *target, bool exclusive)
 {
     if (parts_share_host(origin, target)) {
         add_to_lock(origin, target);
-        apply_release(target, exclusive, actor_ready(origin->actor));
+        apply_release(origin, target, exclusive, actor_ready(origin->actor));
         return;
     }
     claim_t *claim = RMA_CONTROL_NEW(claim_t, origin, target);

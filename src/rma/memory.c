@@ -1,6 +1,6 @@
 /* What operations do to memory. */
 #include "engine/loan.h"
-#include "rma/operation.h"
+#include "rma/watch.h"
 
 typedef struct {
     const part_t *target;
@@ -159,6 +159,8 @@ static void update_target(operation_t *operation)
 void operation_apply(operation_t *operation)
 {
     const job_t *job = operation->peer->target->window->job;
+    if (job->events->chains)
+        watch_note(operation);
     if (!job_has_data(job) || operation->bytes == 0 || !is_in_window(operation))
         return;
     source_t *source = job->setup.source;
@@ -189,6 +191,8 @@ void operation_deliver(operation_t *operation)
 void operation_copy_through(operation_t *operation)
 {
     if (in_reach(operation)) {
+        if (operation->peer->target->window->job->events->chains)
+            watch_note(operation);
         write_origin(operation, in_reach(operation));
         return;
     }

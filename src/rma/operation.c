@@ -1,6 +1,7 @@
 /* The start and the end of an operation at its origin. */
 #include "rma/operation.h"
 
+#include "engine/chain.h"
 #include "engine/loan.h"
 #include "rma/direct.h"
 #include "rma/flush.h"
@@ -59,7 +60,8 @@ void operation_complete(operation_t *operation)
         actor_charge_packing(actor, operation->bytes, operation->origin_blocks);
     /* A request completes once a background server has done its work, and a flush must not return before that. */
     if (operation->has_request && !operation->complete_locally && actor->server_free != &actor->cpu_free)
-        job_schedule(actor->job, MAX(*actor->server_free, actor_now(actor)), finish_and_resume, operation);
+        job_schedule_after(actor->job, MAX(*actor->server_free, actor_now(actor)), finish_and_resume, operation,
+                           chain_of_work(actor, *actor->server_free));
     else
         finish(operation);
 }

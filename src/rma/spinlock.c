@@ -1,5 +1,7 @@
 #include "rma/spinlock.h"
 
+#include "engine/chain.h"
+
 /* An origin that fails this often while the word stands still waits at the word for its next release, and then goes
  * on trying. That makes a long hold cheap to simulate, and lets a deadlock show. */
 enum { PATIENCE = 64, WORD_BYTES = 8 };
@@ -24,6 +26,17 @@ static void send_outcome(attempt_t *attempt)
     message_emit(&attempt->control.message, WORD_BYTES, BY_NIC, attempt->on_outcome);
 }
 
+/* An attempt that succeeds after failures owes that to the last release, and not to its own tries. */
+static void follow_release(const attempt_t *attempt)
+{
+    actor_t *actor = attempt->control.origin->actor;
+    events_t *events = actor->job->events;
+    actor->lock_holder = attempt->claim.lock->released_by;
+    if (events->chains)
+        events->chain = chain_of_command(actor, chains_kept(events->chains, attempt->claim.lock, events->chain),
+                                         events->now, ACTIVITY_LOCKING);
+}
+
 static void attempt_arrives(message_t *message)
 {
     attempt_t *attempt = (attempt_t *)message;
@@ -32,7 +45,11 @@ static void attempt_arrives(message_t *message)
     attempt->succeeded = (kind == CLAIM_INTENT || lock->writers == 0) && (kind == CLAIM_SHARED || lock->readers == 0);
     if (attempt->succeeded) {
         *holders_of(&attempt->claim) += 1;
+        if (attempt->has_failed && attempt->releases != lock->releases)
+            follow_release(attempt);
+        attempt->has_failed = false;
     } else {
+        attempt->has_failed = lock->is_contended = true;
         attempt->failures = attempt->releases == lock->releases ? MIN(attempt->failures + 1, PATIENCE) : 0;
         attempt->releases = lock->releases;
     }
@@ -96,6 +113,9 @@ static void apply_release(const release_t *release)
     spinlock_t *lock = release->claim.lock;
     *holders_of(&release->claim) -= 1;
     lock->releases++;
+    lock->released_by = release->control.origin->actor->rank;
+    if (lock->is_contended)
+        events_keep_chain(release->claim.home->window->job->events, lock);
     for (GList *link; (link = g_queue_pop_head_link(&lock->parked));)
         send_outcome(link->data);
 }

@@ -15,7 +15,9 @@
 struct spinlock {
     int readers, writers;
     uint32_t releases;
-    GQueue parked; /* attempts that have failed for long, and wait here for the next release */
+    int released_by;   /* a world rank */
+    bool is_contended; /* an attempt has failed on it */
+    GQueue parked;     /* attempts that have failed for long, and wait here for the next release */
 };
 
 typedef enum {
@@ -36,6 +38,7 @@ typedef struct {
     bool succeeded;
 
     /* spinlock.c's own. */
+    bool has_failed;
     uint8_t retries;   /* up to STEADY_RETRIES */
     uint8_t failures;  /* in a row, with no release between them */
     uint32_t releases; /* of the word, when it last failed */

@@ -25,6 +25,8 @@ static void act(sync_message_t *sync)
     bool unlocks = sync->action == SYNC_UNLOCK, exclusive = sync->exclusive;
     /* An answer that confirms data goes first. Otherwise the next holder is the one who has waited longer. */
     bool grants_first = !sync->confirms;
+    if (unlocks)
+        target->released_by = sync->control.origin->actor->rank;
     if (unlocks && grants_first)
         target->window->lock_ops->serve_release(target, exclusive);
     if (sync->action == SYNC_COMPLETE)

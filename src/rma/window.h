@@ -50,6 +50,7 @@ typedef struct {
     uint64_t fences;
     struct contender *last_contender; /* NULL, or the last accumulate that it serves and that needs a guard */
     GHashTable *got;                  /* of unchanged.c; NULL before the first get */
+    int released_by;                  /* the world rank that has last given up its lock */
     uint8_t setup_steps, segments;    /* that it has taken; of shared memory that it has mapped */
 } part_t;
 
@@ -75,6 +76,7 @@ struct window {
     const lock_ops_t *lock_ops;
     void *lock_state;             /* the lock protocol's own */
     spinlock_t *accumulate_locks; /* by rank; NULL until origin_accumulate.c needs one */
+    struct watches *watches;      /* NULL until watch.c needs them */
     GHashTable *guards;           /* NULL until guard.c needs one */
 };
 

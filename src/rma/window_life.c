@@ -2,6 +2,7 @@
 #include "engine/collective.h"
 #include "rma/flush.h"
 #include "rma/lock.h"
+#include "rma/watch.h"
 #include "rma/window_setup.h"
 
 #include <unistd.h>
@@ -26,6 +27,7 @@ static void free_window(void *argument)
     pairs_clear(&window->posts);
     window->lock_ops->free_state(window->lock_state);
     g_clear_pointer(&window->guards, g_hash_table_unref);
+    watches_free(window);
     g_free(window->accumulate_locks);
     free(window->parts);
     g_free(window);

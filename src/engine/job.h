@@ -81,6 +81,7 @@ struct job {
     simtime_t horizon;              /* of the latest event that it has scheduled */
     int last_rank;
     int64_t messages, message_bytes;
+    bool has_retries; /* an attempt to take a lock has failed, and was repeated */
 
     bool is_deadlocked;
     GError *error;

@@ -1,3 +1,5 @@
+librmasim_a_SOURCES += src/report/path_document.c src/report/path_document.h src/report/remedies.c \
+	src/report/remedies.h src/report/root.c src/report/root.h src/report/sentences.c src/report/sentences.h
 librmasim_a_SOURCES += src/report/costs.c src/report/costs.h src/report/document.c src/report/document.h \
 	src/report/locks.c src/report/locks.h src/report/page.c src/report/page.h src/report/parts.c src/report/parts.h \
 	src/report/progress.c src/report/progress.h src/report/report.c src/report/report.h src/report/ledger.c \

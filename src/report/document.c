@@ -3,7 +3,9 @@
 #include "command/calls.h"
 #include "config.h"
 #include "report/assumptions.h"
-#include "report/costs.h"
+#include "report/path_document.h"
+#include "report/remedies.h"
+#include "report/sentences.h"
 
 enum { LISTED_COSTS = 10, LISTED_CULPRITS = 16, LISTED_BUSIEST = 10000, LINKS_IN_SUMMARY = 3 };
 
@@ -72,17 +74,34 @@ static void set_setup(json_t *root, const report_request_t *request, const job_t
     set(root, "profile_values", values);
 }
 
+static json_t *describe_root(const root_t *root)
+{
+    static const char *const kinds[] = {[ROOT_SLOW_LINK] = "slow_link",
+                                        [ROOT_SLOW_HOST] = "slow_host",
+                                        [ROOT_CROWDED_HOST] = "crowded_host",
+                                        [ROOT_RANK] = "late_rank",
+                                        [ROOT_WAIT] = "wait"};
+    return json_pack("{ss so so so}", "kind", kinds[root->kind], "rank",
+                     root->rank == NO_RANK ? json_null() : json_integer(root->rank), "host",
+                     page_text(root->host ? root->host : root->slow_link.host), "link",
+                     page_text(root->slow_link.link));
+}
+
 static json_t *list_costs(const tally_t *tally)
 {
     json_t *array = json_array();
-    g_autoptr(GArray) costs = costs_largest(tally, LISTED_COSTS);
+    g_auto(root_t) root = root_find(tally);
+    g_autoptr(GArray) costs = costs_largest(tally, &root, LISTED_COSTS);
     for (guint i = 0; i < costs->len; i++) {
         const cost_t *cost = &g_array_index(costs, cost_t, i);
         const site_t *site = cost->part == PART_COMPUTATION ? &(site_t){0} : cost->site;
-        json_array_append_new(array, json_pack("{ss so sf so so so so}", "part", part_name(cost->part), "seconds",
-                                               seconds(cost->time), "share", cost->share, "call", call_text(site->call),
-                                               "source", page_text(site->source), "sentence", page_text(cost->sentence),
-                                               "remedy", page_text(cost->remedy)));
+        g_autofree char *sentence = sentence_of_cost(cost, &root, tally), *remedy = remedy_of_cost(cost, &root, tally);
+        json_array_append_new(array, json_pack("{ss so sf so so so so so so so}", "part", part_name(cost->part),
+                                               "seconds", seconds(cost->time), "share", cost->share, "part_seconds",
+                                               seconds(cost->part_time), "call", call_text(site->call), "source",
+                                               page_text(site->source), "function", page_text(site->function), "cause",
+                                               cost->is_root ? describe_root(&root) : json_null(), "sentence",
+                                               page_text(sentence), "remedy", page_text(remedy)));
     }
     return array;
 }
@@ -322,6 +341,8 @@ json_t *document_make(const report_request_t *request, const tally_t *tally)
     set_trust(root, request, tally);
     set_parts(root, &tally->total, true);
     set(root, "costs", list_costs(tally));
+    set(root, "critical_path", document_of_path(tally, tally->ranks != NULL));
+    set(root, "sensitivity", document_of_sensitivity(tally));
     set(root, "operations", list_operations(tally));
     set(root, "files", list_files(&tally->files));
     set(root, "calls", list_calls(tally));

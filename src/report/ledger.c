@@ -238,6 +238,7 @@ void ledger_count(const ledger_t *ledger, site_t *site, const record_t *record)
 {
     const command_t *command = &record->order->command;
     site->kind = command->kind;
+    site->locks_exclusively |= command->kind == COMMAND_LOCK && command->flags & FLAG_EXCLUSIVE;
     if (command->kind == COMMAND_POLL)
         site->polled = true;
     else if (command->call != CALL_NONE && !(command->flags & FLAG_CONTINUED))

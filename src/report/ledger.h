@@ -30,6 +30,7 @@ typedef struct {
     int index;                    /* in ledger_sites */
     command_kind_t kind;          /* of its last command */
     bool polled;                  /* so there were more calls than `calls` */
+    bool locks_exclusively;
     int64_t calls, operations;
     double bytes;  /* of the operations, or of the reads and writes of files */
     parts_t parts; /* the computation is that which led up to the call */

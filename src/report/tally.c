@@ -34,6 +34,7 @@ static void count(tally_t *tally, site_t *site, const record_t *record)
 {
     const command_t *command = &record->order->command;
     ledger_count(tally->ledger, site, record);
+    workloads_note(tally->workloads, record);
     tally->has_stated |= command->kind == COMMAND_COMPUTE && command->flags & FLAG_STATED;
     tally->has_slept |= command->kind == COMMAND_SLEEP;
     if (command_is_operation(command->kind)) {
@@ -62,6 +63,9 @@ static void void_the_past(tally_t *tally)
     g_free(tally->regions);
     tally->regions = g_new0(rank_region_t, ranks);
     ledger_reset(tally->ledger);
+    critical_path_reset(tally->path);
+    workloads_free(tally->workloads);
+    tally->workloads = workloads_new(ranks);
     if (tally->uncertainty)
         uncertainty_reset(tally->uncertainty);
     tally->has_stated = tally->has_slept = false;
@@ -76,6 +80,18 @@ static void void_the_past(tally_t *tally)
     }
     if (tally->timeline)
         timeline_restart(tally->timeline, tally->region_start);
+}
+
+static void follow_path(tally_t *tally, rank_region_t *region)
+{
+    if (region->inside)
+        region->opened_at = tally->job->events->now;
+    else
+        critical_path_leave(tally->path, region->opened_at, region->time);
+    if (region->inside && tally->inside == 1)
+        critical_path_resume(tally->path);
+    else if (tally->inside == 0)
+        critical_path_pause(tally->path);
 }
 
 static void follow_region(tally_t *tally, const record_t *record)
@@ -97,6 +113,7 @@ static void follow_region(tally_t *tally, const record_t *record)
     region->entered = true;
     region->time += opens ? -record->ended : record->ended;
     tally->inside += opens ? 1 : -1;
+    follow_path(tally, region);
     usage_run(tally->usage, tally->inside > 0);
     show_queues(tally);
 }
@@ -119,6 +136,8 @@ static void command_done(observer_t *observer, const record_t *record)
         timeline_add(tally->timeline, record, inside ? site : NULL);
     if (kind == COMMAND_REGION)
         follow_region(tally, record);
+    if (kind == COMMAND_FINALIZE)
+        critical_path_note_finish(tally->path);
 }
 
 static void lock_queue(observer_t *observer, simtime_t now G_GNUC_UNUSED, int number, int rank, int length)
@@ -139,6 +158,8 @@ tally_t *tally_new(job_t *job, detail_t detail)
                        .job = job,
                        .ledger = ledger_new(job->setup.source, ranks),
                        .usage = usage_new(job),
+                       .path = critical_path_new(job),
+                       .workloads = workloads_new(ranks),
                        .inside = ranks,
                        .group_size = (ranks + MAX_GROUPS - 1) / MAX_GROUPS};
     tally->groups = (ranks + tally->group_size - 1) / tally->group_size;
@@ -160,6 +181,8 @@ void tally_free(tally_t *tally)
 {
     ledger_free(tally->ledger);
     usage_free(tally->usage);
+    critical_path_free(tally->path);
+    workloads_free(tally->workloads);
     g_free(tally->regions);
     g_free(tally->ranks);
     g_free(tally->traffic);
@@ -174,11 +197,15 @@ void tally_finish(tally_t *tally)
     const job_t *job = tally->job;
     tally->whole_run = job->finalizing == job->setup.ranks ? job->finish : job->events->now;
     tally->predicted = tally->regions ? 0 : tally->whole_run;
+    simtime_t opened_at = 0;
     for (int rank = 0; tally->regions && rank < job->setup.ranks; rank++) {
         const rank_region_t *region = &tally->regions[rank];
+        simtime_t total = region->time + (region->inside ? tally->whole_run : 0);
         tally->region_ranks += region->entered;
-        tally->predicted = MAX(tally->predicted, region->time + (region->inside ? tally->whole_run : 0));
+        opened_at = total > tally->predicted ? region->opened_at : opened_at;
+        tally->predicted = MAX(tally->predicted, total);
     }
+    critical_path_finish(tally->path, opened_at, tally->predicted, tally->whole_run);
     if (tally->uncertainty) {
         doubt_t doubt = uncertainty_total(tally->uncertainty);
         tally->doubt = (doubt_t){MIN(doubt.all, tally->predicted), MIN(doubt.fresh, tally->predicted)};

@@ -3,7 +3,9 @@
 #ifndef RMASIM_REPORT_TALLY_H
 #define RMASIM_REPORT_TALLY_H
 
+#include "analysis/critical_path.h"
 #include "analysis/uncertainty.h"
+#include "analysis/workloads.h"
 #include "report/locks.h"
 #include "report/timeline.h"
 #include "report/usage.h"
@@ -29,6 +31,7 @@ typedef struct {
 typedef struct {
     bool inside, entered;
     simtime_t time; /* the sum of its closings, less that of its openings */
+    simtime_t opened_at;
 } rank_region_t;
 
 typedef struct {
@@ -36,6 +39,8 @@ typedef struct {
     job_t *job;
     ledger_t *ledger;
     usage_t *usage;
+    critical_path_t *path;
+    workloads_t *workloads;
     uncertainty_t *uncertainty; /* NULL unless ranks run and are measured */
     bool has_stated, has_slept;
     volume_t operations[COMMAND_KIND_COUNT]; /* by kind; only those of FAMILY_OPERATION are counted */
@@ -66,6 +71,12 @@ tally_t *tally_new(job_t *job, detail_t detail);
 void tally_free(tally_t *tally);
 
 void tally_finish(tally_t *tally);
+
+/* After tally_finish. */
+static inline int tally_ranks_inside(const tally_t *tally)
+{
+    return tally->region_ranks ? tally->region_ranks : tally->job->setup.ranks;
+}
 
 /* One MPI function, over all its sites. */
 typedef struct {

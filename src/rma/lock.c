@@ -144,7 +144,8 @@ void lock_explain_wait(const part_t *target, GString *text)
     for (int rank = 0; rank < window->size; rank++)
         if (holds_lock_of(&window->parts[rank], target))
             g_array_append_val(holders, window->parts[rank].actor->rank);
-    g_string_append_printf(text, "for the lock on rank %d of window %d", target->actor->rank, window->number);
+    g_string_append_printf(text, "for the lock that guards rank %d's part of window %d", target->actor->rank,
+                           window->number);
     if (holders->len)
         job_list_ranks(g_string_append(text, ", held by "), holders);
 }

@@ -49,7 +49,7 @@ static void attempt_arrives(message_t *message)
             follow_release(attempt);
         attempt->has_failed = false;
     } else {
-        attempt->has_failed = lock->is_contended = true;
+        attempt->has_failed = lock->is_contended = message->to->job->has_retries = true;
         attempt->failures = attempt->releases == lock->releases ? MIN(attempt->failures + 1, PATIENCE) : 0;
         attempt->releases = lock->releases;
     }

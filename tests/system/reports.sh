@@ -18,7 +18,7 @@ says() {
 run "${simulate[@]}" -np 5 --json result.json ./reported queue
 check "the summary leads with the predicted time" test "$(head -n 1 err)" = "rmasim: predicted time 418 us, for 5 ranks on 5 hosts"
 check "the largest cost has its share, rank, window and line" \
-    says "60 % of all time is spent waiting for the lock on rank 0 of window \"queue\", in MPI_Win_lock at $lock_line."
+    says "60 % of all time is spent waiting for the lock that guards rank 0's part of window \"queue\", in MPI_Win_lock at $lock_line."
 check "the summary gives a remedy for the largest cost" says "replace it with atomics"
 check "the summary lists three costs" test "$(grep -c 'of all time' err)" = 3
 check "the summary has the time by call: (624 + 4 x 2) / 5" grep -Eq '^  MPI_Win_lock +4 +126.4 us +60 %$' err
@@ -57,7 +57,7 @@ check "a lock inside an atomic has a remedy of its own" says "try the window hin
 
 # 299 ranks wait 104 (0 + 1 + ... + 298) for one that shares its slot among the culprits with rank 42.
 run "${simulate[@]}" -np 300 --json result.json ./reported hot
-check "many ranks: the hot one is named" says "waiting for the lock on rank 299 of"
+check "many ranks: the hot one is named" says "waiting for the lock that guards rank 299's part of"
 check "many ranks: the hot one has the time for which it was waited for" \
     holds '.sites[0].waited_for.lock_contention[0].seconds * 1e6 / (104 * 298 * 299 / 2) - 1 | fabs < 0.01'
 check "many ranks: traffic is by groups" holds '.traffic.ranks_per_group == 2 and (.traffic.cells | map(.[2]) | add) == 299'

@@ -16,7 +16,7 @@ skip_without_d3
 check "the tutorial's commands succeed" [ "$status" -eq 0 ]
 line=$(grep -n MPI_LOCK_EXCLUSIVE examples/tasks.c | cut -d: -f1)
 largest=$(grep -m 1 '% of all time is spent' out)
-check "tutorial: the lock is the largest cost" grep -q 'waiting for the lock on rank 0 of window "pool"' <<<"$largest"
+check "tutorial: the lock is the largest cost" grep -q 'waiting for the lock that guards rank 0.s part of window "pool"' <<<"$largest"
 grep -qs 'undef HAVE_DW' "$BUILD_DIR/config.h" || check "tutorial: the largest cost has the lock's source line" \
     grep -q " at tasks.c:$line\." <<<"$largest"
 # shellcheck disable=SC2016 # awk's fields

@@ -1,0 +1,235 @@
+#include "report/root.h"
+
+#include "engine/actor.h"
+#include "engine/cores.h"
+
+/* The shares of the lateness that a single rank must explain, and any other root. */
+static const double NEARLY_ALL = 0.7, HALF = 0.5;
+/* A link or host that is slower than usual by this factor stands out. */
+static const double ODD = 1.04;
+/* The least shares of the predicted time that a slow link must cost, and of its kind of time that a bottleneck has. */
+static const double LEAST_DELAY = 0.02, LEAST_BOTTLENECK = 0.3;
+
+typedef struct {
+    const tally_t *tally;
+    const job_setup_t *setup;
+    const host_t *hosts;
+    double mean[LOAD_COUNT], lateness; /* for each rank */
+} search_t;
+
+static int compare_numbers(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Of two in the middle it takes the lower, so that the slow one of two stands out. It sorts the array. */
+static double usual(GArray *slownesses)
+{
+    g_array_sort(slownesses, compare_numbers);
+    return g_array_index(slownesses, double, (slownesses->len - 1) / 2);
+}
+
+static bottleneck_t name_link(const search_t *search, uint32_t number)
+{
+    return (bottleneck_t){topology_link_name(search->setup->topology, number),
+                          network_link_facts(search->setup->network, number).owners[0]};
+}
+
+typedef struct {
+    double byte_time, latency;
+} norm_t;
+
+/* Of the links of a tier that the job has used. `norms` remembers them. */
+static const norm_t *norm_of(const search_t *search, GHashTable *norms, int tier)
+{
+    norm_t *norm = g_hash_table_lookup(norms, GINT_TO_POINTER(tier));
+    if (norm)
+        return norm;
+    g_autoptr(GArray) byte_times = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) latencies = g_array_new(FALSE, FALSE, sizeof(double));
+    const GArray *links = search->tally->usage->links;
+    for (guint i = 0; i < links->len; i++) {
+        link_facts_t facts = network_link_facts(search->setup->network, g_array_index(links, link_usage_t, i).number);
+        double byte_time = 1 / facts.bandwidth;
+        if (facts.tier == tier && !facts.is_loopback && !facts.is_limiter) {
+            g_array_append_val(byte_times, byte_time);
+            g_array_append_val(latencies, facts.latency);
+        }
+    }
+    if (!byte_times->len)
+        return NULL;
+    norm = g_memdup2(&(norm_t){usual(byte_times), usual(latencies)}, sizeof *norm);
+    g_hash_table_insert(norms, GINT_TO_POINTER(tier), norm);
+    return norm;
+}
+
+static bool find_slow_link(const search_t *search, root_t *root)
+{
+    const critical_path_t *path = search->tally->path;
+    g_autoptr(GArray) sums = critical_path_sums(path, ON_LINKS, BY_LINK | BY_ACTIVITY);
+    g_autoptr(GHashTable) norms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) slow = g_hash_table_new(NULL, NULL);
+    double delay = 0, longest = 0;
+    root_t found = {.kind = ROOT_SLOW_LINK, .rank = NO_RANK};
+    uint32_t slowest = 0;
+    for (guint i = 0; i < sums->len; i++) {
+        const path_item_t *sum = &g_array_index(sums, path_item_t, i);
+        link_facts_t facts = network_link_facts(search->setup->network, sum->label.link);
+        const norm_t *norm = facts.is_limiter ? NULL : norm_of(search, norms, facts.tier);
+        if (!norm)
+            continue;
+        double narrowness = 1 / facts.bandwidth / norm->byte_time;
+        double length = facts.latency / MAX(norm->latency, simtime_to_seconds(SIMTIME_NS));
+        double slowness = sum->label.activity == ACTIVITY_LATENCY ? length : narrowness;
+        if (slowness < ODD)
+            continue;
+        double excess = (double)sum->time * (1 - 1 / slowness);
+        g_hash_table_add(slow, GUINT_TO_POINTER(sum->label.link));
+        delay += excess;
+        if (excess > longest) {
+            longest = excess;
+            slowest = sum->label.link;
+            found.ratio = narrowness < ODD ? 1 : 1 / narrowness;
+            found.latency_ratio = length < ODD ? 1 : length;
+        }
+    }
+    if (delay <= LEAST_DELAY * (double)path->length || delay < HALF * search->lateness)
+        return false;
+    found.delay = delay;
+    found.slow_links = (int)g_hash_table_size(slow);
+    found.slow_link = name_link(search, slowest);
+    *root = found;
+    return true;
+}
+
+static bool find_wait(const search_t *search, root_t *root)
+{
+    const double *from = search->tally->workloads->lateness_from;
+    double explained = 0;
+    load_t largest = LOAD_LOCK;
+    for (load_t load = 0; load < LOAD_COUNT; load++) {
+        explained += from[load];
+        largest = load > LOAD_LOCK && from[load] > from[largest] ? load : largest;
+    }
+    /* Lateness that is passed on from rank to rank is not explained at all. */
+    if (from[largest] <= HALF * MAX(explained, HALF * search->lateness * tally_ranks_inside(search->tally)))
+        return false;
+    root->kind = ROOT_WAIT;
+    while (load_of_wait(root->wait) != largest)
+        root->wait++;
+    return true;
+}
+
+static double outside_mpi(const search_t *search, int rank)
+{
+    const simtime_t *of = search->tally->workloads->ranks[rank].of;
+    return (double)(of[LOAD_COMPUTING] + of[LOAD_SLEEPING]);
+}
+
+static double slowness_of_host(const search_t *search, int rank)
+{
+    const series_t *speed = topology_speed_series(search->setup->topology, search->setup->host_of[rank]);
+    simtime_t end = search->tally->whole_run;
+    return cores_slowness(search->setup, rank) * (speed ? (double)end / MAX(series_work(speed, 1, 0, end), 1) : 1);
+}
+
+static double ranks_per_core(const search_t *search, int rank)
+{
+    double ranks = search->tally->job->actors[rank].neighbours + 1;
+    return MAX(1, ranks / search->hosts[search->setup->host_of[rank]].cores);
+}
+
+typedef double (*measure_t)(const search_t *search, int rank);
+
+static double usual_of(const search_t *search, measure_t measure)
+{
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
+    for (int rank = 0; rank < search->setup->ranks; rank++) {
+        double value = measure(search, rank);
+        if (!search->tally->region_ranks || search->tally->regions[rank].entered)
+            g_array_append_val(values, value);
+    }
+    return usual(values);
+}
+
+static double ratio_to_usual(const search_t *search, int rank, measure_t measure)
+{
+    return measure(search, rank) / usual_of(search, measure);
+}
+
+static void find_late_worker(const search_t *search, root_t *root)
+{
+    root->kind = ROOT_WORK;
+    g_autoptr(GArray) sums = critical_path_sums(search->tally->path, OUTSIDE_MPI, BY_RANK);
+    int rank = g_array_index(sums, path_item_t, 0).label.endpoint;
+    double excess = outside_mpi(search, rank) - search->mean[LOAD_COMPUTING] - search->mean[LOAD_SLEEPING];
+    if (excess < NEARLY_ALL * search->lateness)
+        return;
+    root->rank = rank;
+    root->host = search->hosts[search->setup->host_of[rank]].name;
+    double own = ratio_to_usual(search, rank, outside_mpi), slowness = ratio_to_usual(search, rank, slowness_of_host);
+    double crowding = ratio_to_usual(search, rank, ranks_per_core), of_host = MAX(slowness, crowding);
+    double computed = (double)search->tally->workloads->ranks[rank].of[LOAD_COMPUTING];
+    bool is_host = of_host >= ODD && computed * (1 - 1 / of_host) >= HALF * excess;
+    root->kind = !is_host ? ROOT_RANK : slowness >= crowding ? ROOT_SLOW_HOST : ROOT_CROWDED_HOST;
+    root->ratio = is_host ? of_host : own;
+    root->stands_out = is_host || (own >= ODD && excess > 2 * (double)search->tally->doubt.all);
+}
+
+static void find_on_path(const search_t *search, root_t *root)
+{
+    const critical_path_t *path = search->tally->path;
+    const double *mean = search->mean;
+    double work = (double)critical_path_time(path, OUTSIDE_MPI) - mean[LOAD_COMPUTING] - mean[LOAD_SLEEPING];
+    double messages = (double)critical_path_time(path, IN_TRANSIT) - mean[LOAD_MESSAGES];
+    double software = (double)critical_path_time(path, IN_SOFTWARE) - mean[LOAD_SOFTWARE];
+    if (work > 0 && work >= messages && work >= software)
+        find_late_worker(search, root);
+    else if (MAX(messages, software) > 0)
+        root->kind = messages >= software ? ROOT_MESSAGES : ROOT_SOFTWARE;
+}
+
+static bottleneck_t find_bottleneck(const search_t *search, unsigned activities)
+{
+    const critical_path_t *path = search->tally->path;
+    g_autoptr(GArray) links = critical_path_sums(path, activities & ON_LINKS, BY_LINK);
+    g_autoptr(GArray) senders = critical_path_sums(path, ACTIVITIES(NIC_BACKLOG), BY_RANK);
+    const int *host_of = search->setup->host_of;
+    int host = senders->len ? host_of[g_array_index(senders, path_item_t, 0).label.endpoint] : 0;
+    simtime_t at_nic = 0, at_link = links->len ? g_array_index(links, path_item_t, 0).time : 0;
+    for (guint i = 0; i < senders->len; i++) {
+        const path_item_t *sum = &g_array_index(senders, path_item_t, i);
+        at_nic += host_of[sum->label.endpoint] == host ? sum->time : 0;
+    }
+    if ((double)MAX(at_link, at_nic) <= LEAST_BOTTLENECK * (double)critical_path_time(path, activities))
+        return (bottleneck_t){0};
+    return at_nic > at_link ? (bottleneck_t){NULL, search->hosts[host].name}
+                            : name_link(search, g_array_index(links, path_item_t, 0).label.link);
+}
+
+root_t root_find(const tally_t *tally)
+{
+    search_t search = {tally, &tally->job->setup, .hosts = topology_hosts(tally->job->setup.topology, &(int){0})};
+    int ranks = tally_ranks_inside(tally);
+    for (int rank = 0; rank < search.setup->ranks; rank++)
+        for (load_t load = 0; load < LOAD_COUNT; load++)
+            search.mean[load] += (double)tally->workloads->ranks[rank].of[load] / ranks;
+    for (int part = 0; part < PART_COUNT; part++)
+        search.lateness += part_is_lateness(part) ? tally->total.of[part] / ranks : 0;
+
+    root_t root = {.kind = ROOT_UNKNOWN, .rank = NO_RANK};
+    if (!find_slow_link(&search, &root) && search.lateness > 0 && !find_wait(&search, &root))
+        find_on_path(&search, &root);
+    root.cores_are_shared = usual_of(&search, ranks_per_core) > 1;
+    root.transit = find_bottleneck(&search, IN_TRANSIT);
+    root.backlog = find_bottleneck(&search, ACTIVITIES(LINK_BACKLOG) | ACTIVITIES(NIC_BACKLOG));
+    return root;
+}
+
+void root_clear(root_t *root)
+{
+    g_free(root->slow_link.link);
+    g_free(root->transit.link);
+    g_free(root->backlog.link);
+}

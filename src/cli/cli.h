@@ -8,6 +8,7 @@
 int cli_run(int argc, char **argv);
 int cli_platform(int argc, char **argv);
 int cli_sweep(int argc, char **argv);
+int cli_tolerance(int argc, char **argv);
 int cli_record(int argc, char **argv);
 int cli_replay(int argc, char **argv);
 int cli_calibrate(int argc, char **argv);

@@ -16,6 +16,7 @@ static const struct {
     {"record", cli_record, "Record a trace of a run under a real MPI library"},
     {"platform", cli_platform, "Write a platform from a few numbers or a cluster's own files, or check one"},
     {"sweep", cli_sweep, "Repeat a run or replay over varied values, and compare the times"},
+    {"tolerance", cli_tolerance, "Find how much latency or how little bandwidth a program tolerates"},
     {"calibrate", cli_calibrate, "Fit a platform and a profile to the output of the OSU or Intel benchmarks"},
     {"factors", cli_factors, "Fit factors that turn this machine's computation into a cluster's"},
     {"profile", cli_profile, "List the keys of a profile, with their values"},

@@ -409,11 +409,17 @@ past_command_t *loop_extend(loop_t *loop, simtime_t now)
     return loop_past(loop, 0);
 }
 
-/* Whether it writes, and keeps fetching what it has fetched before. */
+static bool meets_others(const command_t *command)
+{
+    return command_family(command->kind) == FAMILY_COLLECTIVE || command->kind == COMMAND_FENCE;
+}
+
+/* Whether it writes, and keeps fetching what it has fetched before. A loop in which the ranks meet does not count, as
+ * it keeps them in step on a real cluster too. */
 static bool retries(const loop_t *loop)
 {
     const past_command_t *fetch = loop_repeats(loop) ? find(loop, loop->turn_length, fetches) : NULL;
-    if (!fetch || !find(loop, loop->turn_length, writes))
+    if (!fetch || !find(loop, loop->turn_length, writes) || find(loop, loop->turn_length, meets_others))
         return false;
     for (int age = 0; age < LOOP_HISTORY; age++) {
         const past_command_t *past = loop_past(loop, age);

@@ -82,6 +82,7 @@ link_usage_t *network_link_usage(network_t *network, int *count_p)
             .number = (int)number,
             .tier = facts.tier,
             .bandwidth = facts.bandwidth,
+            .latency = facts.latency,
             .bytes = link->bytes[0],
             .background_bytes = background_bytes,
             .busy = time_of((double)link->bytes[0] * byte_time),

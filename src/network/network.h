@@ -115,6 +115,7 @@ typedef struct {
     int number;                      /* the same in every call */
     int tier;                        /* 1 for the hosts' own links; 0 if unknown */
     double bandwidth;                /* bytes a second: the nominal one, scaled */
+    double latency;                  /* seconds; likewise */
     int64_t bytes, background_bytes; /* the jobs shared the link if both are above 0 */
     simtime_t busy, background_busy; /* what those bytes take; on a FATPIPE it may exceed the time of the run */
 } link_usage_t;

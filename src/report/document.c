@@ -255,9 +255,9 @@ static json_t *list_links(const usage_t *usage, guint most)
         const link_usage_t *link = &g_array_index(usage->links, link_usage_t, i);
         if (listed[link_is_shared(link)]++ >= most)
             continue;
-        json_array_append_new(array, json_pack("{so si sf sI sf sI sf}", "name", page_text(link->name), "tier",
-                                               link->tier, "bandwidth", link->bandwidth, "bytes",
-                                               (json_int_t)link->bytes, "load", usage_load(usage, link->busy),
+        json_array_append_new(array, json_pack("{so si sf sf sI sf sI sf}", "name", page_text(link->name), "tier",
+                                               link->tier, "bandwidth", link->bandwidth, "latency", link->latency,
+                                               "bytes", (json_int_t)link->bytes, "load", usage_load(usage, link->busy),
                                                "background_bytes", (json_int_t)link->background_bytes,
                                                "background_load", usage_load(usage, link->background_busy)));
     }

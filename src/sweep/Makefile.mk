@@ -12,3 +12,4 @@ EXTRA_DIST += tests/sweeps tests/system/browser.sh tests/system/sweep_page.js \
 check-slurm: all
 	$(MAKE) check TESTS=tests/system/sweep_slurm.sh check_PROGRAMS=
 .PHONY: check-slurm
+librmasim_a_SOURCES += src/sweep/tolerance.c src/sweep/tolerance.h

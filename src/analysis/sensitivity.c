@@ -52,6 +52,15 @@ static bool shares_cores(const critical_path_t *path)
     return false;
 }
 
+/* Unless one link is busy throughout, a message that overtakes another in a queue moves the end by about its time. */
+static bool has_restless_queues(const critical_path_t *path, const run_loads_t *loads)
+{
+    double length = (double)path->length;
+    return (double)path->of[ACTIVITY_LINK_BACKLOG] > TOLERANCE * length &&
+           (double)loads->busiest_link < (1 - 2 * TOLERANCE) * length &&
+           loads->message_time > CHANGE * TOLERANCE * length;
+}
+
 sensitivity_t sensitivity_to(quantity_t quantity, const critical_path_t *path, const run_loads_t *loads)
 {
     if (!path->length || !is_present(quantity, path, loads))
@@ -60,7 +69,8 @@ sensitivity_t sensitivity_to(quantity_t quantity, const critical_path_t *path, c
     /* The path does not show what ends such waits. */
     unsigned vague = ACTIVITIES(POLLING) | ACTIVITIES(LOCKING) | (loads->shares_links ? ACTIVITIES(LINK_BACKLOG) : 0);
     double computing = (double)path->of[ACTIVITY_COMPUTING] / length;
-    bool is_unsure = loads->depends_on_order || (shares_cores(path) && MIN(computing, 1 - computing) > TOLERANCE);
+    bool is_unsure = loads->depends_on_order || has_restless_queues(path, loads) ||
+                     (shares_cores(path) && MIN(computing, 1 - computing) > TOLERANCE);
     return (sensitivity_t){quantity == QUANTITY_BANDWIDTH ? 0 - share : share,
                            is_unsure || (double)critical_path_time(path, vague) > TOLERANCE / 2 * length ||
                                has_close_rival(quantity, path, loads, share)};

@@ -20,6 +20,7 @@ typedef struct {
     simtime_t busiest_link; /* its time in use */
     bool shares_links;      /* with a background job */
     bool depends_on_order;  /* in which ranks reach a lock or a counter, which any change may alter */
+    double message_time;    /* of a usual message on that link */
 } run_loads_t;
 
 sensitivity_t sensitivity_to(quantity_t quantity, const critical_path_t *path, const run_loads_t *loads);

@@ -156,12 +156,28 @@ static bool depends_on_order(const tally_t *tally)
     return tally->job->has_retries || (locked > noticeable * all && !is_one_lock);
 }
 
+/* Of the one-sided operations, or of all messages if those are larger. */
+static double mean_bytes(const tally_t *tally)
+{
+    volume_t all = {0};
+    for (int kind = 0; kind < COMMAND_KIND_COUNT; kind++) {
+        all.count += tally->operations[kind].count;
+        all.bytes += tally->operations[kind].bytes;
+    }
+    return MAX(all.bytes / (double)MAX(all.count, 1),
+               (double)tally->usage->message_bytes / (double)MAX(tally->usage->messages, 1));
+}
+
 json_t *document_of_sensitivity(const tally_t *tally)
 {
     static const char *const names[QUANTITY_COUNT] = {"latency", "bandwidth", "computation"};
     const GArray *links = tally->usage->links;
-    run_loads_t loads = {tally->workloads->ranks, links->len ? g_array_index(links, link_usage_t, 0).busy : 0,
-                         tally->usage->shared_links > 0, depends_on_order(tally)};
+    const link_usage_t *busiest = links->len ? &g_array_index(links, link_usage_t, 0) : NULL;
+    run_loads_t loads = {.workloads = tally->workloads->ranks,
+                         .busiest_link = busiest ? busiest->busy : 0,
+                         .shares_links = tally->usage->shared_links > 0,
+                         .depends_on_order = depends_on_order(tally),
+                         .message_time = busiest ? mean_bytes(tally) / busiest->bandwidth * (double)SIMTIME_SECOND : 0};
     json_t *object = json_object(), *unsure = json_array();
     for (quantity_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         sensitivity_t sensitivity = sensitivity_to(quantity, tally->path, &loads);

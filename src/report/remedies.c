@@ -2,7 +2,7 @@
 
 #include "report/assumptions.h"
 
-enum { SMALL_OPERATION_BYTES = 4096 };
+enum { FEW_WORDS_BYTES = 64, SMALL_OPERATION_BYTES = 4096 };
 
 static const char *for_imbalance(wait_t cause)
 {
@@ -68,12 +68,12 @@ static habits_t habits_of(const window_group_t *window, const tally_t *tally)
 
 static const char *for_lock(const cost_t *cost, const habits_t *habits, const profile_t *profile)
 {
-    if (habits->locks_exclusively && !command_has(cost->site->kind, TRAIT_ACCUMULATES))
-        return habits->gets && habits->bytes <= sizeof(int64_t) * habits->operations
-                   ? "Hold the lock for less time, or replace it with atomics such as MPI_Fetch_and_op."
-               : habits->gets
-                   ? "Hold the lock for less time, share it among readers, or spread the data over more ranks."
-                   : "Hold the lock for less time, or spread the data over more ranks.";
+    if (habits->locks_exclusively && !command_has(cost->site->kind, TRAIT_ACCUMULATES)) {
+        if (habits->bytes <= FEW_WORDS_BYTES * habits->operations)
+            return "Hold the lock for less time, or replace it with atomics such as MPI_Fetch_and_op.";
+        return habits->gets ? "Hold the lock for less time, share it among readers, or spread the data over more ranks."
+                            : "Hold the lock for less time, or spread the data over more ranks.";
+    }
     if (profile->accumulate_fallback == FALLBACK_ORIGIN && profile->accumulate_nic_needs == NIC_NEEDS_HINT &&
         command_has(cost->site->kind, TRAIT_ONE_ELEMENT))
         return "This library locks the target for each atomic: try the window hint acc_single_intrinsic.";
@@ -83,7 +83,7 @@ static const char *for_lock(const cost_t *cost, const habits_t *habits, const pr
 static const char *for_transfer(const cost_t *cost, const habits_t *habits)
 {
     command_kind_t kind = cost->site->kind;
-    if (habits->bytes >= habits->operations * SMALL_OPERATION_BYTES)
+    if (habits->bytes > habits->operations * SMALL_OPERATION_BYTES)
         return NULL;
     if (kind == COMMAND_FLUSH)
         return "Start more operations, or compute, before each flush, so that the round trips overlap.";

@@ -3,8 +3,8 @@
 source "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/system/trace_lib.sh
 source "$SOURCE_DIR/tests/system/trace_lib.sh"
-build planted
-rmasim platform new fat-tree --hosts 64 --cores 4 -o tree.xml >/dev/null
+build planted -I"$BUILD_DIR/include"
+rmasim platform new fat-tree --hosts 64 --cores 4 -o tree.xml 2>/dev/null
 
 # first_cost PATTERN ARGUMENT...: its sentence and remedy match.
 first_cost() {

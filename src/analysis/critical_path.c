@@ -26,6 +26,7 @@ critical_path_t *critical_path_new(job_t *job)
 
 void critical_path_free(critical_path_t *path)
 {
+    events_drop_chains(path->job->events);
     g_hash_table_unref(path->items);
     g_array_unref(path->segments);
     g_free(path);

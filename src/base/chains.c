@@ -5,6 +5,8 @@ enum { LEAST_ROOM = 1 << 14, MOST_SLICES = 1024, MERGE_SLOTS = 1 << 16 };
 enum { BUDGET = 1 << 16, BUDGET_PER_RANK = 32 };
 /* A node's uses are its children. One that is held or has several ends a branch, and stays as it is. */
 enum { ENDS_BRANCH = 2 };
+/* Tells a new index from a count of uses. */
+static const uint32_t RENUMBERED = UINT32_C(1) << 31;
 
 typedef struct {
     chain_holder_t visit;
@@ -92,7 +94,7 @@ void chains_visit(chains_t *chains, chain_t *place)
 {
     struct chains_upkeep *upkeep = chains->upkeep;
     if (upkeep->renumbers)
-        *place = upkeep->uses[*place];
+        *place = upkeep->uses[*place] & ~RENUMBERED;
     else
         upkeep->uses[*place] = ENDS_BRANCH;
     upkeep->visited++;
@@ -196,9 +198,7 @@ void chains_compact(chains_t *chains, simtime_t now)
     chains_t fresh = {g_new(chain_node_t, used), .count = 1, .capacity = used, .since = chains->since,
                       .upkeep = upkeep};
     fresh.nodes[EMPTY_CHAIN] = chains->nodes[EMPTY_CHAIN];
-    /* A node inside a branch keeps its one use, and no new index is taken for that. */
-    const uint32_t is_renumbered = UINT32_C(1) << 31;
-    uses[EMPTY_CHAIN] = is_renumbered;
+    uses[EMPTY_CHAIN] = RENUMBERED;
     for (uint32_t last = 1; last < chains->count; last++) {
         if (uses[last] < ENDS_BRANCH)
             continue;
@@ -207,15 +207,14 @@ void chains_compact(chains_t *chains, simtime_t now)
         chain_t at = last;
         for (; at == last || uses[at] == 1; at = chains->nodes[at].parent)
             push(upkeep->branch, chains->nodes[at], &latest);
-        uses[last] = is_renumbered | merge_branch(&fresh, uses[at] & ~is_renumbered, slice_bits);
+        uses[last] = RENUMBERED | merge_branch(&fresh, uses[at] & ~RENUMBERED, slice_bits);
     }
-    for (uint32_t index = 0; index < chains->count; index++)
-        uses[index] &= ~is_renumbered;
     visit_all(chains, true);
 
     memcpy(chains->nodes, fresh.nodes, fresh.count * sizeof *fresh.nodes);
+    chains->dropped += chains->count - fresh.count;
     chains->count = fresh.count;
-    chains->limit = (uint32_t)MIN(4 * (size_t)fresh.count + upkeep->visited + LEAST_ROOM, is_renumbered / 2);
+    chains->limit = (uint32_t)MIN(4 * (size_t)fresh.count + upkeep->visited + LEAST_ROOM, RENUMBERED / 2);
     if (fresh.count > upkeep->budget)
         upkeep->slices = MAX(upkeep->slices / 2, 1);
     g_free(fresh.nodes);

@@ -70,6 +70,7 @@ struct chains {
     chain_node_t *nodes;
     uint32_t count, capacity;
     uint32_t limit;  /* the count from which it is time to compact */
+    int64_t dropped; /* nodes so far */
     simtime_t since; /* nothing before that is of interest */
     struct chains_upkeep *upkeep;
 };

@@ -91,7 +91,7 @@ void events_free(events_t *events)
 {
     if (!events)
         return;
-    g_clear_pointer(&events->chains, chains_free);
+    events_drop_chains(events);
     pool_clear(&events->store->blocks);
     g_sequence_free(events->store->last);
     g_free(events->store);
@@ -388,4 +388,9 @@ void events_add_chains(events_t *events, int ranks)
 {
     events->chains = chains_new(ranks);
     chains_add_holder(events->chains, visit_chains, events);
+}
+
+void events_drop_chains(events_t *events)
+{
+    g_clear_pointer(&events->chains, chains_free);
 }

@@ -54,6 +54,7 @@ void events_fire(events_t *events, int64_t most);
 
 /* From now on each event knows its critical path. The functions below do nothing before that. */
 void events_add_chains(events_t *events, int ranks);
+void events_drop_chains(events_t *events);
 
 static inline chain_t events_extend(const events_t *events, chain_t chain, simtime_t end, label_t label)
 {

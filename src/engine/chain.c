@@ -23,6 +23,8 @@ void chain_take_news(actor_t *actor)
     events_t *events = actor->job->events;
     chain_t news = events_take_chain(events, &actor->has_news);
     actor->has_news = false;
+    if (!events->chains)
+        return;
     simtime_t came = events->chains->nodes[news].end;
     bool came_in_poll = actor->order.command.kind == COMMAND_POLL && came >= actor->record.began;
     if (actor->record.computed <= LONGEST_IDLE_GAP || (came_in_poll && actor->order.command.polls > 1))

@@ -59,6 +59,7 @@ network_t *network_new(topology_t *topology, const network_config_t *config, eve
     if (!changes)
         return NULL;
     const model_ops_t *model = models[config->model];
+    const wiring_t *wiring = topology_platform(topology)->wiring;
     network_t *network = g_malloc0(model->network_bytes);
     *network = (network_t){
         .config = *config,
@@ -72,6 +73,7 @@ network_t *network_new(topology_t *topology, const network_config_t *config, eve
         .names = g_string_chunk_new(4096),
         .connection_pool = {.object_size = model->connection_bytes},
         .link_pool = {.object_size = model->link_bytes},
+        .is_uneven = config->changes.overrides || !wiring || wiring->declared,
     };
     add_nics(network, endpoints);
     bool opened = model->open(network, error);
@@ -108,6 +110,11 @@ double network_host_speed(const network_t *network, int host)
 hardware_t network_host_hardware(const network_t *network, int host)
 {
     return changes_hardware(network->changes, host);
+}
+
+bool network_is_uneven(const network_t *network)
+{
+    return network->is_uneven;
 }
 
 bool network_has_loopback(const network_t *network, int host)

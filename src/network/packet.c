@@ -52,7 +52,6 @@ static bool open_model(network_t *network, G_GNUC_UNUSED GError **error)
     packet_model_t *model = (packet_model_t *)network;
     const wiring_t *wiring = topology_platform(network->topology)->wiring;
     model->adapts = network->config.routing == ROUTING_ADAPTIVE && wiring->adapt;
-    model->is_uneven = network->config.changes.overrides || (wiring && wiring->declared);
     if (model->adapts || network->config.always_connects)
         network->model.send_alone = NULL;
     int longest = model->adapts ? wiring_longest_links(wiring) : 0;
@@ -210,7 +209,8 @@ static void choose_route(packet_t *packet)
     const sender_t *sender = packet->sender;
     packet_model_t *model = packet->model;
     network_t *network = &model->network;
-    bool is_quickest = !model->is_uneven;
+    /* Where links differ, even an idle route may not be the quickest. */
+    bool is_quickest = !network->is_uneven;
     for (int hop = 1; is_quickest && hop < sender->connection.hops - 1; hop++)
         is_quickest = queue_of(sender->connection.links[hop])->free_at <= network->events->now &&
                       queue_of(sender->connection.links[hop])->coming == 0;

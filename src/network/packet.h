@@ -9,7 +9,6 @@ typedef struct sender sender_t;
 typedef struct {
     network_t network;
     bool adapts;
-    bool is_uneven; /* links of one tier may differ, so even an idle route may not be the quickest */
     const link_t *first_link;
     bool has_odd_links; /* not all that are in use so far are ordinary, and like the first */
     uint64_t random;

@@ -137,6 +137,8 @@ static json_t *list_segments(const critical_path_t *path)
 json_t *document_of_path(const tally_t *tally, bool has_details)
 {
     const critical_path_t *path = tally->path;
+    if (!path)
+        return json_null();
     json_t *object = json_pack("{sf so}", "seconds", simtime_to_seconds(path->length), "parts", list_parts(path));
     if (has_details)
         json_object_update_new(object, json_pack("{so so so so}", "ranks", list_ranks(path), "sites", list_sites(path),
@@ -171,6 +173,8 @@ static double mean_bytes(const tally_t *tally)
 json_t *document_of_sensitivity(const tally_t *tally)
 {
     static const char *const names[QUANTITY_COUNT] = {"latency", "bandwidth", "computation"};
+    if (!tally->path)
+        return json_null();
     const GArray *links = tally->usage->links;
     const link_usage_t *busiest = links->len ? &g_array_index(links, link_usage_t, 0) : NULL;
     run_loads_t loads = {.workloads = tally->workloads->ranks,

@@ -1,4 +1,4 @@
-/* The critical path and the sensitivities, as the JSON has them. */
+/* The critical path and the sensitivities, as the JSON has them. They are null if the path was given up. */
 #ifndef RMASIM_REPORT_PATH_DOCUMENT_H
 #define RMASIM_REPORT_PATH_DOCUMENT_H
 

@@ -3,8 +3,8 @@
 #include "engine/actor.h"
 #include "engine/cores.h"
 
-/* The shares of the lateness that a single rank must explain, and any other root. */
-static const double NEARLY_ALL = 0.7, HALF = 0.5;
+/* The shares of the lateness that a single rank must explain, any other one thing, and an uneven load. */
+static const double NEARLY_ALL = 0.7, HALF = 0.5, LEAST_EXPLAINED = 0.1;
 /* A link or host that is slower than usual by this factor stands out. */
 static const double ODD = 1.04;
 /* The least shares of the predicted time that a slow link must cost, and of its kind of time that a bottleneck has. */
@@ -158,14 +158,14 @@ static double ratio_to_usual(const search_t *search, int rank, measure_t measure
     return measure(search, rank) / usual_of(search, measure);
 }
 
-static void find_late_worker(const search_t *search, root_t *root)
+static bool find_late_worker(const search_t *search, root_t *root)
 {
-    root->kind = ROOT_WORK;
-    g_autoptr(GArray) sums = critical_path_sums(search->tally->path, OUTSIDE_MPI, BY_RANK);
-    int rank = g_array_index(sums, path_item_t, 0).label.endpoint;
+    int rank = 0;
+    for (int other = 1; other < search->setup->ranks; other++)
+        rank = outside_mpi(search, other) > outside_mpi(search, rank) ? other : rank;
     double excess = outside_mpi(search, rank) - search->mean[LOAD_COMPUTING] - search->mean[LOAD_SLEEPING];
     if (excess < NEARLY_ALL * search->lateness)
-        return;
+        return false;
     root->rank = rank;
     root->host = search->hosts[search->setup->host_of[rank]].name;
     double own = ratio_to_usual(search, rank, outside_mpi), slowness = ratio_to_usual(search, rank, slowness_of_host);
@@ -175,19 +175,16 @@ static void find_late_worker(const search_t *search, root_t *root)
     root->kind = !is_host ? ROOT_RANK : slowness >= crowding ? ROOT_SLOW_HOST : ROOT_CROWDED_HOST;
     root->ratio = is_host ? of_host : own;
     root->stands_out = is_host || (own >= ODD && excess > 2 * (double)search->tally->doubt.all);
+    return true;
 }
 
-static void find_on_path(const search_t *search, root_t *root)
+static root_kind_t find_uneven_load(const search_t *search)
 {
-    const critical_path_t *path = search->tally->path;
-    const double *mean = search->mean;
-    double work = (double)critical_path_time(path, OUTSIDE_MPI) - mean[LOAD_COMPUTING] - mean[LOAD_SLEEPING];
-    double messages = (double)critical_path_time(path, IN_TRANSIT) - mean[LOAD_MESSAGES];
-    double software = (double)critical_path_time(path, IN_SOFTWARE) - mean[LOAD_SOFTWARE];
-    if (work > 0 && work >= messages && work >= software)
-        find_late_worker(search, root);
-    else if (MAX(messages, software) > 0)
-        root->kind = messages >= software ? ROOT_MESSAGES : ROOT_SOFTWARE;
+    const double *from = search->tally->workloads->lateness_from;
+    double work = from[LOAD_COMPUTING] + from[LOAD_SLEEPING], most = MAX(from[LOAD_MESSAGES], from[LOAD_SOFTWARE]);
+    if (MAX(work, most) < LEAST_EXPLAINED * search->lateness * tally_ranks_inside(search->tally))
+        return ROOT_UNKNOWN;
+    return work >= most ? ROOT_WORK : from[LOAD_MESSAGES] >= from[LOAD_SOFTWARE] ? ROOT_MESSAGES : ROOT_SOFTWARE;
 }
 
 static bottleneck_t find_bottleneck(const search_t *search, unsigned activities)
@@ -219,11 +216,14 @@ root_t root_find(const tally_t *tally)
         search.lateness += part_is_lateness(part) ? tally->total.of[part] / ranks : 0;
 
     root_t root = {.kind = ROOT_UNKNOWN, .rank = NO_RANK};
-    if (!find_slow_link(&search, &root) && search.lateness > 0 && !find_wait(&search, &root))
-        find_on_path(&search, &root);
+    bool has_slow_link = tally->path && find_slow_link(&search, &root);
+    if (!has_slow_link && search.lateness > 0 && !find_wait(&search, &root) && !find_late_worker(&search, &root))
+        root.kind = find_uneven_load(&search);
     root.cores_are_shared = usual_of(&search, ranks_per_core) > 1;
-    root.transit = find_bottleneck(&search, IN_TRANSIT);
-    root.backlog = find_bottleneck(&search, ACTIVITIES(LINK_BACKLOG) | ACTIVITIES(NIC_BACKLOG));
+    if (tally->path) {
+        root.transit = find_bottleneck(&search, IN_TRANSIT);
+        root.backlog = find_bottleneck(&search, ACTIVITIES(LINK_BACKLOG) | ACTIVITIES(NIC_BACKLOG));
+    }
     return root;
 }
 

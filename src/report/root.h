@@ -1,5 +1,5 @@
-/* Why ranks are late. Waiting for a late rank is only a symptom: its root is whatever the critical path, or the ranks
- * that others wait for, spend more time on than the average rank does. */
+/* Why ranks are late. Waiting for a late rank is only a symptom: its root is a slow link on the critical path, or
+ * whatever the late ranks spend more time on than the others. */
 #ifndef RMASIM_REPORT_ROOT_H
 #define RMASIM_REPORT_ROOT_H
 

@@ -258,6 +258,9 @@ char *summary_make(const json_t *document)
     g_string_append_c(text, '\n');
     add_time(text, document);
     add_critical_path(text, field(document, "critical_path"));
+    if (json_is_null(json_object_get(document, "critical_path")))
+        summary_add_line(
+            text, "  Critical   A run this long needs --json or --html for its critical path and sensitivities.");
     add_sensitivity(text, field(document, "sensitivity"));
     add_operations(text, field(document, "operations"));
     add_files(text, document);

@@ -4,6 +4,9 @@
 #include "engine/region.h"
 
 enum { MAX_GROUPS = 256 };
+/* The critical path slows the engine. For a summary alone it is given up after some tens of thousands of messages,
+ * unless it may have to show a slow link. */
+enum { SUMMARY_EFFORT = 600000 };
 
 static void count_details(tally_t *tally, const record_t *record)
 {
@@ -63,7 +66,8 @@ static void void_the_past(tally_t *tally)
     g_free(tally->regions);
     tally->regions = g_new0(rank_region_t, ranks);
     ledger_reset(tally->ledger);
-    critical_path_reset(tally->path);
+    if (tally->path)
+        critical_path_reset(tally->path);
     workloads_free(tally->workloads);
     tally->workloads = workloads_new(ranks);
     if (tally->uncertainty)
@@ -113,7 +117,8 @@ static void follow_region(tally_t *tally, const record_t *record)
     region->entered = true;
     region->time += opens ? -record->ended : record->ended;
     tally->inside += opens ? 1 : -1;
-    follow_path(tally, region);
+    if (tally->path)
+        follow_path(tally, region);
     usage_run(tally->usage, tally->inside > 0);
     show_queues(tally);
 }
@@ -136,8 +141,10 @@ static void command_done(observer_t *observer, const record_t *record)
         timeline_add(tally->timeline, record, inside ? site : NULL);
     if (kind == COMMAND_REGION)
         follow_region(tally, record);
-    if (kind == COMMAND_FINALIZE)
+    if (tally->path && kind == COMMAND_FINALIZE)
         critical_path_note_finish(tally->path);
+    else if (tally->path && critical_path_effort(tally->path) > tally->most_effort)
+        g_clear_pointer(&tally->path, critical_path_free);
 }
 
 static void lock_queue(observer_t *observer, simtime_t now G_GNUC_UNUSED, int number, int rank, int length)
@@ -154,14 +161,16 @@ tally_t *tally_new(job_t *job, detail_t detail)
 {
     int ranks = job->setup.ranks;
     tally_t *tally = g_new(tally_t, 1);
-    *tally = (tally_t){.observer.command_done = command_done,
-                       .job = job,
-                       .ledger = ledger_new(job->setup.source, ranks),
-                       .usage = usage_new(job),
-                       .path = critical_path_new(job),
-                       .workloads = workloads_new(ranks),
-                       .inside = ranks,
-                       .group_size = (ranks + MAX_GROUPS - 1) / MAX_GROUPS};
+    *tally = (tally_t){
+        .observer.command_done = command_done,
+        .job = job,
+        .ledger = ledger_new(job->setup.source, ranks),
+        .usage = usage_new(job),
+        .path = critical_path_new(job),
+        .most_effort = detail == DETAIL_SUMMARY && !network_is_uneven(job->setup.network) ? SUMMARY_EFFORT : INT64_MAX,
+        .workloads = workloads_new(ranks),
+        .inside = ranks,
+        .group_size = (ranks + MAX_GROUPS - 1) / MAX_GROUPS};
     tally->groups = (ranks + tally->group_size - 1) / tally->group_size;
     if (job->setup.source->measured.has_doubts)
         tally->uncertainty = uncertainty_new(job);
@@ -181,7 +190,7 @@ void tally_free(tally_t *tally)
 {
     ledger_free(tally->ledger);
     usage_free(tally->usage);
-    critical_path_free(tally->path);
+    g_clear_pointer(&tally->path, critical_path_free);
     workloads_free(tally->workloads);
     g_free(tally->regions);
     g_free(tally->ranks);
@@ -205,7 +214,8 @@ void tally_finish(tally_t *tally)
         opened_at = total > tally->predicted ? region->opened_at : opened_at;
         tally->predicted = MAX(tally->predicted, total);
     }
-    critical_path_finish(tally->path, opened_at, tally->predicted, tally->whole_run);
+    if (tally->path)
+        critical_path_finish(tally->path, opened_at, tally->predicted, tally->whole_run);
     if (tally->uncertainty) {
         doubt_t doubt = uncertainty_total(tally->uncertainty);
         tally->doubt = (doubt_t){MIN(doubt.all, tally->predicted), MIN(doubt.fresh, tally->predicted)};

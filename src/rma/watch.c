@@ -40,7 +40,7 @@ static gboolean names_equal(const void *one, const void *other)
 static void stop_watching(const window_t *window, watcher_t *watcher)
 {
     if (watcher->word && --watcher->word->watchers == 0) {
-        chains_forget(window->job->events->chains, watcher->word);
+        events_take_chain(window->job->events, watcher->word);
         g_hash_table_remove(window->watches->words, watcher->word);
     }
     *watcher = (watcher_t){0};

@@ -121,3 +121,8 @@ check "a live run with measured computation has a tolerance" prints 'latency +ma
 check "a slowdown needs its per cent sign" fails 125 'such as 5%' rmasim tolerance --slowdown 0.05 -- replay t
 check "a run that fails gives its message and status" fails 125 'missing' rmasim tolerance -- replay missing
 check "an output of the runs is refused" fails 125 'the same --html' rmasim tolerance -- replay --html x t
+
+run rmasim run -np 64 --compute none ./gups 400
+check "the summary of a long run says how to get the critical path" grep -q 'Critical .*--json' err
+run rmasim run -np 64 --compute none --set host.node-1.latency-scale=20 ./gups 400
+check "but follows it by itself where a link may be slow" grep -q 'slow link' err

@@ -61,7 +61,7 @@ uint16_t *subnet_table(subnet_t *subnet, int at)
 
 /* minhop: each terminal in turn gets the trunk that has the fewest so far, of those on a shortest route. The lowest
  * port wins a tie. A switch decides alone, so its table can wait until a route needs it. */
-static void complete_table(subnet_t *subnet, int at)
+static G_GNUC_NO_INLINE void complete_table(subnet_t *subnet, int at)
 {
     const switch_t *own = &subnet->switches[at];
     uint16_t *table = subnet_table(subnet, at);
@@ -94,10 +94,10 @@ static int route(const wiring_t *wiring, int source, int destination, uint32_t *
     int count = 0;
     ways[count++] = subnet->ways_in[source];
     for (int at = subnet->leaf_of[source]; at != subnet->leaf_of[destination];) {
-        const uint16_t *table = subnet_table(subnet, at);
-        if (G_UNLIKELY(!table[destination]))
+        const switch_t *own = &subnet->switches[at];
+        if (G_UNLIKELY(!own->table || !own->table[destination]))
             complete_table(subnet, at);
-        const trunk_t *trunk = trunk_at(&subnet->switches[at], table[destination] - 1);
+        const trunk_t *trunk = trunk_at(own, own->table[destination] - 1);
         ways[count++] = trunk->way;
         at = trunk->peer;
     }

@@ -134,7 +134,9 @@ static bool read_statement(slurm_t *slurm, const line_t *line, GError **error)
     const char *key, *name;
     if (!take_pair(&text, &key, &name, error))
         return false;
-    if (g_ascii_strcasecmp(key, "BlockSizes") == 0 || g_ascii_strcasecmp(key, "BlockLevels") == 0)
+    /* These only steer the scheduler. */
+    if (g_ascii_strcasecmp(key, "BlockSizes") == 0 || g_ascii_strcasecmp(key, "BlockLevels") == 0 ||
+        g_ascii_strcasecmp(key, "AggregatedBlock") == 0)
         return true;
     if (g_ascii_strcasecmp(key, "RingName") == 0)
         return refuse(error, "rings are not imported: `rmasim platform new torus --dimensions 1` makes one");

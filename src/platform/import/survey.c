@@ -80,8 +80,12 @@ void survey_note(survey_t *survey, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(survey->notes, g_strdup_vprintf(format, arguments));
+    char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    /* Any host can set its own description, which must not steer the user's terminal. */
+    for (char *at = text; *at; at++)
+        *at = g_ascii_iscntrl(*at) ? '?' : *at;
+    g_ptr_array_add(survey->notes, text);
 }
 
 void survey_assume(survey_t *survey, const char *remedy, const char *format, ...)

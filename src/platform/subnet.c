@@ -61,7 +61,7 @@ uint16_t *subnet_table(subnet_t *subnet, int at)
 
 /* minhop: each terminal in turn gets the trunk that has the fewest so far, of those on a shortest route. The lowest
  * port wins a tie. A switch decides alone, so its table can wait until a route needs it. */
-static G_GNUC_NO_INLINE void complete_table(subnet_t *subnet, int at)
+static void complete_table(subnet_t *subnet, int at)
 {
     const switch_t *own = &subnet->switches[at];
     uint16_t *table = subnet_table(subnet, at);
@@ -88,15 +88,30 @@ static G_GNUC_NO_INLINE void complete_table(subnet_t *subnet, int at)
     }
 }
 
-static int route(const wiring_t *wiring, int source, int destination, uint32_t *ways)
+static inline bool has_entry(const switch_t *at, int terminal)
+{
+    return at->table && at->table[terminal];
+}
+
+static G_GNUC_NO_INLINE void make_entry(const wiring_t *wiring, int at, int terminal)
 {
     subnet_t *subnet = wiring->shape;
+    if (subnet->awaits_ftree)
+        subnet_route_ftree(subnet, wiring);
+    subnet->awaits_ftree = false;
+    if (!has_entry(&subnet->switches[at], terminal))
+        complete_table(subnet, at);
+}
+
+static int route(const wiring_t *wiring, int source, int destination, uint32_t *ways)
+{
+    const subnet_t *subnet = wiring->shape;
     int count = 0;
     ways[count++] = subnet->ways_in[source];
     for (int at = subnet->leaf_of[source]; at != subnet->leaf_of[destination];) {
         const switch_t *own = &subnet->switches[at];
-        if (G_UNLIKELY(!own->table || !own->table[destination]))
-            complete_table(subnet, at);
+        if (G_UNLIKELY(!has_entry(own, destination)))
+            make_entry(wiring, at, destination);
         const trunk_t *trunk = trunk_at(own, own->table[destination] - 1);
         ways[count++] = trunk->way;
         at = trunk->peer;
@@ -332,12 +347,11 @@ bool wiring_make_subnet(wiring_t *wiring, subnet_routing_t routing, const int *p
     if (!count_terminals(wiring, error))
         return false;
     g_clear_pointer(&wiring->shape, subnet_free);
-    wiring->shape = subnet_new(wiring, ports);
+    subnet_t *subnet = wiring->shape = subnet_new(wiring, ports);
     wiring->free_shape = subnet_free;
-    if (!check_reach(wiring->shape, wiring, error) || !find_levels(wiring->shape, wiring, routing, error))
+    if (!check_reach(subnet, wiring, error) || !find_levels(subnet, wiring, routing, error))
         return false;
-    if (routing == SUBNET_FTREE)
-        subnet_route_ftree(wiring->shape, wiring);
+    subnet->awaits_ftree = routing == SUBNET_FTREE;
     wiring->kind = WIRING_SUBNET;
     wiring->route = route;
     wiring->adapt = adapt;

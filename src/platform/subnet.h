@@ -58,6 +58,7 @@ typedef struct {
     uint32_t *ways_in;  /* by terminal: the way from its host */
     int *leaf_of;       /* by terminal */
     int first_leaf;     /* in the order of the file */
+    bool awaits_ftree;  /* until the first route between two leaves */
     GArray *choices[2]; /* scratch for adaptive routing */
 } subnet_t;
 

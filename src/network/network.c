@@ -28,6 +28,11 @@ static void add_nics(network_t *network, int endpoints)
     int host_count, units = 0;
     const host_t *hosts = topology_hosts(network->topology, &host_count);
     g_autofree int *endpoints_on = g_new0(int, host_count);
+    g_autofree int *used_ports = g_new0(int, host_count);
+    for (int endpoint = 0; endpoint < endpoints; endpoint++) {
+        int host = network->host_of[endpoint];
+        used_ports[host] = MIN(used_ports[host] + 1, topology_ports(network->topology, host));
+    }
     network->nics = g_new0(nics_t, host_count);
     network->unit_of = g_new(int, endpoints);
     const wiring_t *wiring = topology_platform(network->topology)->wiring;
@@ -35,7 +40,7 @@ static void add_nics(network_t *network, int endpoints)
     if (wiring && wiring_terminal_count(wiring) > host_count)
         g_ptr_array_add(network->owned, network->terminal_of = g_new(int, endpoints));
     for (int endpoint = 0; endpoint < endpoints; endpoint++) {
-        int host = network->host_of[endpoint], ports = topology_ports(network->topology, host);
+        int host = network->host_of[endpoint], ports = used_ports[host];
         network->terminal_of[endpoint] = topology_terminal(network->topology, host, endpoints_on[host] % ports);
         nics_t *nics = &network->nics[host];
         if (nics->count == 0) {

@@ -285,7 +285,7 @@ static subnet_t *subnet_new(const wiring_t *wiring, const int *ports)
     *subnet = (subnet_t){
         .switch_count = switches,
         .terminal_count = terminals,
-        .switches = g_new(switch_t, switches),
+        .switches = g_new0(switch_t, switches),
         .leaves = g_array_new(FALSE, FALSE, sizeof(int)),
         .ways_in = g_new(uint32_t, terminals),
         .leaf_of = g_new(int, terminals),

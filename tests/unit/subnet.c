@@ -9,6 +9,7 @@
 #define FOUR_LEAVES \
     "SwitchName=l0 Nodes=n[0-3]\nSwitchName=l1 Nodes=n[4-7]\nSwitchName=l2 Nodes=n[8-11]\nSwitchName=l3 " \
     "Nodes=n[12-15]\n"
+#define TWO_RAILS "SwitchName=rail0 Nodes=a,b\nSwitchName=rail1 Nodes=a,b\nSwitchName=top Switches=rail[0-1]\n"
 #define ONE_TOP FOUR_LEAVES "SwitchName=top Switches=l[0-3]\n"
 
 /* Both are full trees: under four spines, and under one switch with four parallel cables from each leaf. */
@@ -152,8 +153,7 @@ START_TEST(slow_parallel_cable_is_avoided_adaptively)
 
 START_TEST(ranks_take_their_hosts_ports_in_turn)
 {
-    load_imported("SwitchName=rail0 Nodes=a,b\nSwitchName=rail1 Nodes=a,b\nSwitchName=top Switches=rail[0-1]\n",
-                  (import_request_t){0});
+    load_imported(TWO_RAILS, (import_request_t){0});
     config.model = _i == 2 ? NETWORK_FLOW : NETWORK_PACKET;
     config.routing = _i == 1 ? ROUTING_ADAPTIVE : ROUTING_STATIC;
     open_network(4);
@@ -164,6 +164,16 @@ START_TEST(ranks_take_their_hosts_ports_in_turn)
     for (int rank = 0; rank < 4; rank++)
         send(rank, 4 + rank, MIB);
     assert_near(run(), 2 * LINE_RATE, 1);
+}
+
+START_TEST(only_ports_in_use_add_to_the_message_rate)
+{
+    load_imported(TWO_RAILS, (import_request_t){0});
+    config.message_gap = US;
+    open_network(_i);
+    for (int message = 0; message < 1000; message++)
+        send(message % _i, _i + message % _i, 0);
+    assert_near(run(), (_i == 1 ? 1000 : 500) * US, 1);
 }
 
 static double random_delay(const traffic_t *traffic, uint32_t way, G_GNUC_UNUSED double lead)
@@ -282,6 +292,7 @@ int main(void)
     tcase_add_loop_test(cases, hosts_that_are_left_out_leave_the_others_spread, 0, SUBNET_ROUTINGS);
     tcase_add_test(cases, slow_parallel_cable_is_avoided_adaptively);
     tcase_add_loop_test(cases, ranks_take_their_hosts_ports_in_turn, 0, 3);
+    tcase_add_loop_test(cases, only_ports_in_use_add_to_the_message_rate, 1, 3);
     tcase_add_loop_test(cases, all_routes_are_shortest_in_any_network, 0, 20);
     tcase_add_test(cases, simgrid_loads_an_imported_platform);
     tcase_add_loop_test(cases, faulty_edit_is_refused, 0, G_N_ELEMENTS(edits));

@@ -176,7 +176,7 @@ static bool choose_hosts(survey_t *survey, const import_request_t *request, cons
     if (!request->hosts && !listings->hosts)
         return listings->network ||
                refuse(error, "%s describes one host: add the network's file, a host file, or --hosts 'node-[0-15]'",
-                      path_of(listings->inside));
+                      request->files[0]);
     if (request->hosts && !request->hosts[strspn(request->hosts, G_CSET_DIGITS)])
         return refuse(error, "--hosts takes names here, not a number: for example 'node-[0-15]'");
     g_autoptr(directory_t) directory = listings->network ? list_hosts(survey) : NULL;

@@ -13,9 +13,9 @@ enum {
 };
 
 typedef struct {
-    char **files;        /* up to a NULL: at most one network, one host file and one description by hwloc */
-    const char *hosts;   /* NULL, or a list that stands for a host file */
-    char **insides;      /* NULL, or each "HOSTS=FILE" up to a NULL: hwloc's description of some hosts */
+    char **files;      /* one or more, up to a NULL: at most one network, one host file and one description by hwloc */
+    const char *hosts; /* NULL, or a list that stands for a host file */
+    char **insides;    /* NULL, or each "HOSTS=FILE" up to a NULL: hwloc's description of some hosts */
     const char *routing; /* NULL for ftree in a tree, and else minhop */
     /* Its cores, speed, bandwidth, taper, uplinks and hardware count unless 0, and its latency unless negative. */
     blueprint_t plan;

@@ -8,6 +8,8 @@
 
 #include "engine/job.h"
 
+#include <math.h>
+
 typedef struct uncertainty uncertainty_t;
 
 uncertainty_t *uncertainty_new(const job_t *job);
@@ -26,5 +28,12 @@ static inline bool uncertainty_passes_through(wait_t cause)
 void uncertainty_reset(uncertainty_t *uncertainty);
 
 doubt_t uncertainty_total(const uncertainty_t *uncertainty);
+
+/* How much of the difference between two runs noise can explain. Noise that they share cancels, as far as it weighs the
+ * same in both. `own` is what a run does not share with the other. */
+static inline double uncertainty_between(double all, double own, double other_all, double other_own)
+{
+    return own + other_own + fabs((all - own) - (other_all - other_own));
+}
 
 #endif

@@ -74,10 +74,15 @@ static char *canonical_path(const char *path)
     return g_build_filename(real_folder ? real_folder : folder, name, NULL);
 }
 
-bool output_replaces(const char *path, const char *other)
+bool output_is_stream(const char *path)
 {
     struct stat file;
-    if (!path || !other || (stat(path, &file) == 0 && is_stream(path, &file)))
+    return stat(path, &file) == 0 && is_stream(path, &file);
+}
+
+bool output_replaces(const char *path, const char *other)
+{
+    if (!path || !other || output_is_stream(path))
         return false;
     g_autofree char *one = canonical_path(path);
     g_autofree char *two = canonical_path(other);

@@ -10,6 +10,9 @@
 /* Refuses a path that output_write is bound to fail on. It creates nothing, and does not open a FIFO. */
 bool output_check(const char *path, GError **error);
 
+/* Whether it is a pipe, a device or a standard stream. */
+bool output_is_stream(const char *path);
+
 /* Whether writing `path` would replace the file `other`, which need not exist yet. False if either is NULL. */
 bool output_replaces(const char *path, const char *other);
 

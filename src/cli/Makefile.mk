@@ -6,6 +6,7 @@ librmasim_a_SOURCES += src/cli/calibrate.c src/cli/cli.c src/cli/cli.h src/cli/o
 librmasim_a_SOURCES += src/cli/repeats.c src/cli/repeats.h
 librmasim_a_SOURCES += src/cli/blueprint.c src/cli/blueprint.h src/cli/platform_import.c
 librmasim_a_SOURCES += src/cli/reruns.c src/cli/reruns.h src/cli/tolerance.c
+librmasim_a_SOURCES += src/cli/report.c
 
 librmasim_a_SOURCES += src/cli/code_options.h
 bin_PROGRAMS += bin/rmasim

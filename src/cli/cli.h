@@ -7,6 +7,8 @@
 
 int cli_run(int argc, char **argv);
 int cli_platform(int argc, char **argv);
+int cli_report(int argc, char **argv);
+int cli_compare(int argc, char **argv);
 int cli_sweep(int argc, char **argv);
 int cli_tolerance(int argc, char **argv);
 int cli_record(int argc, char **argv);

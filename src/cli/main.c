@@ -16,6 +16,8 @@ static const struct {
     {"record", cli_record, "Record a trace of a run under a real MPI library"},
     {"platform", cli_platform, "Write a platform from a few numbers or a cluster's own files, or check one"},
     {"sweep", cli_sweep, "Repeat a run or replay over varied values, and compare the times"},
+    {"report", cli_report, "Show the summary or the page of a saved run"},
+    {"compare", cli_compare, "Say what changed between two saved runs"},
     {"tolerance", cli_tolerance, "Find how much latency or how little bandwidth a program tolerates"},
     {"calibrate", cli_calibrate, "Fit a platform and a profile to the output of the OSU or Intel benchmarks"},
     {"factors", cli_factors, "Fit factors that turn this machine's computation into a cluster's"},

@@ -45,6 +45,10 @@ static void add_entries(GOptionContext *context, options_t *options, texts_t *te
         {"wall-limit", 0, 0, text, &texts->wall_limit, "Give up after this real time, such as 10m", "TIME"},
         {"json", 0, 0, text, &options->json, "Write all results as JSON", "FILE"},
         {"html", 0, 0, text, &options->html, "Write a page with a timeline and the traffic", "FILE"},
+        {"timeline", 0, 0, G_OPTION_ARG_NONE, &options->saves_timeline,
+         "Keep the timeline in the JSON too, for `rmasim report --html`", NULL},
+        {"perfetto", 0, 0, text, &options->perfetto,
+         "Write every call, for Perfetto's viewer; gzipped if it ends in .gz", "FILE"},
         {"record", 0, 0, text, &options->record, "Write a trace for `rmasim replay`; gzipped if it ends in .gz",
          "FILE"},
         {"otf2", 0, 0, text, &options->otf2, "Write DIR/traces.otf2, for viewers such as Vampir", "DIR"},
@@ -61,7 +65,7 @@ static bool is_option(const char *word)
 /* The word after an option and its value. */
 static char **skip_option(char **word)
 {
-    static const char *const without_value[] = {"-q", "-quiet", "--quiet", "--exact", "--lenient", NULL};
+    static const char *const without_value[] = {"-q", "-quiet", "--quiet", "--timeline", "--exact", "--lenient", NULL};
     return word + 1 + (word[1] && !strchr(*word, '=') && !g_strv_contains(without_value, *word));
 }
 
@@ -184,6 +188,7 @@ void options_clear(options_t *options)
     g_free(options->carrier_reason);
     g_free(options->json);
     g_free(options->html);
+    g_free(options->perfetto);
     g_free(options->record);
     g_free(options->otf2);
     g_strfreev(options->arguments);

@@ -19,8 +19,8 @@ typedef struct {
     const char *carrier;                            /* likewise, once it is chosen */
     char *carrier_reason;
     double time_limit, wall_limit; /* seconds; 0 for none */
-    char *json, *html, *record, *otf2;
-    gboolean quiet;
+    char *json, *html, *perfetto, *record, *otf2;
+    gboolean saves_timeline, quiet;
     char **arguments; /* what follows the options */
 } options_t;
 

@@ -27,10 +27,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(passes_t, passes_clear)
 
 static bool check_files(const options_t *options, GError **error)
 {
-    const char *const outputs[] = {options->keep_computation, options->json, options->html, options->record};
-    const char *const others[] = {options->json,     options->html,       options->record,
-                                  options->platform, options->hostfile,   options->arguments[0],
-                                  options->profile,  options->background, options->otf2};
+    const char *const outputs[] = {options->keep_computation, options->json, options->html, options->record,
+                                   options->perfetto};
+    const char *const others[] = {options->json,     options->html,         options->record,  options->platform,
+                                  options->hostfile, options->arguments[0], options->profile, options->background,
+                                  options->otf2,     options->perfetto};
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
         if (output_replaces(outputs[i], options->computation) || output_replaces(outputs[i], options->factors))
             return refuse(error, "cannot write %s: it is an input of this run; choose another name", outputs[i]);

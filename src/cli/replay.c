@@ -18,7 +18,7 @@ static trace_t *open_trace(options_t *options, GError **error)
         (void)refuse(error, "replay takes one trace, after the options; see `rmasim replay --help`");
         return NULL;
     }
-    const char *const outputs[] = {options->json, options->html};
+    const char *const outputs[] = {options->json, options->html, options->perfetto};
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
         if (output_replaces(outputs[i], path)) {
             (void)refuse(error, "%s is the trace, so it cannot be an output too: give the output another name", path);

@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 #include "cli/repeats.h"
+#include "report/report.h"
 #include "sweep/plan.h"
 
 #include <glib/gstdio.h>
@@ -51,6 +52,8 @@ reruns_t *reruns_new(char **command, GError **error)
 void reruns_free(reruns_t *reruns)
 {
     if (reruns->folder) {
+        g_autofree char *partial = report_partial_path(reruns->report);
+        g_unlink(partial);
         g_unlink(reruns->report);
         g_unlink(reruns->computation);
         g_rmdir(reruns->folder);

@@ -97,7 +97,8 @@ static bool prepare_traces(simulation_t *simulation, GError **error)
     const options_t *options = simulation->options;
     const char *const others[] = {options->json,         options->html,       options->otf2,
                                   options->platform,     options->hostfile,   options->profile,
-                                  options->arguments[0], options->background, options->background_hostfile};
+                                  options->arguments[0], options->background, options->background_hostfile,
+                                  options->perfetto};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (output_replaces(options->record, others[i]))
             return refuse(error, "--record would replace %s: give the trace another name", others[i]);
@@ -149,7 +150,9 @@ bool simulation_prepare(simulation_t *simulation, source_t *source, bool replaye
                                 .carrier_reason = options->carrier_reason,
                                 .quiet = options->quiet,
                                 .json = options->json,
-                                .html = options->html};
+                                .html = options->html,
+                                .perfetto = options->perfetto,
+                                .saves_timeline = options->saves_timeline};
     simulation->report = report_new(&request, simulation->job, error);
     return simulation->report && prepare_traces(simulation, error);
 }
@@ -157,9 +160,15 @@ bool simulation_prepare(simulation_t *simulation, source_t *source, bool replaye
 bool simulation_run(simulation_t *simulation, GError **error)
 {
     deadline_set(simulation->options->wall_limit, &simulation->job->events->stopped);
+    deadline_catch_interrupts();
     bool done = job_run(simulation->job, error);
+    simulation->interrupt = deadline_release_interrupts();
     deadline_set(0, NULL);
-    return (!simulation->background || check_background(simulation, error)) && done;
+    if (simulation->interrupt && done)
+        deadline_die_of(simulation->interrupt);
+    done = (!simulation->background || simulation->interrupt || check_background(simulation, error)) && done;
+    simulation->is_cut_short = !done && !simulation->background_failed && (*error)->code == STATUS_STUCK;
+    return done;
 }
 
 bool simulation_finish(simulation_t *simulation, GError **error)
@@ -174,8 +183,8 @@ static bool is_alike(const finding_t *finding, const finding_t *other)
     return finding->call == other->call && finding->site == other->site && g_str_equal(finding->text, other->text);
 }
 
-/* Prints findings[first], together with those that follow it and say the same. Returns how many that is. */
-static guint print_finding(const job_t *job, guint first)
+/* Adds a line for findings[first], together with those that follow it and say the same. Returns how many that is. */
+static guint word_finding(const job_t *job, guint first, GStrvBuilder *lines)
 {
     const finding_t *findings = (const finding_t *)job->findings->data, *finding = &findings[first];
     g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(int));
@@ -184,7 +193,7 @@ static guint print_finding(const job_t *job, guint first)
 
     source_t *source = job->setup.source;
     const char *site = source->site_name ? source->site_name(source, finding->site) : NULL;
-    g_autoptr(GString) line = g_string_new("  ");
+    g_autoptr(GString) line = g_string_new(NULL);
     job_list_ranks(line, ranks);
     if (finding->call != CALL_NONE)
         g_string_append_printf(line, ", %s", call_name(finding->call));
@@ -194,21 +203,45 @@ static guint print_finding(const job_t *job, guint first)
     g_autofree char *location = !site && source->locate ? source->locate(source, finding->rank) : NULL;
     if (site || location)
         g_string_append_printf(line, "%s at %s", site || ranks->len == 1 ? "" : ", the first", site ? site : location);
-    fprintf(stderr, "%s: %s\n", line->str, finding->text);
+    g_string_append_printf(line, ": %s", finding->text);
+    g_strv_builder_add(lines, line->str);
     return ranks->len;
+}
+
+/* For g_strfreev. */
+static char **word_findings(const job_t *job)
+{
+    const int most_lines = 24;
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    guint worded = 0;
+    for (int line = 0; worded < job->findings->len && line < most_lines; line++)
+        worded += word_finding(job, worded, lines);
+    g_autofree char *rest = g_strdup_printf("and %u more ranks", job->findings->len - worded);
+    if (worded < job->findings->len)
+        g_strv_builder_add(lines, rest);
+    return g_strv_builder_end(lines);
 }
 
 int simulation_fail(const simulation_t *simulation, const GError *error)
 {
-    const int most_lines = 24;
-    int status = cli_fail(error);
-    const job_t *job = simulation ? simulation->job : NULL;
-    if (job && simulation->background_failed)
-        job = simulation->background;
-    guint printed = 0;
-    for (int line = 0; job && printed < job->findings->len && line < most_lines; line++)
-        printed += print_finding(job, printed);
-    if (job && printed < job->findings->len)
-        fprintf(stderr, "  and %u more ranks\n", job->findings->len - printed);
+    if (!simulation || !simulation->job)
+        return cli_fail(error);
+    /* A terminal sends Ctrl-C to the ranks too, whose death is then no news. */
+    GError shown = *error;
+    if (simulation->interrupt && error->code != STATUS_STUCK)
+        shown.message = (char *)deadline_describe_interrupt(simulation->interrupt);
+    int status = cli_fail(&shown);
+    g_auto(GStrv) findings = word_findings(simulation->background_failed ? simulation->background : simulation->job);
+    for (char **line = findings; *line; line++)
+        fprintf(stderr, "  %s\n", *line);
+
+    /* A deadlock's findings are what matters, and a summary would push them off the screen. */
+    cut_short_t cut = {shown.message, findings, .prints_summary = !simulation->job->is_deadlocked};
+    g_autoptr(GError) failure = NULL;
+    if ((simulation->interrupt || (simulation->is_cut_short && status == STATUS_STUCK)) &&
+        !report_finish_partial(simulation->report, cut, &failure))
+        fprintf(stderr, "The partial report is lost: %s\n", failure->message);
+    if (simulation->interrupt)
+        deadline_die_of(simulation->interrupt);
     return status;
 }

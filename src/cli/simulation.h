@@ -19,6 +19,8 @@ typedef struct {
     trace_t *background_trace; /* NULL without --background, */
     job_t *background;         /* and so is this */
     bool background_failed;
+    bool is_cut_short; /* by a deadlock, a limit or an interrupt */
+    int interrupt;     /* its signal, or 0 */
     report_t *report;
     capture_t *capture;
     export_t *exporter;
@@ -40,7 +42,8 @@ bool simulation_run(simulation_t *simulation, GError **error);
 /* Prints the summary, and writes the files. */
 bool simulation_finish(simulation_t *simulation, GError **error);
 
-/* Prints the error with what the job has found, and returns the exit status. The source must still be there. */
+/* Prints the error with what the job has found, and returns the exit status. A job that was cut short leaves a partial
+ * report, and an interrupt then ends the process. The source must still be there. */
 int simulation_fail(const simulation_t *simulation, const GError *error);
 
 #endif

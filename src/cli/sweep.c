@@ -3,6 +3,8 @@
 #include "base/output.h"
 #include "base/words.h"
 #include "cli/repeats.h"
+#include "report/fields.h"
+#include "sweep/outputs.h"
 #include "sweep/results.h"
 #include "sweep/run.h"
 
@@ -12,8 +14,8 @@ typedef struct {
     sweep_t *sweep;
     GError *fault; /* of a --vary or --with */
     int repeats, jobs;
-    gboolean weak, slurm, detach, measures_each;
-    char *compared, *reuse, *folder, *csv, *html, *gather, *task;
+    gboolean weak, slurm, detach, measures_each, summaries;
+    char *compared, *reuse, *folder, *csv, *json, *html, *gather, *task;
     char **sbatch, **arguments;
 } request_t;
 
@@ -22,7 +24,7 @@ static void request_clear(request_t *request)
     g_clear_pointer(&request->sweep, sweep_free);
     g_clear_error(&request->fault);
     char *texts[] = {request->compared, request->reuse,  request->folder, request->csv,
-                     request->html,     request->gather, request->task};
+                     request->html,     request->gather, request->task,   request->json};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(request->sbatch);
@@ -61,7 +63,8 @@ static bool parse_options(request_t *request, char **argv, GError **error)
         "Simulates every combination of the varied values, and compares the times.\n"
         "A KEY is np, ppn, platform, profile, hostfile, placement, seed, compute, background or background-hostfile,\n"
         "any key of --set, or a name of your own. In the command, {KEY} stands for its value, and {KEY...} for\n"
-        "the words of its value. Finished runs are kept, and the same command goes on where it stopped.",
+        "the words of its value. An output with {KEY} in its name is written for each run.\n"
+        "Finished runs are kept, and the same command goes on where it stopped.",
         "  rmasim sweep --vary np=4,16,64 --vary profile=mpich,ideal --html counter.html -- run ./counter\n"
         "  rmasim sweep --vary np=4,16 --with size=100,400 --weak -- run ./solver {size}\n"
         "  rmasim sweep --vary net.latency-scale=1,2,4 --repeat 5 -j 2 -- replay --placement random halo.trace\n");
@@ -76,7 +79,10 @@ static bool parse_options(request_t *request, char **argv, GError **error)
          "KEY"},
         {"weak", 0, 0, G_OPTION_ARG_NONE, &request->weak, "The work grows with the ranks", NULL},
         {"csv", 0, 0, text, &request->csv, "Write the results as CSV", "FILE"},
-        {"html", 0, 0, text, &request->html, "Write a page with plots", "FILE"},
+        {"json", 0, 0, text, &request->json, "Write the results as JSON, with the paths of each run's report", "FILE"},
+        {"html", 0, 0, text, &request->html, "Write a page with plots, which links to a page for each point", "FILE"},
+        {"summaries", 0, 0, G_OPTION_ARG_NONE, &request->summaries, "Print the summary of each point before the table",
+         NULL},
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &request->jobs, "Runs at once; default: 1, or all under Slurm", "N"},
         {"dir", 0, 0, text, &request->folder, "Keep the runs here; default: a folder in rmasim-sweeps", "DIR"},
         {"reuse", 0, 0, text, &request->reuse, "Kept runs to use again: unchanged (default), none or all", "WHICH"},
@@ -108,7 +114,6 @@ static bool parse_options(request_t *request, char **argv, GError **error)
 
 static bool set_command(sweep_plan_t *plan, char **command, GError **error)
 {
-    static const char *const outputs[] = {"--json", "--html", "--otf2", "--record", "--keep-computation"};
     if (g_strcmp0(command[0], "run") != 0 && g_strcmp0(command[0], "replay") != 0)
         return refuse(error, "a sweep ends with `-- run ...` or `-- replay ...`; see `rmasim sweep --help`");
     int count = options_count(command);
@@ -116,10 +121,6 @@ static bool set_command(sweep_plan_t *plan, char **command, GError **error)
     for (int i = 0; i < count; i++)
         plan->options[i] = g_strdup(command[i]);
     plan->arguments = g_strdupv(command + count);
-    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
-        if (sweep_find_option(plan->options, outputs[i]))
-            return refuse(error, "every run would write the same %s: the sweep's own --csv and --html come before `%s`",
-                          outputs[i], command[0]);
     return plan->arguments[0] || refuse(error, "the program or trace is missing after `%s`", command[0]);
 }
 
@@ -134,7 +135,19 @@ static bool set_repeats(sweep_plan_t *plan, int repeats, GError **error)
     return sweep_plan_repeat(plan, repeats, (guint32)first, error);
 }
 
-static bool make_plan(const request_t *request, GError **error)
+/* The sweep's own output is one for each run if its name has a {KEY}, as if the command had it. */
+static void pass_to_runs(sweep_plan_t *plan, const char *option, char **path_p)
+{
+    if (!*path_p || !sweep_plan_is_named_in(plan, *path_p) || sweep_find_option(plan->options, option))
+        return;
+    guint count = g_strv_length(plan->options);
+    plan->options = g_renew(char *, plan->options, count + 3);
+    plan->options[count] = g_strdup(option);
+    plan->options[count + 1] = g_steal_pointer(path_p);
+    plan->options[count + 2] = NULL;
+}
+
+static bool make_plan(request_t *request, GError **error)
 {
     sweep_plan_t *plan = &request->sweep->plan;
     plan->weak = request->weak;
@@ -144,7 +157,11 @@ static bool make_plan(const request_t *request, GError **error)
         g_prefix_error(error, "--repeat: ");
         return false;
     }
-    if (!sweep_plan_finish(plan, request->compared, error))
+    pass_to_runs(plan, "--json", &request->json);
+    pass_to_runs(plan, "--html", &request->html);
+    const char *const outputs[] = {request->csv, request->json, request->html};
+    if (!sweep_plan_finish(plan, request->compared, error) ||
+        !sweep_outputs_check(plan, outputs, G_N_ELEMENTS(outputs), error))
         return false;
     for (const sweep_key_t *key = plan->keys; key < plan->keys + sweep_plan_point_keys(plan); key++) {
         for (char **value = key->values; *value; value++) {
@@ -165,15 +182,26 @@ static bool check_options(const request_t *request, GError **error)
         return refuse(error, "-j: %d is negative", request->jobs);
     if ((request->sbatch || request->detach) && !request->slurm)
         return refuse(error, "--sbatch and --detach need --slurm");
-    if (request->detach && (request->csv || request->html))
-        return refuse(error, "--detach leaves no results yet: give --csv and --html to --gather later");
-    if (output_replaces(request->csv, request->html))
-        return refuse(error, "--csv and --html name the same file");
-    for (char **word = request->arguments; *word; word++)
-        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) &&
-            (output_replaces(request->csv, *word) || output_replaces(request->html, *word)))
-            return refuse(error, "%s is in the command, so it cannot be an output of the sweep too", *word);
-    return (!request->csv || output_check(request->csv, error)) && (!request->html || page_check(request->html, error));
+    return true;
+}
+
+static bool check_outputs(const request_t *request, GError **error)
+{
+    const char *const options[] = {"--csv", "--json", "--html"};
+    const char *const paths[] = {request->csv, request->json, request->html};
+    if (request->detach && (request->csv || request->json || request->html || request->summaries))
+        return refuse(error, "--detach leaves no results yet: give --csv, --json and --html to --gather later");
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        for (size_t other = 0; other < i; other++)
+            if (output_replaces(paths[other], paths[i]))
+                return refuse(error, "%s and %s name the same file", options[other], options[i]);
+        for (char **word = request->arguments; *word; word++)
+            if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) && output_replaces(paths[i], *word))
+                return refuse(error, "%s is in the command, so it cannot be an output of the sweep too", *word);
+        if (paths[i] && !output_check(paths[i], error))
+            return false;
+    }
+    return !request->html || page_check(request->html, error);
 }
 
 static bool take_folder(sweep_t *sweep, const char *folder, GError **error)
@@ -186,15 +214,16 @@ static bool take_folder(sweep_t *sweep, const char *folder, GError **error)
                   earlier->slurm_job, sweep->folder);
 }
 
-static bool carry_out(const request_t *request, GError **error)
+static bool carry_out(request_t *request, GError **error)
 {
     sweep_t *sweep = request->sweep;
     int reuse;
-    if (!make_plan(request, error) ||
+    if (!make_plan(request, error) || !check_outputs(request, error) ||
         !options_parse_word("--reuse", request->reuse, "unchanged, none, all", &reuse, error) ||
         !take_folder(sweep, request->folder, error))
         return false;
     sweep->shares = !request->measures_each;
+    sweep->has_pages = request->html && sweep->plan.runs / sweep->plan.repeats <= SWEEP_MOST_PAGES;
     g_autoptr(GArray) pending = sweep_find_pending(sweep, reuse);
     g_autofree char *rmasim = installation_program();
     if (!sweep_save(sweep, error))
@@ -213,7 +242,7 @@ static bool open_stored(request_t *request, const char *folder, GError **error)
 {
     if (request->sweep->plan.key_count || request->repeats || request->slurm || request->folder || request->reuse ||
         (request->gather && request->arguments[0]))
-        return refuse(error, "--gather takes only --csv, --html, --compare and --weak");
+        return refuse(error, "--gather takes only --csv, --json, --html, --summaries, --compare and --weak");
     sweep_free(request->sweep);
     request->sweep = sweep_open(folder, error);
     if (!request->sweep)
@@ -238,6 +267,29 @@ static bool run_task(request_t *request, GError **error)
     return sweep_run_here(request->sweep, rmasim, runs, NULL, 1, error);
 }
 
+/* The page comes first, since the JSON names the pages that it makes. One file that fails does not cost the others. */
+static void write_files(const request_t *request, const sweep_results_t *results, GError **error)
+{
+    if (request->html)
+        sweep_results_write_page(results, request->html, error);
+    g_autoptr(GString) csv = request->csv ? sweep_results_csv(results) : NULL;
+    if (csv)
+        output_write(request->csv, csv, *error ? NULL : error);
+    g_autoptr(json_t) json = request->json ? sweep_results_json(results) : NULL;
+    if (json)
+        fields_write(request->json, json, *error ? NULL : error);
+}
+
+static void print_results(const request_t *request, const sweep_results_t *results, GError **error)
+{
+    /* CSV or JSON on the standard output is for another program to read. */
+    if (g_strcmp0(request->csv, "/dev/stdout") == 0 || g_strcmp0(request->json, "/dev/stdout") == 0)
+        return;
+    g_autoptr(GString) text = request->summaries ? sweep_results_summaries(results) : g_string_new(NULL);
+    g_autoptr(GString) table = sweep_results_table(results);
+    output_write("/dev/stdout", g_string_append(text, table->str), *error ? NULL : error);
+}
+
 /* The files come first, so that a closed pipe does not cost them. Results without a number replace no file. */
 static int present(const request_t *request)
 {
@@ -245,12 +297,10 @@ static int present(const request_t *request)
     g_autoptr(sweep_results_t) results = sweep_results_gather(request->sweep, &error);
     if (!results)
         return cli_fail(error);
-    g_autoptr(GString) table = sweep_results_table(results), csv = sweep_results_csv(results);
-    if (results->has_numbers && (!request->csv || output_write(request->csv, csv, &error)) && request->html)
-        sweep_results_write_page(results, request->html, &error);
-    /* CSV on the standard output is for another program to read. */
-    if (results->has_numbers && g_strcmp0(request->csv, "/dev/stdout") != 0)
-        output_write("/dev/stdout", table, error ? NULL : &error);
+    if (results->has_numbers) {
+        write_files(request, results, &error);
+        print_results(request, results, &error);
+    }
     for (guint i = 0; i < results->notes->len; i++)
         fprintf(stderr, "rmasim: %s\n", (char *)results->notes->pdata[i]);
     return error ? cli_fail(error) : results->status;
@@ -266,7 +316,8 @@ int cli_sweep(int argc G_GNUC_UNUSED, char **argv)
     g_setenv(REPEATS_VARIABLE, "1", TRUE);
     if (request.task)
         return run_task(&request, &error) ? EXIT_SUCCESS : cli_fail(error);
-    if (!(request.gather ? open_stored(&request, request.gather, &error) : carry_out(&request, &error)))
+    if (!(request.gather ? check_outputs(&request, &error) && open_stored(&request, request.gather, &error)
+                         : carry_out(&request, &error)))
         return cli_fail(error);
     if (!request.detach)
         return present(&request);

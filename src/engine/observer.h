@@ -38,6 +38,9 @@ struct observer {
     void (*lock_queue)(observer_t *observer, simtime_t now, int window, int rank, int length);
     /* A request is complete. That may be before the command that started it is done. */
     void (*request_done)(observer_t *observer, int rank, const completion_t *completion);
+    /* A one-sided operation, which only its address identifies, starts; and later it reaches its target's memory. */
+    void (*operation_started)(observer_t *observer, const void *operation, int origin);
+    void (*operation_landed)(observer_t *observer, const void *operation, command_kind_t kind, int target);
     observer_t *next;
 };
 

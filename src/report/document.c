@@ -314,9 +314,9 @@ static void set_trust(json_t *root, const report_request_t *request, const tally
     set(root, "assumptions", texts((char **)assumptions->pdata, assumptions->len));
     set(root, "measurement",
         measured->has_doubts
-            ? json_pack("{si so so sf sf}", "passes", measured->passes, "file", page_text(request->computation),
-                        "factors", page_text(request->factors), "recalled_share", measured->recalled_share,
-                        "own_uncertainty_seconds",
+            ? json_pack("{si so sb so sf sf}", "passes", measured->passes, "file", page_text(request->computation),
+                        "reused", request->reuses_computation, "factors", page_text(request->factors), "recalled_share",
+                        measured->recalled_share, "own_uncertainty_seconds",
                         simtime_to_seconds(request->computation ? tally->doubt.fresh : tally->doubt.all))
             : json_null());
 }
@@ -357,9 +357,29 @@ json_t *document_make(const report_request_t *request, const tally_t *tally)
     set(root, "sites", list_sites(tally));
     set(root, "windows", list_windows(tally));
     set(root, "locks", list_locks(tally));
+    set(root, "longest_waits", longest_waits_list(&tally->longest_waits));
     set(root, "traffic", list_traffic(tally));
     set(root, "per_rank", list_ranks(tally, hosts));
     if (tally->timeline)
         set(root, "timeline", timeline_finish(tally->timeline));
+    return root;
+}
+
+json_t *document_make_partial(const report_request_t *request, const tally_t *tally, const char *reason,
+                              char **findings)
+{
+    static const char *const of_the_whole[] = {"simulated_seconds", "whole_run_seconds", "critical_path",
+                                               "sensitivity"};
+    g_autoptr(json_t) whole_document = document_make(request, tally);
+    json_t *root =
+        json_pack("{si s{so sf so}}", "format", DOCUMENT_FORMAT, "partial", "reason", page_text(reason), "seconds",
+                  simtime_to_seconds(tally->whole_run), "findings", texts(findings, g_strv_length(findings)));
+    json_object_update(root, whole_document);
+    for (size_t i = 0; i < G_N_ELEMENTS(of_the_whole); i++)
+        json_object_del(root, of_the_whole[i]);
+    set(root, "uncertainty_seconds", json_null());
+    json_array_insert_new(json_object_get(root, "caveats"), 0,
+                          json_string("This report is partial, and gives no time for the program. It leaves out the "
+                                      "calls that had not returned when the run stopped."));
     return root;
 }

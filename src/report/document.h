@@ -13,4 +13,8 @@ enum { DOCUMENT_FORMAT = 1 };
  * the summary needs, and under DETAIL_PAGE the timeline too. */
 json_t *document_make(const report_request_t *request, const tally_t *tally);
 
+/* Of a run that did not end. It lacks the fields that only a whole run has, so that no script can take it for one. */
+json_t *document_make_partial(const report_request_t *request, const tally_t *tally, const char *reason,
+                              char **findings);
+
 #endif

@@ -42,9 +42,15 @@ static int append_text(const char *text, size_t length, void *string)
     return 0;
 }
 
+GString *fields_dump(const json_t *value, size_t flags)
+{
+    GString *text = g_string_new(NULL);
+    json_dump_callback(value, append_text, text, flags);
+    return text;
+}
+
 bool fields_write(const char *path, const json_t *document, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    json_dump_callback(document, append_text, text, JSON_INDENT(1) | JSON_REAL_PRECISION(FIELD_DIGITS));
+    g_autoptr(GString) text = fields_dump(document, JSON_INDENT(1) | JSON_REAL_PRECISION(FIELD_DIGITS));
     return output_write(path, g_string_append_c(text, '\n'), error);
 }

@@ -23,6 +23,15 @@ static inline bool field_is_true(const json_t *object, const char *path)
 /* The strings of an array, for g_strfreev. */
 char **field_texts(const json_t *object, const char *path);
 
+/* The ranks that the document's times are summed over. */
+static inline double field_counted_ranks(const json_t *document)
+{
+    return field_number(document, field(document, "region") ? "region.ranks" : "ranks");
+}
+
+/* `flags` are Jansson's. */
+GString *fields_dump(const json_t *value, size_t flags);
+
 /* Writes a document as --json does. */
 bool fields_write(const char *path, const json_t *document, GError **error);
 

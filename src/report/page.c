@@ -9,11 +9,29 @@ static const char style[] = {
 static const char helpers[] = {
 #include "src/report/page.js.inc"
 };
+static const char table_script[] = {
+#include "src/report/table.js.inc"
+};
+
+/* The rest is for d3, the scripts and the title. */
+enum { MOST_DATA_BYTES = 19500000 };
+static const size_t DATA_FLAGS = JSON_COMPACT | JSON_REAL_PRECISION(12);
 
 json_t *page_text(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
     return valid ? json_string(valid) : json_null();
+}
+
+json_t *page_pack(const GString *bytes)
+{
+    const int quick_level = 3;
+    uLongf length = compressBound(bytes->len);
+    g_autofree Bytef *deflated = g_malloc(length);
+    if (compress2(deflated, &length, (const Bytef *)bytes->str, bytes->len, quick_level) != Z_OK)
+        length = 0;
+    g_autofree char *text = g_base64_encode(deflated, length);
+    return json_string_nocheck(text);
 }
 
 static char *read_d3(GError **error)
@@ -42,6 +60,13 @@ static int append_data(const char *text, size_t length, void *html)
     return 0;
 }
 
+bool page_fits(const json_t *data)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_dump_callback(data, append_data, text, DATA_FLAGS);
+    return text->len <= MOST_DATA_BYTES;
+}
+
 bool page_write(const char *path, const char *title, const char *script, const json_t *data, GError **error)
 {
     g_autofree char *d3 = read_d3(error);
@@ -59,10 +84,11 @@ bool page_write(const char *path, const char *title, const char *script, const j
                     "<noscript>This page needs JavaScript.</noscript>\n"
                     "<script type=\"application/json\" id=\"data\">",
                     escaped_title, style);
-    json_dump_callback(data, append_data, html, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    g_string_append_printf(html,
-                           "</script>\n<!-- D3.js, by Michael Bostock, under the BSD 3-clause licence: d3js.org -->\n"
-                           "<script>\n%s\n</script>\n<script>\n%s</script>\n<script>\n%s</script>\n</body>\n</html>\n",
-                           d3, helpers, script);
+    json_dump_callback(data, append_data, html, DATA_FLAGS);
+    g_string_append_printf(
+        html,
+        "</script>\n<!-- D3.js, by Michael Bostock, under the BSD 3-clause licence: d3js.org -->\n"
+        "<script>\n%s\n</script>\n<script>\n%s%s</script>\n<script>\n%s</script>\n</body>\n</html>\n",
+        d3, helpers, table_script, script);
     return output_write(path, html, error);
 }

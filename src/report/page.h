@@ -1,4 +1,5 @@
-/* A web page in one file: d3, the shared style and helpers (page.css, page.js), data, and a script that draws it. */
+/* A web page in one file: d3, the shared style and helpers (page.css, page.js, table.js), data, and a script that draws
+ * it. */
 #ifndef RMASIM_REPORT_PAGE_H
 #define RMASIM_REPORT_PAGE_H
 
@@ -10,6 +11,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* A JSON string of any bytes, in which those that are not UTF-8 are replaced; or null for NULL. */
 json_t *page_text(const char *text);
+
+/* A JSON string of the bytes, deflated, for page.unpack in page.js. */
+json_t *page_pack(const GString *bytes);
+
+/* Whether a page with this data stays under 20 MB. */
+bool page_fits(const json_t *data);
 
 /* Refuses a path that cannot be written, or a machine without d3. */
 bool page_check(const char *path, GError **error);

@@ -31,6 +31,22 @@ static inline void parts_add_record(parts_t *sum, const record_t *record)
         sum->of[PART_WAITS + cause] += (double)record->waits[cause];
 }
 
+/* The cause of the command's longest wait. */
+static inline wait_t parts_main_wait(const record_t *record)
+{
+    wait_t longest = 0;
+    for (wait_t cause = 0; record->waited && cause < WAIT_COUNT; cause++)
+        if (record->waits[cause] > record->waits[longest])
+            longest = cause;
+    return longest;
+}
+
+/* The rank that held the lock that the command waited for, or NO_RANK. */
+static inline int record_holder(const record_t *record)
+{
+    return record->waits[WAIT_LOCK] ? record->holder : NO_RANK;
+}
+
 static inline double parts_seconds(double picoseconds)
 {
     return picoseconds / (double)SIMTIME_SECOND;

@@ -1,4 +1,4 @@
-/* What the user is shown of a job: progress, the summary, JSON and HTML. */
+/* What the user is shown of a job: progress, the summary, JSON, the page and the trace for Perfetto. */
 #ifndef RMASIM_REPORT_REPORT_H
 #define RMASIM_REPORT_REPORT_H
 
@@ -16,7 +16,8 @@ typedef struct {
     const char *factors;                  /* their file, or NULL */
     const char *carrier, *carrier_reason; /* NULL for a replay */
     bool quiet;
-    const char *json, *html; /* paths, or NULL */
+    bool saves_timeline;                /* in the JSON */
+    const char *json, *html, *perfetto; /* paths, or NULL */
 } report_request_t;
 
 typedef struct report report_t;
@@ -26,6 +27,19 @@ report_t *report_new(const report_request_t *request, job_t *job, GError **error
 
 /* For a job that has run to its end: prints the summary to standard error, and writes the files. */
 bool report_finish(report_t *report, GError **error);
+
+/* Why a job stopped before its end. */
+typedef struct {
+    const char *reason;
+    char **findings; /* lines about its ranks */
+    bool prints_summary;
+} cut_short_t;
+
+/* For such a job. The files go beside those that were asked for, such as run.partial.json for run.json. */
+bool report_finish_partial(report_t *report, cut_short_t cut, GError **error);
+
+/* That name, for g_free. */
+char *report_partial_path(const char *path);
 
 void report_free(report_t *report);
 

@@ -72,6 +72,20 @@ static void add_headline(GString *text, const json_t *document)
                      region_ranks < ranks ? some : "", rounded_time(document, "whole_run_seconds").text);
 }
 
+/* It must not look like a prediction, to a reader or to grep. */
+static void add_partial_headline(GString *text, const json_t *document, bool with_findings)
+{
+    summary_add_line(text, "PARTIAL REPORT: the run of %s stopped at %s of simulated time, before its end.",
+                     counted(field_number(document, "ranks"), "rank").text,
+                     units_format(field_number(document, "partial.seconds"), UNIT_TIME).text);
+    if (!with_findings)
+        return;
+    g_auto(GStrv) findings = field_texts(document, "partial.findings");
+    summary_add_line(text, "  Cause: %s", field_text(document, "partial.reason"));
+    for (char **finding = findings; *finding; finding++)
+        summary_add_line(text, "    %s", *finding);
+}
+
 static void add_costs(GString *text, const json_t *costs)
 {
     bool has_address = false;
@@ -92,7 +106,7 @@ static void add_costs(GString *text, const json_t *costs)
 
 static void add_call(GString *text, const json_t *document, const char *name, const char *count, double seconds)
 {
-    double ranks = field_number(document, field(document, "region") ? "region.ranks" : "ranks");
+    double ranks = field_counted_ranks(document);
     summary_add_line(text, "  %-26s %12s %12s %8s", name, count, units_format(seconds / ranks, UNIT_TIME).text,
                      share_of_all(document, seconds).text);
 }
@@ -249,10 +263,13 @@ static void add_setup(GString *text, const json_t *document)
                      g_str_equal(field_text(document, "compute"), "none") ? "; computation is not measured" : "");
 }
 
-char *summary_make(const json_t *document)
+char *summary_make(const json_t *document, bool with_findings)
 {
     GString *text = g_string_new(NULL);
-    add_headline(text, document);
+    if (field(document, "partial"))
+        add_partial_headline(text, document, with_findings);
+    else
+        add_headline(text, document);
     add_costs(text, field(document, "costs"));
     add_calls(text, document);
     g_string_append_c(text, '\n');

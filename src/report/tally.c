@@ -8,10 +8,11 @@ enum { MAX_GROUPS = 256 };
  * unless it may have to show a slow link. */
 enum { SUMMARY_EFFORT = 600000 };
 
-static void count_details(tally_t *tally, const record_t *record)
+static void count_details(tally_t *tally, const site_t *site, const record_t *record)
 {
     const command_t *command = &record->order->command;
     parts_add_record(&tally->ranks[record->rank].parts, record);
+    longest_waits_note(&tally->longest_waits, record, site);
     for (int cause = 0; record->waited && !record->outside && cause < WAIT_COUNT; cause++)
         if (record->waits[cause] && record_culprit(record, cause) != NO_RANK)
             tally->ranks[record_culprit(record, cause)].waited_for += (double)record->waits[cause];
@@ -47,7 +48,7 @@ static void count(tally_t *tally, site_t *site, const record_t *record)
     if (command_family(command->kind) == FAMILY_FILE)
         count_file(&tally->files, command);
     if (tally->ranks)
-        count_details(tally, record);
+        count_details(tally, site, record);
 }
 
 static void show_queues(tally_t *tally)
@@ -81,6 +82,7 @@ static void void_the_past(tally_t *tally)
         memset(tally->ranks, 0, ranks * sizeof *tally->ranks);
         memset(tally->traffic, 0, tally->groups * tally->groups * sizeof *tally->traffic);
         locks_reset(tally->locks);
+        tally->longest_waits = (longest_waits_t){0};
     }
     if (tally->timeline)
         timeline_restart(tally->timeline, tally->region_start);
@@ -127,8 +129,7 @@ static void command_done(observer_t *observer, const record_t *record)
 {
     tally_t *tally = (tally_t *)observer;
     command_kind_t kind = record->order->command.kind;
-    /* What follows MPI_Finalize is no part of the prediction. */
-    if (tally->job->finalizing == tally->job->setup.ranks && kind != COMMAND_FINALIZE)
+    if (tally_is_past_the_end(tally->job, kind))
         return;
     site_t *site = ledger_find(tally->ledger, record);
     bool inside = !tally->regions || tally->regions[record->rank].inside;

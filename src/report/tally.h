@@ -7,6 +7,7 @@
 #include "analysis/uncertainty.h"
 #include "analysis/workloads.h"
 #include "report/locks.h"
+#include "report/longest_waits.h"
 #include "report/timeline.h"
 #include "report/usage.h"
 
@@ -55,6 +56,7 @@ typedef struct {
     /* From DETAIL_JSON on; NULL below. Where ranks are too many to show, consecutive ones form a group. */
     rank_tally_t *ranks;
     locks_t *locks;
+    longest_waits_t longest_waits;
     int groups, group_size;
     volume_t *traffic; /* [origin's group * groups + target's group] */
 
@@ -72,6 +74,12 @@ tally_t *tally_new(job_t *job, detail_t detail);
 void tally_free(tally_t *tally);
 
 void tally_finish(tally_t *tally);
+
+/* What follows MPI_Finalize is no part of the prediction. */
+static inline bool tally_is_past_the_end(const job_t *job, command_kind_t kind)
+{
+    return job->finalizing == job->setup.ranks && kind != COMMAND_FINALIZE;
+}
 
 /* After tally_finish. */
 static inline int tally_ranks_inside(const tally_t *tally)

@@ -1,9 +1,12 @@
 #include "report/timeline.h"
 
+#include "report/history.h"
+
 #include <math.h>
 
-/* A layer is a byte for each cell, so the page stays under 20 MB even with every layer in use. */
 enum { MAX_CELLS = 1 << 19, MAX_COLUMNS = 1 << 16 };
+/* Of a page's 20 MB. The ranks' history gets what the grid leaves. */
+enum { MOST_GRID_BYTES = 7000000, MOST_BYTES = 14000000 };
 
 enum { EPOCH_FENCE, EPOCH_EXPOSURE, EPOCH_ACCESS, EPOCH_LOCK_ALL, EPOCH_LOCK, EPOCH_COUNT };
 enum { LAYER_EPOCHS = PART_COUNT, LAYER_COUNT = LAYER_EPOCHS + EPOCH_COUNT };
@@ -35,6 +38,7 @@ struct timeline {
     queues_t *peaks;  /* by column */
     queues_t queues;
     simtime_t queues_since;
+    history_t *history;
 };
 
 timeline_t *timeline_new(int ranks, int ranks_per_row)
@@ -55,6 +59,7 @@ static void free_grid(timeline_t *timeline)
         g_clear_pointer(&timeline->layers[layer], g_free);
     g_free(timeline->marks);
     g_free(timeline->peaks);
+    g_clear_pointer(&timeline->history, history_free);
 }
 
 void timeline_free(timeline_t *timeline)
@@ -69,6 +74,7 @@ void timeline_restart(timeline_t *timeline, simtime_t now)
     free_grid(timeline);
     timeline->marks = g_new0(mark_t, timeline->rows * timeline->columns);
     timeline->peaks = g_new0(queues_t, timeline->columns);
+    timeline->history = history_new(timeline->ranks, now);
     timeline->start = timeline->queues_since = now;
     timeline->length = 0;
     timeline->shift = 10;
@@ -201,8 +207,10 @@ static void follow_epochs(epochs_t *epochs, const command_t *command)
 
 void timeline_add(timeline_t *timeline, const record_t *record, const site_t *site)
 {
-    if (site)
+    if (site) {
         draw(timeline, record, site);
+        history_add(timeline->history, record, site);
+    }
     follow_epochs(&timeline->epochs[record->rank], &record->order->command);
 }
 
@@ -256,11 +264,27 @@ static json_t *encode_marks(const timeline_t *timeline, int used)
     return encode(sites, timeline->rows * used * sizeof *sites);
 }
 
+static int used_columns(const timeline_t *timeline)
+{
+    return (int)(timeline->length >> timeline->shift) + 1;
+}
+
+/* As text: a byte a cell for each layer and two for the marks, in base64, and two numbers for each column. */
+static size_t grid_bytes(const timeline_t *timeline)
+{
+    size_t of_cell = sizeof(guint16);
+    for (int layer = 0; layer < LAYER_COUNT; layer++)
+        of_cell += timeline->layers[layer] != NULL;
+    return (of_cell * timeline->rows * 4 / 3 + 8) * used_columns(timeline);
+}
+
 json_t *timeline_finish(timeline_t *timeline)
 {
     static const char *const epoch_names[EPOCH_COUNT] = {"fence", "exposure", "access", "lock_all", "lock"};
     timeline_note_queues(timeline, timeline->start + timeline->length, 0, 0);
-    int used = (int)(timeline->length >> timeline->shift) + 1;
+    while (grid_bytes(timeline) > MOST_GRID_BYTES)
+        double_slices(timeline);
+    int used = used_columns(timeline);
     json_t *parts = json_object(), *epochs = json_object(), *waiting = json_array(), *longest = json_array();
     for (int layer = 0; layer < LAYER_COUNT; layer++)
         if (timeline->layers[layer])
@@ -271,8 +295,9 @@ json_t *timeline_finish(timeline_t *timeline)
         json_array_append_new(waiting, json_integer(timeline->peaks[column].waiting));
         json_array_append_new(longest, json_integer(timeline->peaks[column].longest));
     }
-    return json_pack("{sf sf si si si so so so so so}", "seconds", simtime_to_seconds(timeline->length),
+    return json_pack("{sf sf si si si so so so so so so}", "seconds", simtime_to_seconds(timeline->length),
                      "slice_seconds", simtime_to_seconds((simtime_t)1 << timeline->shift), "ranks_per_row",
                      timeline->ranks_per_row, "rows", timeline->rows, "columns", used, "parts", parts, "epochs", epochs,
-                     "sites", encode_marks(timeline, used), "waiting", waiting, "longest", longest);
+                     "sites", encode_marks(timeline, used), "waiting", waiting, "longest", longest, "history",
+                     history_finish(timeline->history, MOST_BYTES - grid_bytes(timeline)));
 }

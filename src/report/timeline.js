@@ -1,41 +1,23 @@
-// The zoomable timeline, and the lock queues below it.
+
+// The timeline of all ranks with the critical path on it, and the lock queues below it.
 //
 // page.data.timeline is a grid of `rows` by `columns` cells, each `ranks_per_row` ranks by `slice_seconds`. `parts` and
 // `epochs` have a layer for each name: in base64, a byte a cell, row after row, with 255 for all of the cell's time.
 // `sites` has two bytes a cell: 1 more than the id of the site that the row's first rank was in, or 0. `waiting` and
 // `longest` have, for each column, the most requests that waited for any lock, and for a single one.
-'use strict';
 
 const EPOCHS = {
-    lock: {label: 'Lock', color: '#1d2430'},
+    lock: {label: 'Lock', color: '#b8860b'},
     lock_all: {label: 'Lock all', color: '#4daf4a'},
     fence: {label: 'Fence', color: '#80cdc1'},
-    access: {label: 'Access (start to complete)', color: '#01665e'},
+    access: {label: 'Access (start to complete)', color: '#01665e', dark: '#128a80'},
     exposure: {label: 'Exposure (post to wait)', color: '#dfc27d'},
 };
-const MARGIN = {left: 64, right: 24, top: 6, bottom: 40};
-
-function rankRange(first, count) {
-    const last = Math.min(first + count, page.data.ranks) - 1;
-    return last > first ? `ranks ${first} to ${last}` : `rank ${first}`;
-}
-
-function shareLines(shares) {
-    return shares.filter(([, share]) => share >= 0.005).sort((a, b) => b[1] - a[1])
-        .map(([label, share]) => `${label}: ${page.percent(share)}`);
-}
-
-function decode(base64) {
-    const text = atob(base64), bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++)
-        bytes[i] = text.charCodeAt(i);
-    return bytes;
-}
 
 // Sums along each row, so that the mean over any stretch of time takes two look-ups.
-function makeLayers(encoded, styles, grid) {
+function makeLayers(encoded, styleOf, grid) {
     return Object.keys(encoded).map(name => {
-        const cells = decode(encoded[name]), stride = grid.columns + 2, sums = new Uint32Array(grid.rows * stride);
+        const cells = page.decode(encoded[name]), stride = grid.columns + 2, sums = new Uint32Array(grid.rows * stride);
         for (let row = 0; row < grid.rows; row++)
             for (let column = 0; column <= grid.columns; column++)
                 sums[row * stride + column + 1] =
@@ -44,136 +26,95 @@ function makeLayers(encoded, styles, grid) {
             const i = row * stride + Math.floor(at);
             return sums[i] + (at % 1) * (sums[i + 1] - sums[i]);
         };
-        const share = (row, from, to) => (upTo(row, to) - upTo(row, from)) / (to - from) / 255;
-        const {r, g, b} = d3.rgb(styles[name].color);
-        return {...styles[name], pixel: Uint8ClampedArray.of(r, g, b, 255), share};
+        return {...styleOf(name), share: (row, from, to) => (upTo(row, to) - upTo(row, from)) / (to - from) / 255};
     });
 }
 
-// Stacks the layers' shares in a column of pixels, from `bottom` up, so that every color is one of the legend's. Where
-// there are too few pixels, `phase`, which varies from column to column, lets each layer have its share of the turns.
-function stack(image, x, bottom, height, layers, shares, phase) {
-    const scale = height / Math.max(1, d3.sum(shares) * 0.99);
-    let y = 0, top = 0;
-    layers.forEach((layer, i) => {
-        for (top += shares[i] * scale; y < height && y + phase < top; y++)
-            image.data.set(layer.pixel, 4 * ((bottom - 1 - y) * image.width + x));
+// On the timeline's axis.
+const criticalSegments = (data.critical_path?.segments ?? []).map(([rank, start, end]) => ({rank, start: start - origin, end: end - origin}));
+
+// A thick line along each segment's row, and a thin one from row to row. yOf(rank) is null for a rank that is not shown.
+function drawCriticalPath(plot, axis, yOf, withJumps = true) {
+    const x = time => clamp(axis.x(time), 0, plot.width).toFixed(1);
+    let along = '', across = '';
+    criticalSegments.forEach(({rank, start, end}, i) => {
+        const y = yOf(rank), before = criticalSegments[i - 1], yBefore = before ? yOf(before.rank) : null;
+        if (y !== null && end >= axis.from && start <= axis.to)
+            along += `M${x(start)},${y}H${x(end)}`;
+        if (withJumps && before && (y ?? yBefore) !== null && start >= axis.from && before.end <= axis.to) {
+            const edge = (other, shown) => other < shown ? 0 : plot.height;
+            across += `M${x(before.end)},${yBefore ?? edge(before.rank, rank)}L${x(start)},${y ?? edge(rank, before.rank)}`;
+        }
     });
-}
-
-// A canvas with axes round it. `surface` takes the pointer.
-function makePlot(parent, width, height, xTitle, yTitle) {
-    const box = parent.append('div').attr('class', 'plot');
-    const canvas = box.append('canvas').attr({width, height}).style({left: `${MARGIN.left}px`, top: `${MARGIN.top}px`});
-    const area = box.append('svg')
-        .attr({width: width + MARGIN.left + MARGIN.right, height: height + MARGIN.top + MARGIN.bottom})
-        .append('g').attr('transform', `translate(${MARGIN.left},${MARGIN.top})`);
-    const label = () => area.append('text').attr({class: 'label', 'text-anchor': 'middle'});
-    label().attr('transform', `translate(${12 - MARGIN.left},${height / 2}) rotate(-90)`).text(yTitle);
-    return {
-        width, height, area,
-        context: canvas.node().getContext('2d'),
-        xTitle: label().attr({x: width / 2, y: height + 35}).text(xTitle),
-        xAxis: area.append('g').attr({class: 'axis x', transform: `translate(0,${height})`}),
-        yAxis: area.append('g').attr('class', 'axis y'),
-        surface: area.append('rect').attr({class: 'surface', width, height, fill: 'transparent'}),
-    };
-}
-
-// Labels the middle of each rank's band, on a scale from ranks to pixels.
-function rankAxis(scale, orientation, ticks) {
-    const [first, end] = scale.domain(), centered = scale.copy().domain([first - 0.5, end - 0.5]);
-    const values = centered.ticks(ticks).filter(rank => Number.isInteger(rank) && rank < page.data.ranks);
-    return d3.svg.axis().scale(centered).orient(orientation).tickValues(values).tickFormat(d3.format('d'));
+    // Many jumps would hide what lies under them, so they fade in as the reader zooms.
+    const pixelsEach = plot.width / across.split('M').length, faint = clamp((pixelsEach - 1) / 12, 0, 0.8);
+    plot.overlay.append('path').attr({class: 'critical jumps', d: across, 'stroke-width': 1}).style('opacity', faint);
+    plot.overlay.append('path').attr({class: 'critical halo', d: along, 'stroke-width': 4.5});
+    plot.overlay.append('path').attr({class: 'critical segments', d: along, 'stroke-width': 2.5});
 }
 
 class Timeline {
-    constructor(styles, describeSite) {
-        const grid = this.grid = page.data.timeline;
-        this.describeSite = describeSite;
-        this.parts = makeLayers(grid.parts, styles, grid);
-        this.epochs = makeLayers(grid.epochs, EPOCHS, grid);
-        this.sites = new DataView(decode(grid.sites).buffer);
+    constructor(axis) {
+        const grid = this.grid = data.timeline;
+        this.axis = axis;
+        this.parts = makeLayers(grid.parts, page.part, grid);
+        this.epochs = makeLayers(grid.epochs, name => EPOCHS[name] ?? page.part(name), grid);
+        this.sites = new DataView(page.decode(grid.sites).buffer);
         this.firstRow = 0;
         this.rowCount = grid.rows;
-        this.width = Math.max(300, page.main.node().clientWidth - 48 - MARGIN.left - MARGIN.right);
-        this.x = d3.scale.linear().domain([0, grid.seconds]).range([0, this.width]);
-        // Closer than some 20 pixels a slice, there is nothing more to see.
-        this.zoom = d3.behavior.zoom().x(this.x).scaleExtent([1, Math.max(1, grid.columns * 20 / this.width)])
-            .on('zoom', () => this.draw());
-        this.plots = [];
+        this.showsPath = true;
     }
 
-    addPlot(parent, height, yTitle, describe) {
-        const plot = makePlot(parent, this.width, height, '', yTitle);
-        plot.surface.style('cursor', 'grab').call(this.zoom);
-        // A plain wheel scrolls the page.
-        plot.area.node().addEventListener('wheel', event => event.ctrlKey || event.stopPropagation(), {capture: true});
-        page.tooltip(plot.surface, function () { return describe(...d3.mouse(this)); });
-        this.plots.push(plot);
-        return plot;
+    addControls(section) {
+        const grid = this.grid, controls = page.controls(section), step = 32;
+        const redrawAfter = change => choice => {
+            change(choice);
+            this.axis.draw();
+        };
+        this.axis.addButtons(controls);
+        if (this.epochs.length)
+            page.menu(controls, 'Show', ['where time goes', 'epochs'], redrawAfter(choice => { this.showsEpochs = choice === 1; }));
+        if (grid.rows > step) {
+            const firsts = d3.range(0, grid.rows, step);
+            page.menu(controls, 'of', ['all ranks', ...firsts.map(row => rankRange(row * grid.ranks_per_row, step * grid.ranks_per_row))],
+                redrawAfter(choice => {
+                    this.firstRow = choice ? firsts[choice - 1] : 0;
+                    this.rowCount = choice ? Math.min(step, grid.rows - this.firstRow) : grid.rows;
+                }));
+        }
+        if (criticalSegments.length)
+            page.checkbox(controls, 'Critical path', true, redrawAfter(isChecked => { this.showsPath = isChecked; }));
     }
 
     addRanks() {
         const grid = this.grid;
         const section = page.section('Timeline', (grid.ranks_per_row > 1 ? `Each row is the mean of ${grid.ranks_per_row} ranks` :
-            'Each row is a rank') + `, in slices of ${page.time(grid.slice_seconds)}. Where a pixel holds several things, they are stacked. ` +
-            'Double-click or Ctrl+wheel to zoom, drag to move, and point at anything to see its call.');
-        section.attr('id', 'timeline');
-        const controls = section.append('p').attr('class', 'controls');
-        const button = (text, action) => controls.append('button').text(text).on('click', action);
-        button('Zoom in', () => this.zoomBy(4));
-        button('Zoom out', () => this.zoomBy(1 / 4));
-        button('Whole run', () => this.zoomBy(0));
-        const menu = (title, choices, choose) => {
-            const label = controls.append('label').text(`${title} `);
-            label.append('select').on('change', function () { choose(this.selectedIndex); })
-                .selectAll('option').data(choices).enter().append('option').text(choice => choice);
-        };
-        if (this.epochs.length) {
-            menu('Show', ['where time goes', 'epochs'], choice => {
-                this.showsEpochs = choice === 1;
-                this.draw();
-            });
-        }
-        const step = 32;
-        if (grid.rows > step) {
-            const firsts = d3.range(0, grid.rows, step);
-            menu('of', ['all ranks', ...firsts.map(row => rankRange(row * grid.ranks_per_row, step * grid.ranks_per_row))],
-                choice => {
-                    this.firstRow = choice ? firsts[choice - 1] : 0;
-                    this.rowCount = choice ? Math.min(step, grid.rows - this.firstRow) : grid.rows;
-                    this.draw();
-                });
-        }
+            'Each row is a rank') + `, in slices of ${page.time(grid.slice_seconds)}. Where a pixel holds several things, they are stacked.` +
+            (criticalSegments.length ? ' The line is the critical path; where it changes rank very often, it is joined up only once you zoom in.' : ''));
+        page.hint(section.attr('id', 'timeline'), 'Double-click, Ctrl+wheel or + and − zoom, and a drag or the arrow keys move. ' +
+            'Point at anything to see its call, and click to choose its rank for the section on one rank.');
+        this.addControls(section);
         this.legends = section.append('div');
-        this.overview = this.addPlot(section, 72, 'All rows', x =>
-            [`At ${this.timeAt(x)}`, ...shareLines(this.means[Math.max(0, Math.min(this.width - 1, Math.floor(x)))])]);
-        this.overview.xTitle.remove();
-        section.select('.plot').style('margin-bottom', '-16px');
-        const rowHeight = Math.min(36, Math.floor(520 / grid.rows));
-        this.ranks = this.addPlot(section, rowHeight * grid.rows, 'Rank', (x, y) => this.describeCell(x, y));
+        // It is filled along with the rows.
+        this.overview = this.axis.addPlot(section, 'All rows', () => 72, () => {}, false);
+        this.overview.onPoint(x => [`At ${this.axis.timeAt(x)}`, ...shareLines(this.means[Math.floor(x)])]);
+        this.ranks = this.axis.addPlot(section, 'Rank', () => clamp(Math.floor(520 / grid.rows), 2, 36) * grid.rows, () => this.drawRanks());
+        this.ranks.onPoint((x, y) => this.describeCell(x, y));
+        this.ranks.onClick((x, y) => navigation.rank(this.rankAt(y), null, false));
     }
 
     addQueues(section) {
         const grid = this.grid;
-        this.series = [{label: 'Waiting for any lock', color: '#f4b6ae', values: grid.waiting},
-                       {label: 'In the longest queue', color: '#c9281c', values: grid.longest}];
+        this.series = [{label: 'Waiting for any lock', color: '#f4b6ae', dark: '#74352f', values: grid.waiting},
+                       {...page.parts.lock_contention, label: 'In the longest queue', values: grid.longest}];
         page.legend(section, this.series);
-        this.queues = this.addPlot(section, 130, 'Requests', x =>
-            [`At ${this.timeAt(x)}`, ...this.series.map(series => `${series.label}: ${this.peak(series.values, x)}`)]);
-    }
-
-    zoomBy(factor) {
-        const [least, most] = this.zoom.scaleExtent(), before = this.zoom.scale(), middle = this.width / 2;
-        const scale = Math.max(least, Math.min(most, before * factor));
-        this.zoom.scale(scale).translate([middle - (middle - this.zoom.translate()[0]) * scale / before, 0]);
-        this.draw();
+        this.axis.addPlot(section, 'Requests', () => 130, plot => this.drawQueues(plot)).onPoint(x =>
+            [`At ${this.axis.timeAt(x)}`, ...this.series.map(series => `${series.label}: ${this.peak(series.values, x)}`)]);
     }
 
     // The columns that a pixel covers.
     span(x) {
-        const column = at => Math.max(0, Math.min(this.grid.columns, this.x.invert(at) / this.grid.slice_seconds));
+        const column = at => clamp(this.axis.x.invert(at) / this.grid.slice_seconds, 0, this.grid.columns);
         return [column(x), column(x + 1)];
     }
 
@@ -182,44 +123,42 @@ class Timeline {
         return d3.max(values.slice(Math.floor(from), Math.ceil(to))) ?? 0;
     }
 
-    timeAt(x) {
-        const [unit, factor] = this.unit;
-        return `${Number((this.x.invert(x) / factor).toPrecision(6))} ${unit}`;
+    rankAt(y) {
+        return Math.min(data.ranks - 1, Math.floor((this.firstRow + y / this.ranks.height * this.rowCount) * this.grid.ranks_per_row));
     }
 
     describeCell(x, y) {
-        const grid = this.grid, [from, to] = this.span(Math.min(x, this.width - 1));
-        const row = this.firstRow + Math.max(0, Math.min(this.rowCount - 1, Math.floor(y / this.ranks.height * this.rowCount)));
+        const grid = this.grid, [from, to] = this.span(x), row = Math.floor(this.rankAt(y) / grid.ranks_per_row);
         const shares = layers => layers.map(layer => [layer.label, layer.share(row, from, to)]);
-        const site = this.describeSite(this.sites.getUint16(2 * (row * grid.columns + Math.floor(from)), true) - 1);
-        const first = row * grid.ranks_per_row;
-        return [`At ${this.timeAt(x)}, ${rankRange(first, grid.ranks_per_row)}`,
+        const site = sitesById.get(this.sites.getUint16(2 * (row * grid.columns + Math.min(grid.columns - 1, Math.floor(from))), true) - 1);
+        const first = row * grid.ranks_per_row, history = grid.ranks_per_row === 1 && histories.peek(first);
+        const call = history ? describeCall(history, this.axis.x.invert(x)) : [];
+        return [`At ${this.axis.timeAt(x)}, ${rankRange(first, grid.ranks_per_row)}`,
                 ...shareLines(shares(this.parts)),
                 ...shareLines(shares(this.epochs)).map(line => `Epoch: ${line}`),
-                ...site ? [`Rank ${first} is in ${site}`] : []];
+                ...call.length ? call : site?.call ? [`Rank ${first} is in ${placeOf(site)}`] : []];
     }
 
     // Draws each row's layers at its place, which is [bottom, height]. Returns each pixel column's mean shares.
     paint(image, layers, place) {
-        const places = d3.range(this.rowCount).map(place), golden = 0.618034;
-        return d3.range(this.width).map(x => {
+        const places = d3.range(this.rowCount).map(place), pixels = layers.map(pixelOf), golden = 0.618034;
+        return d3.range(image.width).map(x => {
             const [from, to] = this.span(x), means = layers.map(() => 0);
             places.forEach(([bottom, height], row) => {
                 const shares = layers.map(layer => layer.share(this.firstRow + row, from, to));
                 shares.forEach((share, i) => { means[i] += share / this.rowCount; });
-                stack(image, x, bottom, height, layers, shares, height >= 8 ? 0.5 : 0.02 + 0.96 * ((x + row * 0.4) * golden % 1));
+                stack(image, x, bottom, height, pixels, shares, height >= 8 ? 0.5 : 0.02 + 0.96 * ((x + row * 0.4) * golden % 1));
             });
             return means;
         });
     }
 
     drawMeans(layers, means) {
-        const {context, width, height} = this.overview, image = new ImageData(width, height);
+        const {context, width, height} = this.overview, image = new ImageData(width, height), pixels = layers.map(pixelOf);
         this.means = means.map(shares => layers.map((layer, i) => [layer.label, shares[i]]));
-        means.forEach((shares, x) => stack(image, x, height, height, layers, shares, 0.5));
+        means.forEach((shares, x) => stack(image, x, height, height, pixels, shares));
         context.putImageData(image, 0, 0);
-        this.overview.yAxis.call(d3.svg.axis().scale(d3.scale.linear().range([height, 0])).orient('left')
-            .tickValues([0, 0.5, 1]).tickFormat(page.percent));
+        this.overview.drawShareAxis();
     }
 
     drawRanks() {
@@ -232,38 +171,40 @@ class Timeline {
         if (strips)
             this.paint(image, this.epochs, row => [bottom(row), strip - 1]);
         context.putImageData(image, 0, 0);
-        const y = d3.scale.linear().domain([this.firstRow * perRow, (this.firstRow + this.rowCount) * perRow]).range([0, height]);
-        this.ranks.yAxis.call(rankAxis(y, 'left', height / 28));
+        const [first, end] = [this.firstRow * perRow, (this.firstRow + this.rowCount) * perRow];
+        const y = d3.scale.linear().domain([first, end]).range([0, height]);
+        this.ranks.yAxis.call(rankAxis(y, 'left', Math.max(2, height / 28)));
+        this.ranks.overlay.selectAll('*').remove();
+        if (this.showsPath)
+            drawCriticalPath(this.ranks, this.axis, rank => rank >= first && rank < end ? y(rank + 0.5) - (gap + strip) / 2 : null);
         this.legends.selectAll('*').remove();
         page.legend(this.legends, layers);
         if (strips)
             page.legend(this.legends, [{label: 'Epochs, in the line under each row:'}, ...this.epochs]);
     }
 
-    drawQueues() {
-        const {context, width, height} = this.queues;
-        const y = d3.scale.linear().domain([0, d3.max(this.grid.waiting)]).range([height, 0]);
-        context.clearRect(0, 0, width, height);
+    drawQueues({context, width, height, yAxis}) {
+        const y = d3.scale.linear().domain([0, d3.max(this.grid.waiting) || 1]).range([height, 0]);
         for (const series of this.series) {
-            context.fillStyle = series.color;
+            context.fillStyle = page.color(series);
             for (let x = 0; x < width; x++)
                 context.fillRect(x, y(this.peak(series.values, x)), 1, height);
         }
-        this.queues.yAxis.call(d3.svg.axis().scale(y).orient('left').tickValues(y.ticks(4).filter(Number.isInteger))
-            .tickFormat(d3.format('d')));
+        yAxis.call(d3.svg.axis().scale(y).orient('left').tickValues(y.ticks(4).filter(Number.isInteger)).tickFormat(d3.format('d')));
     }
+}
 
-    draw() {
-        const offset = Math.min(0, Math.max(this.width * (1 - this.zoom.scale()), this.zoom.translate()[0]));
-        this.zoom.translate([offset, 0]);
-        this.unit = page.timeUnits.filter(([, factor], i) => i === 0 || this.grid.seconds >= factor).pop();
-        const [unit, factor] = this.unit, inUnits = this.x.copy().domain(this.x.domain().map(time => time / factor));
-        for (const plot of this.plots) {
-            plot.xAxis.call(d3.svg.axis().scale(inUnits).ticks(this.width / 100));
-            plot.xTitle.text(`Simulated time${page.data.region ? ' since the region opened' : ''}, in ${unit}`);
-        }
-        this.drawRanks();
-        if (this.queues)
-            this.drawQueues();
-    }
+// For a saved run that has no timeline.
+function addPathAlone(section, axis) {
+    axis.addButtons(page.controls(section));
+    const plot = axis.addPlot(section, 'Rank', () => clamp(24 * data.ranks, 48, 260), () => {
+        const y = d3.scale.linear().domain([0, data.ranks]).range([0, plot.height]);
+        plot.yAxis.call(rankAxis(y, 'left', Math.max(2, plot.height / 28)));
+        plot.overlay.selectAll('*').remove();
+        drawCriticalPath(plot, axis, rank => y(rank + 0.5));
+    });
+    plot.onPoint(x => {
+        const time = axis.x.invert(x), segment = criticalSegments.find(({start, end}) => start <= time && time <= end);
+        return segment && [`At ${axis.timeAt(x)}, the critical path is on rank ${segment.rank}`];
+    });
 }

@@ -87,8 +87,17 @@ void operation_count_applied(peer_t *peer, bool in_fence_epoch, const delays_t *
         sync_resume_postponed(peer, delays);
 }
 
+void operation_tell_landing(const operation_t *operation)
+{
+    const actor_t *target = operation->peer->target->actor;
+    for (observer_t *observer = target->job->observers; observer; observer = observer->next)
+        if (observer->operation_landed)
+            observer->operation_landed(observer, operation, operation->kind, target->rank);
+}
+
 void operation_land(operation_t *operation)
 {
+    operation_tell_landing(operation);
     operation_apply(operation);
     operation_count_applied(operation->peer, operation->in_fence_epoch, &operation->message.delays);
 }
@@ -206,6 +215,9 @@ static bool prepare(actor_t *actor)
     operation->is_unchanged = command->flags & FLAG_UNCHANGED;
     if (operation->has_request)
         operation->ticket = request_open(actor);
+    for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
+        if (observer->operation_started)
+            observer->operation_started(observer, operation, actor->rank);
     peer->users++;
     if (origin->locks_on_demand && !peer->holds)
         lock_peer(peer, false);

@@ -129,7 +129,9 @@ void operation_launch(operation_t *operation);
 void operation_launch_held(peer_t *peer, const delays_t *delays);
 /* At the target: counts one launched operation as applied, and tells those that wait there for it. */
 void operation_count_applied(peer_t *peer, bool in_fence_epoch, const delays_t *delays);
-/* Applies and counts it. */
+/* Tells the observers that it has reached its target's memory. */
+void operation_tell_landing(const operation_t *operation);
+/* Applies and counts it, and tells them. */
 void operation_land(operation_t *operation);
 
 /* rdma.c */

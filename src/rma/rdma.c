@@ -33,10 +33,12 @@ static void nic_serves(message_t *message)
     /* Otherwise the epoch may end at the target before the result has arrived. */
     bool origin_drains = operation_profile(operation)->rma_completion == COMPLETION_ACK && !operation->in_fence_epoch;
     bool streams = operation->kind == COMMAND_GET && operation->bytes > STREAMED_GET_BYTES && origin_drains;
-    if (streams)
+    if (streams) {
+        operation_tell_landing(operation);
         operation_count_applied(operation->peer, false, &message->delays);
-    else
+    } else {
         operation_land(operation);
+    }
     if (operation->kind == COMMAND_GET)
         message_answer_read(message, operation->bytes, streams ? stream_arrives : result_arrives);
     else

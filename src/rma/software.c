@@ -75,6 +75,7 @@ static void allow_large_result(message_t *message)
 static void apply_and_answer(operation_t *operation)
 {
     message_t *message = &operation->message;
+    operation_tell_landing(operation);
     if (!is_read_on_arrival(operation))
         operation_apply(operation);
     if (operation_result_bytes(operation) > operation_profile(operation)->message_eager_limit) {

@@ -1,6 +1,7 @@
 #include "sweep/run.h"
 
 #include "base/units.h"
+#include "report/report.h"
 #include "sweep/child.h"
 #include "sweep/inputs.h"
 #include "sweep/interrupt.h"
@@ -58,20 +59,43 @@ static void on_ended(int status, json_t *inputs, void *context)
         show_progress(runner, task->run);
 }
 
+/* Adds an option that names a file in the sweep's folder, unless the command names its own. What an earlier sweep left
+ * there goes either way. */
+static void add_output(GStrvBuilder *extra, const sweep_t *sweep, int run, const char *option, const char *suffix,
+                       bool is_wanted)
+{
+    g_autofree char *path = sweep_run_path(sweep, sweep->real_folder, run, suffix),
+                    *partial = report_partial_path(path);
+    unlink(path);
+    unlink(partial);
+    if (is_wanted && !sweep_find_option(sweep->plan.options, option))
+        g_strv_builder_addv(extra, (const char *[]){option, path, NULL});
+}
+
+/* The arguments of rmasim, for g_strfreev. */
+static char **make_command(runner_t *runner, int run)
+{
+    const sweep_t *sweep = runner->sweep;
+    g_autoptr(GStrvBuilder) extra = g_strv_builder_new();
+    add_output(extra, sweep, run, "--json", "report.json", true);
+    add_output(extra, sweep, run, "--html", "html", sweep->has_pages && run % sweep->plan.repeats == 0);
+    g_autofree char *shares = sweep_sharing_start(runner->sharing, run);
+    if (shares)
+        g_strv_builder_add(extra, shares);
+    g_auto(GStrv) words = g_strv_builder_end(extra);
+    return sweep_plan_command(&sweep->plan, run, (const char *const *)words);
+}
+
 static void start(runner_t *runner, int run)
 {
     const sweep_t *sweep = runner->sweep;
-    g_autofree char *report = sweep_run_path(sweep, sweep->real_folder, run, "report.json");
     g_autofree char *log = sweep_run_path(sweep, sweep->real_folder, run, "log");
-    g_autofree char *shares = sweep_sharing_start(runner->sharing, run);
-    g_auto(GStrv) command =
-        sweep_plan_command(&sweep->plan, run, (const char *[]){"--quiet", "--json", report, shares, NULL});
+    g_auto(GStrv) command = make_command(runner, run);
     guint words = g_strv_length(command);
     g_autofree char **argv = g_new0(char *, words + 2);
     argv[0] = (char *)runner->rmasim;
     memcpy(argv + 1, command, words * sizeof *argv);
 
-    unlink(report);
     g_autoptr(task_t) task = g_new(task_t, 1);
     *task = (task_t){.runner = runner, .run = run, .own_files = sweep_run_path(sweep, sweep->real_folder, run, "")};
     task->child = sweep_child_start(argv, log, task->own_files, on_ended, task, &runner->error);

@@ -254,6 +254,14 @@ static void add_substituted(GStrvBuilder *command, const sweep_plan_t *plan, int
     g_strv_builder_add(command, text->str);
 }
 
+bool sweep_plan_is_named_in(const sweep_plan_t *plan, const char *text)
+{
+    for (; (text = strchr(text, '{')); text++)
+        if (strchr(text, '}') && find_key(plan, text + 1, strcspn(text + 1, "}")))
+            return true;
+    return false;
+}
+
 const char *sweep_find_option(char **options, const char *name)
 {
     const char *value = NULL;

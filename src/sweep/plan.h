@@ -72,6 +72,9 @@ char **sweep_plan_command(const sweep_plan_t *plan, int run, const char *const *
 /* Those before the program or trace. */
 char **sweep_plan_options(const sweep_plan_t *plan, int run);
 
+/* Whether the text has a {KEY}. */
+bool sweep_plan_is_named_in(const sweep_plan_t *plan, const char *text);
+
 /* The value of the last `name` among a command's options, or NULL. It is no copy. */
 const char *sweep_find_option(char **options, const char *name);
 

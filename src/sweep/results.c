@@ -1,5 +1,7 @@
 #include "sweep/results.h"
 
+#include "analysis/uncertainty.h"
+
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
@@ -51,8 +53,10 @@ static void add_success(gatherer_t *gatherer, sweep_row_t *row, int run, const s
     row->ranks = record->ranks;
     row->uncertainty += (record->uncertainty - row->uncertainty) / row->succeeded;
     row->own_uncertainty += (record->own_uncertainty - row->own_uncertainty) / row->succeeded;
-    if (row->succeeded == 1)
+    if (row->succeeded == 1) {
+        row->shown_run = run;
         row->computation = g_quark_from_string(record->computation);
+    }
     gatherer->results->has_uncertainty |= record->uncertainty > 0;
     for (wait_t wait = 0; wait < WAIT_COUNT; wait++)
         row->waits[wait] += json_number_value(json_object_get(record->waits, wait_name(wait)));
@@ -93,13 +97,11 @@ static bool gather_row(gatherer_t *gatherer, sweep_row_t *row, GError **error)
     return true;
 }
 
-/* Noise that two runs share cancels, as far as it weighs the same in both. */
-static double uncertainty_between(const sweep_row_t *row, const sweep_row_t *other)
+static double uncertainty_against(const sweep_row_t *row, const sweep_row_t *other)
 {
-    if (!row->computation || row->computation != other->computation)
-        return row->uncertainty + other->uncertainty;
-    double shared = row->uncertainty - row->own_uncertainty, other_shared = other->uncertainty - other->own_uncertainty;
-    return row->own_uncertainty + other->own_uncertainty + fabs(shared - other_shared);
+    bool shares = row->computation && row->computation == other->computation;
+    return uncertainty_between(row->uncertainty, shares ? row->own_uncertainty : row->uncertainty, other->uncertainty,
+                               shares ? other->own_uncertainty : other->uncertainty);
 }
 
 /* The row's baseline comes no later than the row. */
@@ -120,7 +122,7 @@ static void compare_row(sweep_results_t *results, sweep_row_t *row)
     if (row == base || isnan(row->uncertainty + base->uncertainty))
         return;
     row->is_judged = true;
-    row->is_insignificant = fabs(row->speedup - 1) * row->seconds <= uncertainty_between(row, base) &&
+    row->is_insignificant = fabs(row->speedup - 1) * row->seconds <= uncertainty_against(row, base) &&
                             row->uncertainty + base->uncertainty > 0;
     results->has_insignificant |= row->is_insignificant;
     results->shares |= row->computation && row->computation == base->computation;
@@ -156,6 +158,7 @@ static void word_notes(const gatherer_t *gatherer)
 sweep_results_t *sweep_results_gather(const sweep_t *sweep, GError **error)
 {
     g_autoptr(sweep_results_t) results = g_new0(sweep_results_t, 1);
+    results->sweep = sweep;
     results->plan = &sweep->plan;
     results->row_count = sweep->plan.runs / sweep->plan.repeats;
     results->rows = g_new0(sweep_row_t, results->row_count);
@@ -167,7 +170,7 @@ sweep_results_t *sweep_results_gather(const sweep_t *sweep, GError **error)
     gatherer_t gatherer = {sweep, results, notes_by_text, notes, inputs, NULL, 0};
     bool gathered = true;
     for (int i = 0; gathered && i < results->row_count; i++) {
-        results->rows[i].run = i * sweep->plan.repeats;
+        results->rows[i].run = results->rows[i].shown_run = i * sweep->plan.repeats;
         gathered = gather_row(&gatherer, &results->rows[i], error);
         compare_row(results, &results->rows[i]);
     }
@@ -192,6 +195,15 @@ const char *sweep_row_status(const sweep_results_t *results, const sweep_row_t *
     if (row->failed)
         return "failed";
     return row->succeeded == results->plan->repeats ? "ok" : "unfinished";
+}
+
+wait_t sweep_row_largest_wait(const sweep_row_t *row)
+{
+    wait_t largest = 0;
+    for (wait_t wait = 0; wait < WAIT_COUNT; wait++)
+        if (row->waits[wait] > row->waits[largest])
+            largest = wait;
+    return largest;
 }
 
 char *sweep_results_explain(const sweep_results_t *results)

@@ -34,7 +34,7 @@ static bool measures_afresh(const sweep_plan_t *plan, int run)
 {
     g_auto(GStrv) words = sweep_plan_options(plan, run);
     return g_str_equal(words[0], "run") && g_strcmp0(sweep_find_option(words, "--compute"), "none") != 0 &&
-           !sweep_find_option(words, "--computation");
+           !sweep_find_option(words, "--computation") && !sweep_find_option(words, "--keep-computation");
 }
 
 /* It stays the same when values are added or reordered. */

@@ -1,7 +1,9 @@
 #include "sweep/sweep.h"
 
 #include "base/output.h"
+#include "report/fields.h"
 #include "sweep/inputs.h"
+#include "sweep/outputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,6 +89,7 @@ sweep_t *sweep_open(const char *folder, GError **error)
     sweep->directory = g_strdup(text_of(json, "directory"));
     sweep->environment = g_strdup(text_of(json, "environment"));
     sweep->slurm_job = g_strdup(text_of(json, "slurm_job"));
+    sweep->has_pages = field_is_true(json, "pages");
     if (!sweep->token || !sweep->directory || !sweep->environment)
         (void)refuse(error, "the token, directory or environment is missing");
     else if (sweep_plan_from_json(&sweep->plan, json_object_get(json, "plan"), error))
@@ -124,9 +127,9 @@ bool sweep_save(const sweep_t *sweep, GError **error)
 {
     g_autofree char *path = g_build_filename(sweep->folder, "sweep.json", NULL);
     g_autoptr(json_t) json =
-        json_pack("{si so ss ss ss ss? sO}", "format", FORMAT, "plan", sweep_plan_to_json(&sweep->plan), "token",
+        json_pack("{si so ss ss ss ss? sO sb}", "format", FORMAT, "plan", sweep_plan_to_json(&sweep->plan), "token",
                   sweep->token, "directory", sweep->directory, "environment", sweep->environment, "slurm_job",
-                  sweep->slurm_job, "reused", sweep->reused);
+                  sweep->slurm_job, "reused", sweep->reused, "pages", sweep->has_pages);
     return store(path, json, error);
 }
 
@@ -174,7 +177,12 @@ bool sweep_record_write(const sweep_t *sweep, int run, int status, json_t *input
     g_autofree char *path = sweep_run_path(sweep, sweep->real_folder, run, "json");
     g_autofree char *report_path = sweep_run_path(sweep, sweep->real_folder, run, "report.json");
     g_autofree char *log_path = sweep_run_path(sweep, sweep->real_folder, run, "log");
-    g_autoptr(json_t) report = status == 0 ? json_load_file(report_path, 0, NULL) : NULL;
+    g_autofree char *named = sweep_output_path(sweep, run, "--json");
+    bool has_report = status == 0 && !(named && output_is_stream(named));
+    g_autoptr(json_t) report = has_report ? json_load_file(named ? named : report_path, 0, NULL) : NULL;
+    if (report && named && !fields_write(report_path, report, error))
+        return false;
+    sweep_outputs_stamp(sweep, run, inputs);
     sweep_record_t got = {0};
     json_t *result = NULL;
     g_autofree char *message = NULL;

@@ -10,7 +10,8 @@ typedef struct {
     char *folder;      /* as the user named it */
     char *real_folder; /* absolute, with a final slash */
     int lock;
-    bool shares; /* runs may share their computation */
+    bool shares;    /* runs may share their computation */
+    bool has_pages; /* the first run of each point writes one */
 
     /* A record belongs to the sweep if it has this token, or if its id is a key of `reused`. Others are stale. */
     char *token;

@@ -39,10 +39,7 @@ static char *format_largest_wait(const sweep_results_t *results, const sweep_row
     if (row->succeeded < results->plan->repeats)
         return row->succeeded ? g_strdup_printf("(only %d of %d runs)", row->succeeded, results->plan->repeats)
                               : g_strdup_printf("(%s)", sweep_row_status(results, row));
-    wait_t largest = 0;
-    for (wait_t wait = 0; wait < WAIT_COUNT; wait++)
-        if (row->waits[wait] > row->waits[largest])
-            largest = wait;
+    wait_t largest = sweep_row_largest_wait(row);
     double share = row->waits[largest] / (row->seconds * row->ranks);
     return share >= 0.005 ? g_strdup_printf("%3.0f %% %s", 100 * share, wait_name(largest)) : g_strdup("");
 }

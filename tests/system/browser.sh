@@ -8,10 +8,20 @@ skip_without_d3() {
     exit 0
 }
 
-# browse PAGE SCRIPT: opens the page in Chromium with a script of tests/system added to it. That uses the page, and
-# writes lines of "pass: WHAT" or "fail: WHAT" into it, and "done: " at its end.
-browse() {
+# Makes a check of each line "pass: WHAT" or "fail: WHAT" that the last `run` has printed. The last must be "done: ".
+check_verdicts() {
     local verdict description
+    grep -E '^(pass|fail|done): ' out >verdicts
+    : >out
+    while IFS=: read -r verdict description; do
+        check "${description# }" test "$verdict" != fail
+    done <verdicts
+    check "the browser comes to the end of the script that uses the page" grep -q '^done' verdicts
+}
+
+# browse PAGE SCRIPT: opens the page in Chromium with a script of tests/system added to it. That uses the page, and
+# writes its verdicts into it.
+browse() {
     if ! command -v chromium >/dev/null; then
         check "the page in a browser # SKIP chromium is not installed" true
         return
@@ -21,12 +31,7 @@ browse() {
     HOME=$PWD run chromium --headless --no-sandbox --disable-gpu --disable-background-networking --no-first-run \
         --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$PWD/profile" --enable-logging=stderr \
         --window-size=1280,2000 --dump-dom "file://$PWD/$1"
-    grep -E '^(pass|fail|done): ' out >verdicts
-    : >out
+    check_verdicts
     check "no script of the page fails, and the page fetches nothing" \
         test "$(grep ':CONSOLE' err | grep -vc willReadFrequently)" = 0
-    while IFS=: read -r verdict description; do
-        check "${description# }" test "$verdict" != fail
-    done <verdicts
-    check "the browser comes to the end of the script that uses the page" grep -q '^done' verdicts
 }

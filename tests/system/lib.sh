@@ -96,6 +96,15 @@ lacks_nothing() {
     ! sed 's/^/# missing: /' "$1" | grep .
 }
 
+# documented JSON_FILE PAGE [FILTER]: that page of docs/ names every field that the filter of jq leaves.
+documented() {
+    local name names
+    names=$(jq -er "${3:-.} | [paths | .[] | strings] | unique[]" "$1") || return
+    for name in $names; do
+        grep -qF "\`$name\`" "$SOURCE_DIR/docs/$2" || ! echo "# $name" || return 1
+    done
+}
+
 # skip DESCRIPTION REASON
 skip() {
     check "$1 # SKIP $2" true

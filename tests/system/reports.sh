@@ -38,13 +38,7 @@ check "JSON: traffic has the operations and bytes of each pair" \
 check "JSON: the busiest link and NIC lead to rank 0" holds '.links[0].bytes == 64 and (.links[0].name | endswith("node-0")) and
     .nics[0].host == "node-0" and .nics[0].bytes_received == 64'
 
-documented() {
-    local field
-    for field in $(jq -r 'del(.profile_values) | [paths | .[] | strings] | unique[]' result.json); do
-        grep -qF "\`$field\`" "$SOURCE_DIR/docs/reports.md" || ! echo "# $field" || return 1
-    done
-}
-check "JSON: every field is in the manual" documented
+check "JSON: every field is in the manual" documented result.json reports.md 'del(.profile_values)'
 
 cp result.json first.json
 run "${simulate[@]}" -np 5 --quiet --json result.json ./reported queue

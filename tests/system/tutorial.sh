@@ -35,7 +35,7 @@ check "tutorial: the atomic version hardly notices the latency" holds 'time[4, "
 check "tutorial: atomics on a slow network beat the lock on a fast one" holds 'time[4, "atomic"] < time[0.25, "lock"]'
 check "tutorial: the three HTML pages are written" test -s lock.html -a -s scaling.html -a -s networks.html
 
-for page in sweeps reports; do
+for page in sweeps reports comparing; do
     run "$SOURCE_DIR/tools/run-page" "$pages/docs/$page.md"
     check "the commands of the page on $page succeed" [ "$status" -eq 0 ]
 done

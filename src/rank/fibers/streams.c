@@ -207,33 +207,29 @@ static bool is_endless(int descriptor)
 }
 
 /* The carrier's timer may cut those reads short. */
+/* The carrier's timer may cut a transfer short. `call` goes on from `done` bytes, for as long as `may_go_on`. */
+#define TRANSFER_ALL(call, may_go_on) \
+    ({ \
+        size_t done = 0; \
+        ssize_t more; \
+        do \
+            more = (call); \
+        while (more > 0 && (done += more) < bytes && (may_go_on)); \
+        done ? (ssize_t)done : more; \
+    })
+
 REPLACEMENT ssize_t read(int descriptor, void *data, size_t bytes)
 {
-    size_t done = 0;
-    ssize_t more;
-    do
-        more = LIBC(read)(own_descriptor(descriptor), (char *)data + done, bytes - done);
-    while (more > 0 && (done += more) < bytes && is_endless(descriptor));
-    return done ? (ssize_t)done : more;
+    return TRANSFER_ALL(LIBC(read)(own_descriptor(descriptor), (char *)data + done, bytes - done),
+                        is_endless(descriptor));
 }
 
 REPLACEMENT ssize_t getrandom(void *data, size_t bytes, unsigned flags)
 {
-    size_t done = 0;
-    ssize_t more;
-    do
-        more = LIBC(getrandom)((char *)data + done, bytes - done, flags);
-    while (more > 0 && (done += more) < bytes);
-    return done ? (ssize_t)done : more;
+    return TRANSFER_ALL(LIBC(getrandom)((char *)data + done, bytes - done, flags), true);
 }
 
-/* The carrier's timer may cut a write to a pipe short. */
 REPLACEMENT ssize_t write(int descriptor, const void *data, size_t bytes)
 {
-    size_t done = 0;
-    ssize_t more;
-    do
-        more = LIBC(write)(descriptor, (const char *)data + done, bytes - done);
-    while (more > 0 && (done += more) < bytes);
-    return done ? (ssize_t)done : more;
+    return TRANSFER_ALL(LIBC(write)(descriptor, (const char *)data + done, bytes - done), true);
 }

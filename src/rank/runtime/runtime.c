@@ -115,9 +115,8 @@ void runtime_leave(void)
 void runtime_allow_threads(void)
 {
     /* A fiber can have no second thread. */
-    if (!runtime->fiber)
-        if (!runtime->threads)
-            threads_open();
+    if (!runtime->fiber && !runtime->threads)
+        threads_open();
 }
 
 bool runtime_is_forked(void)
@@ -127,9 +126,10 @@ bool runtime_is_forked(void)
 
 bool runtime_lock(void)
 {
-    if (has_siblings())
+    bool locks = has_siblings();
+    if (locks)
         threads_lock();
-    return has_siblings();
+    return locks;
 }
 
 void runtime_unlock(const bool *is_locked)

@@ -54,6 +54,13 @@ static void notice_gone_time(void)
     threads->owed_ns += ns > 0 ? ns : 0;
 }
 
+static int64_t patience_with(const thread_t *thread, sibling_state_t state)
+{
+    if (runtime->measures || state != SIBLING_RUNS)
+        return runtime->threads->has_been_concurrent ? SLICE_NS : PATIENT_NS;
+    return threads_spin ? IMPATIENT_NS : thread->has_run_free ? PATIENT_NS : FIRST_UNMEASURED_NS;
+}
+
 /* For a sibling that neither sleeps nor calls. Returns whether simulated time may go on. */
 static bool follow(thread_t *thread, sibling_state_t state)
 {
@@ -62,17 +69,13 @@ static bool follow(thread_t *thread, sibling_state_t state)
     thread->followed_since_ns = thread->followed_since_ns ? thread->followed_since_ns : real_ns();
     int64_t spent =
         state == SIBLING_RUNS ? thread->seen_ns - thread->charged_ns : real_ns() - thread->followed_since_ns;
-    int64_t patience = threads->has_been_concurrent && (is_measured || state != SIBLING_RUNS) ? SLICE_NS : PATIENT_NS;
-    bool is_unmeasured = !runtime->measures && state == SIBLING_RUNS;
-    if (is_unmeasured)
-        patience = threads_spin ? IMPATIENT_NS : thread->has_run_free ? PATIENT_NS : FIRST_UNMEASURED_NS;
-    if (spent < patience)
+    if (spent < patience_with(thread, state))
         return false;
     if (!threads->is_concurrent) {
         thread_time_separate();
         return false;
     }
-    if (is_unmeasured) {
+    if (!runtime->measures && state == SIBLING_RUNS) {
         thread->runs_free = thread->has_run_free = true;
         return true;
     }
@@ -86,11 +89,10 @@ static bool needs_look(const thread_t *thread)
     return thread->phase == OUTSIDE && !thread->runs_free && (!thread->has_timer || thread->sleeps);
 }
 
-/* A sibling may wake another and fall asleep between two looks, so none may have run during them. */
-bool thread_watch_is_settled(void)
+/* Reads their CPU clocks. Returns false if it finds a new thread. */
+static bool take_roll(void)
 {
     struct threads *threads = runtime->threads;
-    bool is_settled = true;
     int alive = 0;
     FOR_EACH (thread) {
         int64_t cpu_ns = thread->phase == OUTSIDE ? sibling_cpu_ns(thread->id) : 0;
@@ -106,24 +108,43 @@ bool thread_watch_is_settled(void)
     threads->has_newcomer = false;
     if (alive != siblings_count())
         siblings_visit(note_thread);
-    if (threads->has_newcomer)
+    return !threads->has_newcomer;
+}
+
+static void note_gone(thread_t *thread)
+{
+    if (thread->has_timer)
+        return;
+    runtime->threads->gone_ns += thread->charged_ns;
+    thread->id = 0;
+}
+
+/* Returns whether simulated time may go on. */
+static bool look_at(thread_t *thread)
+{
+    thread->alarm = 0;
+    if (thread->seen_ns == SIBLING_IS_GONE) {
+        note_gone(thread);
+        return true;
+    }
+    sibling_state_t state = sibling_state(thread->id);
+    simtime_t limit = state == SIBLING_AWAITS_TIME ? sibling_limit(thread->id) : 0;
+    thread->alarm = limit > polls_last_time() ? limit : 0;
+    thread->sleeps = state == SIBLING_AWAITS_SIBLING || thread->alarm ||
+                     (state == SIBLING_AWAITS_SYSTEM && real_ns() - thread->idle_since_ns > PATIENT_NS);
+    return thread->sleeps || thread->has_timer || (state != SIBLING_AWAITS_SYSTEM && !limit && follow(thread, state));
+}
+
+/* A sibling may wake another and fall asleep between two looks, so none may have run during them. */
+bool thread_watch_is_settled(void)
+{
+    struct threads *threads = runtime->threads;
+    if (!take_roll())
         return false;
+    bool is_settled = true;
     FOR_EACH (thread) {
-        if (!needs_look(thread))
-            continue;
-        thread->alarm = 0;
-        if (thread->seen_ns == SIBLING_IS_GONE) {
-            threads->gone_ns += thread->has_timer ? 0 : thread->charged_ns;
-            thread->id = thread->has_timer ? thread->id : 0;
-            continue;
-        }
-        sibling_state_t state = sibling_state(thread->id);
-        simtime_t limit = state == SIBLING_AWAITS_TIME ? sibling_limit(thread->id) : 0;
-        thread->alarm = limit > polls_last_time() ? limit : 0;
-        thread->sleeps = state == SIBLING_AWAITS_SIBLING || thread->alarm ||
-                         (state == SIBLING_AWAITS_SYSTEM && real_ns() - thread->idle_since_ns > PATIENT_NS);
-        if (!thread->sleeps && !thread->has_timer)
-            is_settled &= state != SIBLING_AWAITS_SYSTEM && !limit && follow(thread, state);
+        if (needs_look(thread))
+            is_settled &= look_at(thread);
     }
     FOR_EACH (thread) {
         if (thread->phase == OUTSIDE && thread->sleeps)

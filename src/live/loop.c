@@ -114,10 +114,14 @@ command_t loop_named_poll(const rank_t *rank)
 {
     command_t poll = {.kind = COMMAND_POLL, .request = NO_REQUEST, .call = rank->last_call, .site = rank->last_site};
     const loop_t *loop = rank->loop;
-    if (!loop || !loop->polls)
+    /* Computation ends a row, but leased polls that follow it are still like those before. */
+    int64_t row = 0;
+    while (loop && row < MIN(loop->count, SURE_ROW) && loop_is_poll(&loop_past(loop, row)->command))
+        row++;
+    if (!row)
         return poll;
-    const past_command_t *named = find(loop, latest_polls(loop), is_serving_poll);
-    named = named ? named : find(loop, latest_polls(loop), is_inside_mpi);
+    const past_command_t *named = find(loop, row, is_serving_poll);
+    named = named ? named : find(loop, row, is_inside_mpi);
     const command_t *model = &(named ? named : loop_past(loop, 0))->command;
     poll.call = model->call;
     poll.site = model->site;

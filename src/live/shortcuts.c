@@ -177,6 +177,9 @@ allowance_t shortcuts_allow(rank_t *rank)
     /* A short lease saves little, and hides the turns by which a loop shows that it is stateless. */
     bool may_prove_stateless =
         !rank->has_threads && loop->changes < MAX_TURN_LENGTH && !loop_reads_clock(loop) && !site->missed_behind;
+    /* A loop that starves a message can be told from a hang only if it is stateless. */
+    if (may_prove_stateless && has_unserved(rank))
+        return allowance;
     if (may_prove_stateless && sure < polls(rank, LEAST_STATELESS_HORIZON) / 2)
         sure = 0;
     rank->guesses = guessed > 2 * sure;
@@ -219,7 +222,7 @@ simtime_t shortcuts_may_park(rank_t *rank)
     if (!is_row || (flags & FLAGS_OF_DEAF_POLL) != named || (has_unserved(rank) && may_serve) || !loop_is_tight(loop))
         return 0;
     simtime_t horizon = shortcuts_horizon(rank);
-    return sure_lease(rank) >= horizon / 2 ? 0 : horizon;
+    return !has_unserved(rank) && sure_lease(rank) >= horizon / 2 ? 0 : horizon;
 }
 
 /* If all others wait in a collective or for a message, only the rank itself can end its loop. */

@@ -1,23 +1,36 @@
 /* Rank 1 waits in a loop for an accumulate that rank 0 starts after 1 ms. Any further ranks wait for rank 1.
- * Usage: progress LOOP, where LOOP is "memory", or names what a turn has: sleep, probe, wtime, sync and count. */
+ * Usage: progress LOOP, where LOOP is "memory", or names what a turn has: sleep, probe, wtime, sync, count and work. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static volatile long flags[2];
 static MPI_Win window;
 
+/* For 100 us, in each thousandth of the first 100,000 turns. */
+static void work_now_and_then(void)
+{
+    static int turns;
+    if (turns == 100000 || ++turns % 1000 != 0)
+        return;
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 10000; clock() < end;)
+        continue;
+}
+
 static void wait_for_flag(const char *loop)
 {
     int syncs = strstr(loop, "sync") != NULL, sleeps = strstr(loop, "sleep") != NULL;
     int probes = strstr(loop, "probe") != NULL, reads_clock = strstr(loop, "wtime") != NULL, found;
-    int counts = strstr(loop, "count") != NULL;
+    int counts = strstr(loop, "count") != NULL, works = strstr(loop, "work") != NULL;
     if (strcmp(loop, "memory") == 0)
         while (!flags[0])
             continue;
     /* The count ends the loop after 2 s of polls. */
     for (long turns = 0; !flags[0] && turns < 40000000; turns += counts) {
+        if (works)
+            work_now_and_then();
         if (sleeps)
             usleep(1000);
         if (probes)

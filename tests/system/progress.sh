@@ -19,6 +19,7 @@ for loop in sync memory sleep sleep+sync; do
 done
 check "a hang is found while others poll" fails 124 "$hang" "${none[@]}" -np 4 ./progress sync
 check "a hang is found under measured computation" fails 124 "$hang" rmasim run -np 2 --ppn 1 ./progress sync
+check "a hang is found in a loop that computes now and then" fails 124 "$hang" rmasim run -np 2 --ppn 1 ./progress sync+work
 check "a loop on MPI_Wtime serves nothing until the time limit" fails 124 "$starves" "${none[@]}" --time-limit 50ms -np 2 ./progress wtime
 # 40,000,000 polls of 50 ns.
 check "a loop that ends by its count is no hang" prints '^2000$' "${none[@]}" -np 2 ./progress sync+count

@@ -5,3 +5,4 @@ librmasim_a_SOURCES += src/analysis/critical_path.c src/analysis/critical_path.h
 unit_tests += tests/unit/chains
 tests_unit_chains_LDADD = $(UNIT_LIBS)
 system_tests += tests/system/causes.sh tests/system/critical_path.sh
+include src/analysis/races/Makefile.mk

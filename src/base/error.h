@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* An error's code is the exit status that it leads to. */
-enum { STATUS_STUCK = 124, STATUS_REFUSED = 125 };
+enum { STATUS_RACES = 123, STATUS_STUCK = 124, STATUS_REFUSED = 125 };
 
 #define RMASIM_ERROR g_quark_from_static_string("rmasim")
 

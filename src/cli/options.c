@@ -52,6 +52,10 @@ static void add_entries(GOptionContext *context, options_t *options, texts_t *te
         {"record", 0, 0, text, &options->record, "Write a trace for `rmasim replay`; gzipped if it ends in .gz",
          "FILE"},
         {"otf2", 0, 0, text, &options->otf2, "Write DIR/traces.otf2, for viewers such as Vampir", "DIR"},
+        {"races", 0, 0, G_OPTION_ARG_NONE, &options->races,
+         "Report accesses that conflict and that MPI leaves unordered; status 123 if there are any", NULL},
+        {"race-suppressions", 0, 0, text, &options->race_suppressions, "File of races that --races is to leave out",
+         "FILE"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print no summary", NULL},
         {0}};
     cli_add_entries(context, entries);
@@ -65,7 +69,8 @@ static bool is_option(const char *word)
 /* The word after an option and its value. */
 static char **skip_option(char **word)
 {
-    static const char *const without_value[] = {"-q", "-quiet", "--quiet", "--timeline", "--exact", "--lenient", NULL};
+    static const char *const without_value[] = {"-q",      "-quiet",  "--quiet",   "--timeline",
+                                                "--races", "--exact", "--lenient", NULL};
     return word + 1 + (word[1] && !strchr(*word, '=') && !g_strv_contains(without_value, *word));
 }
 
@@ -156,6 +161,8 @@ static bool parse_texts(const texts_t *texts, options_t *options, GError **error
                                                .seed = (guint32)seed};
     if (options->background_hostfile && !options->background)
         return refuse(error, "--background-hostfile places a second job: name its trace with --background");
+    if (options->race_suppressions && !options->races)
+        return refuse(error, "--race-suppressions needs --races");
     options->computes = compute != NONE;
     options->is_raw = compute == RAW;
     return parse_limit("--time-limit", texts->time_limit, &options->time_limit, error) &&
@@ -190,6 +197,7 @@ void options_clear(options_t *options)
     g_free(options->html);
     g_free(options->perfetto);
     g_free(options->record);
+    g_free(options->race_suppressions);
     g_free(options->otf2);
     g_strfreev(options->arguments);
 }

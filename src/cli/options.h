@@ -20,7 +20,8 @@ typedef struct {
     char *carrier_reason;
     double time_limit, wall_limit; /* seconds; 0 for none */
     char *json, *html, *perfetto, *record, *otf2;
-    gboolean saves_timeline, quiet;
+    gboolean saves_timeline, quiet, races;
+    char *race_suppressions;
     char **arguments; /* what follows the options */
 } options_t;
 

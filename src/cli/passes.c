@@ -132,5 +132,5 @@ int passes_run(const options_t *options, const run_request_t *request)
     g_clear_error(&error);
     if (!simulation_finish(passes.simulation, &error))
         status = cli_fail(error);
-    return late_failure ? cli_fail(late_failure) : status;
+    return simulation_tell_races(passes.simulation, late_failure ? cli_fail(late_failure) : status);
 }

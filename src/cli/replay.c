@@ -85,5 +85,5 @@ int cli_replay(int argc G_GNUC_UNUSED, char **argv)
     g_autoptr(simulation_t) simulation = trace ? simulation_new(&options, &error) : NULL;
     if (!simulation || !play_either_guess(simulation, &trace, &error) || !simulation_finish(simulation, &error))
         return simulation_fail(simulation, error);
-    return EXIT_SUCCESS;
+    return simulation_tell_races(simulation, EXIT_SUCCESS);
 }

@@ -53,6 +53,17 @@ static bool make_world(simulation_t *simulation, GError **error)
     return true;
 }
 
+static bool read_suppressions(simulation_t *simulation, GError **error)
+{
+    const options_t *options = simulation->options;
+    const char *path = options->race_suppressions, *const outputs[] = {options->json, options->html, options->perfetto,
+                                                                       options->record, options->keep_computation};
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
+        if (output_replaces(outputs[i], path))
+            return refuse(error, "cannot write %s: it is an input of this run", path);
+    return !path || (simulation->suppressions = suppressions_read(path, error));
+}
+
 simulation_t *simulation_new(const options_t *options, GError **error)
 {
     g_autoptr(simulation_t) simulation = g_new0(simulation_t, 1);
@@ -61,7 +72,7 @@ simulation_t *simulation_new(const options_t *options, GError **error)
     if (!options_load_profile(&simulation->profile, options->profile, options->settings, simulation->overrides, error))
         return NULL;
     g_ptr_array_add(simulation->overrides, NULL);
-    if (!open_background(simulation, error))
+    if (!open_background(simulation, error) || !read_suppressions(simulation, error))
         return NULL;
     simulation->topology = load_topology(options, background_placement(simulation).ranks, error);
     return simulation->topology && make_world(simulation, error) ? g_steal_pointer(&simulation) : NULL;
@@ -72,6 +83,7 @@ static void clear_world(simulation_t *simulation)
     g_clear_pointer(&simulation->capture, capture_free);
     g_clear_pointer(&simulation->exporter, export_free);
     g_clear_pointer(&simulation->report, report_free);
+    g_clear_pointer(&simulation->races, races_free);
     g_clear_pointer(&simulation->job, job_free);
     g_clear_pointer(&simulation->background, job_free);
     g_clear_pointer(&simulation->background_trace, trace_free);
@@ -88,6 +100,7 @@ void simulation_free(simulation_t *simulation)
 {
     clear_world(simulation);
     g_clear_pointer(&simulation->topology, topology_free);
+    g_clear_pointer(&simulation->suppressions, suppressions_free);
     g_ptr_array_unref(simulation->overrides);
     g_free(simulation);
 }
@@ -137,7 +150,10 @@ bool simulation_prepare(simulation_t *simulation, source_t *source, bool replaye
     rma_install(simulation->job);
     if (simulation->background_trace)
         start_background(simulation);
+    if (options->races)
+        simulation->races = races_new(simulation->job, simulation->suppressions);
     report_request_t request = {.command = options->arguments,
+                                .races = simulation->races,
                                 .replayed = replayed,
                                 .platform = options->platform,
                                 .profile = options->profile,
@@ -176,6 +192,16 @@ bool simulation_finish(simulation_t *simulation, GError **error)
     return report_finish(simulation->report, error) &&
            (!simulation->capture || capture_finish(simulation->capture, error)) &&
            (!simulation->exporter || export_finish(simulation->exporter, error));
+}
+
+int simulation_tell_races(const simulation_t *simulation, int status)
+{
+    if (!simulation->races)
+        return status;
+    bool has_races = json_array_size(races_finish(simulation->races)) > 0;
+    g_autofree char *text = races_word(simulation->races, simulation->options->quiet || status != EXIT_SUCCESS);
+    (void)fputs(text, stderr);
+    return has_races ? STATUS_RACES : status;
 }
 
 static bool is_alike(const finding_t *finding, const finding_t *other)
@@ -241,6 +267,7 @@ int simulation_fail(const simulation_t *simulation, const GError *error)
     if ((simulation->interrupt || (simulation->is_cut_short && status == STATUS_STUCK)) &&
         !report_finish_partial(simulation->report, cut, &failure))
         fprintf(stderr, "The partial report is lost: %s\n", failure->message);
+    status = simulation_tell_races(simulation, status);
     if (simulation->interrupt)
         deadline_die_of(simulation->interrupt);
     return status;

@@ -21,6 +21,8 @@ typedef struct {
     bool background_failed;
     bool is_cut_short; /* by a deadlock, a limit or an interrupt */
     int interrupt;     /* its signal, or 0 */
+    suppressions_t *suppressions;
+    races_t *races; /* NULL without --races */
     report_t *report;
     capture_t *capture;
     export_t *exporter;
@@ -41,6 +43,10 @@ bool simulation_run(simulation_t *simulation, GError **error);
 
 /* Prints the summary, and writes the files. */
 bool simulation_finish(simulation_t *simulation, GError **error);
+
+/* Then, or once it has failed: prints its races, if they were asked for. Returns STATUS_RACES if there are any, and
+ * else `status`. */
+int simulation_tell_races(const simulation_t *simulation, int status);
 
 /* Prints the error with what the job has found, and returns the exit status. A job that was cut short leaves a partial
  * report, and an interrupt then ends the process. The source must still be there. */

@@ -8,6 +8,7 @@
 
 #include "command/callers.h"
 #include "command/command.h"
+#include "command/notes.h"
 #include "command/polls.h"
 
 #include <stdatomic.h>
@@ -25,10 +26,11 @@ typedef struct {
 /* What all ranks know of the run. */
 typedef struct {
     int32_t ranks;
-    bool measures;   /* computation is charged, and ranks may run side by side */
-    bool is_raw;     /* nothing is left out of it for this machine's caches and timer ticks */
-    bool is_lenient; /* as the source is */
-    bool retimes;    /* the engine may charge another time than the rank has measured */
+    bool measures;    /* computation is charged, and ranks may run side by side */
+    bool is_raw;      /* nothing is left out of it for this machine's caches and timer ticks */
+    bool is_lenient;  /* as the source is */
+    bool retimes;     /* the engine may charge another time than the rank has measured */
+    bool wants_notes; /* as the source does */
     poll_costs_t poll_costs;
     int64_t eager_limit;   /* message.eager-limit */
     int64_t fold_bytes;    /* allocations from this size on share their pages; 0 for none */
@@ -114,6 +116,7 @@ typedef struct {
 
     double slowness; /* of its host, against the core that measures */
     char host_name[HOST_NAME_BYTES];
+    journal_t journal;
 
     _Alignas(64) union {
         char queue[QUEUE_BYTES];

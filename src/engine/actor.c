@@ -310,6 +310,9 @@ static void begin_command(actor_t *actor)
     source_t *source = actor->job->setup.source;
     if (source->entered)
         source->entered(source, actor->rank);
+    for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
+        if (observer->command_begins)
+            observer->command_begins(observer, actor->rank, &actor->order);
     if (plan->serves && actor->inbox)
         actor_serve_waiting(actor);
     begin_step(actor, actor->job->events,

@@ -126,8 +126,17 @@ static void send_data(message_t *message)
     message_answer(message, send->envelope.bytes, deliver);
 }
 
+void matching_tell(const send_t *send, uint32_t label)
+{
+    for (observer_t *observer = label ? send->envelope.owner->job->observers : NULL; observer;
+         observer = observer->next)
+        if (observer->message_matched)
+            observer->message_matched(observer, send->envelope.label, label, send->envelope.bytes);
+}
+
 static void match(send_t *send, receive_t *receive)
 {
+    matching_tell(send, receive->envelope.label);
     message_t *message = &send->message;
     send->receive = receive;
     set_unmatched(&receive->envelope, NULL);

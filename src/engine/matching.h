@@ -19,9 +19,10 @@ typedef struct envelope envelope_t;
 struct envelope {
     match_entry_t entry; /* for the receiver's queue of posted receives, or of unexpected messages */
     bool sends;
-    bool is_flag; /* see message_flag */
-    bool is_lent; /* a send's `data` is still a loan_t */
-    int partner;  /* the world rank at the other end, or NO_RANK */
+    bool is_flag;   /* see message_flag */
+    bool is_lent;   /* a send's `data` is still a loan_t */
+    int partner;    /* the world rank at the other end, or NO_RANK */
+    uint32_t label; /* of its order */
     actor_t *owner;
     int64_t bytes, blocks;
     /* Called at the owner on completion. `outcome` is NULL for a send that was not cancelled. */
@@ -55,6 +56,8 @@ void matching_receive(const envelope_t *model, const delays_t *delays, uint64_t 
 
 /* The first unexpected message that fits, or NULL. */
 send_t *matching_find(actor_t *actor, const address_t *address);
+/* Tells the observers that the receive or the probe with that label has found it. */
+void matching_tell(const send_t *send, uint32_t label);
 /* Hides it from other receives. */
 void matching_take(send_t *send);
 

@@ -41,6 +41,13 @@ struct observer {
     /* A one-sided operation, which only its address identifies, starts; and later it reaches its target's memory. */
     void (*operation_started)(observer_t *observer, const void *operation, int origin);
     void (*operation_landed)(observer_t *observer, const void *operation, command_kind_t kind, int target);
+    /* Before a command's first step. One observer of a job may label the order, and then hears of the two below. */
+    void (*command_begins)(observer_t *observer, int rank, order_t *order);
+    /* An operation has read or `changed` its target's memory. `result` is NULL, or what it has fetched. If it
+     * has missed a dynamic window's memory, that is an error, unless this returns that the cause is being reported. */
+    bool (*operation_applied)(observer_t *observer, uint32_t label, bool changed, const void *result);
+    /* A receive or a probe has found a message of that size. */
+    void (*message_matched)(observer_t *observer, uint32_t send, uint32_t receive, int64_t bytes);
     observer_t *next;
 };
 

@@ -27,7 +27,9 @@ typedef struct {
     command_t command;
     int64_t *list;
     void *data;
-    doubt_t doubt; /* of all the computation since the rank's last call */
+    doubt_t doubt;  /* of all the computation since the rank's last call */
+    uint32_t label; /* 0, or an observer's name for the operation or the message that it starts */
+    bool is_noted;  /* a NOTE_COMMAND stands for it: see command/notes.h */
 } order_t;
 
 /* Memory of a rank: a layout from `address`, or contiguous bytes if there are no steps. */
@@ -99,11 +101,15 @@ struct source {
     const char *(*site_name)(source_t *source, unsigned site);
     /* The frames that led to it, or NULL. They last as long, and equal paths are equal pointers. */
     const call_path_t *(*site_path)(source_t *source, unsigned site);
+    /* If it `wants_notes`: appends the rank's new ones. The other gives the site of a NOTE_SITE's callers, or 0. */
+    void (*take_notes)(source_t *source, int rank, GByteArray *notes);
+    unsigned (*add_site)(source_t *source, const char *callers, size_t bytes);
     const source_memory_t *memory;
     /* Sentences that the reader of the result must see. They may be added until the job ends. */
     GPtrArray *caveats;
     measured_t measured;
     bool is_lenient;       /* misuse that MPICH lets pass gets a caveat */
+    bool wants_notes;      /* set before its ranks start */
     bool has_shared_flags; /* ranks have had a shared window that is small enough to hold locks */
 };
 

@@ -39,6 +39,7 @@ static bool start_send(actor_t *actor)
 {
     envelope_t envelope = describe(actor);
     envelope.ticket = request_open(actor);
+    envelope.label = actor->order.label;
     actor->record.peer = envelope.partner;
     delays_t delays = {.began = actor_now(actor), .late = WAIT_LATE_SENDER};
     envelope.is_lent = loan_is_offered(actor);
@@ -61,6 +62,7 @@ static bool start_receive(actor_t *actor)
         envelope = describe(actor);
     }
     envelope.ticket = request_open(actor);
+    envelope.label = actor->order.label;
     matching_receive(&envelope, NULL, command->address, send);
     return true;
 }
@@ -83,6 +85,7 @@ static bool probe(actor_t *actor)
         return flags & FLAG_IMMEDIATE;
     }
     const envelope_t *found = &send->envelope;
+    matching_tell(send, actor->order.label);
     actor_note(actor, &send->message.delays, found->owner->rank);
     actor->reply.status = (completion_t){.request = NO_REQUEST,
                                          .source = found->entry.address.source,

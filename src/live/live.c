@@ -103,6 +103,28 @@ static const call_path_t *path_of_site(source_t *source, unsigned site)
     return sites_path(((live_t *)source)->sites, site);
 }
 
+/* A journal that cannot be read belongs to a rank that has died, or soon will. */
+static void take_notes(source_t *source, int number, GByteArray *notes)
+{
+    const int64_t most_bytes = 1 << 30;
+    rank_t *rank = rank_of(source, number);
+    journal_t *journal = &rank->channel->journal;
+    int64_t written = journal->written, taken = journal->taken;
+    guint length = notes->len;
+    if (!rank->attached || taken < 0 || written <= taken || written - taken > most_bytes - length)
+        return;
+    g_byte_array_set_size(notes, length + (guint)(written - taken));
+    if (!CARRY(rank, copy, FROM_RANK, &(piece_t){journal->origin + taken, notes->data + length, written - taken}, 1))
+        g_byte_array_set_size(notes, length);
+    journal->taken = written;
+}
+
+static unsigned add_site(source_t *source, const char *callers, size_t bytes)
+{
+    unsigned site;
+    return sites_add(((live_t *)source)->sites, callers, bytes, &site) ? site : 0;
+}
+
 static void locate_ranks(live_t *live, const job_setup_t *setup)
 {
     int host_count;
@@ -147,6 +169,8 @@ live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const
                                 .prepare = prepare,
                                 .site_name = name_site,
                                 .site_path = path_of_site,
+                                .take_notes = take_notes,
+                                .add_site = add_site,
                                 .memory = &memory,
                                 .caveats = g_ptr_array_new_with_free_func(g_free)},
                      .rank_count = setup->ranks,
@@ -182,6 +206,7 @@ bool live_start(live_t *live, job_t *job, const program_t *program, int64_t fold
         live->ranks[rank].actor = &job->actors[rank];
     roster_t *roster = live->carrier->roster;
     roster->fold_bytes = fold_bytes;
+    roster->wants_notes = live->source.wants_notes;
     roster->is_lenient = live->source.is_lenient;
     if (!share(&live->source, SAMPLES_BYTES, &roster->samples) ||
         (fold_bytes && !share(&live->source, FOLD_BYTES, &roster->fold)))

@@ -63,6 +63,7 @@ static bool take_own(rank_t *rank, progress_t *progress, GError **error)
     progress->is_own = !command_has(order->command.kind, TRAIT_HOUSEKEEPING);
     if (!progress->is_own)
         return orders_keep_house(rank, order, error);
+    order->is_noted = rank->live->source.wants_notes;
     rank->has_threads |= order->command.thread != 0;
     computing_settle(rank, &order->command);
     bursts_end(rank, order);

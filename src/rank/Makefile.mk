@@ -61,6 +61,16 @@ lib_rmasim_libfold_so_LDFLAGS = -shared
 lib_rmasim_libfold_so_LDADD =
 lib_rmasim_libfold_so_SHORTNAME = fold
 
+# It replaces free, and so is loaded only for --races. A sanitizer's own start calls that.
+ranklib_PROGRAMS += lib/rmasim/libfrees.so
+lib_rmasim_libfrees_so_SOURCES = src/rank/libc/frees.c
+lib_rmasim_libfrees_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-builtin -fno-sanitize=all
+lib_rmasim_libfrees_so_LDFLAGS = -shared
+lib_rmasim_libfrees_so_LDADD =
+lib_rmasim_libfrees_so_SHORTNAME = frees
+
+include src/rank/sanitizer/Makefile.mk
+
 # The build tree has the installed headers too, for programs that are built against it.
 BUILT_SOURCES += include/rmasim
 CLEANFILES += include/rmasim

@@ -337,6 +337,8 @@ json_t *document_make(const report_request_t *request, const tally_t *tally)
         tally->region_ranks ? json_pack("{si sf}", "ranks", tally->region_ranks, "start_seconds",
                                         simtime_to_seconds(tally->region_start))
                             : json_null());
+    if (request->races)
+        set(root, "races", json_incref(races_finish(request->races)));
     set(root, "caveats", caveats ? texts((char **)caveats->pdata, caveats->len) : json_array());
     set_trust(root, request, tally);
     set_parts(root, &tally->total, true);

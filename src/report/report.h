@@ -2,6 +2,7 @@
 #ifndef RMASIM_REPORT_REPORT_H
 #define RMASIM_REPORT_REPORT_H
 
+#include "analysis/races/races.h"
 #include "engine/job.h"
 
 /* Its strings must outlast the report. */
@@ -15,6 +16,7 @@ typedef struct {
     bool reuses_computation;              /* from that file; and else it is written */
     const char *factors;                  /* their file, or NULL */
     const char *carrier, *carrier_reason; /* NULL for a replay */
+    races_t *races;                       /* NULL unless they are looked for */
     bool quiet;
     bool saves_timeline;                /* in the JSON */
     const char *json, *html, *perfetto; /* paths, or NULL */

@@ -26,7 +26,7 @@ static bool blocks_are_attached(const operation_t *operation, attachment_check_t
 }
 
 /* Only the target knows what it has attached. Other windows were checked when the operation was issued. */
-static bool is_in_window(operation_t *operation)
+static bool is_in_window(const operation_t *operation, miss_t *miss_p)
 {
     attachment_check_t check = {.target = operation->peer->target, .address = operation->offset};
     if (check.target->window->flavor != WINDOW_DYNAMIC || blocks_are_attached(operation, &check))
@@ -37,11 +37,16 @@ static bool is_in_window(operation_t *operation)
                             "MPI forbids that, and --lenient lets it pass.");
         return true;
     }
+    *miss_p = check.miss;
+    return false;
+}
+
+static void keep_miss(operation_t *operation, miss_t miss)
+{
     if (operation->has_request && operation_fetches(operation))
         operation->fault = FAULT_RANGE;
     else if (!operation->peer->origin->miss.bytes)
-        operation->peer->origin->miss = check.miss;
-    return false;
+        operation->peer->origin->miss = miss;
 }
 
 static place_t target_place(const operation_t *operation)
@@ -156,25 +161,51 @@ static void update_target(operation_t *operation)
     g_clear_pointer(&operation->operand, g_free);
 }
 
-void operation_apply(operation_t *operation)
+static bool tell_applied(operation_t *operation, bool changed)
+{
+    bool explains_miss = false;
+    for (observer_t *observer = operation->peer->target->window->job->observers; observer; observer = observer->next)
+        if (observer->operation_applied)
+            explains_miss = observer->operation_applied(observer, operation->label, changed, operation->result);
+    operation->label = 0;
+    return explains_miss;
+}
+
+/* Returns false if it is known to have left the target as it was. */
+static bool apply(operation_t *operation, miss_t *miss_p)
 {
     const job_t *job = operation->peer->target->window->job;
     if (job->events->chains)
         watch_note(operation);
-    if (!job_has_data(job) || operation->bytes == 0 || !is_in_window(operation))
-        return;
+    if (!job_has_data(job) || operation->bytes == 0 || !is_in_window(operation, miss_p))
+        return true;
     source_t *source = job->setup.source;
     target_bytes_t bytes = describe(operation);
     if (operation_fetches(operation) && source->memory->before_fetch)
         source->memory->before_fetch(source, &bytes);
     if ((operation_fetches(operation) && !keep_old_value(operation)) || !changes_target(operation))
-        return;
+        return false;
 
     if (source->memory->before_update)
         source->memory->before_update(source, &bytes);
     update_target(operation);
     if (source->memory->after_update)
         source->memory->after_update(source, &bytes);
+    return true;
+}
+
+void operation_apply(operation_t *operation)
+{
+    miss_t miss = {0};
+    bool changed = apply(operation, &miss),
+         is_explained = G_UNLIKELY(operation->label) && tell_applied(operation, changed);
+    if (G_LIKELY(!miss.bytes))
+        return;
+    if (is_explained)
+        source_warn(operation->peer->target->window->job->setup.source,
+                    "An operation came after its memory was detached, and did nothing. --lenient carries it out.");
+    else
+        keep_miss(operation, miss);
 }
 
 static void write_origin(const operation_t *operation, const void *packed)
@@ -194,6 +225,8 @@ void operation_copy_through(operation_t *operation)
         if (operation->peer->target->window->job->events->chains)
             watch_note(operation);
         write_origin(operation, in_reach(operation));
+        if (operation->label)
+            tell_applied(operation, false);
         return;
     }
     operation_apply(operation);

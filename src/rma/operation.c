@@ -192,6 +192,7 @@ static bool prepare(actor_t *actor)
                       .element = command->element,
                       .reduction = command->kind == COMMAND_COMPARE_AND_SWAP ? REDUCE_REPLACE : command->reduction,
                       .has_request = command->request != NO_REQUEST,
+                      .label = actor->order.label,
                       .bytes = command->bytes,
                       .origin_blocks = command->blocks,
                       .target_blocks = command->target_blocks,

@@ -19,6 +19,7 @@ struct operation {
     bool is_unchanged; /* see unchanged.h */
     uint8_t fault;     /* for its request to report */
     ticket_t ticket;
+    uint32_t label; /* of its order, until it is applied */
     int64_t bytes, target_blocks, origin_blocks;
     int64_t offset; /* in the target's part, or an address in a dynamic window */
     layout_step_t *steps;

@@ -10,6 +10,7 @@ cli
 sweep calibrate
 report/otf2
 report
+analysis/races
 analysis
 live trace/record
 trace/replay
@@ -34,7 +35,7 @@ rank/mpi/coll
 rank/mpi/p2p
 rank/mpi/comm
 rank/mpi/datatype
-rank/mpi/core rank/libc rank/fibers
+rank/mpi/core rank/libc rank/fibers rank/sanitizer
 rank/runtime
 uses stack command base/simtime.h config.h rank/include
 

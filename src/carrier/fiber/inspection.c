@@ -62,6 +62,8 @@ static bool check_symbol(inspection_t *inspection, const binary_t *binary, const
     if (g_str_has_prefix(name, "_gfortran_"))
         return refuse(error, "%s uses Fortran's runtime, which keeps its units and signals for the whole process",
                       user);
+    if (is_import && g_str_has_prefix(name, "__tsan_"))
+        return refuse(error, "%s was built with -fsanitize=thread, which needs a process for each rank", user);
     if (is_import && g_str_has_prefix(name, "PMPI_") && !g_str_has_prefix(user, "libmpi"))
         return refuse(error, "%s has a profiling tool, which calls %s", user, name);
     inspection->needs.opens_files |= is_import && imports_opens_files(name);

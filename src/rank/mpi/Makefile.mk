@@ -40,3 +40,5 @@ rank_sources += src/rank/mpi/environment/imports.c src/rank/mpi/environment/impo
 rank_sources += src/rank/mpi/p2p/partitioned.c
 rank_sources += src/rank/mpi/environment/lifetime.c src/rank/mpi/environment/lifetime.h src/rank/mpi/environment/session.c
 system_tests += tests/system/sessions.sh
+rank_sources += src/rank/mpi/datatype/noted.c src/rank/mpi/datatype/noted.h src/rank/mpi/rma/pending.c \
+	src/rank/mpi/rma/pending.h

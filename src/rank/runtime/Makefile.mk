@@ -14,3 +14,4 @@ rank_sources += src/rank/runtime/siblings.c src/rank/runtime/siblings.h src/rank
 rank_sources += src/rank/runtime/descriptors.c src/rank/runtime/descriptors.h
 rank_sources += src/rank/runtime/carrier.h src/rank/runtime/fiber.c src/rank/runtime/fiber.h
 rank_sources += src/rank/runtime/thread_table.h src/rank/runtime/thread_time.c src/rank/runtime/thread_watch.c
+rank_sources += src/rank/runtime/notes.c src/rank/runtime/notes.h

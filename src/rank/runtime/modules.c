@@ -43,7 +43,7 @@ bool module_is_binding(const char *path)
     return false;
 }
 
-void module_visit_imports(const struct link_map *module, void (*visit)(const char *name, void *context), void *context)
+void module_visit_imports(const struct link_map *module, import_visitor_t *visit, void *context)
 {
     static const int tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
     const char *strings = table_of(module, DT_STRTAB);
@@ -54,7 +54,7 @@ void module_visit_imports(const struct link_map *module, void (*visit)(const cha
         for (size_t i = 0; i < count; i++) {
             const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
             if (symbol->st_name && symbol->st_shndx == SHN_UNDEF)
-                visit(strings + symbol->st_name, context);
+                visit(strings + symbol->st_name, module->l_addr + relocations[i].r_offset, context);
         }
     }
 }

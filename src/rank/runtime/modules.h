@@ -17,7 +17,8 @@ bool module_needs(const struct link_map *module, const char *prefix);
 /* Whether the library with that path only passes calls on to MPI: a shim, a language's bindings, or a PMPI tool. */
 bool module_is_binding(const char *path);
 
-/* A name may come more than once. */
-void module_visit_imports(const struct link_map *module, void (*visit)(const char *name, void *context), void *context);
+/* A name may come more than once. `slot` is where the loader puts its address. */
+typedef void import_visitor_t(const char *name, uintptr_t slot, void *context);
+void module_visit_imports(const struct link_map *module, import_visitor_t *visit, void *context);
 
 #endif

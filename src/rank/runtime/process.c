@@ -120,6 +120,7 @@ static void detach_child(void)
     runtime->roster = NULL;
     runtime->channel = NULL;
     runtime->measures = false;
+    notes_close();
 }
 
 /* Returns in each rank. The template exits with 0, or with the errno of a failed fork. */

@@ -80,8 +80,10 @@ void queue_send(const command_t *command, const int64_t *list, const void *data)
 {
     channel_t *channel = runtime->channel;
     if (queue_allowance()->is_behind) {
-        if (repeats_follow(command))
+        if (repeats_follow(command)) {
+            notes_skip();
             return;
+        }
         runtime->queue.allowance = (allowance_t){0};
     }
     if (runtime->queue.allowance.wants_fingerprint && command->flags & FLAG_AWAITED)
@@ -93,6 +95,8 @@ void queue_send(const command_t *command, const int64_t *list, const void *data)
     if (runtime->queue.bytes + runtime->queue.handed_over + bytes > QUEUE_BYTES)
         queue_stop();
 
+    if (runtime->notes)
+        notes_mark(command);
     queue_record_t *record = (queue_record_t *)(channel->queue + runtime->queue.bytes);
     record->command = *command;
     record->list_address = by_reference && list_bytes ? (uintptr_t)list : 0;

@@ -119,6 +119,11 @@ void runtime_allow_threads(void)
         threads_open();
 }
 
+bool runtime_allows_threads(void)
+{
+    return has_siblings();
+}
+
 bool runtime_is_forked(void)
 {
     return !runtime->channel;
@@ -259,11 +264,13 @@ const runtime_world_t *runtime_open(void (*on_completion)(const completion_t *co
     runtime->children_before_ns = children_cpu_ns();
     clock_open();
     runtime->opened = true;
+    notes_open();
 
     command_t command = runtime_command(COMMAND_INIT);
     runtime_ask(&command, NULL, NULL);
     runtime->world =
         (runtime_world_t){runtime->rank, runtime->roster->ranks, runtime->roster->eager_limit, channel->host_name};
+    notes_warn_of_sanitizer();
     return &runtime->world;
 }
 
@@ -278,6 +285,7 @@ void runtime_close(void)
     if (runtime->channel)
         runtime->channel->children_ns = children_cpu_ns() - runtime->children_before_ns;
     runtime_ask(&command, NULL, NULL);
+    notes_close();
     runtime->opened = false;
 }
 

@@ -28,6 +28,7 @@ void runtime_leave(void);
 /* For MPI_THREAD_MULTIPLE, after runtime_open. Any function that sends a command may then let other threads make calls
  * before it returns. */
 void runtime_allow_threads(void);
+bool runtime_allows_threads(void);
 
 /* Until the end of the block, the caller's sibling threads may call MPI. It is for a function of the program, which
  * may wait for them. */

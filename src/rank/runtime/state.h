@@ -6,6 +6,7 @@
 #include "command/fibers.h"
 #include "rank/runtime/clock.h"
 #include "rank/runtime/fold.h"
+#include "rank/runtime/notes.h"
 #include "rank/runtime/polls.h"
 #include "rank/runtime/queue.h"
 #include "rank/runtime/runtime.h"
@@ -42,6 +43,7 @@ typedef struct {
     bool links_mpi; /* since the program was loaded */
     bool opened;
     int64_t children_before_ns; /* the CPU time of its children at MPI_Init */
+    notes_t *notes;             /* NULL but under --races */
     current_call_t current;
     queue_t queue;
     polls_t polls;

@@ -2,6 +2,7 @@
 
 #include "command/blocks.h"
 #include "rank/mpi/core/info.h"
+#include "rank/mpi/datatype/noted.h"
 #include "rank/mpi/p2p/request.h"
 #include "rank/runtime/heap.h"
 
@@ -186,9 +187,21 @@ static void send_command(collective_t *collective, const void *data)
     }
 }
 
+static void note_buffers(const collective_t *collective)
+{
+    for (int i = 0; i < collective->given.count; i++)
+        items_note(&collective->given.at[i].items, BUFFER_READ);
+    for (int i = 0; i < collective->taken.count; i++)
+        items_note(&collective->taken.at[i].items, BUFFER_WRITTEN);
+    for (int i = 0; i < collective->kept.count; i++)
+        items_note(&collective->kept.at[i].items, i ? BUFFER_WRITTEN : BUFFER_READ);
+}
+
 static void run(collective_t *collective)
 {
     const pieces_t *given = &collective->given;
+    if (notes_are_wanted())
+        note_buffers(collective);
     if (collective->kept.count)
         items_copy(&collective->kept.at[0].items, &collective->kept.at[1].items);
     collective->command.address = (uintptr_t)prepare_landing(collective);

@@ -37,6 +37,7 @@ typedef struct {
     struct send_buffer *send_buffer;
     struct wait_list *wait_list;
     struct allocations *allocations;
+    struct pending *pending;
 } library_t;
 
 extern __attribute__((visibility("hidden"))) library_t *library;

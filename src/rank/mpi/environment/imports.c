@@ -24,8 +24,9 @@ static bool is_spelling_of(const char *symbol, const char *call)
     return false;
 }
 
-static void mark(const char *symbol, void *is_imported)
+static void mark(const char *symbol, uintptr_t slot, void *is_imported)
 {
+    (void)slot;
     symbol += *symbol == 'P' || *symbol == 'p';
     if (!strcasestr(symbol, "mpi"))
         return;

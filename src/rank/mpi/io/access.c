@@ -2,6 +2,7 @@
 #include "command/files.h"
 #include "rank/mpi/datatype/external32.h"
 #include "rank/mpi/datatype/items.h"
+#include "rank/mpi/datatype/noted.h"
 #include "rank/mpi/io/external.h"
 #include "rank/mpi/io/file.h"
 
@@ -161,6 +162,7 @@ static outcome_t perform(const access_t *access, request_t *request)
         timed = view_bytes_within(&file->view, access->position, access->bytes, size);
     /* Other threads may use the pointer meanwhile. */
     file->position += access->moves_pointer ? access->bytes : 0;
+    items_note(&access->items, access->writes ? BUFFER_READ : BUFFER_WRITTEN);
     take_time(access, access->is_collective, timed, request);
     outcome_t outcome = access->bytes ? move_data(access, &moved) : (outcome_t){0};
     if (moved > timed)

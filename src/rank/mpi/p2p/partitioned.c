@@ -156,5 +156,7 @@ int impl_Parrived(request_handle_t handle, int partition, int *flag)
     if (request->own.request.state == REQUEST_PENDING)
         runtime_poll();
     *flag = request->own.request.state != REQUEST_PENDING;
+    if (*flag)
+        request_note(&request->own.request);
     return SIM_SUCCESS;
 }

@@ -5,6 +5,7 @@
 #include "rank/mpi/core/errhandler.h"
 #include "rank/mpi/core/misuse.h"
 #include "rank/runtime/heap.h"
+#include "rank/runtime/notes.h"
 #include "rank/runtime/runtime.h"
 
 #include <stdlib.h>
@@ -111,9 +112,17 @@ static void blame_owner(const request_t *request)
         errhandler_blame(owner);
 }
 
+void request_note(const request_t *request)
+{
+    if (request && request->in_engine && notes_are_wanted())
+        notes_add((note_t){NOTE_REQUEST, .key = handle_index(request->handle)});
+}
+
 int request_report(request_t *request, status_t *status)
 {
     int error = request->ops->query ? request->ops->query(request) : request_fault_error(request->fault);
+    request_note(request);
+    request_note(request->partner);
     const status_t *own = &request->status;
     status_fill(status, own->source, own->tag, own->bytes, own->cancelled);
     if (error)

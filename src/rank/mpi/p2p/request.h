@@ -76,6 +76,9 @@ static inline bool request_is_complete(const request_t *request)
     return request->state == REQUEST_COMPLETE && (!request->partner || request->partner->state == REQUEST_COMPLETE);
 }
 
+/* Tells the race check that the program knows it to be complete. It may be NULL. */
+void request_note(const request_t *request);
+
 /* Copies out the status, except MPI_ERROR, and returns the operation's error. */
 int request_report(request_t *request, status_t *status);
 

@@ -2,6 +2,7 @@
 
 #include "rank/mpi/core/attribute.h"
 #include "rank/mpi/core/binding.h"
+#include "rank/mpi/datatype/noted.h"
 #include "rank/mpi/p2p/send_buffer.h"
 
 int transfer_address(command_kind_t kind, int rank, int tag, comm_handle_t handle, transfer_t *transfer_p)
@@ -62,8 +63,16 @@ static bool is_eager(const command_t *send)
     return !(send->flags & FLAG_SYNCHRONOUS) && send->bytes <= library->world->eager_limit;
 }
 
+/* Partitions belong to their threads, one by one. */
+static void note_buffer(const transfer_t *transfer)
+{
+    if (!transfer->command.channel || transfer->command.flags & FLAG_MATCHED)
+        items_note(&transfer->items, is_send(transfer) ? BUFFER_READ : BUFFER_WRITTEN);
+}
+
 static void send_items(transfer_t *send)
 {
+    note_buffer(send);
     packed_t packed = packed_from(&send->items);
     bool lends = send->may_lend && !is_eager(&send->command) && packed_is_worth_lending(&packed, send->items.bytes);
     send->command.address = lends ? (uintptr_t)packed.data : 0;
@@ -117,6 +126,7 @@ int transfer_run(transfer_t *transfer, status_t *status)
     }
     packed_t landing = packed_for(&transfer->items);
     transfer->command.address = (uintptr_t)landing.data;
+    note_buffer(transfer);
     completion_t completion = runtime_ask(&transfer->command, NULL, NULL)->status;
     land(transfer, &landing, completion, status);
     return request_fault_error(completion.fault);
@@ -138,6 +148,7 @@ static int start(request_t *request)
         transfer->command.request = request_begin(request);
         own->landing = packed_for(&transfer->items);
         transfer->command.address = (uintptr_t)own->landing.data;
+        note_buffer(transfer);
         runtime_post(&transfer->command, NULL, NULL);
     }
     return SIM_SUCCESS;

@@ -2,6 +2,7 @@
 #include "rank/mpi/core/binding.h"
 #include "rank/mpi/core/info.h"
 #include "rank/runtime/heap.h"
+#include "rank/runtime/notes.h"
 #include "rank/runtime/runtime.h"
 
 #include <search.h>
@@ -13,6 +14,7 @@ enum { PAGE = 4096, CACHE_LINE = 64, MAX_SPARES = 8, MAX_SPARE_BYTES = 16 << 20 
 typedef struct {
     void *address;
     shared_span_t span; /* of no byte, for a block on the heap */
+    int64_t bytes;      /* that the program has asked for */
 } block_t;
 
 typedef struct allocations {
@@ -48,7 +50,7 @@ static block_t allocate_shared(int64_t bytes)
     command_t command = runtime_command(COMMAND_ALLOCATE);
     command.bytes = bytes;
     reply_t reply = *runtime_ask(&command, NULL, NULL);
-    return reply.fault ? (block_t){0} : (block_t){runtime_map(reply.memory, true), reply.memory};
+    return reply.fault ? (block_t){0} : (block_t){runtime_map(reply.memory, true), .span = reply.memory};
 }
 
 static void unmap(block_t block)
@@ -88,6 +90,7 @@ int impl_Alloc_mem(int64_t size, info_handle_t info, void *baseptr)
     block_t block = size >= PAGE && alignment <= PAGE ? allocate_shared(size) : (block_t){0};
     if (!block.address && posix_memalign(&block.address, alignment, size ? size : 1) != 0)
         return fail(SIM_ERR_NO_MEM, "cannot allocate %ld bytes", size);
+    block.bytes = size;
     block_t *record = heap_copy(&block, sizeof block);
     if (!tsearch(record, &all->blocks, compare_blocks)) {
         free(record);
@@ -107,6 +110,7 @@ int impl_Free_mem(void *base)
     if (!node)
         return fail(SIM_ERR_BASE, "%p is not from MPI_Alloc_mem, or has been freed", base);
     block_t *record = *node;
+    notes_free(base, record->bytes, NULL);
     tdelete(record, &all->blocks, compare_blocks);
     release(*record);
     free(record);

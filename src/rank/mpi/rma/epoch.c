@@ -72,6 +72,7 @@ int epoch_complete(window_t *window, const command_t *command, int target, unsig
 {
     uint64_t added = window->staged.added;
     bool has_results = owed & OWES_RESULT || runtime_is_concurrent();
+    pending_settle(window->pending, target);
     window->completions_under_way++;
     const reply_t *reply = runtime_ask(command, NULL, NULL);
     window->completions_under_way--;

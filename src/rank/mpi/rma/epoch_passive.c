@@ -102,6 +102,8 @@ static int flush(window_t *window, int target, bool only_locally)
     unsigned owed = outstanding_settle(&window->outstanding, target, only_locally);
     /* Another thread's flush may have taken over what is owed, and not be done. */
     if (!is_locked || (!owed && !window->completions_under_way)) {
+        if (is_locked && runtime_allows_threads())
+            notes_add((note_t){NOTE_FLUSH, .key = handle_index(window->object.handle)});
         runtime_poll_window(&window->last_row);
         return SIM_SUCCESS;
     }
@@ -152,6 +154,7 @@ int impl_Win_sync(window_handle_t handle)
     TRY(window_get(handle, &window));
     TRY(epoch_check_passive(window));
     atomic_thread_fence(memory_order_seq_cst);
+    notes_sync();
     runtime_poll();
     return SIM_SUCCESS;
 }

@@ -17,6 +17,7 @@ typedef struct {
     request_t request;
     packed_t result;
     int64_t bytes;
+    int32_t slot; /* of pending.h, or 0 */
 } operation_request_t;
 
 static void deliver_result(request_t *request, const completion_t *completion)
@@ -25,7 +26,13 @@ static void deliver_result(request_t *request, const completion_t *completion)
     packed_deliver(&operation->result, completion->fault ? 0 : operation->bytes);
 }
 
-static const request_ops_t operation_ops = {.complete = deliver_result};
+static int query(request_t *request)
+{
+    pending_settle_request(((operation_request_t *)request)->slot, handle_index(request->handle));
+    return request_fault_error(request->fault);
+}
+
+static const request_ops_t operation_ops = {.complete = deliver_result, .query = query};
 
 static int prepare(operation_t *operation, command_kind_t kind, int rank, int64_t displacement, int64_t count,
                    type_handle_t type, window_handle_t win)
@@ -132,6 +139,18 @@ static packed_t expect_result(operation_t *operation, operation_request_t *reque
     return (packed_t){0};
 }
 
+static void note_buffers(const operation_t *operation, const void *compared, operation_request_t *request)
+{
+    items_t buffers[BUFFER_ROLES] = {[BUFFER_READ] = operation->operand, [BUFFER_WRITTEN] = operation->result};
+    if (compared) {
+        buffers[BUFFER_COMPARED] = operation->operand;
+        buffers[BUFFER_COMPARED].base = (uintptr_t)compared;
+    }
+    int32_t slot = pending_add(&operation->window->pending, &operation->command, buffers);
+    if (request)
+        request->slot = slot;
+}
+
 /* `compared` is the second operand of a compare-and-swap, or NULL. */
 static void post(operation_t *operation, bool is_plain, const void *compared)
 {
@@ -198,6 +217,8 @@ static int start(operation_t *operation, const void *compared, request_handle_t 
     command->blocks = blocks_at_origin(operation->operand.blocks, operation->result.blocks);
     command->target_blocks = operation->target.blocks;
     bool is_plain = command->target_blocks == 1 && low == 0;
+    if (notes_are_wanted())
+        note_buffers(operation, compared, request);
     post(operation, is_plain, compared);
     if (result.copy_of.type)
         staged_add(&window->staged,

@@ -10,7 +10,6 @@
 #include "rank/runtime/heap.h"
 
 #include <limits.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,13 +47,30 @@ static int check_one_host(const group_t *group)
     return SIM_SUCCESS;
 }
 
+void window_note(const window_t *window)
+{
+    notes_add((note_t){NOTE_WINDOW, window->hints.unordered, .key = handle_index(window->object.handle),
+                       .address = (uintptr_t)window->memory, .bytes = window->memory_span.bytes});
+}
+
+/* The memory of a window that the rank can load from and store to, besides what is attached. */
+static void visit_memory(const window_t *window, void (*visit)(uintptr_t address, int64_t bytes))
+{
+    if (window->memory)
+        visit((uintptr_t)window->memory, window->memory_span.bytes);
+    else if (window->base)
+        visit(window->base, window->own.bytes);
+}
+
 static void destroy(window_t *window)
 {
+    visit_memory(window, notes_conceal);
+    free(window->pending);
     if (window->memory)
         runtime_unmap(window->memory, window->memory_span, true);
     if (window->parts)
         runtime_unmap((void *)window->parts, window->parts_span, false);
-    tdestroy(window->attached, free);
+    window_drop_attached(window);
     peer_set_destroy(&window->targets);
     outstanding_destroy(&window->outstanding);
     free(window->staged.results);
@@ -123,6 +139,8 @@ static int create(window_flavor_t flavor, void **base_p, int64_t size, int64_t u
     if (flavor != WINDOW_CREATE)
         *base_p = flavor == WINDOW_SHARED ? shared_base(window, comm->rank) : window->memory;
     window->base = (uintptr_t)*base_p;
+    window_note(window);
+    visit_memory(window, notes_expose);
     attributes_describe_window(&window->object, *base_p, size, unit, flavors[flavor].attribute);
     *win = window->object.handle;
     /* A window does not inherit its communicator's handler. */

@@ -7,6 +7,7 @@
 #include "rank/mpi/comm/group.h"
 #include "rank/mpi/core/object.h"
 #include "rank/mpi/p2p/request.h"
+#include "rank/mpi/rma/pending.h"
 #include "rank/mpi/rma/staged.h"
 #include "rank/runtime/runtime.h"
 
@@ -40,6 +41,7 @@ typedef struct {
     outstanding_t outstanding;
     uint64_t last_row; /* of runtime_poll_window */
     staged_t staged;
+    pending_lists_t *pending;
     int completions_under_way; /* in any thread */
     uintptr_t last_fetched;    /* the buffer of its latest fetch, or 0 */
 } window_t;
@@ -71,6 +73,12 @@ int window_check_rank(const window_t *window, int rank);
 
 /* Fails with MPI_ERR_RMA_FLAVOR. */
 int window_check_flavor(const window_t *window, window_flavor_t flavor);
+
+/* Tells the race check of its mapping and its hints. */
+void window_note(const window_t *window);
+
+/* Stops the race check's watch on all that is still attached, and frees the tree. */
+void window_drop_attached(window_t *window);
 
 /* Takes note of the hints that it knows. The info object has been checked. */
 void window_hints_apply(window_t *window, info_handle_t info);

@@ -39,6 +39,17 @@ static void announce(const window_t *window, command_kind_t kind, const region_t
         runtime_ask(&command, NULL, NULL);
 }
 
+static void drop(void *region)
+{
+    notes_conceal(((region_t *)region)->base, ((region_t *)region)->bytes);
+    free(region);
+}
+
+void window_drop_attached(window_t *window)
+{
+    tdestroy(window->attached, drop);
+}
+
 int impl_Win_attach(window_handle_t handle, void *base, int64_t size)
 {
     window_t *window;
@@ -61,6 +72,7 @@ int impl_Win_attach(window_handle_t handle, void *base, int64_t size)
     }
     region->copies++;
     announce(window, COMMAND_WIN_ATTACH, region);
+    notes_expose(region->base, region->bytes);
     return SIM_SUCCESS;
 }
 
@@ -77,7 +89,7 @@ int impl_Win_detach(window_handle_t handle, const void *base)
     announce(window, COMMAND_WIN_DETACH, region);
     if (--region->copies == 0) {
         tdelete(region, &window->attached, compare_regions);
-        free(region);
+        drop(region);
     }
     return SIM_SUCCESS;
 }

@@ -29,6 +29,7 @@ int impl_Win_set_info(window_handle_t handle, info_handle_t info)
     command_t command = window_command(window, COMMAND_WIN_HINTS);
     command.flags = hints_flags(&window->hints);
     runtime_post(&command, NULL, NULL);
+    window_note(window);
     return SIM_SUCCESS;
 }
 

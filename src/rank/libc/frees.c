@@ -1,0 +1,47 @@
+/* libfrees.so: tells the race check of memory that the program gives back. It is loaded only for --races. */
+#include "rank/runtime/notes.h"
+#include "rank/runtime/replacement.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define CALLER __builtin_return_address(0)
+
+static void note(const void *memory, size_t bytes, const void *caller)
+{
+    if (!rmasim_note_taker.is_library(NULL))
+        rmasim_note_taker.free(memory, bytes, caller);
+}
+
+void free(void *memory)
+{
+    static __typeof__(free) *plain;
+    static _Thread_local __attribute__((tls_model("initial-exec"))) volatile bool is_looking;
+    /* dlsym may free an old error's text, which is then left where it is. */
+    if (!memory || (!plain && is_looking))
+        return;
+    if (!plain) {
+        is_looking = true;
+        plain = LIBC(free);
+        is_looking = false;
+    }
+    if (!rmasim_note_taker.is_library(NULL))
+        rmasim_note_taker.free(memory, malloc_usable_size(memory), CALLER);
+    plain(memory);
+}
+
+void *realloc(void *memory, size_t bytes)
+{
+    size_t old_bytes = malloc_usable_size(memory);
+    void *moved = LIBC(realloc)(memory, bytes);
+    if (moved && moved != memory)
+        note(memory, old_bytes, CALLER);
+    return moved;
+}
+
+int munmap(void *memory, size_t bytes)
+{
+    note(memory, bytes, CALLER);
+    return LIBC(munmap)(memory, bytes);
+}

@@ -1,0 +1,158 @@
+#include "rank/mpi/rma/pending.h"
+
+#include "rank/mpi/core/library.h"
+#include "rank/runtime/state.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LISTS = 32 };
+
+/* The first slot of each, by the target's rank. */
+struct pending_lists {
+    int32_t first[LISTS];
+};
+
+/* Contiguous `count` bytes if there is no type. */
+typedef struct {
+    uintptr_t base;
+    int64_t count;
+    datatype_t *type;
+    uint64_t checksum;
+} buffer_t;
+
+typedef struct {
+    pending_lists_t *lists; /* NULL in a free slot */
+    int32_t previous, next, target, request;
+    uint64_t frees;
+    buffer_t buffers[BUFFER_ROLES];
+} slot_t;
+
+typedef struct pending {
+    slot_t *slots;
+    int32_t count, capacity, first_free;
+} pending_t;
+
+static slot_t *slot_at(int32_t number)
+{
+    return &library->pending->slots[number - 1];
+}
+
+typedef struct {
+    uintptr_t base;
+    bool may_be_gone;
+    checksum_t checksum;
+} reading_t;
+
+static bool add_block(void *context, int64_t offset, int64_t length)
+{
+    reading_t *reading = context;
+    uintptr_t first = reading->base + offset, before = reading->may_be_gone ? first % sysconf(_SC_PAGESIZE) : 0;
+    if (reading->may_be_gone && msync((void *)(first - before), before + length, MS_ASYNC) != 0)
+        return false;
+    checksum_add(&reading->checksum, (const char *)first, length);
+    return true;
+}
+
+/* It is the old one if the memory is no longer mapped. The engine has been told of that. */
+static uint64_t checksum_of(const buffer_t *buffer, bool may_be_gone)
+{
+    reading_t reading = {buffer->base, .may_be_gone = may_be_gone};
+    size_t step_count = 0;
+    const layout_step_t *steps =
+        buffer->type ? items_layout(&(items_t){.count = buffer->count, .type = buffer->type}, &step_count) : NULL;
+    int error = errno;
+    bool is_whole = steps ? layout_walk(steps, step_count, add_block, &reading) : add_block(&reading, 0, buffer->count);
+    errno = error;
+    return is_whole ? checksum_value(reading.checksum) : buffer->checksum;
+}
+
+static buffer_t keep(const items_t *items)
+{
+    buffer_t buffer = {items->base + items->type->true_low, .count = items->bytes};
+    if (items->blocks > 1) {
+        datatype_retain(items->type);
+        buffer = (buffer_t){items->base, items->count, .type = items->type};
+    }
+    buffer.checksum = checksum_of(&buffer, false);
+    return buffer;
+}
+
+static int32_t take_slot(void)
+{
+    pending_t *pending = LIBRARY_PART(pending);
+    int32_t number = pending->first_free;
+    if (number) {
+        pending->first_free = slot_at(number)->next;
+        return number;
+    }
+    if (pending->count == pending->capacity)
+        pending->slots = heap_resize(pending->slots, pending->capacity += pending->count + 1, sizeof(slot_t));
+    return ++pending->count;
+}
+
+int32_t pending_add(pending_lists_t **lists_p, const command_t *command, const items_t buffers[BUFFER_ROLES])
+{
+    if (!*lists_p)
+        *lists_p = heap_zeroed(1, sizeof **lists_p);
+    int32_t number = take_slot(), *first = &(*lists_p)->first[command->peer % LISTS];
+    slot_t *slot = slot_at(number);
+    *slot = (slot_t){*lists_p, 0, *first, command->peer, command->request, .frees = notes_frees()};
+    if (*first)
+        slot_at(*first)->previous = number;
+    *first = number;
+    for (buffer_role_t role = 0; role < BUFFER_ROLES; role++) {
+        if (!buffers[role].type)
+            continue;
+        items_note_in_slot(&buffers[role], role, number);
+        /* Folded memory changes by itself. */
+        if (!runtime->roster->fold_bytes)
+            slot->buffers[role] = keep(&buffers[role]);
+    }
+    notes_count_pending(1);
+    return number;
+}
+
+static void settle(int32_t number)
+{
+    slot_t *slot = slot_at(number);
+    for (buffer_role_t role = 0; role < BUFFER_ROLES; role++) {
+        const buffer_t *buffer = &slot->buffers[role];
+        uint64_t checksum = buffer->count ? checksum_of(buffer, slot->frees != notes_frees()) : buffer->checksum;
+        if (checksum != buffer->checksum)
+            notes_add((note_t){NOTE_CHANGED, role, .key = number, .address = checksum});
+        if (buffer->type)
+            datatype_release(buffer->type);
+    }
+    *(slot->previous ? &slot_at(slot->previous)->next : &slot->lists->first[slot->target % LISTS]) = slot->next;
+    if (slot->next)
+        slot_at(slot->next)->previous = slot->previous;
+    slot->lists = NULL;
+    slot->next = library->pending->first_free;
+    library->pending->first_free = number;
+    notes_count_pending(-1);
+}
+
+static void settle_list(int32_t first, int target)
+{
+    for (int32_t number = first, next; number; number = next) {
+        next = slot_at(number)->next;
+        if (target == ANY_PEER || slot_at(number)->target == target)
+            settle(number);
+    }
+}
+
+void pending_settle(pending_lists_t *lists, int target)
+{
+    if (lists && target != ANY_PEER)
+        settle_list(lists->first[target % LISTS], target);
+    for (int list = 0; lists && target == ANY_PEER && list < LISTS; list++)
+        settle_list(lists->first[list], target);
+}
+
+void pending_settle_request(int32_t slot, int32_t request)
+{
+    if (slot && slot_at(slot)->lists && slot_at(slot)->request == request)
+        settle(slot);
+}

@@ -1,0 +1,192 @@
+#include "rank/sanitizer/loops.h"
+
+#include "rank/runtime/modules.h"
+#include "rank/sanitizer/thread.h"
+#include "rank/sanitizer/x86.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#ifdef __x86_64__
+enum { KNOWS_CODE = true };
+#else
+enum { KNOWS_CODE = false };
+#endif
+
+enum { MOST_NODES = 256, MOST_STEPS = 8192, MOST_NESTED_CALLS = 2, NO_NODE = -1 };
+
+/* Of a call, in a loop that waits. */
+typedef enum { ROLE_FOREIGN, ROLE_HARMLESS, ROLE_LOAD, ROLE_SYNC } role_t;
+
+typedef struct {
+    uintptr_t slot;
+    role_t role;
+} import_t;
+
+static import_t *imports;
+static size_t import_count;
+
+static role_t role_of_name(const char *name)
+{
+    static const struct {
+        char prefix[28];
+        role_t role;
+    } roles[] = {{"MPI_Win_sync", ROLE_SYNC},
+                 {"PMPI_Win_sync", ROLE_SYNC},
+                 {"__tsan_read", ROLE_LOAD},
+                 {"__tsan_volatile_read", ROLE_LOAD},
+                 {"__tsan_unaligned_read", ROLE_LOAD},
+                 {"__tsan_", ROLE_HARMLESS},
+                 {"MPI_Win_flush", ROLE_HARMLESS},
+                 {"MPI_Iprobe", ROLE_HARMLESS},
+                 {"MPI_Test", ROLE_HARMLESS},
+                 {"MPI_Wtime", ROLE_HARMLESS},
+                 {"clock_gettime", ROLE_HARMLESS},
+                 {"gettimeofday", ROLE_HARMLESS},
+                 {"sched_yield", ROLE_HARMLESS},
+                 {"sleep", ROLE_HARMLESS},
+                 {"usleep", ROLE_HARMLESS},
+                 {"nanosleep", ROLE_HARMLESS}};
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
+        if (strncasecmp(name, roles[i].prefix, strlen(roles[i].prefix)) == 0)
+            return roles[i].role;
+    return ROLE_FOREIGN;
+}
+
+static void add_import(const char *name, uintptr_t slot, void *unused)
+{
+    (void)unused;
+    role_t role = role_of_name(name);
+    if (role == ROLE_FOREIGN)
+        return;
+    imports = checked(reallocarray(imports, import_count + 1, sizeof *imports));
+    imports[import_count++] = (import_t){slot, role};
+}
+
+void loops_open(void)
+{
+    FOR_EACH_MODULE(module)
+    if (KNOWS_CODE && module_mentions(module, "__tsan_read") &&
+        (module_mentions(module, "MPI_Win_sync") || module_mentions(module, "mpi_win_sync")))
+        module_visit_imports(module, add_import, NULL);
+}
+
+static role_t role_of_slot(uintptr_t slot)
+{
+    for (size_t i = 0; i < import_count; i++)
+        if (imports[i].slot == slot)
+            return imports[i].role;
+    return ROLE_FOREIGN;
+}
+
+/* The segment of code that may be read. */
+typedef struct {
+    uintptr_t start, end;
+    int steps_left;
+} code_t;
+
+static instruction_t decode(code_t *code, uintptr_t address)
+{
+    bool may_read = address >= code->start && address + X86_READ_BYTES <= code->end && code->steps_left-- > 0;
+    return may_read ? x86_decode(address) : (instruction_t){.flow = FLOW_UNKNOWN};
+}
+
+/* The instructions that a breadth-first search has reached. */
+typedef struct {
+    struct {
+        uintptr_t address, next;
+        int parent;
+        role_t role;
+    } nodes[MOST_NODES];
+    int count;
+    bool returns;
+} search_t;
+
+static void reach(search_t *search, uintptr_t address, int parent)
+{
+    for (int i = 0; i < search->count; i++)
+        if (search->nodes[i].address == address)
+            return;
+    if (search->count == MOST_NODES)
+        return;
+    search->nodes[search->count].address = address;
+    search->nodes[search->count++].parent = parent;
+}
+
+static role_t role_of_call(code_t *code, instruction_t call, int depth);
+
+/* Gives the node of the first MPI_Win_sync that it reaches, which must be at `goal` unless that is 0. */
+static int find_sync(code_t *code, search_t *search, uintptr_t start, uintptr_t goal, int depth)
+{
+    search->count = 0;
+    search->returns = false;
+    reach(search, start, NO_NODE);
+    for (int node = 0; node < search->count; node++) {
+        instruction_t instruction = decode(code, search->nodes[node].address);
+        flow_t flow = instruction.flow;
+        role_t role = flow == FLOW_CALL ? role_of_call(code, instruction, depth) : ROLE_HARMLESS;
+        search->nodes[node].role = role;
+        search->nodes[node].next = instruction.next;
+        if (role == ROLE_SYNC && (!goal || search->nodes[node].address == goal))
+            return node;
+        search->returns |= flow == FLOW_RETURN;
+        if (flow == FLOW_ON || flow == FLOW_BRANCH || (flow == FLOW_CALL && role != ROLE_FOREIGN))
+            reach(search, instruction.next, node);
+        if (flow == FLOW_BRANCH || (flow == FLOW_JUMP && !instruction.is_indirect))
+            reach(search, instruction.target, node);
+    }
+    return NO_NODE;
+}
+
+/* Leaves the way round in `search`. */
+static int find_loop(code_t *code, search_t *search, int sync, int depth)
+{
+    return find_sync(code, search, search->nodes[sync].next, search->nodes[sync].address, depth);
+}
+
+/* A function of the program counts as what it calls, unless it has a waiting loop of its own. */
+static role_t role_of_call(code_t *code, instruction_t call, int depth)
+{
+    if (call.is_indirect)
+        return role_of_slot(call.target);
+    instruction_t stub = decode(code, call.target);
+    stub = stub.flow == FLOW_ON ? decode(code, stub.next) : stub;
+    if (stub.flow == FLOW_JUMP && stub.is_indirect)
+        return role_of_slot(stub.target);
+    if (depth == MOST_NESTED_CALLS)
+        return ROLE_FOREIGN;
+    search_t search;
+    int sync = find_sync(code, &search, call.target, 0, depth + 1);
+    if (sync == NO_NODE)
+        return search.returns ? ROLE_HARMLESS : ROLE_FOREIGN;
+    return find_loop(code, &search, sync, depth + 1) == NO_NODE ? ROLE_SYNC : ROLE_FOREIGN;
+}
+
+/* The last page is mapped to its end. */
+static int find_segment(struct dl_phdr_info *object, size_t size, void *argument)
+{
+    const uintptr_t page_bytes = 4096;
+    code_t *code = argument;
+    (void)size;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && code->start - start < segment->p_memsz) {
+            *code = (code_t){start, (start + segment->p_memsz + page_bytes - 1) & -page_bytes, MOST_STEPS};
+            return 1;
+        }
+    }
+    return 0;
+}
+
+int loops_find_waiting_loads(uintptr_t pc, uintptr_t loads[MAX_LOADS_IN_LOOP])
+{
+    code_t code = {.start = pc};
+    search_t search;
+    int count = 0,
+        node = import_count && dl_iterate_phdr(find_segment, &code) ? find_sync(&code, &search, pc, 0, 0) : NO_NODE;
+    node = node == NO_NODE ? NO_NODE : find_loop(&code, &search, node, 0);
+    for (; node != NO_NODE && count < MAX_LOADS_IN_LOOP; node = search.nodes[node].parent)
+        if (search.nodes[node].role == ROLE_LOAD)
+            loads[count++] = search.nodes[node].next;
+    return count;
+}

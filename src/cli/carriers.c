@@ -23,10 +23,10 @@ static struct {
     const char *reason;
 } hosted;
 
-static bool has_one_core(void)
+static int usable_cores(void)
 {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : (int)g_get_num_processors();
 }
 
 static bool is_limited(int resource)
@@ -38,20 +38,24 @@ static bool is_limited(int resource)
 /* Whether the options speak for fibers. The reason is for or against. */
 static bool favours_fibers(const run_request_t *request, const options_t *options, const char **reason_p)
 {
+    /* With more, switching among the processes costs more than further cores are likely to save. */
+    const int most_processes_a_core = 2048;
+    int cores = usable_cores();
     if (request->fold_bytes)
         *reason_p = "folded memory takes mappings, of which one process may have too few";
     else if (request->passes > 1)
         *reason_p = "each pass should begin with a new heap";
     else if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))
         *reason_p = "fibers would share one limit on memory";
-    else if (options->computes && !has_one_core())
+    else if (options->computes && cores > 1 && options->placement.ranks <= cores * most_processes_a_core)
         *reason_p = "computation is measured, and processes use all cores for it";
     else
         *reason_p = NULL;
     if (*reason_p)
         return false;
-    *reason_p = options->computes ? "the program is safe among fibers, and there is only one core"
-                                  : "the program is safe among fibers, and no computation is measured";
+    *reason_p = !options->computes ? "the program is safe among fibers, and no computation is measured"
+                : cores == 1       ? "the program is safe among fibers, and there is only one core"
+                                   : "the program is safe among fibers, and there are thousands of ranks for each core";
     return true;
 }
 

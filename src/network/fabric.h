@@ -102,7 +102,7 @@ struct network {
     GStringChunk *names;
     pairs_t connections[STREAM_COUNT], alone[STREAM_COUNT];
     pool_t connection_pool, link_pool;
-    bool is_uneven;
+    bool is_uneven; /* links of one tier may differ */
     GError *error;
 };
 

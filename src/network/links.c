@@ -63,6 +63,22 @@ link_facts_t network_link_facts(const network_t *network, uint32_t number)
     return changes_link(network->changes, number).facts;
 }
 
+bool network_has_odd_links(const network_t *network)
+{
+    g_autoptr(GHashTable) first_of_tier = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (uint32_t number = network->is_uneven ? topology_count_links(network->topology) : 0; number-- > 0;) {
+        link_facts_t facts = network_link_facts(network, number);
+        if (facts.bandwidth == 0 || facts.is_loopback || facts.is_limiter)
+            continue;
+        const link_facts_t *first = g_hash_table_lookup(first_of_tier, GINT_TO_POINTER(facts.tier));
+        if (!first)
+            g_hash_table_insert(first_of_tier, GINT_TO_POINTER(facts.tier), g_memdup2(&facts, sizeof facts));
+        else if (first->bandwidth != facts.bandwidth || first->latency != facts.latency)
+            return true;
+    }
+    return false;
+}
+
 link_usage_t *network_link_usage(network_t *network, int *count_p)
 {
     if (network->model.update_counts)

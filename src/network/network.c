@@ -117,11 +117,6 @@ hardware_t network_host_hardware(const network_t *network, int host)
     return changes_hardware(network->changes, host);
 }
 
-bool network_is_uneven(const network_t *network)
-{
-    return network->is_uneven;
-}
-
 bool network_has_loopback(const network_t *network, int host)
 {
     const platform_host_t *declared = platform_host(topology_platform(network->topology), host);

@@ -123,8 +123,8 @@ typedef struct {
 /* The links that have carried bytes so far, by rising number, for g_free. */
 link_usage_t *network_link_usage(network_t *network, int *count_p);
 
-/* Whether the links of one tier may differ from each other. */
-bool network_is_uneven(const network_t *network);
+/* Whether two links of one tier differ in bandwidth or latency. It may look at them all. */
+bool network_has_odd_links(const network_t *network);
 
 /* What a link is like, with the changes. */
 link_facts_t network_link_facts(const network_t *network, uint32_t number);

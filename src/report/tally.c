@@ -125,6 +125,14 @@ static void follow_region(tally_t *tally, const record_t *record)
     show_queues(tally);
 }
 
+static void reconsider_path(tally_t *tally)
+{
+    if (network_has_odd_links(tally->job->setup.network))
+        tally->most_effort = INT64_MAX;
+    else
+        g_clear_pointer(&tally->path, critical_path_free);
+}
+
 static void command_done(observer_t *observer, const record_t *record)
 {
     tally_t *tally = (tally_t *)observer;
@@ -145,7 +153,7 @@ static void command_done(observer_t *observer, const record_t *record)
     if (tally->path && kind == COMMAND_FINALIZE)
         critical_path_note_finish(tally->path);
     else if (tally->path && critical_path_effort(tally->path) > tally->most_effort)
-        g_clear_pointer(&tally->path, critical_path_free);
+        reconsider_path(tally);
 }
 
 static void lock_queue(observer_t *observer, simtime_t now G_GNUC_UNUSED, int number, int rank, int length)
@@ -162,16 +170,15 @@ tally_t *tally_new(job_t *job, detail_t detail)
 {
     int ranks = job->setup.ranks;
     tally_t *tally = g_new(tally_t, 1);
-    *tally = (tally_t){
-        .observer.command_done = command_done,
-        .job = job,
-        .ledger = ledger_new(job->setup.source, ranks),
-        .usage = usage_new(job),
-        .path = critical_path_new(job),
-        .most_effort = detail == DETAIL_SUMMARY && !network_is_uneven(job->setup.network) ? SUMMARY_EFFORT : INT64_MAX,
-        .workloads = workloads_new(ranks),
-        .inside = ranks,
-        .group_size = (ranks + MAX_GROUPS - 1) / MAX_GROUPS};
+    *tally = (tally_t){.observer.command_done = command_done,
+                       .job = job,
+                       .ledger = ledger_new(job->setup.source, ranks),
+                       .usage = usage_new(job),
+                       .path = critical_path_new(job),
+                       .most_effort = detail == DETAIL_SUMMARY ? SUMMARY_EFFORT : INT64_MAX,
+                       .workloads = workloads_new(ranks),
+                       .inside = ranks,
+                       .group_size = (ranks + MAX_GROUPS - 1) / MAX_GROUPS};
     tally->groups = (ranks + tally->group_size - 1) / tally->group_size;
     if (job->setup.source->measured.has_doubts)
         tally->uncertainty = uncertainty_new(job);

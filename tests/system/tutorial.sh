@@ -26,6 +26,12 @@ check "tutorial: the atomic version scales to 128 ranks, and the other does not"
 check "tutorial: wider links gain under 5 %" \
     awk '/^(lock|atomic) +4 / && $5 < 1.05 { rows++ } END { exit rows != 2 }' out
 
+cp lock.json result.json
+check "tutorial: the critical path is mostly transfer" field '.critical_path.parts.transfer > 0.8 * .simulated_seconds'
+check "tutorial: 10 % more latency costs over 8 %" field '.sensitivity | .latency > 0.8 and .bandwidth > -0.01'
+cp atomic.json result.json
+check "tutorial: the tasks decide the atomic version's time" field '.critical_path.parts.computation > 0.8 * .simulated_seconds'
+
 # holds CONDITION: on time[LATENCY_SCALE, VERSION].
 holds() {
     awk -F, "{ time[\$1, \$2] = \$3 } END { exit !($1) }" networks.csv
@@ -35,7 +41,7 @@ check "tutorial: the atomic version hardly notices the latency" holds 'time[4, "
 check "tutorial: atomics on a slow network beat the lock on a fast one" holds 'time[4, "atomic"] < time[0.25, "lock"]'
 check "tutorial: the three HTML pages are written" test -s lock.html -a -s scaling.html -a -s networks.html
 
-for page in sweeps reports comparing; do
+for page in sweeps reports comparing critical-path; do
     run "$SOURCE_DIR/tools/run-page" "$pages/docs/$page.md"
     check "the commands of the page on $page succeed" [ "$status" -eq 0 ]
 done

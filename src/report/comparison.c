@@ -216,6 +216,8 @@ static json_t *list_notes(const runs_t *runs)
             json_array_append_new(notes, json_sprintf("Only %s is limited to a region that MPI_Pcontrol marks, so the "
                                                       "times do not cover the same.",
                                                       run_names[run]));
+        if (json_array_size(field(runs->of[run], "races")))
+            json_array_append_new(notes, json_sprintf("%s has races, which `rmasim report` lists.", run_names[run]));
         if (g_str_equal(field_text(runs->of[run], "compute"), "none") &&
             !g_str_equal(field_text(runs->of[!run], "compute"), "none"))
             json_array_append_new(notes, json_sprintf("Only %s leaves out measured computation.", run_names[run]));

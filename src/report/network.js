@@ -8,13 +8,14 @@ function drawTraffic(parent, field, format) {
     const cells = data.traffic.cells.filter(cell => cell[field] > 0), room = Math.min(page.isPrinting ? 380 : 512, Plot.roomIn(parent));
     // With fewer pixels than groups, the canvas is scaled down.
     const pixels = clamp(Math.floor(room / groups), 1, 60), side = pixels >= 3 ? pixels * groups : room;
-    const [least, most] = d3.extent(cells, cell => cell[field]);
-    const level = value => most > least ? Math.log(value / least) / Math.log(most / least) : 2 / 3;
+    // Cells that hardly differ must not look as if they did.
+    const [smallest, most] = d3.extent(cells, cell => cell[field]), least = Math.min(smallest, most / 8);
+    const level = value => Math.log(value / least) / Math.log(most / least);
     const [light, dark] = [HEAT.light, HEAT.dark].map(shades => d3.scale.linear().domain([0, 1 / 3, 2 / 3, 1]).range(shades));
     const styleOf = value => ({color: light(level(value)), dark: dark(level(value))});
-    const steps = most > least ? [0, 1 / 3, 2 / 3, 1].map(at => least * (most / least) ** at) : most ? [most] : [];
+    const steps = [...new Set([0, 1 / 3, 2 / 3, 1].map(at => Math.round(least * (most / least) ** at)))].filter(value => value >= least);
     parent.selectAll('*').remove();
-    page.legend(parent, steps.map(value => ({label: format(Math.round(value)), ...styleOf(value)})));
+    page.legend(parent, steps.map(value => ({label: format(value), ...styleOf(value)})));
 
     const plot = new Plot(parent, 'Target rank', 'Origin rank'), at = new Map();
     const scale = d3.scale.linear().domain([0, groups * size]).range([0, side]);

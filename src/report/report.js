@@ -30,6 +30,33 @@ function addHeader() {
         page.main.append('p').attr('class', 'caveat').text(caveat);
 }
 
+function addRaces() {
+    const count = data.race_count, section = page.section('Races').attr('id', 'races');
+    if (!count) {
+        page.note(section, 'The race check found none. It sees loads and stores only in a program that was built with -fsanitize=thread.');
+        return;
+    }
+    section.append('p').attr('class', 'caveat grave').text(`The race check found ${page.counted(count, 'race')}` +
+        `${count > data.races.length ? `, of which the page has ${data.races.length}` : ''}. The program's results may be wrong.`);
+    const describe = ({rank, thread, access, call, source}) =>
+        `rank ${rank}${thread ? `, thread ${thread}` : ''}: ${call ?? access.replaceAll('_', ' ')}${source ? ` at ${source}` : ''}`;
+    const memoryOf = race => `${page.bytes(race.bytes)} of rank ${race.rank}, ` + (!Number.isInteger(race.window) ? 'in a buffer' :
+        `at ${race.dynamic ? `0x${race.offset?.toString(16)}` : `byte ${race.offset}`} of window ${race.window_name ?? race.window}`);
+    new Table(section, [
+        {title: 'Kind', value: race => race.kind},
+        {title: 'Times', value: race => race.count, format: page.count},
+        {title: 'First', value: race => describe(race.accesses[0])},
+        {title: 'Second', value: race => describe(race.accesses[1])},
+        {title: 'Memory', value: memoryOf, prose: true},
+    ], data.races, {shown: 10, detail: race => cell => {
+        cell.append('p').text(race.missing);
+        for (const access of race.accesses) {
+            cell.append('div').text(`${describe(access)}, as ${access.access.replaceAll('_', ' ')}`);
+            cell.append('ol').selectAll('li').data(access.path).enter().append('li').text(frame => [frame.function, frame.source].filter(Boolean).join(' at '));
+        }
+    }});
+}
+
 function addCosts() {
     const section = page.section('Where the time goes'), parts = largestFirst(partsOf(data));
     drawShares(section, parts);
@@ -75,7 +102,7 @@ function addSensitivity() {
     new Table(section.attr('id', 'sensitivity'), [
         {title: 'Quantity', value: row => row.name},
         {title: 'Sensitivity', value: row => row.value, format: value => page.signed(value, size => size.toFixed(2))},
-        {title: 'Time with 5 % more', value: row => row.value, format: value => page.signed(0.05 * value, page.percent)},
+        {title: 'For 5 % more', value: row => row.value, format: value => page.signed(0.05 * value, page.percent)},
         ...rows.some(row => row.isUnsure) ? [{title: 'Trust', value: row => row.isUnsure ? 'unsure: check it with a second run' : null}] : [],
     ], rows);
 }
@@ -152,6 +179,8 @@ function addTime() {
 }
 
 addHeader();
+if (data.races)
+    addRaces();
 const timeAxis = allSeconds > 0 ? addTime() : null;
 const lastRow = page.main.append('div').attr('class', 'columns');
 const drawHeatMap = data.traffic ? addTraffic(lastRow) : () => {};

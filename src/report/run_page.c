@@ -93,6 +93,10 @@ bool run_page_write(const char *path, json_t *document, GError **error)
     json_object_set_new(data, "site_count", json_integer((json_int_t)json_array_size(field(data, "sites"))));
     shorten(data, "sites", MOST_SITES);
     shorten(data, "windows", MOST_SITES);
+    if (field(data, "races")) {
+        json_object_set_new(data, "race_count", json_integer((json_int_t)json_array_size(field(data, "races"))));
+        shorten(data, "races", MOST_OTHERS);
+    }
     shorten(data, "locks", MOST_OTHERS);
     shorten(data, "links", MOST_OTHERS);
     shorten(data, "nics", MOST_OTHERS);

@@ -113,7 +113,7 @@ static const char *find_mismatch(const checker_t *checker, const char *kind, con
         return is_whole && number > 0 ? NULL : "a whole number above 0";
     if (g_str_equal(kind, "rank"))
         return is_whole && number < checker->ranks ? NULL : "one of the ranks";
-    return is_amount ? NULL : "a number that is not negative";
+    return is_amount ? NULL : "a number of 0 or more";
 }
 
 static bool check_value(const checker_t *checker, json_t *shape, json_t *value, const step_into_t *step,

@@ -1,5 +1,6 @@
 #include "report/summary.h"
 
+#include "analysis/races/races.h"
 #include "report/costs.h"
 
 #include <math.h>
@@ -263,11 +264,21 @@ static void add_setup(GString *text, const json_t *document)
                      g_str_equal(field_text(document, "compute"), "none") ? "; computation is not measured" : "");
 }
 
-char *summary_make(const json_t *document, bool with_findings)
+static void add_races(GString *text, const json_t *races)
+{
+    g_autoptr(GString) list = races_word_list(races);
+    g_auto(GStrv) lines = g_strsplit(list->len ? list->str : " ", "\n", 0);
+    for (char **line = lines; *line; line++)
+        summary_add_line(text, "%s", g_strchomp(*line));
+    summary_add_line(text, "rmasim: the race check found %s.",
+                     json_array_size(races) ? counted((double)json_array_size(races), "race").text : "no race");
+}
+
+char *summary_make(const json_t *document, bool is_saved)
 {
     GString *text = g_string_new(NULL);
     if (field(document, "partial"))
-        add_partial_headline(text, document, with_findings);
+        add_partial_headline(text, document, is_saved);
     else
         add_headline(text, document);
     add_costs(text, field(document, "costs"));
@@ -285,5 +296,7 @@ char *summary_make(const json_t *document, bool with_findings)
     add_setup(text, document);
     add_sentences(text, "Basis", document, "assumptions");
     add_sentences(text, "Note", document, "caveats");
+    if (is_saved && field(document, "races"))
+        add_races(text, field(document, "races"));
     return g_string_free(text, FALSE);
 }

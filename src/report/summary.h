@@ -4,8 +4,8 @@
 
 #include "report/fields.h"
 
-/* For g_free. `with_findings` says why a partial run stopped. */
-char *summary_make(const json_t *document, bool with_findings);
+/* For g_free. `is_saved` adds what a run prints beside its summary: why it was cut short, and its races. */
+char *summary_make(const json_t *document, bool is_saved);
 
 /* Appends a line. Names come from the user's program and files, and cannot steer the terminal through it. */
 G_GNUC_PRINTF(2, 3) void summary_add_line(GString *text, const char *format, ...);

@@ -36,18 +36,20 @@ const criticalSegments = (data.critical_path?.segments ?? []).map(([rank, start,
 // A thick line along each segment's row, and a thin one from row to row. yOf(rank) is null for a rank that is not shown.
 function drawCriticalPath(plot, axis, yOf, withJumps = true) {
     const x = time => clamp(axis.x(time), 0, plot.width).toFixed(1);
+    const crossed = new Set();
     let along = '', across = '';
     criticalSegments.forEach(({rank, start, end}, i) => {
         const y = yOf(rank), before = criticalSegments[i - 1], yBefore = before ? yOf(before.rank) : null;
         if (y !== null && end >= axis.from && start <= axis.to)
             along += `M${x(start)},${y}H${x(end)}`;
         if (withJumps && before && (y ?? yBefore) !== null && start >= axis.from && before.end <= axis.to) {
+            crossed.add(Math.round(x(start)));
             const edge = (other, shown) => other < shown ? 0 : plot.height;
             across += `M${x(before.end)},${yBefore ?? edge(before.rank, rank)}L${x(start)},${y ?? edge(rank, before.rank)}`;
         }
     });
     // Many jumps would hide what lies under them, so they fade in as the reader zooms.
-    const pixelsEach = plot.width / across.split('M').length, faint = clamp((pixelsEach - 1) / 12, 0, 0.8);
+    const faint = clamp(0.8 - 1.6 * crossed.size / plot.width, 0, 0.8);
     plot.overlay.append('path').attr({class: 'critical jumps', d: across, 'stroke-width': 1}).style('opacity', faint);
     plot.overlay.append('path').attr({class: 'critical halo', d: along, 'stroke-width': 4.5});
     plot.overlay.append('path').attr({class: 'critical segments', d: along, 'stroke-width': 2.5});

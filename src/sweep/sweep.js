@@ -196,7 +196,7 @@ function drawLegend(parent, plots, series, chosen) {
 }
 
 function drawPlots(parent, chosen) {
-    const axis = chosen.across, room = page.widthOf(parent), perRow = Math.max(1, Math.floor((room + 40) / (page.isPrinting ? 360 : 420)));
+    const axis = chosen.across, room = page.widthOf(parent), perRow = Math.max(1, Math.floor((room + 40) / (page.isPrinting ? 360 : 400)));
     const width = Math.min(620, Math.floor((room + 40) / Math.min(perRow, Math.max(2, measures.length))) - 40);
     // The page must not get shorter in between, or it would scroll.
     parent.style('min-height', `${parent.node().offsetHeight}px`).selectAll('*').remove();

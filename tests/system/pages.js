@@ -103,11 +103,18 @@ async function anyRank() {
         /rank 700\nLock contention: 100 %\nThis call/.test(await tipAt(own, end - 0.01)) && /rank 700$/.test(await tipAt(own, end + 0.01)));
     await browser.click(() => named('#peers td button', '1023'));
     await expect('a peer leads to its own rank, which all others target', () => /sends: 1,023, with 16 KiB and 1,023 peers/.test(texts('#peers .note')[1]));
+}
+
+async function otherRuns() {
     await browser.open('plain.html', '#rank=700');
     await expect('a run that was saved without a timeline has each rank, by its address', () => texts('#rank h3')[0] === 'Rank 700, on host node-700');
     await expect('a run that was saved without a timeline has its critical path drawn', () => all('#critical .critical.segments')[0].getTotalLength() > 500);
     await browser.open('old.html');
     await expect('a run of the first release has its page', () => texts('h1')[0] === 'Predicted time: 418 µs' && rowsOf('#peers').length === 4);
+    await browser.open('races.html');
+    await browser.click(() => all('#races button.toggle')[0]);
+    await expect('a race has its two accesses, and opens to what is missing', () =>
+        /^unordered\|1\|rank .: MPI_Put.*\|rank .: MPI_Put.*\|8 B of rank 0, at byte 0/.test(rowsOf('#races')[0]) && /MPI_Win_fence/.test(rowsOf('#races')[1]));
     await browser.open('cut.partial.html');
     await expect('a partial page says so in its title and its heading', () => document.title.startsWith('PARTIAL') &&
         /^Partial report/.test(texts('h1')) && !/Predicted/.test(texts('main')) && all('#timeline canvas').length > 0);
@@ -129,8 +136,7 @@ async function sweep() {
     await expect('the legend picks out a series', () => all('.series:not(.dimmed) .mark', all('#plots svg')[0]).length === 2);
     await browser.click(() => all('#points button.toggle')[0]);
     await expect('a point opens to its summary', () => texts('#points pre')[0].startsWith('rmasim: predicted time 400 us, for 1 rank'));
-    await browser.click(() => all('#points a').pop());
-    await browser.expect('Page.loadEventFired');
+    await Promise.all([browser.expect('Page.loadEventFired'), browser.click(() => all('#points a').pop())]);
     await expect('a point links to its own page', () => texts('h1')[0] === 'Predicted time: 6 ms');
 }
 
@@ -199,7 +205,7 @@ async function holdsUp(path, kind, color) {
     try {
         await browser.resize(1280);
         await browser.open('five.html');
-        for (const part of [sorting, sites, singleWaits, criticalPath, themes, anyRank, sweep, comparison])
+        for (const part of [sorting, sites, singleWaits, criticalPath, themes, anyRank, otherRuns, sweep, comparison])
             await part();
         await holdsUp('five.html', 'the page of a run', [0xc9, 0xce, 0xd6]);
         await holdsUp('plots/sweep.html', 'the page of a sweep', [0x00, 0x72, 0xb2]);

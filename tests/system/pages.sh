@@ -14,6 +14,7 @@ run "${simulate[@]}" -np 1024 --json many.json --html many.html ./reported hot
 run "${simulate[@]}" -np 5 --time-limit 250us --html cut.html ./reported queue
 run rmasim report many.json --html plain.html
 run rmasim report "$SOURCE_DIR/tests/first_release/queue.json" --html old.html
+run rmasim replay --races --html races.html "$SOURCE_DIR/tests/traces/racy.trace"
 run rmasim compare five.json many.json --fail-above 5% --html compare.html
 
 # Ten series, of which two lie on each other, in two panels whose times differ by a factor of ten.

@@ -30,6 +30,11 @@ check "JSON: the longest wait is three turns, and names the lock's target and th
 run rmasim report resaved.json.gz
 check "report reads JSON with sorted keys, a byte-order mark, CRLF and gzip" cmp out summary
 
+run rmasim replay --races --json race.json "$SOURCE_DIR/tests/traces/racy.trace"
+grep -A 3 '^Race 1' err >races
+run rmasim report race.json
+check "report words a race as the run did" test -s races -a "$(grep -A 3 '^Race 1' out)" = "$(cat races)"
+
 # The first release ran the same command.
 check "report opens a run of the first release" prints '^rmasim: predicted time 418 us, for 5 ranks' rmasim report "$old"
 run rmasim compare --json result.json "$old" five.json

@@ -25,4 +25,7 @@ json_t *races_finish(races_t *races);
 /* Then: the text report, for g_free. If `is_brief`, that is empty unless there are races. */
 char *races_word(const races_t *races, bool is_brief);
 
+/* The part of that text which describes the first races, from the JSON alone. */
+GString *races_word_list(const json_t *list);
+
 #endif

@@ -228,7 +228,7 @@ static const char *text_of(const json_t *object, const char *key)
 
 static int64_t number_of(const json_t *object, const char *key)
 {
-    return json_integer_value(json_object_get(object, key));
+    return (int64_t)CLAMP(json_number_value(json_object_get(object, key)), -0x1p62, 0x1p62);
 }
 
 static void word_bytes(GString *text, const json_t *race)
@@ -252,15 +252,17 @@ static void word_bytes(GString *text, const json_t *race)
 static void word_access(GString *text, const json_t *access)
 {
     size_t kind = 0;
-    while (!g_str_equal(kinds[kind].access, text_of(access, "access")))
+    while (kind < USE_KINDS && !g_str_equal(kinds[kind].access, text_of(access, "access")))
         kind++;
+    /* A later release may have saved other kinds. */
+    const char *deed = kind < USE_KINDS ? kinds[kind].deed : "an access";
     const char *call = text_of(access, "call"), *source = text_of(access, "source");
     const json_t *path = json_object_get(access, "path"), *frame;
     g_string_append_printf(text, "  rank %" PRId64, number_of(access, "rank"));
     if (number_of(access, "thread"))
         g_string_append_printf(text, ", thread %" PRId64, number_of(access, "thread"));
-    g_string_append_printf(text, ": %s%s%s %s\n", call ? call : kinds[kind].deed, source ? " at " : "",
-                           source ? source : "", kinds[kind].verb);
+    g_string_append_printf(text, ": %s%s%s %s\n", call ? call : deed, source ? " at " : "", source ? source : "",
+                           kind < USE_KINDS ? kinds[kind].verb : "uses them");
     size_t index;
     json_array_foreach(path, index, frame)
     {
@@ -279,12 +281,11 @@ static bool sees_loads(const races_t *races)
     return true;
 }
 
-char *races_word(const races_t *races, bool is_brief)
+GString *races_word_list(const json_t *list)
 {
     GString *text = g_string_new(NULL);
-    size_t count = json_array_size(races->report);
-    for (size_t i = 0; i < MIN(count, MOST_PRINTED); i++) {
-        const json_t *race = json_array_get(races->report, i), *accesses = json_object_get(race, "accesses");
+    for (size_t i = 0; i < MIN(json_array_size(list), MOST_PRINTED); i++) {
+        const json_t *race = json_array_get(list, i), *accesses = json_object_get(race, "accesses");
         g_string_append_printf(text, "\nRace %zu, ", i + 1);
         if (number_of(race, "count") > 1)
             g_string_append_printf(text, "%" PRId64 " times, first ", number_of(race, "count"));
@@ -293,6 +294,13 @@ char *races_word(const races_t *races, bool is_brief)
         word_access(text, json_array_get(accesses, 1));
         g_string_append_printf(text, "  %s\n", text_of(race, "missing"));
     }
+    return text;
+}
+
+char *races_word(const races_t *races, bool is_brief)
+{
+    GString *text = races_word_list(races->report);
+    size_t count = json_array_size(races->report);
     if (!count && is_brief)
         return g_string_free(text, FALSE);
     if (count)

@@ -32,6 +32,8 @@ fields() {
 # Which causes of waiting occur at a site, or on a rank, is up to the model.
 comm -23 <(fields "$old/fields.json" | grep -Ev '^(sites.\[\]|per_rank)\.(waits|waited_for)\.[a-z_]+[. ]') <(fields fields.json) >lost
 check "the JSON has every field, with its type" lacks_nothing lost
+check "its JSON opens as a summary" prints 'predicted time 25.83 us' rmasim report "$old/fields.json"
+check "its JSON can be compared with today's" succeeds rmasim compare "$old/fields.json" fields.json
 
 has_counts() {
     # shellcheck disable=SC2016 # jq's variables

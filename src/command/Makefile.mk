@@ -7,6 +7,6 @@ unit_tests += tests/unit/peer_set
 tests_unit_peer_set_LDADD = $(UNIT_LIBS)
 # So that reductions keep up with memory: at -O2, GCC vectorizes no loop of unknown length.
 AM_CFLAGS += -ftree-vectorize
-command_sources += src/command/notes.h
+command_sources += src/command/checksum.h src/command/notes.h
 command_sources += src/command/calls_io.def src/command/files.h
 command_sources += src/command/callers.c src/command/callers.h

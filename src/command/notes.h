@@ -8,7 +8,6 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
-#include <string.h>
 
 /* Byte number n of the journal is at `origin` + n, until it has been taken. */
 typedef struct {
@@ -60,29 +59,5 @@ typedef struct {
     int64_t stride, count;
     int64_t real_ns; /* after the accesses. It orders those of ranks that share memory */
 } note_repeats_t;
-
-/* Sums keep up with the cache, and the second tells where a word has changed. It starts as all 0. */
-typedef struct {
-    uint64_t sum, sum_of_sums;
-} checksum_t;
-
-static inline void checksum_add(checksum_t *checksum, const char *data, int64_t bytes)
-{
-    checksum_t next = *checksum;
-    uint64_t word;
-    for (; bytes >= (int64_t)sizeof word; bytes -= sizeof word, data += sizeof word) {
-        memcpy(&word, data, sizeof word);
-        next.sum_of_sums += next.sum += word ^ word >> 32;
-    }
-    for (word = 0; bytes > 0; bytes--)
-        word = word << 8 | (unsigned char)*data++;
-    next.sum_of_sums += next.sum += word;
-    *checksum = next;
-}
-
-static inline uint64_t checksum_value(checksum_t checksum)
-{
-    return checksum.sum * UINT64_C(0x9e3779b97f4a7c15) + checksum.sum_of_sums;
-}
 
 #endif

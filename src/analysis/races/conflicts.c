@@ -64,7 +64,7 @@ typedef struct {
     space_t *space;
     run_t run;
     visit_t visit;
-    cell_t *same;
+    cell_t *same, *neighbour;
 } check_t;
 
 static bool knows(const access_t *access, stamp_t stamp)
@@ -106,6 +106,13 @@ static bool keeps_order(const check_t *check, const cell_t *cell, const visit_t 
     return !(check->access->unordered & needed) && is_by_same_rank(check, visit);
 }
 
+/* An operation has no conflict with its own buffers. */
+static bool is_own_buffer(const check_t *check, const cell_t *cell, const visit_t *visit)
+{
+    stamp_t issued = visit->issued.own, own = check->access->start.own;
+    return use_is_of_buffer(&cell->use) && issued.strand == own.strand && issued.tick == own.tick;
+}
+
 static party_t party_of(const races_t *races, const use_t *use, stamp_t issued)
 {
     return (party_t){*use, races_strand(races, issued)->rank, races_strand(races, issued)->thread};
@@ -140,8 +147,7 @@ static verdict_t look_for_race(const check_t *check, cell_t *cell, clash_t clash
         const visit_t *visit = &cell_visits(cell)[i];
         if (comes_after(check, cell, visit))
             continue;
-        if (!(visit->ending && visit->ending == check->access->own) &&
-            !(clash == CLASH_OPERATIONS && keeps_order(check, cell, visit))) {
+        if (!is_own_buffer(check, cell, visit) && !(clash == CLASH_OPERATIONS && keeps_order(check, cell, visit))) {
             report(check, cell, visit, clash, overlap);
             return ONE_RACES;
         }
@@ -158,14 +164,24 @@ static bool may_poll(const races_t *races, const use_t *use)
            (use->kind == USE_LOAD || (use->kind == USE_GET && use->epoch == EPOCH_PASSIVE));
 }
 
+/* Operations that end together often fill one buffer piece by piece. */
+static bool continues(const check_t *check, const cell_t *cell)
+{
+    return use_is_of_buffer(&cell->use) && cell->run.count == 1 && check->run.count == 1 &&
+           run_high(&cell->run) == check->run.low && cell->count == 1 && cell->capacity == 1 &&
+           cell->only.ending == check->visit.ending && memcmp(&cell->use, &check->access->use, sizeof cell->use) == 0;
+}
+
 static void check_cell(void *context, cell_t *cell)
 {
     check_t *check = context;
     access_t *access = check->access;
     const use_t *use = &access->use;
     overlap_t overlap;
-    if (!runs_overlap(&check->run, &cell->run, &overlap))
+    if (!runs_overlap(&check->run, &cell->run, &overlap)) {
+        check->neighbour = continues(check, cell) ? cell : check->neighbour;
         return;
+    }
     bool is_same = memcmp(&cell->run, &check->run, sizeof cell->run) == 0 && memcmp(&cell->use, use, sizeof *use) == 0;
     check->same = is_same ? cell : check->same;
     clash_t clash = clash_of(&cell->use, use, overlap.shift);
@@ -190,10 +206,14 @@ static void check_run(void *context, run_t run)
     check_t *check = context;
     history_t *history = &check->races->history;
     check->run = run;
-    check->same = NULL;
+    check->same = check->neighbour = NULL;
     space_search(check->space, &run, check_cell, check);
     if (!check->access->is_kept)
         return;
+    if (check->neighbour && !check->same) {
+        space_extend_cell(check->space, check->neighbour, run.length);
+        return;
+    }
     cell_t *cell = check->same ? check->same : space_add_cell(history, check->space, &run, &check->access->use);
     if (cell->count && knows(check->access, visit_end(&cell_visits(cell)[cell->count - 1])))
         cell_drop_visits(history, cell, cell->count - 1, &check->visit);

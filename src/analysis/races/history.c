@@ -84,7 +84,7 @@ static void search(cell_t *cell, int64_t low, int64_t high, cell_visitor_t *visi
 
 void space_search(const space_t *space, const run_t *run, cell_visitor_t *visit, void *context)
 {
-    search(space->root, run->low, run_high(run), visit, context);
+    search(space->root, run->low - 1, run_high(run), visit, context);
 }
 
 static cell_t *renew_reach(cell_t *cell)
@@ -131,6 +131,21 @@ cell_t *space_add_cell(history_t *history, space_t *space, const run_t *run, con
     }
     split(*place, run->low, &cell->left, &cell->right);
     return *place = renew_reach(cell);
+}
+
+static bool raise_reach(cell_t *node, const cell_t *cell)
+{
+    bool is_inside = node && (node == cell || (cell->run.low <= node->run.low && raise_reach(node->left, cell)) ||
+                              (cell->run.low >= node->run.low && raise_reach(node->right, cell)));
+    if (is_inside)
+        node->reach = MAX(node->reach, run_high(&cell->run));
+    return is_inside;
+}
+
+void space_extend_cell(space_t *space, cell_t *cell, int64_t bytes)
+{
+    cell->run.stride = cell->run.length += bytes;
+    raise_reach(space->root, cell);
 }
 
 static void gather(ticks_t **signals, visit_t *visit)

@@ -140,11 +140,14 @@ void history_clear(history_t *history);
 space_t space_new(history_t *history, int window, int rank);
 void space_clear(history_t *history, space_t *space);
 
-/* Visits each cell whose bounds overlap the run's. */
+/* Visits each cell whose bounds overlap the run's, or end where it starts. */
 typedef void cell_visitor_t(void *context, cell_t *cell);
 void space_search(const space_t *space, const run_t *run, cell_visitor_t *visit, void *context);
 
 cell_t *space_add_cell(history_t *history, space_t *space, const run_t *run, const use_t *use);
+
+/* For a cell of one block. */
+void space_extend_cell(space_t *space, cell_t *cell, int64_t bytes);
 
 /* It takes references of its own. */
 void cell_add_visit(history_t *history, cell_t *cell, const visit_t *visit);

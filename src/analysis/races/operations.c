@@ -5,6 +5,7 @@
  * Between fences that is done at the call, since a rank may leave a fence while others' operations are on their way. */
 #include "analysis/races/findings.h"
 #include "analysis/races/windows.h"
+#include "command/checksum.h"
 
 struct race_operation {
     GList node;
@@ -18,6 +19,7 @@ struct race_operation {
     uint64_t result_checksum;
     use_t use;
     uint32_t step_count, slot;
+    int32_t target;
     uint8_t references;
     bool is_placed : 1, is_checked : 1, fetches : 1, has_landed : 1, has_small_result : 1;
 };
@@ -45,6 +47,11 @@ static bool is_pending(const race_operation_t *operation)
     return operation->node.data;
 }
 
+static side_t *target_of(const race_operation_t *operation)
+{
+    return &operation->link->origin->window->sides[operation->target];
+}
+
 static use_kind_t kind_of(const command_t *command)
 {
     if (!command_has(command->kind, TRAIT_ACCUMULATES))
@@ -58,8 +65,8 @@ static use_t use_at_target(races_t *races, const link_t *link, const command_t *
     const side_t *origin = link->origin;
     use_t use = races_use_of(races, origin->rank, command, kind_of(command));
     use.window = origin->window->number;
-    use.rank = link_target(link)->rank;
-    use.epoch = link->is_locked ? EPOCH_PASSIVE : origin->epoch;
+    use.rank = origin->window->sides[command->peer].rank;
+    use.epoch = link->is_locked && link->pair.destination == command->peer ? EPOCH_PASSIVE : origin->epoch;
     use.word_bytes = command->bytes <= WORD_BYTES_AT_MOST ? command->bytes : 0;
     if (command_has(command->kind, TRAIT_ACCUMULATES)) {
         use.element = command->element;
@@ -73,7 +80,7 @@ static use_t use_at_target(races_t *races, const link_t *link, const command_t *
 static bool find_place(const races_t *races, race_operation_t *operation, const order_t *order)
 {
     const command_t *command = &order->command;
-    const side_t *target = link_target(operation->link);
+    const side_t *target = target_of(operation);
     size_t step_count = command->list_count / LAYOUT_STEP_WORDS;
     layout_extent_t extent;
     operation->address = (uint64_t)target->base + (uint64_t)command->displacement * (uint64_t)target->unit;
@@ -89,7 +96,7 @@ static bool find_place(const races_t *races, race_operation_t *operation, const 
 static void check_target(races_t *races, race_operation_t *operation, moment_t gate, bool changed)
 {
     const link_t *link = operation->link;
-    const side_t *target = link_target(link);
+    const side_t *target = target_of(operation);
     const use_t *use = &operation->use;
     bool is_timed = use->epoch != EPOCH_FENCE;
     access_t access = {*use,
@@ -97,7 +104,6 @@ static void check_target(races_t *races, race_operation_t *operation, moment_t g
                        gate,
                        link->origin->opened,
                        operation->remote,
-                       operation->local,
                        link->origin->unordered,
                        .is_kept = true,
                        .is_signal = is_timed && changed && !use_only_reads(use),
@@ -122,7 +128,7 @@ static void check_buffers(races_t *races, race_rank_t *rank, race_operation_t *o
     place_t place;
     for (const note_t *note; (note = notes_take_buffer(&rank->buffers, &place));) {
         access_t access = {use_of_buffer(operation, origin, note->detail), operation->start, .ending = operation->local,
-                           .own = operation->local, .is_kept = true};
+                           .is_kept = true};
         conflicts_check(races, &access, origin, NULL, place, MIN(note->bytes, operation->bytes));
         ticks_clear(&access.observed);
         operation->slot = note->key < MAX_OBJECT_ID ? (uint32_t)note->key : 0;
@@ -149,19 +155,24 @@ void operations_begin(races_t *races, race_rank_t *rank, order_t *order)
     side_t *origin = side_find(rank, command->object);
     if (!origin || command->peer < 0 || command->peer >= origin->window->size)
         return;
-    link_t *link = link_get(origin, command->peer);
+    /* A fence completes all at once, so its operations share one link and one ending. */
+    link_t *link = link_find(origin, command->peer);
+    bool is_fenced = origin->epoch == EPOCH_FENCE && !(link && link->is_locked);
+    if (is_fenced || !link)
+        link = link_get(origin, is_fenced ? side_index(origin) : command->peer);
     race_operation_t *operation = g_new(race_operation_t, 1);
     *operation = (race_operation_t){.node.data = operation,
                                     .link = link,
-                                    .local = ending_new(),
+                                    .target = command->peer,
                                     .number = races->operation_count++,
                                     .bytes = command->bytes,
                                     .use = use_at_target(races, link, command),
                                     .references = 2, /* by its link and its label */
                                     .is_checked = link->is_locked ? link->is_checked : origin->is_checked,
                                     .fetches = command_has(command->kind, TRAIT_FETCHES)};
-    if (!use_only_reads(&operation->use) && !link->ending)
+    if ((is_fenced || !use_only_reads(&operation->use)) && !link->ending)
         link->ending = ending_new();
+    operation->local = is_fenced && command->request == NO_REQUEST ? ending_keep(link->ending) : ending_new();
     operation->remote = ending_keep(use_only_reads(&operation->use) ? operation->local : link->ending);
     operation->is_placed = find_place(races, operation, order);
     races->unplaced += !operation->is_placed;
@@ -182,7 +193,7 @@ void operations_begin(races_t *races, race_rank_t *rank, order_t *order)
 
 static void catch_up_with_target(races_t *races, const race_operation_t *operation)
 {
-    const side_t *target = link_target(operation->link);
+    const side_t *target = target_of(operation);
     int64_t address = (int64_t)operation->address;
     if (races->ranks[target->rank].is_instrumented)
         notes_catch_up(races, target->space ? target->space : conflicts_resolve(races, target->rank, &address),
@@ -234,11 +245,8 @@ void operations_land(races_t *races, uint32_t label, bool changed, const void *r
     link_t *link = operation->link;
     operation->has_landed = true;
     operation->has_small_result &= result != NULL;
-    if (operation->has_small_result) {
-        checksum_t checksum = {0};
-        checksum_add(&checksum, result, operation->bytes);
-        operation->result_checksum = checksum_value(checksum);
-    }
+    if (operation->has_small_result)
+        operation->result_checksum = checksum_add(0, result, operation->bytes);
     if (operation->use.epoch != EPOCH_FENCE)
         land_in_epoch(races, operation, changed);
     drop_label(races, operation, label);

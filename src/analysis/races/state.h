@@ -132,8 +132,7 @@ typedef struct {
     moment_t gate;   /* the lock's release or the post that it comes after */
     ticks_t *opened; /* likewise the window's creation, or a fence that is no barrier */
     ending_t *ending;
-    const ending_t *own; /* of its operation's buffers, with which it has no conflict */
-    uint8_t unordered;   /* as in hints_t */
+    uint8_t unordered; /* as in hints_t */
     bool is_kept, is_signal;
     bool observes; /* it reads atomically */
     uint64_t number;

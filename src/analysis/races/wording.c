@@ -267,7 +267,7 @@ static void word_access(GString *text, const json_t *access)
     json_array_foreach(path, index, frame)
     {
         const char *function = text_of(frame, "function"), *place = text_of(frame, "source");
-        if (function || json_array_size(path) > 1)
+        if (json_array_size(path) > 1 || (function && !g_str_equal(function, "main")))
             g_string_append_printf(text, "      in %s%s%s\n", function ? function : "", function && place ? " at " : "",
                                    place ? place : "");
     }

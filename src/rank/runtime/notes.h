@@ -5,6 +5,8 @@
 #include "command/command.h"
 #include "command/notes.h"
 
+#include <stddef.h>
+
 typedef struct notes notes_t;
 
 /* Why the accesses to some memory matter. */

@@ -13,7 +13,7 @@ enum { KNOWS_CODE = true };
 enum { KNOWS_CODE = false };
 #endif
 
-enum { MOST_NODES = 256, MOST_STEPS = 8192, MOST_NESTED_CALLS = 2, NO_NODE = -1 };
+enum { MOST_NODES = 256, MOST_STEPS = 1 << 15, MOST_LOOPS = 4, MOST_NESTED_CALLS = 2, NO_NODE = -1 };
 
 /* Of a call, in a loop that waits. */
 typedef enum { ROLE_FOREIGN, ROLE_HARMLESS, ROLE_LOAD, ROLE_SYNC } role_t;
@@ -138,12 +138,6 @@ static int find_sync(code_t *code, search_t *search, uintptr_t start, uintptr_t 
     return NO_NODE;
 }
 
-/* Leaves the way round in `search`. */
-static int find_loop(code_t *code, search_t *search, int sync, int depth)
-{
-    return find_sync(code, search, search->nodes[sync].next, search->nodes[sync].address, depth);
-}
-
 /* A function of the program counts as what it calls, unless it has a waiting loop of its own. */
 static role_t role_of_call(code_t *code, instruction_t call, int depth)
 {
@@ -159,7 +153,9 @@ static role_t role_of_call(code_t *code, instruction_t call, int depth)
     int sync = find_sync(code, &search, call.target, 0, depth + 1);
     if (sync == NO_NODE)
         return search.returns ? ROLE_HARMLESS : ROLE_FOREIGN;
-    return find_loop(code, &search, sync, depth + 1) == NO_NODE ? ROLE_SYNC : ROLE_FOREIGN;
+    return find_sync(code, &search, search.nodes[sync].next, search.nodes[sync].address, depth + 1) == NO_NODE
+               ? ROLE_SYNC
+               : ROLE_FOREIGN;
 }
 
 /* The last page is mapped to its end. */
@@ -178,15 +174,55 @@ static int find_segment(struct dl_phdr_info *object, size_t size, void *argument
     return 0;
 }
 
+typedef struct {
+    uintptr_t sync, after;
+    int length; /* 0 if there is no way round */
+    int load_count;
+    uintptr_t loads[MAX_LOADS_IN_LOOP];
+} loop_t;
+
+static void trace_loop(code_t *code, loop_t *loop)
+{
+    search_t search;
+    for (int node = find_sync(code, &search, loop->after, loop->sync, 0); node != NO_NODE;
+         node = search.nodes[node].parent) {
+        loop->length++;
+        if (search.nodes[node].role == ROLE_LOAD && loop->load_count < MAX_LOADS_IN_LOOP)
+            loop->loads[loop->load_count++] = search.nodes[node].next;
+    }
+}
+
+/* A loop that has a shorter one inside it is at work between its waits. */
+static bool encloses(code_t *code, const loop_t *loop, const loop_t *other)
+{
+    search_t search;
+    return other->length && other->length < loop->length &&
+           find_sync(code, &search, loop->after, other->sync, 0) != NO_NODE &&
+           find_sync(code, &search, other->after, loop->sync, 0) != NO_NODE;
+}
+
 int loops_find_waiting_loads(uintptr_t pc, uintptr_t loads[MAX_LOADS_IN_LOOP])
 {
+    const uintptr_t nowhere = 1;
     code_t code = {.start = pc};
+    if (!import_count || !dl_iterate_phdr(find_segment, &code))
+        return 0;
     search_t search;
-    int count = 0,
-        node = import_count && dl_iterate_phdr(find_segment, &code) ? find_sync(&code, &search, pc, 0, 0) : NO_NODE;
-    node = node == NO_NODE ? NO_NODE : find_loop(&code, &search, node, 0);
-    for (; node != NO_NODE && count < MAX_LOADS_IN_LOOP; node = search.nodes[node].parent)
-        if (search.nodes[node].role == ROLE_LOAD)
-            loads[count++] = search.nodes[node].next;
+    loop_t loops[MOST_LOOPS];
+    int loop_count = 0, count = 0;
+    find_sync(&code, &search, pc, nowhere, 0);
+    for (int node = 0; node < search.count && loop_count < MOST_LOOPS; node++) {
+        if (search.nodes[node].role != ROLE_SYNC)
+            continue;
+        loops[loop_count] = (loop_t){search.nodes[node].address, .after = search.nodes[node].next};
+        trace_loop(&code, &loops[loop_count++]);
+    }
+    for (const loop_t *loop = loops; loop < loops + loop_count; loop++) {
+        bool waits = true;
+        for (int other = 0; other < loop_count; other++)
+            waits = waits && !encloses(&code, loop, &loops[other]);
+        for (int i = 0; waits && i < loop->load_count && count < MAX_LOADS_IN_LOOP; i++)
+            loads[count++] = loop->loads[i];
+    }
     return count;
 }

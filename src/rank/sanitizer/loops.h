@@ -9,8 +9,8 @@ enum { MAX_LOADS_IN_LOOP = 16 };
 /* Learns the imports of the modules that are loaded. */
 void loops_open(void);
 
-/* Follows the code from `pc` to the nearest MPI_Win_sync, and from there the shortest way round to that call again.
- * Neither may pass a call that a waiting loop has no use for. Gives the loads of that loop, by the addresses that their
+/* Follows the code from `pc` to the nearest calls of MPI_Win_sync, and from each the shortest way round to it again. No
+ * way may pass a call that a waiting loop has no use for. Gives the loads of those loops, by the addresses that their
  * hooks return to, and returns how many there are. */
 int loops_find_waiting_loads(uintptr_t pc, uintptr_t loads[MAX_LOADS_IN_LOOP]);
 

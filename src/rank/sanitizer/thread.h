@@ -10,6 +10,8 @@
 #include "rank/runtime/notes.h"
 #include "rank/runtime/replacement.h"
 
+#include <string.h>
+
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

@@ -1,5 +1,6 @@
 #include "rank/mpi/rma/pending.h"
 
+#include "command/checksum.h"
 #include "rank/mpi/core/library.h"
 #include "rank/runtime/state.h"
 
@@ -7,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LISTS = 32 };
+enum { LISTS = 32, FREES_MASK = (1 << 30) - 1 };
 
 /* The first slot of each, by the target's rank. */
 struct pending_lists {
@@ -22,11 +23,12 @@ typedef struct {
     uint64_t checksum;
 } buffer_t;
 
+/* An operation has one for each buffer. They are neighbours in their list, where its `key` is the last of them. */
 typedef struct {
     pending_lists_t *lists; /* NULL in a free slot */
-    int32_t previous, next, target, request;
-    uint64_t frees;
-    buffer_t buffers[BUFFER_ROLES];
+    int32_t previous, next, target, request, key;
+    uint32_t frees : 30, role : 2;
+    buffer_t buffer;
 } slot_t;
 
 typedef struct pending {
@@ -42,7 +44,7 @@ static slot_t *slot_at(int32_t number)
 typedef struct {
     uintptr_t base;
     bool may_be_gone;
-    checksum_t checksum;
+    uint64_t checksum;
 } reading_t;
 
 static bool add_block(void *context, int64_t offset, int64_t length)
@@ -51,7 +53,7 @@ static bool add_block(void *context, int64_t offset, int64_t length)
     uintptr_t first = reading->base + offset, before = reading->may_be_gone ? first % sysconf(_SC_PAGESIZE) : 0;
     if (reading->may_be_gone && msync((void *)(first - before), before + length, MS_ASYNC) != 0)
         return false;
-    checksum_add(&reading->checksum, (const char *)first, length);
+    reading->checksum = checksum_add(reading->checksum, (const char *)first, length);
     return true;
 }
 
@@ -65,7 +67,7 @@ static uint64_t checksum_of(const buffer_t *buffer, bool may_be_gone)
     int error = errno;
     bool is_whole = steps ? layout_walk(steps, step_count, add_block, &reading) : add_block(&reading, 0, buffer->count);
     errno = error;
-    return is_whole ? checksum_value(reading.checksum) : buffer->checksum;
+    return is_whole ? reading.checksum : buffer->checksum;
 }
 
 static buffer_t keep(const items_t *items)
@@ -96,35 +98,41 @@ int32_t pending_add(pending_lists_t **lists_p, const command_t *command, const i
 {
     if (!*lists_p)
         *lists_p = heap_zeroed(1, sizeof **lists_p);
-    int32_t number = take_slot(), *first = &(*lists_p)->first[command->peer % LISTS];
-    slot_t *slot = slot_at(number);
-    *slot = (slot_t){*lists_p, 0, *first, command->peer, command->request, .frees = notes_frees()};
-    if (*first)
-        slot_at(*first)->previous = number;
-    *first = number;
+    int32_t key = 0, *first = &(*lists_p)->first[command->peer % LISTS];
     for (buffer_role_t role = 0; role < BUFFER_ROLES; role++) {
         if (!buffers[role].type)
             continue;
-        items_note_in_slot(&buffers[role], role, number);
+        int32_t number = take_slot();
+        key = key ? key : number;
+        items_note_in_slot(&buffers[role], role, key);
         /* Folded memory changes by itself. */
-        if (!runtime->roster->fold_bytes)
-            slot->buffers[role] = keep(&buffers[role]);
+        *slot_at(number) = (slot_t){*lists_p,
+                                    0,
+                                    *first,
+                                    command->peer,
+                                    command->request,
+                                    key,
+                                    notes_frees() & FREES_MASK,
+                                    role,
+                                    runtime->roster->fold_bytes ? (buffer_t){0} : keep(&buffers[role])};
+        if (*first)
+            slot_at(*first)->previous = number;
+        *first = number;
+        notes_count_pending(1);
     }
-    notes_count_pending(1);
-    return number;
+    return key;
 }
 
 static void settle(int32_t number)
 {
     slot_t *slot = slot_at(number);
-    for (buffer_role_t role = 0; role < BUFFER_ROLES; role++) {
-        const buffer_t *buffer = &slot->buffers[role];
-        uint64_t checksum = buffer->count ? checksum_of(buffer, slot->frees != notes_frees()) : buffer->checksum;
-        if (checksum != buffer->checksum)
-            notes_add((note_t){NOTE_CHANGED, role, .key = number, .address = checksum});
-        if (buffer->type)
-            datatype_release(buffer->type);
-    }
+    const buffer_t *buffer = &slot->buffer;
+    uint64_t checksum =
+        buffer->count ? checksum_of(buffer, slot->frees != (notes_frees() & FREES_MASK)) : buffer->checksum;
+    if (checksum != buffer->checksum)
+        notes_add((note_t){NOTE_CHANGED, slot->role, .key = slot->key, .address = checksum});
+    if (buffer->type)
+        datatype_release(buffer->type);
     *(slot->previous ? &slot_at(slot->previous)->next : &slot->lists->first[slot->target % LISTS]) = slot->next;
     if (slot->next)
         slot_at(slot->next)->previous = slot->previous;
@@ -153,6 +161,10 @@ void pending_settle(pending_lists_t *lists, int target)
 
 void pending_settle_request(int32_t slot, int32_t request)
 {
-    if (slot && slot_at(slot)->lists && slot_at(slot)->request == request)
-        settle(slot);
+    if (!slot || !slot_at(slot)->lists || slot_at(slot)->request != request)
+        return;
+    for (int32_t number = slot, previous; number && slot_at(number)->key == slot; number = previous) {
+        previous = slot_at(number)->previous;
+        settle(number);
+    }
 }

@@ -89,7 +89,8 @@ function addCriticalPath(axis) {
     addTable('By call site', path.sites, Table.partColumn('Part', site => site.part),
         {title: 'Call', value: site => site.call ? `${site.part === 'computation' ? 'before ' : ''}${placeOf(site)}` : site.source});
     addTable('By rank', path.ranks, rankColumn('Rank', row => row.rank));
-    addTable('By link', path.links, {title: 'Link', value: link => link.name});
+    addTable('By link', path.links, {title: 'Link', value: link => link.name},
+        {title: 'Bandwidth', value: link => data.links.find(({name}) => name === link.name)?.bandwidth, format: page.bandwidth});
     if (axis && !data.timeline)
         addPathAlone(section, axis);
 }
@@ -162,7 +163,7 @@ function addTime() {
     if (timeline)
         timeline.addRanks();
     else
-        page.section('Timeline', 'This report has no timeline. A run keeps it in its JSON under --timeline, and always has it in its own page.');
+        page.section('Timeline', 'This page has no timeline. The page of a saved run has one only if the run was given --timeline.');
     if (data.critical_path?.seconds > 0)
         addCriticalPath(axis);
     if (data.sensitivity)

@@ -72,6 +72,14 @@ static void pack_ranks(json_t *data, json_t *columns, int digits)
     json_object_set_new(data, "per_rank", json_pack("{si so}", "ranks_per_chunk", RANKS_PER_CHUNK, "chunks", chunks));
 }
 
+static void leave_out(json_t *data, const char *name)
+{
+    json_t *caveats = json_copy(field(data, "caveats"));
+    if (json_object_del(data, name) == 0)
+        json_array_append_new(caveats, json_sprintf("To stay under 20 MB, this page leaves out the JSON's %s.", name));
+    json_object_set_new(data, "caveats", caveats);
+}
+
 /* Gives up detail, the least missed first. The timeline keeps within its own share. */
 static void make_fit(json_t *data, json_t *document)
 {
@@ -81,7 +89,7 @@ static void make_fit(json_t *data, json_t *document)
         pack_ranks(data, field(document, "per_rank"), RANK_DIGITS / 2);
     for (const char *const *name = (const char *const[]){"per_rank", "timeline", NULL}; *name; name++)
         if (!page_fits(data))
-            json_object_del(data, *name);
+            leave_out(data, *name);
 }
 
 bool run_page_write(const char *path, json_t *document, GError **error)

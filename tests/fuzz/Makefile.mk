@@ -1,6 +1,6 @@
 # `make fuzz` builds the libFuzzer targets with clang in fuzz/, and runs each in turn. What they find is left there.
 #   make fuzz FUZZ_TARGETS='units lines' FUZZ_SECONDS=60
-FUZZ_TARGETS = units lines profile hostfile platform import queue trace osu sweep computation
+FUZZ_TARGETS = units lines profile hostfile platform import queue trace osu sweep computation report
 FUZZ_SECONDS = 600
 FUZZ_CC = clang
 FUZZ_CXX = clang++
@@ -8,7 +8,7 @@ FUZZ_FLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined
 
 EXTRA_PROGRAMS = tests/fuzz/units tests/fuzz/lines tests/fuzz/profile tests/fuzz/hostfile tests/fuzz/platform \
 	tests/fuzz/queue tests/fuzz/trace tests/fuzz/osu tests/fuzz/sweep tests/fuzz/computation
-EXTRA_PROGRAMS += tests/fuzz/import
+EXTRA_PROGRAMS += tests/fuzz/import tests/fuzz/report
 EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds
 
 fuzz_sources = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
@@ -22,6 +22,7 @@ tests_fuzz_queue_SOURCES = tests/fuzz/queue.c tests/fuzz/job.c tests/fuzz/job.h 
 tests_fuzz_trace_SOURCES = tests/fuzz/trace.c tests/fuzz/job.c tests/fuzz/job.h $(fuzz_sources)
 tests_fuzz_osu_SOURCES = tests/fuzz/osu.c $(fuzz_sources)
 tests_fuzz_sweep_SOURCES = tests/fuzz/sweep.c $(fuzz_sources)
+tests_fuzz_report_SOURCES = tests/fuzz/report.c $(fuzz_sources)
 tests_fuzz_computation_SOURCES = tests/fuzz/computation.c $(fuzz_sources)
 
 fuzz/Makefile:

@@ -122,6 +122,25 @@ START_TEST(the_timeline_keeps_each_rows_time)
 }
 END_TEST
 
+/* Every part is in use, in a grid that is all but full. */
+START_TEST(the_fullest_timeline_leaves_room_in_a_page)
+{
+    const int ranks = 256, columns = 2040;
+    timeline_t *timeline = timeline_new(ranks, 1);
+    order_t barrier = {.command.kind = COMMAND_BARRIER};
+    for (wait_t cause = 0; cause < WAIT_COUNT; cause++) {
+        record_t record = {(int)cause, &barrier, .computed = 1, .began = 1, .ended = columns << 20, .software = 1};
+        record.waited = record.waits[cause] = record.transfer = (record.ended - 2) / 2;
+        timeline_add(timeline, &record, &(site_t){0});
+    }
+    json_t *grid = timeline_finish(timeline);
+    ck_assert_int_eq(json_object_size(json_object_get(grid, "parts")), PART_COUNT);
+    ck_assert_int_lt(json_dumpb(grid, NULL, 0, JSON_COMPACT), 7500000);
+    json_decref(grid);
+    timeline_free(timeline);
+}
+END_TEST
+
 static const char *name_site(source_t *source G_GNUC_UNUSED, unsigned site)
 {
     return site % 2 ? "odd.c:1" : "even.c:2";
@@ -156,6 +175,7 @@ int main(void)
     tcase_add_test(cases, a_failed_write_leaves_the_old_file_and_no_other);
     tcase_add_test(cases, a_closed_pipe_is_an_error_and_no_signal);
     tcase_add_loop_test(cases, the_timeline_keeps_each_rows_time, 0, G_N_ELEMENTS(timeline_ranks));
+    tcase_add_test(cases, the_fullest_timeline_leaves_room_in_a_page);
     tcase_add_test(cases, a_hot_rank_is_found_among_very_many);
     return unit_run("report", cases);
 }

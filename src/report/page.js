@@ -126,7 +126,7 @@ const page = {
 // The theme is the system's until the reader chooses.
 {
     const system = matchMedia('screen and (prefers-color-scheme: dark)');
-    let chosen = null, width = null;
+    let chosen = null, width = parseFloat(page.main.style('width'));
     const apply = () => {
         if (page.isPrinting)
             return;

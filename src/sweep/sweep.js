@@ -1,7 +1,7 @@
 // A sweep's page: its times, speed-ups and efficiencies across one axis, and a table of all points.
 'use strict';
 const {plan, repeats, details} = page.data;
-const mostPanels = 24, mostSeries = 48, mostMarks = 2000;
+const mostPanels = 24, mostSeries = 48, mostPoints = 3000;
 
 // An axis is a key with those that are paired with it.
 const keys = page.data.numbers.map((numbers, index) => ({...plan.keys[index], numbers}));
@@ -105,10 +105,10 @@ function drawFrame(frame, measure, axis, across, up, width, height) {
 // Moves marks that would hide each other side by side, but not as far as the next value. Returns whether any moved.
 function spread(marks) {
     const near = 7, places = [...new Set(marks.map(mark => mark.x))].sort(d3.ascending);
-    const room = 0.8 * Math.min(120, d3.min(d3.pairs(places), ([a, b]) => b - a) ?? Infinity);
     let hasMoved = false;
     for (const {values} of d3.nest().key(mark => mark.x).entries(marks)) {
-        const clusters = [];
+        const x = values[0].x, at = d3.bisectLeft(places, x), clusters = [];
+        const room = 0.8 * Math.min(120, x - (places[at - 1] ?? -Infinity), (places[at + 1] ?? Infinity) - x);
         for (const mark of values.sort((a, b) => a.y - b.y)) {
             if (mark.y - clusters.at(-1)?.at(-1).y < near)
                 clusters.at(-1).push(mark);
@@ -162,7 +162,7 @@ function drawPlot(parent, measure, axis, series, scaled, outerWidth) {
             .attr('d', d3.svg.line().defined(mark => isShown(mark.row)).x(mark => mark.x).y(mark => mark.y)(marks[i]));
     }
     const shown = marks.map(some => some.filter(mark => isShown(mark.row)));
-    if (axis.numbers && shown.flat().length > mostMarks)
+    if (axis.numbers && shown.flat().length > mostPoints)
         return false;
     const hasMoved = axis.numbers && spread(shown.flat());
     // A bar's length would mean nothing on a log scale.
@@ -203,9 +203,10 @@ function drawPlots(parent, chosen) {
     const seriesAxes = varied.filter(other => other !== axis && other !== chosen.panels);
     const panels = groupBy(rows, chosen.panels && chosen.panels !== axis ? [chosen.panels] : []);
     const seriesKeys = groupBy(panels[0].values, seriesAxes).map(one => one.key), count = Math.min(seriesKeys.length, mostSeries);
+    const pointsEach = count * axis.values.length, panelCount = Math.max(1, Math.min(mostPanels, Math.floor(mostPoints / pointsEach)));
     const notes = page.note(parent, '');
     let hasMoved = false, keepPicked = () => {};
-    for (const panel of panels.slice(0, mostPanels)) {
+    for (const panel of panels.slice(0, panelCount)) {
         const section = panel.key ? page.section(panel.key, null, parent) : parent;
         const series = groupBy(panel.values, seriesAxes).slice(0, count).map((one, i) => ({key: one.key, rows: one.values, ...styleOf(i, count)}));
         if (seriesAxes.length)
@@ -219,7 +220,8 @@ function drawPlots(parent, chosen) {
         panels.length > 1 && (chosen.sharesScales ? 'All plots of a measure have the same scale.' : 'Each plot has its own scale: compare their numbers, not their heights.'),
         hasMoved && 'Points that would hide each other are moved side by side.',
         seriesKeys.length > count && `Only the first ${count} of ${page.count(seriesKeys.length)} series are drawn.`,
-        panels.length > mostPanels && `Only the first ${mostPanels} of ${page.count(panels.length)} values have plots.`,
+        axis.numbers && pointsEach > mostPoints && 'There are too many points to mark each.',
+        panels.length > panelCount && `Only ${panelCount} of the ${page.count(panels.length)} values have plots. The table has all.`,
     ].filter(Boolean).join(' '));
     parent.style('min-height', null);
 }

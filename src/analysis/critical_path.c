@@ -123,12 +123,6 @@ void critical_path_leave(critical_path_t *path, simtime_t entered, simtime_t tot
     raise_record(path, path->job->events->chain, entered, total, path->job->events->now);
 }
 
-void critical_path_note_finish(critical_path_t *path)
-{
-    if (path->at_finish == EMPTY_CHAIN)
-        path->at_finish = path->job->events->chain;
-}
-
 /* A host's loopback link is no part of the network: options that scale the links leave it alone. */
 static void sum_activities(critical_path_t *path)
 {
@@ -150,8 +144,6 @@ static void sum_activities(critical_path_t *path)
 
 void critical_path_finish(critical_path_t *path, simtime_t entered, simtime_t total, simtime_t end)
 {
-    /* A run that was cut short ends with its last event. */
-    critical_path_note_finish(path);
     raise_record(path, path->at_finish, entered, total, end);
     settle_rise(path);
     sum_activities(path);

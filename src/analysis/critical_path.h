@@ -33,6 +33,7 @@ typedef struct {
         simtime_t length, end;
     } rise;
     chain_t at_finish;
+    bool has_finished;
 } critical_path_t;
 
 /* Before the job's first event. */
@@ -56,8 +57,14 @@ void critical_path_pause(critical_path_t *path);
 /* A rank that entered the region at `entered` leaves it now, and has been inside for `total`. */
 void critical_path_leave(critical_path_t *path, simtime_t entered, simtime_t total);
 
-/* The last rank has called MPI_Finalize. */
-void critical_path_note_finish(critical_path_t *path);
+/* A command is done. The path ends with the first MPI_Finalize that is, or in a run that is cut short with the last
+ * command. */
+static inline void critical_path_note_command(critical_path_t *path, bool is_finalize)
+{
+    if (!path->has_finished)
+        path->at_finish = path->job->events->chain;
+    path->has_finished |= is_finalize;
+}
 
 /* As critical_path_leave, for the rank with the longest total when the run ends at `end`. */
 void critical_path_finish(critical_path_t *path, simtime_t entered, simtime_t total, simtime_t end);

@@ -150,9 +150,9 @@ static void command_done(observer_t *observer, const record_t *record)
         timeline_add(tally->timeline, record, inside ? site : NULL);
     if (kind == COMMAND_REGION)
         follow_region(tally, record);
-    if (tally->path && kind == COMMAND_FINALIZE)
-        critical_path_note_finish(tally->path);
-    else if (tally->path && critical_path_effort(tally->path) > tally->most_effort)
+    if (tally->path)
+        critical_path_note_command(tally->path, kind == COMMAND_FINALIZE);
+    if (tally->path && critical_path_effort(tally->path) > tally->most_effort)
         reconsider_path(tally);
 }
 

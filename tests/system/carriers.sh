@@ -21,6 +21,7 @@ if [ -n "${SANITIZERS:-}" ]; then
 fi
 
 # alike OPTION...: both carriers give the same output, status and JSON. Leaves those of the fibers.
+# The critical path keeps only its totals, and not the order of what lies close together.
 alike() {
     local carrier
     for carrier in process fiber; do
@@ -30,7 +31,7 @@ alike() {
         {
             echo "$status"
             cat out appended
-            grep -v '"carrier' result.json
+            jq 'del(.carrier, .carrier_reason, .critical_path.segments)' result.json
         } >"$carrier.all" 2>/dev/null
     done
     grep -q '"carrier": "fiber"' result.json && ! diff process.all fiber.all | head -n 12 | sed 's/^/# /' | grep .

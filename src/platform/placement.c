@@ -6,8 +6,8 @@
 /* Room for consecutive ranks on one host. */
 typedef struct {
     int host;
-    int ranks; /* 0 until it is known */
-    int lines; /* of a host file that name the host in a row, with no number of ranks */
+    int ranks;        /* 0 until it is known */
+    bool is_one_rank; /* if it is not known and --ppn does not say, instead of one for each core */
 } slot_t;
 
 typedef struct {
@@ -26,12 +26,7 @@ static bool add_slot(void *context, const char *name, int ranks, GError **error)
                       "the platform has no host '%s', only '%s' to '%s'; `rmasim platform import` makes one with a "
                       "cluster's own names",
                       name, booking->hosts[0].name, booking->hosts[booking->host_count - 1].name);
-    /* PBS repeats a host for each of its ranks. */
-    slot_t *last = booking->slots->len ? &g_array_index(booking->slots, slot_t, booking->slots->len - 1) : NULL;
-    if (last && last->host == host && last->lines && !ranks)
-        last->lines++;
-    else
-        g_array_append_vals(booking->slots, &(slot_t){host, ranks, !ranks}, 1);
+    g_array_append_vals(booking->slots, &(slot_t){.host = host, .ranks = ranks}, 1);
     return true;
 }
 
@@ -54,10 +49,13 @@ static bool read_hostfile(const char *path, const host_t *hosts, int host_count,
         g_propagate_error(error, fault);
         return false;
     }
-    /* A bare line is one rank, as in smpirun and Hydra, but Open MPI gives it the host's cores. */
-    for (guint i = 0; file.is_of_open_mpi && i < slots->len; i++)
-        if (g_array_index(slots, slot_t, i).lines == 1)
-            g_array_index(slots, slot_t, i).lines = 0;
+    /* A bare line is one rank, as in smpirun and Hydra, but Open MPI gives a host that comes once its cores. */
+    g_autofree int *entries = g_new0(int, host_count);
+    slot_t *all = (slot_t *)slots->data;
+    for (guint i = 0; i < slots->len; i++)
+        entries[all[i].host]++;
+    for (guint i = 0; i < slots->len; i++)
+        all[i].is_one_rank = !file.is_of_open_mpi || entries[all[i].host] > 1;
     return slots->len > 0 || refuse(error, "%s: the file names no host", path);
 }
 
@@ -128,7 +126,7 @@ int *placement_make_beside(const placement_request_t *request, const host_t *hos
     slot_t *slots = &g_array_index(array, slot_t, 0);
     int count = (int)array->len;
     for (int i = 0; i < count; i++) {
-        int usual = slots[i].lines ? slots[i].lines : hosts[slots[i].host].cores;
+        int usual = slots[i].is_one_rank ? 1 : hosts[slots[i].host].cores;
         if (slots[i].ranks == 0)
             slots[i].ranks = request->ranks_per_host ? request->ranks_per_host : usual;
     }

@@ -45,10 +45,12 @@ static const struct {
     {{.ranks = 4, .hostfile = "# rack 1\n\n \tb : 2  # fast\n\n\ta\t"}, "1101"},
     /* PBS. */
     {{.ranks = 5, .hostfile = "b.example.org\nb.example.org\nA\nA\n"}, "11001"},
-    {{.ranks = 4, .hostfile = "b\nb\na\na\n", .order = PLACEMENT_ROUND_ROBIN}, "1010"},
-    {{.ranks = 4, .ranks_per_host = 2, .hostfile = "b\nb\nb\na\na\na\n"}, "1100"},
+    /* Each line counts by itself, as it has since the first release. */
+    {{.ranks = 4, .hostfile = "b\nb\na\na\n", .order = PLACEMENT_ROUND_ROBIN}, "1100"},
+    {{.ranks = 7, .ranks_per_host = 2, .hostfile = "b\nb\na\n"}, "1111001"},
     /* Open MPI, which gives a bare host its cores. */
     {{.ranks = 7, .hostfile = "me@a slots=1 max-slots=8 // c\n/* a\na */ b\nc:1 max_slots = 2\n"}, "0111220"},
+    {{.ranks = 4, .hostfile = "b\na slots=1\nb\nc:1\n"}, "1012"},
     /* Hydra. */
     {{.ranks = 4, .hostfile = "b:2 binding=user:0,1 user=me\na ifhn=a-ib\n"}, "1101"},
     /* Slurm. */

@@ -1,6 +1,7 @@
 #include "platform/file_kind.h"
 
 #include <glib.h>
+#include <string.h>
 
 #define START "\\A(?:\xef\xbb\xbf)?"
 #define LINE "^(?:\xef\xbb\xbf)?[ \t]*+"
@@ -25,6 +26,9 @@ static const struct {
 
 file_kind_t file_kind(const char *text, size_t length)
 {
+    /* Compressed text and UTF-16 would match by chance. */
+    if (memchr(text, '\0', MIN(length, FILE_KIND_BYTES)))
+        return FILE_UNKNOWN;
     for (file_kind_t kind = 0; kinds[kind].pattern; kind++) {
         g_autoptr(GRegex) regex =
             g_regex_new(kinds[kind].pattern, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0, NULL);

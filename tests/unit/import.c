@@ -69,6 +69,11 @@ static const struct {
     import_request_t request;
 } imports[] = {
     {TREE, TREE_CABLES, "assumed: the tree never tapers", {0}},
+    {"[me@login ~]$ scontrol show topology\n" TREE "(base) me@login:~/x$ \n", TREE_CABLES, "3 hosts", {0}},
+    {TREE "SwitchName=v Switches=s\n",
+     "n1-s:100 n2-s:100 n3-t:100 s-u:100 s-v:100 t-u:100 ",
+     "less bandwidth to the other leaves: 1 switch, such as v",
+     {0}},
     {"\xef\xbb\xbfswitchname = s NODES=\"n1 n2,n2\"\r\n\r\n  SWITCHNAME=t\\\r\n  nodes=n\\\r\n3 # far \\\r\n"
      "SwitchName=u Switches=\\ # both\n s,t,t \\\n\n",
      TREE_CABLES,
@@ -156,6 +161,11 @@ static const struct {
      "1 cable of 4xEDR, at 100 Gbps",
      {0}},
     {ONE_SWITCH PORT(1, "H-a", 1, "4xEDR"), NULL, "in:2: 'H-a' has no record of its own: the dump is cut short", {0}},
+    {"[root@head ~]# ibnetdiscover\n" ONE_SWITCH "/build/libibnetdisc/query_smp.c:199; umad bad status 110\n" ADAPTER(
+         "a", "n", 1, "4xEDR") "[root@head ~]#\nhead:~ # \n",
+     "n-s:100 ",
+     "left out: 1 line",
+     {0}},
     {ONE_SWITCH ONE_SWITCH, NULL, "in:2: 'S-1' is already described on line 1", {0}},
     {ONE_SWITCH ADAPTER("a", "a", 1, "") ADAPTER("b", "b", 1, ""), NULL, "in:9: line 5 has another cable", {0}},
     {ONE_SWITCH SWITCH("2", "t") ADAPTER("a", "a", 1, ""), NULL, "in: no path of up to 63 cables", {0}},

@@ -190,8 +190,9 @@ static bool read_line(parser_t *parser, char *text, tally_t *skipped)
     if (begins_with_one_of(text, (const char *[]){"sysimgguid=", NULL})) {
         parser->system = g_ascii_strtoull(strchr(text, '=') + 1, NULL, 16);
     } else if (!begins_with_one_of(text, idle)) {
-        /* A prompt may come first, and the tool's own complaints anywhere. */
-        if (parser->dump->nodes->len && !begins_with_one_of(text, (const char *[]){"ibwarn:", "src/", "./", NULL}))
+        /* Anything may come first, and the tool's own complaints anywhere. Most begin with its source file. */
+        if (parser->dump->nodes->len && !begins_with_one_of(text, (const char *[]){"ibwarn:", NULL}) &&
+            !g_strstr_len(text, (gssize)strcspn(text, BLANKS), ".c:"))
             return refuse(parser->error, "ibnetdiscover prints no such line: '%.64s'", text);
         tally_add(skipped, text);
     }

@@ -30,12 +30,26 @@ static const char *path_of(const GArray *listing)
     return g_array_index(listing, line_t, 0).path;
 }
 
+/* Text that is copied from a terminal begins and ends with a prompt, such as "[root@head ~]# ibnetdiscover". */
+static void drop_prompts(GArray *listing)
+{
+    const char *pattern = "^(?:\\(\\S+\\) )?(?:\\[\\S+@[^]]+\\]|[-\\w.@]+:[~/]\\S* ?)?[$#%](?: |$)";
+    g_autoptr(GRegex) prompt = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    while (listing->len && g_regex_match(prompt, g_array_index(listing, line_t, listing->len - 1).text, 0, NULL))
+        g_array_set_size(listing, listing->len - 1);
+    guint count = 0;
+    while (count < listing->len && g_regex_match(prompt, g_array_index(listing, line_t, count).text, 0, NULL))
+        count++;
+    g_array_remove_range(listing, 0, count);
+}
+
 /* NULL also for a file that holds nothing but comments. */
 static GArray *read_file(survey_t *survey, const char *path, file_kind_t *kind_p, GError **error)
 {
     g_autoptr(GArray) listing = survey_read_listing(survey, path, error);
     if (!listing)
         return NULL;
+    drop_prompts(listing);
     g_autoptr(GString) head = g_string_new(NULL);
     for (guint i = 0; i < listing->len && head->len < FILE_KIND_BYTES; i++)
         if (*g_array_index(listing, line_t, i).text != '#')

@@ -24,6 +24,7 @@ typedef struct entry {
     double inflow;       /* the bandwidth of all cables below it */
     int waiting;         /* children whose cables are not laid yet */
     GPtrArray *parents;  /* entry_t */
+    guint64 *leaves;     /* a bit for each entry with hosts that it is or lies above */
     struct entry *joins; /* NULL, or leads towards the one entry that stands for all that are connected */
 } entry_t;
 
@@ -47,6 +48,7 @@ static const char *name_of(const slurm_t *slurm, const entry_t *entry)
 static void free_entry(void *entry)
 {
     g_ptr_array_unref(((entry_t *)entry)->parents);
+    g_free(((entry_t *)entry)->leaves);
     g_free(entry);
 }
 
@@ -367,8 +369,40 @@ static void tell_of_tapers(survey_t *survey, double least, double most)
         survey_note(survey, "with whole cables to each parent, the leaves taper %s, and the switches above do not",
                     range);
     else if (most > 0)
-        survey_assume(survey, "--taper or --uplinks",
-                      "the tree never tapers: each switch has as much bandwidth up as down, in parallel cables");
+        survey_assume(
+            survey, "--taper or --uplinks",
+            "the tree never tapers: each switch has at least as much bandwidth up as down, in parallel cables");
+}
+
+/* A switch shares its cables evenly among its parents, so traffic for a leaf that some of them do not lead to has less
+ * bandwidth than the taper says. `order` has each entry after its children. */
+static void tell_of_partial_tops(const slurm_t *slurm, const GPtrArray *order)
+{
+    int leaves = 0, words = (int)order->len / 64 + 1;
+    for (guint i = 0; i < order->len; i++)
+        ((entry_t *)order->pdata[i])->leaves = g_new0(guint64, words);
+    for (guint i = 0; i < order->len; i++) {
+        const entry_t *entry = order->pdata[i];
+        entry->leaves[i / 64] |= (guint64)(entry->hosts > 0) << i % 64;
+        leaves += entry->hosts > 0;
+        for (guint parent = 0; parent < entry->parents->len; parent++)
+            for (int word = 0; word < words; word++)
+                ((entry_t *)entry->parents->pdata[parent])->leaves[word] |= entry->leaves[word];
+    }
+    tally_t partial = {0};
+    for (guint i = 0; i < order->len; i++) {
+        const entry_t *entry = order->pdata[i];
+        int below = 0;
+        for (int word = 0; word < words; word++)
+            below += __builtin_popcountll(entry->leaves[word]);
+        if (entry->parents->len == 0 && below > 0 && below < leaves)
+            tally_add(&partial, name_of(slurm, entry));
+    }
+    if (partial.count)
+        survey_assume(slurm->survey, "remove those that only group hosts for the scheduler",
+                      "a top switch above only some leaves takes its share of their cables, so they have less "
+                      "bandwidth to the other leaves: %d switch%s, such as %s",
+                      partial.count, partial.count == 1 ? "" : "es", partial.example);
 }
 
 /* From the leaves up, since a switch needs to know what comes from below. */
@@ -398,6 +432,7 @@ static bool lay_trunks(const slurm_t *slurm, GError **error)
             return line_refuse(&entry->line, error, "the switches below '%s' form a circle", name_of(slurm, entry));
     }
     tell_of_tapers(slurm->survey, least_taper, most_taper);
+    tell_of_partial_tops(slurm, ready);
     return true;
 }
 

@@ -66,6 +66,28 @@ static void flush_unlocked(void)
     expect_and_free(1);
 }
 
+static void put_unlocked(void)
+{
+    int got = 0;
+    allocate("plain");
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, win);
+    put_one();
+    MPI_Win_flush(next, win);
+    MPI_Get(&got, 1, MPI_INT, next, 0, 1, MPI_INT, win);
+    MPI_Win_unlock(rank, win);
+    EXPECT(got == 1);
+    expect_and_free(1);
+}
+
+static void other_sign(void)
+{
+    allocate("plain");
+    MPI_Win_fence(0, win);
+    MPI_Accumulate(&one, 1, MPI_INT, next, 0, 1, MPI_UNSIGNED, MPI_SUM, win);
+    MPI_Win_fence(0, win);
+    expect_and_free(1);
+}
+
 static void lock_exposed(void)
 {
     allocate("plain");
@@ -163,6 +185,8 @@ int main(int argc, char **argv)
                               {"noprecede", noprecede},
                               {"request_in_fence", request_in_fence},
                               {"flush_unlocked", flush_unlocked},
+                              {"put_unlocked", put_unlocked},
+                              {"other_sign", other_sign},
                               {"lock_exposed", lock_exposed},
                               {"detach_early", detach_early},
                               {"attach_twice", attach_twice},

@@ -13,7 +13,8 @@ is_let_pass() {
     prints '^ok$' "${pair[@]}" --lenient --ppn 1 --profile "$2" ./tolerated "$1" &&
         grep -q 'Note .*MPI forbids that, and --lenient' err
 }
-for topic in no_locks noprecede request_in_fence flush_unlocked lock_exposed detach_early attach_twice; do
+for topic in no_locks noprecede request_in_fence flush_unlocked put_unlocked other_sign lock_exposed detach_early \
+    attach_twice; do
     check "$topic is an error that names --lenient" is_refused $topic
     for profile in mpich tcp; do
         check "$topic is a caveat under --lenient and $profile" is_let_pass $topic $profile

@@ -14,6 +14,10 @@ int epoch_check_passive(const window_t *window);
 int epoch_check_target(const window_t *window, int target);
 int epoch_refuse(const window_t *window, const char *complaint);
 
+/* As epoch_check_target, for an operation. Under --lenient, a target that is not locked while another is gets an epoch
+ * with no lock, which ends with the program's last. */
+int epoch_admit_target(window_t *window, int target);
+
 static inline bool epoch_is_passive(const window_t *window)
 {
     return window->access == EPOCH_LOCK || window->access == EPOCH_LOCK_ALL;

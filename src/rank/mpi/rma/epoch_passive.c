@@ -23,6 +23,46 @@ static void take_lock(const command_t *command)
         runtime_post(command, NULL, NULL);
 }
 
+static void open_epoch(window_t *window, const command_t *command)
+{
+    window->access = EPOCH_LOCK;
+    if (!peer_set_add(&window->targets, command->peer))
+        heap_exhausted();
+    take_lock(command);
+}
+
+static int close_epoch(window_t *window, int rank)
+{
+    peer_set_remove(&window->targets, rank);
+    peer_set_remove(&window->strays, rank);
+    if (!window->targets.count)
+        window->access = EPOCH_NONE;
+    command_t command = window_command(window, COMMAND_UNLOCK);
+    command.peer = rank;
+    unsigned owed = outstanding_settle(&window->outstanding, rank, false);
+    return epoch_complete(window, &command, rank, owed);
+}
+
+static int misuse_unlocked(const window_t *window, int target)
+{
+    return misuse(SIM_ERR_RMA_SYNC, "rank %d is not locked, though rank %d is", target,
+                  peer_set_lowest(&window->targets));
+}
+
+int epoch_admit_target(window_t *window, int target)
+{
+    if (window->access != EPOCH_LOCK || peer_set_has(&window->targets, target))
+        return epoch_check_target(window, target);
+    TRY(misuse_unlocked(window, target));
+    if (!peer_set_add(&window->strays, target))
+        heap_exhausted();
+    command_t command = window_command(window, COMMAND_LOCK);
+    command.peer = target;
+    command.flags = ASSERT_NOCHECK;
+    open_epoch(window, &command);
+    return SIM_SUCCESS;
+}
+
 int impl_Win_lock(int type, int rank, assertions_t modes, window_handle_t handle)
 {
     window_t *window;
@@ -38,14 +78,13 @@ int impl_Win_lock(int type, int rank, assertions_t modes, window_handle_t handle
         return SIM_SUCCESS;
     if (window->access != EPOCH_LOCK)
         TRY(epoch_check_no_access(window));
+    else if (peer_set_has(&window->strays, rank))
+        TRY(close_epoch(window, rank));
     else if (peer_set_has(&window->targets, rank))
         return fail(SIM_ERR_RMA_SYNC, "this rank already holds the lock of rank %d", rank);
     if (rank == window->group->own_rank)
         TRY(check_may_lock_own_part(window));
-    window->access = EPOCH_LOCK;
-    if (!peer_set_add(&window->targets, rank))
-        heap_exhausted();
-    take_lock(&command);
+    open_epoch(window, &command);
     return SIM_SUCCESS;
 }
 
@@ -59,13 +98,10 @@ int impl_Win_unlock(int rank, window_handle_t handle)
     if (window->access != EPOCH_LOCK)
         return epoch_refuse(window, "it needs MPI_Win_lock");
     TRY(epoch_check_target(window, rank));
-    peer_set_remove(&window->targets, rank);
-    if (!window->targets.count)
-        window->access = EPOCH_NONE;
-    command_t command = window_command(window, COMMAND_UNLOCK);
-    command.peer = rank;
-    unsigned owed = outstanding_settle(&window->outstanding, rank, false);
-    return epoch_complete(window, &command, rank, owed);
+    TRY(close_epoch(window, rank));
+    while (window->strays.count && window->strays.count == window->targets.count)
+        TRY(close_epoch(window, peer_set_lowest(&window->strays)));
+    return SIM_SUCCESS;
 }
 
 int impl_Win_lock_all(assertions_t modes, window_handle_t handle)
@@ -97,8 +133,7 @@ static int flush(window_t *window, int target, bool only_locally)
     TRY(epoch_check_passive(window));
     bool is_locked = target == ANY_PEER || window->access != EPOCH_LOCK || peer_set_has(&window->targets, target);
     if (!is_locked)
-        TRY(misuse(SIM_ERR_RMA_SYNC, "rank %d is not locked, though rank %d is", target,
-                   peer_set_lowest(&window->targets)));
+        TRY(misuse_unlocked(window, target));
     unsigned owed = outstanding_settle(&window->outstanding, target, only_locally);
     /* Another thread's flush may have taken over what is owed, and not be done. */
     if (!is_locked || (!owed && !window->completions_under_way)) {

@@ -53,12 +53,21 @@ static const char *type_name(const datatype_t *type)
     return type->basic == HANDLE_NULL ? "several types" : element_name(type->element);
 }
 
+#define UNLIKE_TYPES "the %s datatype is made of %s, but the target's of %s"
+
+static bool is_integer(const datatype_t *type)
+{
+    return type->basic != HANDLE_NULL && type->element <= ELEMENT_UINT64;
+}
+
 static int check_same_elements(const items_t *items, const char *role, const items_t *target)
 {
     if (!items->bytes || !target->bytes || items->type->element == target->type->element)
         return SIM_SUCCESS;
-    return fail(SIM_ERR_TYPE, "the %s datatype is made of %s, but the target's of %s", role, type_name(items->type),
-                type_name(target->type));
+    if (is_integer(items->type) && is_integer(target->type) &&
+        element_size(items->type->element) == element_size(target->type->element))
+        return misuse(SIM_ERR_TYPE, UNLIKE_TYPES, role, type_name(items->type), type_name(target->type));
+    return fail(SIM_ERR_TYPE, UNLIKE_TYPES, role, type_name(items->type), type_name(target->type));
 }
 
 static int set_reduction(operation_t *operation, op_handle_t handle, op_use_t use)
@@ -115,7 +124,7 @@ static int check_range(const operation_t *operation, int64_t low, int64_t high)
 static int check_epoch(const operation_t *operation, bool has_request)
 {
     /* MPI_Rget is let into any epoch, as MPICH does, since AMPI's split get is built on it. */
-    TRY(epoch_check_target(operation->window, operation->command.peer));
+    TRY(epoch_admit_target(operation->window, operation->command.peer));
     if (has_request && operation->command.kind != COMMAND_GET && !epoch_is_passive(operation->window))
         return misuse(SIM_ERR_RMA_SYNC, "it needs MPI_Win_lock or MPI_Win_lock_all, as it has a request");
     return SIM_SUCCESS;

@@ -72,6 +72,7 @@ static void destroy(window_t *window)
         runtime_unmap((void *)window->parts, window->parts_span, false);
     window_drop_attached(window);
     peer_set_destroy(&window->targets);
+    peer_set_destroy(&window->strays);
     outstanding_destroy(&window->outstanding);
     free(window->staged.results);
     group_release(window->group);

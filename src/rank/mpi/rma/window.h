@@ -37,6 +37,7 @@ typedef struct {
 
     epoch_t access;
     peer_set_t targets;  /* of EPOCH_START or EPOCH_LOCK */
+    peer_set_t strays;   /* those of `targets` that the program has accessed without locking them */
     request_t *exposure; /* from MPI_Win_post until its epoch ends */
     outstanding_t outstanding;
     uint64_t last_row; /* of runtime_poll_window */

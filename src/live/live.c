@@ -285,9 +285,14 @@ static void add_caveats(live_t *live)
                     "Threads of a rank were at work beside each other's MPI calls. Their computation then "
                     "has a core for each, and no uncertainty or passes. A wait of one thread for "
                     "another outside MPI is timed only roughly: too short if it sleeps, too long if it spins.");
-    if (has_waited_beside_threads)
+    if (has_waited_beside_threads && !live->measures)
+        source_warn(&live->source,
+                    "A rank slept many times while its other threads ran. If it waited for them, the time "
+                    "is too long and depends on this machine: use --compute measured.");
+    if (has_waited_beside_threads && live->measures)
         source_warn(&live->source, "A rank slept, or waited with a time limit, while its other threads computed. What "
-                                   "they did during its MPI calls is not counted, so the time may be too short.");
+                                   "they did during its MPI calls is not counted, and what they did afterwards is "
+                                   "spread over all its cores, so the time may be too short.");
     if (has_folded)
         g_ptr_array_add(caveats, g_strdup("Memory was folded, so the program's results are meaningless."));
     if (has_skipped)

@@ -427,6 +427,38 @@ static void read_other_clocks(void)
     EXPECT(raw.tv_sec == later.time);
 }
 
+static void *compute_briefly(void *argument)
+{
+    while (read_with(real_clock_gettime, CLOCK_THREAD_CPUTIME_ID) < LIMIT_MS * MS)
+        continue;
+    return argument;
+}
+
+static void sleep_past_computation(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, compute_briefly, NULL);
+    sleep(1000);
+    pthread_join(thread, NULL);
+}
+
+static void *spin_until_done(void *argument)
+{
+    while (!done)
+        continue;
+    return argument;
+}
+
+static void sleep_often(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, spin_until_done, NULL);
+    for (int turn = 0; turn < 1000; turn++)
+        usleep(1000);
+    done = true;
+    pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -444,6 +476,8 @@ int main(int argc, char **argv)
                  {"signals", poll_under_signals},
                  {"at-once", return_at_once},
                  {"clocks", read_other_clocks},
+                 {"outlast", sleep_past_computation},
+                 {"often", sleep_often},
                  {"beside", poll_beside_computation}};
     const char *name = argc > 1 ? argv[1] : "";
     bool outside = strcmp(name, "outside") == 0;

@@ -36,6 +36,10 @@ check "short waits beside three computations of 100,000 take that long, also on 
 kill $rival
 check "such waits get a caveat" prints 'while its other threads computed' \
     sh -c "$(command -v rmasim) run -np 1 ./deadlines beside 2>&1"
+check "a sleep of 1,000 s takes no real time once the other threads are idle" measures 1000000000 0.01 \
+    timeout 60 "$(command -v rmasim)" run -np 1 ./deadlines outlast
+check "many sleeps beside a thread that runs get a caveat under --compute none" prints 'slept many times' \
+    sh -c "$(command -v rmasim) run -np 1 --compute none ./deadlines often 2>&1"
 takes "a loop that is woken in vain still ends at its deadline" 100000 0.01 none ./deadlines in-vain
 takes "a loop on the clock makes ten polls of 10,000 in 95,000" 100000 0.01 none ./deadlines poll
 takes "a wait that signals keep interrupting ends at its deadline" 100000 0.01 none ./deadlines signals

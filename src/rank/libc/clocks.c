@@ -90,15 +90,17 @@ static int sleep_for(struct timespec length, struct timespec *left, void *caller
 {
     if (!timespec_is_valid(&length))
         return EINVAL;
-    if (!deadline_has_company() && clock_sleep_rank(ns_of(&length), caller))
+    if (!deadline_has_company() && clock_sleep_rank(ns_of(&length), caller)) {
+        deadline_skipped_sleep();
         return 0;
+    }
     /* It may be waiting for something real: a thread, a file, a debugger. */
     deadline_t deadline = deadline_after(ns_of(&length), caller);
     int error = 0;
     if (runtime->fiber)
         fiber_sleep(ns_of(&length));
     else
-        error = LIBC(clock_nanosleep)(CLOCK_MONOTONIC, 0, &length, left);
+        error = deadline_sleep(ns_of(&length), left);
     deadline_end(&deadline, error ? error : ETIMEDOUT);
     return error;
 }

@@ -1,16 +1,17 @@
 #include "rank/libc/deadline.h"
 
 #include "rank/runtime/replacement.h"
+#include "rank/runtime/runtime.h"
 #include "rank/runtime/siblings.h"
 #include "rank/runtime/state.h"
 
 #include <errno.h>
 #include <sys/single_threaded.h>
-#include <unistd.h>
 
 static _Thread_local struct {
     bool has_read;       /* the clock, since its last wait */
     int64_t due, waited; /* the deadline of its last wait, and the real time spent on it that its clock lacks */
+    unsigned skipped_sleeps;
 } thread;
 
 static int64_t least(int64_t one, int64_t other)
@@ -39,6 +40,34 @@ static bool counts_siblings(void)
 bool deadline_has_company(void)
 {
     return counts_siblings() && siblings_running() > 0;
+}
+
+int deadline_sleep(int64_t length, struct timespec *left)
+{
+    const int64_t first_pause = 200 * (int64_t)NS_PER_US, longest_pause = 20 * (int64_t)NS_PER_MS;
+    bool may_end_early = counts_siblings() && runtime_was_called_here();
+    int64_t now = stopwatch_read(CLOCK_MONOTONIC), end = now + length, pause = may_end_early ? first_pause : length;
+    /* One look can miss a thread that another wakes meanwhile. */
+    for (int idle_looks = 0; idle_looks < 2; pause = least(2 * pause, longest_pause)) {
+        struct timespec until = timespec_of(least(now + pause, end));
+        int error = LIBC(clock_nanosleep)(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+        now = stopwatch_read(CLOCK_MONOTONIC);
+        if (error && left)
+            *left = timespec_of(end - least(now, end));
+        if (error || now >= end)
+            return error;
+        idle_looks = siblings_are_idle() ? idle_looks + 1 : 0;
+    }
+    return 0;
+}
+
+/* Where computation is not measured, a loop that sleeps until another thread is done makes thousands of turns. */
+void deadline_skipped_sleep(void)
+{
+    const unsigned sleeps_a_look = 256;
+    if (!runtime->measures && !runtime->fiber && !runtime->threads && !__libc_single_threaded &&
+        ++thread.skipped_sleeps % sleeps_a_look == 0 && siblings_running() > 0)
+        runtime->channel->has_waited_beside_threads = true;
 }
 
 static deadline_t begin(clockid_t clock, int64_t due, int64_t start, void *caller)
@@ -118,7 +147,7 @@ static int64_t owed_to_siblings(const deadline_t *deadline)
     int64_t used = stopwatch_read(CLOCK_PROCESS_CPUTIME_ID) - deadline->cpu_start;
     if (!cores)
         return 0;
-    runtime->channel->has_waited_beside_threads |= gettid() == getpid();
+    runtime->channel->has_waited_beside_threads |= runtime_was_called_here();
     return (int64_t)((double)length / runtime->channel->slowness) - used / cores;
 }
 

@@ -62,6 +62,12 @@ bool deadline_extend(deadline_t *deadline);
 /* Whether other threads compute meanwhile, so that a sleep must be made for real. */
 bool deadline_has_company(void);
 
+/* Makes a sleep for real, as clock_nanosleep does. That of the rank ends once its other threads have nothing to do. */
+int deadline_sleep(int64_t length, struct timespec *left);
+
+/* For each sleep that took no real time. */
+void deadline_skipped_sleep(void);
+
 /* `error` is ETIMEDOUT, EINTR, or any other value for a wait that was woken or failed. It keeps errno. */
 void deadline_end(const deadline_t *deadline, int error);
 

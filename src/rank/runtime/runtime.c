@@ -92,6 +92,11 @@ bool runtime_enter_from_libc(void *return_address)
     return true;
 }
 
+bool runtime_was_called_here(void)
+{
+    return last_caller == &depth;
+}
+
 bool runtime_enter_to_pass_time(void *return_address)
 {
     if (has_siblings())

@@ -64,6 +64,9 @@ void runtime_warn(const char *text);
 
 bool runtime_is_lenient(void);
 
+/* Whether this is the thread that last called MPI. */
+bool runtime_was_called_here(void);
+
 /* A command of that kind with NO_REQUEST and all else 0. The runtime fills in call, site and compute. */
 static inline command_t runtime_command(command_kind_t kind)
 {

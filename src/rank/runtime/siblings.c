@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -50,18 +51,24 @@ sibling_state_t sibling_state(pid_t thread)
     return limit ? SIBLING_AWAITS_TIME : SIBLING_AWAITS_SIBLING;
 }
 
-static _Thread_local int running;
+static _Thread_local int census[SIBLING_AWAITS_SYSTEM + 1]; /* by state */
 
-static void count_if_running(pid_t thread)
+static void count_sibling(pid_t thread)
 {
-    running += thread != gettid() && sibling_state(thread) == SIBLING_RUNS;
+    if (thread != gettid())
+        census[sibling_state(thread)]++;
 }
 
 int siblings_running(void)
 {
-    running = 0;
-    siblings_visit(count_if_running);
-    return running;
+    memset(census, 0, sizeof census);
+    siblings_visit(count_sibling);
+    return census[SIBLING_RUNS];
+}
+
+bool siblings_are_idle(void)
+{
+    return siblings_running() == 0 && census[SIBLING_AWAITS_TIME] == 0;
 }
 
 enum { LIMIT_PLACES = 127 };

@@ -4,6 +4,7 @@
 
 #include "base/simtime.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -25,6 +26,9 @@ sibling_state_t sibling_state(pid_t thread);
 
 /* How many threads besides this one run, or wait for a core of this machine. */
 int siblings_running(void);
+
+/* Whether none of them runs, or will do so by itself when a time limit has passed. */
+bool siblings_are_idle(void);
 
 /* A thread announces the simulated time at which its wait will time out, and 0 afterwards. It takes no lock. For a
  * wait that was not announced, and now and then for one that was, sibling_limit gives 0. */

@@ -91,11 +91,15 @@ void ticks_raise(ticks_t **place, stamp_t stamp)
         while (!reaches(height, strand))
             height++;
         if (!node || node->height < height) {
-            *place = ticks_keep(new_node(height, NULL));
+            ticks_t *higher = new_node(height, NULL);
+            higher->references = 1;
             if (node)
-                (*place)->children[0] = node;
+                higher->children[0] = node;
+            *place = higher;
         } else if (node->references > 1) {
-            ticks_set(place, new_node(height, node->children));
+            *place = new_node(height, node->children);
+            (*place)->references = 1;
+            node->references--;
         }
         if (!height) {
             (*place)->ticks[strand] = stamp.tick;

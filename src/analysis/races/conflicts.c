@@ -212,6 +212,7 @@ static void check_run(void *context, run_t run)
         return;
     if (check->neighbour && !check->same) {
         space_extend_cell(check->space, check->neighbour, run.length);
+        check->neighbour->only.issued = check->visit.issued;
         return;
     }
     cell_t *cell = check->same ? check->same : space_add_cell(history, check->space, &run, &check->access->use);

@@ -206,8 +206,11 @@ static void guess_at_flags(races_t *races, race_operation_t *operation, bool cha
     race_rank_t *target = &races->ranks[operation->use.rank];
     if (target->is_instrumented)
         return;
-    if (changed && !use_only_reads(&operation->use))
-        knowledge_add(&target->signals, operation->start);
+    if (changed && !use_only_reads(&operation->use)) {
+        if (!moment_knows(operation->start, target->last_signal.own))
+            knowledge_add(&target->signals, target->last_signal);
+        moment_set(&target->last_signal, operation->start);
+    }
     if (operation->fetches)
         moment_add_to(&operation->observed, target->synced);
 }
@@ -225,6 +228,16 @@ static void land_in_epoch(races_t *races, race_operation_t *operation, bool chan
     check_target(races, operation, link->gate, changed);
     if (may_be_flag)
         guess_at_flags(races, operation, changed);
+}
+
+static void unlink_operation(races_t *races, race_operation_t *operation)
+{
+    id_table_t *slots = &races->ranks[operation->link->origin->rank].slots;
+    if (operation->slot && id_table_get(slots, operation->slot) == operation)
+        id_table_set(slots, (int32_t)operation->slot, NULL);
+    g_queue_unlink(&operation->link->operations, &operation->node);
+    operation->node.data = NULL;
+    race_operation_release(operation);
 }
 
 static void drop_label(races_t *races, race_operation_t *operation, uint32_t label)
@@ -249,6 +262,9 @@ void operations_land(races_t *races, uint32_t label, bool changed, const void *r
         operation->result_checksum = checksum_add(0, result, operation->bytes);
     if (operation->use.epoch != EPOCH_FENCE)
         land_in_epoch(races, operation, changed);
+    else if (operation->use.kind == USE_GET && operation->local == link->ending && !operation->has_small_result &&
+             is_pending(operation))
+        unlink_operation(races, operation); /* nothing is left to learn of it */
     drop_label(races, operation, label);
     epochs_note_landed(link);
     link_free_if_idle(link);
@@ -282,16 +298,6 @@ void operations_stamp(link_t *link, const begun_t *begun, stamp_t stamp)
 {
     for (const GList *node = link->operations.head; first_before(node, begun); node = node->next)
         ending_reach(((race_operation_t *)node->data)->local, stamp);
-}
-
-static void unlink_operation(races_t *races, race_operation_t *operation)
-{
-    id_table_t *slots = &races->ranks[operation->link->origin->rank].slots;
-    if (operation->slot && id_table_get(slots, operation->slot) == operation)
-        id_table_set(slots, (int32_t)operation->slot, NULL);
-    g_queue_unlink(&operation->link->operations, &operation->node);
-    operation->node.data = NULL;
-    race_operation_release(operation);
 }
 
 /* Its own thread may find nothing left to complete, and must learn the same. */

@@ -128,8 +128,10 @@ static void sweep(races_t *races)
 static void guess_at_loads(races_t *races, race_rank_t *rank, const command_t *command)
 {
     strand_t *strand = &rank->main;
-    if (rank->has_polled || races->calls_sync)
+    if (rank->has_polled || races->calls_sync) {
+        knowledge_add(&rank->signals, rank->last_signal);
         strand_learn(strand, rank->signals.all);
+    }
     rank->looks += rank->has_synced;
     for (const GSList *node = rank->has_synced ? rank->shared_windows : NULL; node; node = node->next)
         strand_learn(strand, ((race_window_t *)node->data)->done.all);
@@ -323,6 +325,7 @@ static void clear_rank(races_t *races, race_rank_t *rank)
     g_clear_pointer(&rank->mappings, g_array_unref);
     notes_clear(rank);
     knowledge_clear(&rank->signals);
+    ticks_clear(&rank->last_signal.ticks);
     ticks_clear(&rank->synced.ticks);
     g_slist_free(rank->shared_windows);
 }

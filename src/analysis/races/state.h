@@ -66,8 +66,9 @@ typedef struct {
     /* It may learn by loads that nobody sees, unless it is instrumented: see races.c. */
     bool has_polled, has_synced;
     uint32_t looks;
-    knowledge_t signals; /* the words that have landed in its windows */
-    moment_t synced;     /* its last MPI_Win_sync */
+    knowledge_t signals;  /* the words that have landed in its windows */
+    moment_t last_signal; /* apart, since under a lock it knows all the others */
+    moment_t synced;      /* its last MPI_Win_sync */
     GSList *shared_windows;
 } race_rank_t;
 

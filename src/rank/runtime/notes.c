@@ -91,7 +91,7 @@ static void append(notes_t *notes, const void *data, int64_t bytes, const void *
         buffer = notes->buffer;
     }
     memcpy(buffer->bytes + (written - buffer->first), data, bytes);
-    if (more_bytes)
+    if (more)
         memcpy(buffer->bytes + (written - buffer->first) + bytes, more, more_bytes);
     atomic_store_explicit(&journal->origin, (uintptr_t)buffer->bytes - buffer->first, memory_order_release);
     atomic_store_explicit(&journal->written, end, memory_order_release);

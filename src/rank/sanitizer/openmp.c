@@ -250,7 +250,7 @@ static void copy_task(void *to, void *from)
         *(void **)task->data = task->head[0];
     if (task->copy)
         task->copy((char *)to + task->offset, task->data);
-    else if (task->bytes)
+    else if (task->data)
         memcpy((char *)to + task->offset, task->data, task->bytes);
     thread_release(to);
 }

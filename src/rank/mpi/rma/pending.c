@@ -10,6 +10,9 @@
 
 enum { LISTS = 32, FREES_MASK = (1 << 30) - 1 };
 
+/* A store to a large result shows only until the result has come, and behind so many others it mostly has. */
+enum { MOST_CHECKED_RESULTS = 64 };
+
 /* The first slot of each, by the target's rank. */
 struct pending_lists {
     int32_t first[LISTS];
@@ -33,7 +36,7 @@ typedef struct {
 
 typedef struct pending {
     slot_t *slots;
-    int32_t count, capacity, first_free;
+    int32_t count, capacity, first_free, used;
 } pending_t;
 
 static slot_t *slot_at(int32_t number)
@@ -85,6 +88,7 @@ static int32_t take_slot(void)
 {
     pending_t *pending = LIBRARY_PART(pending);
     int32_t number = pending->first_free;
+    pending->used++;
     if (number) {
         pending->first_free = slot_at(number)->next;
         return number;
@@ -92,6 +96,13 @@ static int32_t take_slot(void)
     if (pending->count == pending->capacity)
         pending->slots = heap_resize(pending->slots, pending->capacity += pending->count + 1, sizeof(slot_t));
     return ++pending->count;
+}
+
+/* Folded memory changes by itself. */
+static bool is_checked(const items_t *items, buffer_role_t role)
+{
+    return !runtime->roster->fold_bytes && (role != BUFFER_WRITTEN || items->bytes <= WORD_BYTES_AT_MOST ||
+                                            library->pending->used <= MOST_CHECKED_RESULTS);
 }
 
 int32_t pending_add(pending_lists_t **lists_p, const command_t *command, const items_t buffers[BUFFER_ROLES])
@@ -105,7 +116,6 @@ int32_t pending_add(pending_lists_t **lists_p, const command_t *command, const i
         int32_t number = take_slot();
         key = key ? key : number;
         items_note_in_slot(&buffers[role], role, key);
-        /* Folded memory changes by itself. */
         *slot_at(number) = (slot_t){*lists_p,
                                     0,
                                     *first,
@@ -114,7 +124,7 @@ int32_t pending_add(pending_lists_t **lists_p, const command_t *command, const i
                                     key,
                                     notes_frees() & FREES_MASK,
                                     role,
-                                    runtime->roster->fold_bytes ? (buffer_t){0} : keep(&buffers[role])};
+                                    is_checked(&buffers[role], role) ? keep(&buffers[role]) : (buffer_t){0}};
         if (*first)
             slot_at(*first)->previous = number;
         *first = number;
@@ -139,6 +149,7 @@ static void settle(int32_t number)
     slot->lists = NULL;
     slot->next = library->pending->first_free;
     library->pending->first_free = number;
+    library->pending->used--;
     notes_count_pending(-1);
 }
 

@@ -44,6 +44,7 @@ check "an imported platform is drawn with all its 64 + 64 cables" \
 
 check "32 hosts at a taper of 2 get two leaves with 8 links up" shows '^tier 2 +16 links' new fat-tree --hosts 32 --taper 2
 check "platform new says that it took smaller switches" grep -q 'a leaf has 16 hosts and 8 links up' notes
+check "without a taper, 16 hosts stay on one leaf of 24" prints 'topo_parameters="2;24,1;' rmasim platform new fat-tree --hosts 16
 check "a few hosts in three levels get two pods of two leaves" shows '^farthest .* 6 links, from node-0 to node-4' \
     new fat-tree --hosts 8 --levels 3
 check "a given radix that holds all hosts builds no spines" shows '^switches +1$' new fat-tree --hosts 32 --taper 2 --radix 48

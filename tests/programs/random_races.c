@@ -151,6 +151,9 @@ static void step_passively(const step_t *step)
 
 static void step_with_locks(const step_t *step)
 {
+    /* Or a late rank's exclusive lock of an earlier step might come between the two, and order them. */
+    if (step->flaw)
+        MPI_Barrier(WORLD);
     for (int turn = 0; turn < 2; turn++) {
         if (rank != step->ranks[turn])
             continue;

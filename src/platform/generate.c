@@ -90,6 +90,17 @@ static int shrink_leaf(int hosts, int leaves, double taper, int most)
     return up;
 }
 
+/* Spines above a single leaf would carry nothing. */
+static bool write_one_leaf(draft_t *draft, int down)
+{
+    blueprint_t *plan = &draft->plan;
+    note(draft,
+         "the hosts fit on one leaf, so the platform is a single switch, and --taper and --levels do nothing: %s",
+         plan->radix ? "lower or leave out --radix" : "raise --hosts");
+    plan->hosts = down;
+    return write_star(draft);
+}
+
 /* Only the leaves taper. Above them half of a switch's ports lead down, and all of those at the top. */
 static bool write_fat_tree(draft_t *draft)
 {
@@ -102,14 +113,16 @@ static bool write_fat_tree(draft_t *draft)
     if (up == 0)
         return refuse(draft->error, "a switch of %d ports cannot taper %g:1", radix, taper);
     /* Where a taper or levels are meant, a few hosts get smaller switches: two leaves, or two pods of two. */
-    bool shrinks = !plan->radix && (taper != 1 || plan->levels) && plan->hosts <= round(up * taper);
+    bool needs_spines = taper != 1 || plan->levels;
+    bool shrinks = needs_spines && !plan->radix && plan->hosts <= round(up * taper);
     if (shrinks)
         up = shrink_leaf(plan->hosts, plan->levels == 3 ? 4 : 2, taper, up);
     int down = (int)round(up * taper), leaves = divide_up(plan->hosts, down);
+    if (leaves == 1 && needs_spines)
+        return write_one_leaf(draft, down);
     if (leaves == 1)
-        note(draft, "the hosts fit on one leaf, so its spines carry nothing, and --taper and --levels do nothing: %s",
-             plan->radix ? "lower or leave out --radix" : "raise --hosts");
-    else if (shrinks || up + down < radix)
+        note(draft, "the hosts fit on one leaf, so the spines carry nothing: lower --radix to use them");
+    if (shrinks || up + down < radix)
         note(draft, "a leaf has %d host%s and %d link%s up, %s", down, down == 1 ? "" : "s", up, up == 1 ? "" : "s",
              shrinks ? "as all hosts would fit on one leaf of the usual size"
                      : "the most that its ports give at that taper");

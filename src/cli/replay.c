@@ -55,8 +55,14 @@ static bool play_either_guess(simulation_t *simulation, trace_t **trace_p, GErro
 {
     if (play(simulation, *trace_p, error))
         return true;
-    if (!simulation->job->is_deadlocked || !trace_has_guessed(*trace_p))
+    if (!simulation->job->is_deadlocked)
         return false;
+    if (!trace_has_guessed(*trace_p)) {
+        if (trace_assumes_world(*trace_p))
+            g_prefix_error(error, "SMPI's trace has no communicators, so each collective is taken to be of all ranks. "
+                                  "If one was not, record the program with `rmasim run --record`: ");
+        return false;
+    }
     g_clear_error(error);
     bool is_renewed = simulation_renew(simulation, error);
     g_clear_pointer(trace_p, trace_free);

@@ -12,5 +12,6 @@ librmasim_a_SOURCES += src/trace/record/capture.c src/trace/record/capture.h src
 system_tests += tests/system/recorder.sh tests/system/recording.sh tests/system/replay.sh
 EXTRA_DIST += tests/system/trace_lib.sh tests/traces traces
 librmasim_a_SOURCES += src/trace/replay/known_lines.c src/trace/replay/known_lines.h
-librmasim_a_SOURCES += src/trace/replay/simgrid.h src/trace/replay/simgrid_messages.c src/trace/replay/simgrid_requests.c
+librmasim_a_SOURCES += src/trace/replay/simgrid.h src/trace/replay/simgrid_messages.c src/trace/replay/simgrid_requests.c \
+	src/trace/replay/simgrid_waits.c
 system_tests += tests/system/simgrid_traces.sh

@@ -72,6 +72,28 @@ static void wait_some(void)
         MPI_Waitsome(4, requests, &count, indices, MPI_STATUSES_IGNORE);
 }
 
+/* The ends of the chain leave MPI_REQUEST_NULL in the array, while a receive stays pending. */
+static void null_requests(void)
+{
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}, late;
+    MPI_Irecv(in[1], 1, MPI_CHAR, (rank + size - 1) % size, 9, MPI_COMM_WORLD, &late);
+    if (left != MPI_PROC_NULL)
+        MPI_Irecv(in[0], COUNT, MPI_CHAR, left, 1, MPI_COMM_WORLD, &requests[0]);
+    if (right != MPI_PROC_NULL)
+        MPI_Isend(out[0], COUNT, MPI_CHAR, right, 1, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    MPI_Send(out[1], 1, MPI_CHAR, (rank + 1) % size, 9, MPI_COMM_WORLD);
+    MPI_Wait(&late, MPI_STATUS_IGNORE);
+}
+
+static void halves(void)
+{
+    MPI_Comm half;
+    MPI_Comm_split(MPI_COMM_WORLD, 2 * rank / size, rank, &half);
+    MPI_Barrier(half);
+    MPI_Comm_free(&half);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -88,6 +110,10 @@ int main(int argc, char **argv)
             two_waitalls(0, 1);
         } else if (strcmp(argv[1], "newest") == 0) {
             two_waitalls(1, 0);
+        } else if (strcmp(argv[1], "unused") == 0) {
+            null_requests();
+        } else if (strcmp(argv[1], "halves") == 0) {
+            halves();
         } else if (strcmp(argv[1], "edges") == 0) {
             shift(right, left);
             shift(left, right);

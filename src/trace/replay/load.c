@@ -73,8 +73,10 @@ static bool emit(reader_t *reader, entry_t *entry, GError **error)
     if (!check_phase(reader, state, command->kind, error) || !check_requests(state, entry, error))
         return false;
     control_flow_note(reader, entry);
-    if (reader->is_simgrid)
+    if (reader->is_simgrid) {
         simgrid_count_message(reader, entry);
+        simgrid_count_collective(reader, entry);
+    }
 
     command->flags &= ~FLAG_WILDCARD;
     command->site = command->site ? command->site : state->site;
@@ -303,6 +305,7 @@ static bool read_trace(reader_t *reader, GError **error)
     control_flow_warn(reader);
     simgrid_warn_of_requests(reader);
     simgrid_match_messages(reader);
+    simgrid_warn_of_collectives(reader);
     return check_ends(reader, error);
 }
 
@@ -317,7 +320,7 @@ static void reader_clear(reader_t *reader)
     g_hash_table_unref(reader->actions);
     g_hash_table_unref(reader->calls);
     g_free(reader->known);
-    g_clear_pointer(&reader->simgrid.mentions, g_hash_table_unref);
+    simgrid_clear_survey(reader);
     path_labels_free(reader->labels);
     g_ptr_array_unref(reader->words);
     g_array_unref(reader->list);
@@ -359,6 +362,11 @@ trace_t *trace_open(const char *path, GError **error)
 trace_t *trace_open_with_other_guess(const char *path, GError **error)
 {
     return open_trace(path, true, error);
+}
+
+bool trace_assumes_world(const trace_t *trace)
+{
+    return trace->assumes_world;
 }
 
 bool trace_has_guessed(const trace_t *trace)

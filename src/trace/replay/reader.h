@@ -28,6 +28,7 @@ struct trace {
     GHashTable *last_tests;                 /* trace_place of each ENTRY_TEST that succeeded */
     struct messages *messages;              /* of simgrid_messages.c, or NULL */
     bool waitall_takes_newest, has_guessed; /* of simgrid_requests.c */
+    bool assumes_world;                     /* of simgrid.c */
 
     double flops_per_second;
     poll_costs_t poll_costs;
@@ -81,7 +82,9 @@ typedef struct {
         bool has_sendrecv, sendrecv_has_zero;
         int64_t highest_sendrecv_peer;
         GHashTable *mentions;
-        simgrid_sign_t unawaited, guessed;
+        GHashTable *starts[2]; /* of simgrid_waits.c, for waits that count ranks from 0 and from 1 */
+        int64_t start_count;
+        simgrid_sign_t unawaited, guessed, collectives;
     } simgrid;
 
     /* The current line. */

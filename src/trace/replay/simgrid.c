@@ -439,3 +439,25 @@ bool simgrid_parse_line(reader_t *reader, GError **error)
                       listed ? ", where COUNTS has one for each rank of the trace" : "");
     return form->read(&line, error);
 }
+
+void simgrid_count_collective(reader_t *reader, const entry_t *entry)
+{
+    int kind = entry->command.kind;
+    if (kind < COMMAND_KIND_COUNT && command_family(kind) == FAMILY_COLLECTIVE)
+        simgrid_note_sign(reader, &reader->simgrid.collectives, entry->line);
+}
+
+/* Nothing in what smpirun writes tells a collective of all ranks from those of several groups side by side. */
+void simgrid_warn_of_collectives(const reader_t *reader)
+{
+    const simgrid_sign_t *collectives = &reader->simgrid.collectives;
+    if (!reader->simgrid.is_list || !collectives->count || reader->trace->ranks == 1)
+        return;
+    reader->trace->assumes_world = true;
+    g_autofree char *place = simgrid_place(reader->trace, collectives->file, collectives->line);
+    g_ptr_array_add(reader->trace->source.caveats,
+                    g_strdup_printf("SMPI's traces have no communicators, so each collective, such as at %s, is taken "
+                                    "to be of all ranks. If the program has smaller groups, the time is wrong: use "
+                                    "`rmasim run --record`.",
+                                    place));
+}

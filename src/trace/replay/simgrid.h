@@ -2,6 +2,7 @@
  *
  *   simgrid.c           its lines, where ours spell them otherwise
  *   simgrid_requests.c  which requests a wait means, as requests have no names
+ *   simgrid_waits.c     which requests a later wait needs, so that nothing else may end them
  *   simgrid_messages.c  which messages match, as MPI_Sendrecv has no tags and some calls have no line
  *
  * Functions leave the file and line of an error to their caller. */
@@ -28,6 +29,9 @@ void *simgrid_table_get(GHashTable *table, envelope_key_t key, size_t size);
 /* "FILE:LINE", for g_free. */
 char *simgrid_place(const trace_t *trace, int file, int64_t line);
 
+/* Counts a line of the current file. */
+void simgrid_note_sign(const reader_t *reader, simgrid_sign_t *sign, int64_t line);
+
 /* simgrid.c */
 
 /* Whether the line is in a form that only simgrid_parse_line reads. */
@@ -40,6 +44,10 @@ bool simgrid_parse_rest(reader_t *reader, const action_t *action, char **words, 
 
 /* Whether the word is one of SMPI's constants in place of a message's peer, which it then sets. */
 bool simgrid_parse_peer(const reader_t *reader, const char *word, command_t *command);
+
+/* The first sees each entry, and the second comes after all lines. */
+void simgrid_count_collective(reader_t *reader, const entry_t *entry);
+void simgrid_warn_of_collectives(const reader_t *reader);
 
 /* simgrid_requests.c */
 
@@ -63,6 +71,16 @@ void simgrid_list_unawaited(reader_t *reader);
 /* For a rank's last line, and after all lines. */
 void simgrid_end_rank(reader_t *reader);
 void simgrid_warn_of_requests(const reader_t *reader);
+
+/* simgrid_waits.c. `offset` is what was taken from a wait line's peers to get ranks. */
+
+void simgrid_survey_start(reader_t *reader, envelope_key_t envelope);
+void simgrid_survey_wait(reader_t *reader, int offset, envelope_key_t envelope);
+
+/* The parse asks this of each start that the survey has seen, in the same order. */
+bool simgrid_start_has_wait(const reader_t *reader, int offset, envelope_key_t envelope);
+
+void simgrid_clear_survey(reader_t *reader);
 
 /* simgrid_messages.c */
 

@@ -9,6 +9,7 @@ enum { SMPI_ANY_TAG = -444, COLLECTIVE_TAG = -2 };
 /* A rank's request without req=. The index of its slot is its number. */
 typedef struct {
     bool active, is_null;
+    bool has_wait; /* a later wait line needs it */
     envelope_key_t envelope;
     int64_t line, last_test;
 } unnamed_t;
@@ -35,18 +36,33 @@ static envelope_key_t shifted(envelope_key_t envelope, int by)
     return envelope;
 }
 
+/* The name of a nonblocking call begins with i, and a message's first arguments are its peer and its tag. */
+static void survey_start(reader_t *reader, int rank, const char *line, const int64_t *values)
+{
+    g_autofree char *name = g_strndup(line, strcspn(line, " \t"));
+    bool sends = g_str_has_suffix(name, "send");
+    int64_t tag = !sends && !g_str_equal(name, "irecv") ? COLLECTIVE_TAG : values[1] < 0 ? SMPI_ANY_TAG : values[1];
+    simgrid_survey_start(reader, envelope_of(rank, sends ? rank : values[0], sends ? values[0] : rank, tag));
+}
+
 /* Up to SimGrid 3.28 a wait has the numbers of processes, which count from 1, and up to 3.29 so has a sendRecv. */
 void simgrid_survey(reader_t *reader, int rank, const char *line)
 {
     bool is_wait = g_str_has_prefix(line, "wait") || g_str_has_prefix(line, "test");
-    if (is_wait ? !g_ascii_isspace(line[strlen("wait")]) : !g_str_has_prefix(line, "sendRecv"))
+    bool is_start = g_ascii_tolower(*line) == 'i' && !g_str_has_prefix(line, "init");
+    if (is_wait ? !g_ascii_isspace(line[strlen("wait")]) : !is_start && !g_str_has_prefix(line, "sendRecv"))
         return;
     int64_t values[4];
     char *next = (char *)line + strcspn(line, " \t");
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-        int64_t value = g_ascii_strtoll(next, &next, 10);
+        next += strspn(next, " \t");
+        int64_t value = g_str_has_prefix(next, "any") ? -1 : g_ascii_strtoll(next, &next, 10);
         values[i] = CLAMP(value, INT32_MIN, INT32_MAX);
         next += strcspn(next, " \t");
+    }
+    if (is_start) {
+        survey_start(reader, rank, line, values);
+        return;
     }
     if (!is_wait) {
         reader->simgrid.has_sendrecv = true;
@@ -58,6 +74,8 @@ void simgrid_survey(reader_t *reader, int rank, const char *line)
     if (!reader->simgrid.mentions)
         reader->simgrid.mentions = simgrid_table_new();
     ((mentions_t *)simgrid_table_get(reader->simgrid.mentions, envelope, sizeof(mentions_t)))->count++;
+    for (int offset = 0; offset <= 1 && *line == 'w'; offset++)
+        simgrid_survey_wait(reader, offset, shifted(envelope, -offset));
     bool has_rank = envelope.source == rank || envelope.destination == rank;
     bool has_process = envelope.source == rank + 1 || envelope.destination == rank + 1;
     reader->simgrid.waits_by_rank |= has_rank && !has_process;
@@ -96,13 +114,13 @@ static bool has_envelope(const unnamed_t *request, envelope_key_t wanted)
 /* A request that is tested and never waited for was completed by its last test. */
 static void end_by_test(reader_t *reader, unnamed_t *request)
 {
-    if (!request->active || !request->last_test)
+    if (!request->active || !request->last_test || request->has_wait)
         return;
     g_hash_table_add(reader->trace->last_tests, trace_place(reader->rank, request->last_test));
     request->active = false;
 }
 
-static void note_sign(const reader_t *reader, simgrid_sign_t *sign, int64_t line)
+void simgrid_note_sign(const reader_t *reader, simgrid_sign_t *sign, int64_t line)
 {
     if (sign->count++ == 0) {
         sign->file = reader->file;
@@ -124,7 +142,7 @@ void simgrid_list_unawaited(reader_t *reader)
     for (guint i = 0; requests && i < requests->len; i++) {
         const unnamed_t *request = &g_array_index(requests, unnamed_t, i);
         if (request->active && !request->is_null) {
-            note_sign(reader, &reader->simgrid.unawaited, request->line);
+            simgrid_note_sign(reader, &reader->simgrid.unawaited, request->line);
             simgrid_list_request(reader, i);
         }
     }
@@ -141,6 +159,8 @@ bool simgrid_name_request(reader_t *reader, entry_t *entry, GError **error)
                          .envelope = envelope_of(reader->rank, sends ? reader->rank : command->peer,
                                                  sends ? command->peer : reader->rank, tag),
                          .line = lines_number(reader->lines)};
+    request.has_wait = (!is_message || command->tag != UNSTATED_TAG) &&
+                       simgrid_start_has_wait(reader, wait_offset(reader), request.envelope);
     GArray *requests = unnamed_requests(reader);
     guint number = requests->len;
     for (guint i = requests->len; i-- > 0;) {
@@ -166,6 +186,25 @@ void simgrid_list_request(reader_t *reader, int64_t number)
     g_array_append_val(reader->list, number);
 }
 
+/* SMPI fills in a receive's wildcards once it is matched. */
+static bool may_become(const unnamed_t *request, envelope_key_t wanted)
+{
+    const envelope_key_t *own = &request->envelope;
+    return request->active && own->destination == wanted.destination &&
+           (own->source == ANY_PEER || own->source == wanted.source) && (own->tag == ANY_TAG || own->tag == wanted.tag);
+}
+
+/* The survey has kept a request for this wait, which now ends another in its place. */
+static void release_claim(const GArray *requests, envelope_key_t wanted)
+{
+    unnamed_t *all = (unnamed_t *)requests->data, *oldest = NULL;
+    for (guint i = 0; i < requests->len; i++)
+        if (all[i].has_wait && may_become(&all[i], wanted) && (!oldest || all[i].line < oldest->line))
+            oldest = &all[i];
+    if (oldest)
+        oldest->has_wait = false;
+}
+
 /* The oldest that fits, or NULL. */
 static unnamed_t *find_request(const GArray *requests, envelope_key_t wanted)
 {
@@ -173,14 +212,9 @@ static unnamed_t *find_request(const GArray *requests, envelope_key_t wanted)
     for (guint i = 0; i < requests->len; i++)
         if (has_envelope(&all[i], wanted) && (!oldest || all[i].line < oldest->line))
             oldest = &all[i];
-    /* SMPI fills in a receive's wildcards once it is matched. */
-    for (guint i = 0; !oldest && i < requests->len; i++) {
-        const envelope_key_t *own = &all[i].envelope;
-        if (all[i].active && own->destination == wanted.destination &&
-            (own->source == ANY_PEER || own->source == wanted.source) &&
-            (own->tag == ANY_TAG || own->tag == wanted.tag))
+    for (guint i = 0; !oldest && i < requests->len; i++)
+        if (may_become(&all[i], wanted))
             oldest = &all[i];
-    }
     return oldest;
 }
 
@@ -214,6 +248,8 @@ bool simgrid_read_wait_or_test(reader_t *reader, char **words, entry_t *entry, G
         request->last_test = lines_number(reader->lines);
         entry->command.request = number;
     } else {
+        if (!request->has_wait)
+            release_claim(requests, shifted(spelt, -wait_offset(reader)));
         simgrid_list_request(reader, number);
     }
     return true;
@@ -231,7 +267,8 @@ static int compare_candidates(const void *left, const void *right)
                                               : (a->order > b->order) - (a->order < b->order);
 }
 
-/* With more pending than it counts, it takes those that no other line may end, and of them the oldest. */
+/* It leaves what a later wait needs. With more pending than it counts, it takes those that no other line may end, and
+ * of them the oldest. */
 void simgrid_read_waitall(reader_t *reader, int64_t count)
 {
     GArray *requests = unnamed_requests(reader);
@@ -247,14 +284,14 @@ void simgrid_read_waitall(reader_t *reader, int64_t count)
             end_by_test(reader, &all[i]);
         candidate_t candidate = {all[i].last_test ? 2 : comes_again,
                                  reader->trace->waitall_takes_newest ? -all[i].line : all[i].line, i};
-        if (all[i].active)
+        if (all[i].active && !all[i].has_wait)
             g_array_append_val(candidates, candidate);
         untested += all[i].active && !all[i].last_test;
     }
     if (active > count)
         g_array_sort(candidates, compare_candidates);
     if (untested > count && count > 0)
-        note_sign(reader, &reader->simgrid.guessed, lines_number(reader->lines));
+        simgrid_note_sign(reader, &reader->simgrid.guessed, lines_number(reader->lines));
     for (guint i = 0; i < MIN(count, candidates->len); i++)
         simgrid_list_request(reader, g_array_index(candidates, candidate_t, i).number);
 }
@@ -275,7 +312,7 @@ void simgrid_warn_of_requests(const reader_t *reader)
         g_autofree char *place = simgrid_place(trace, guessed->file, guessed->line);
         g_ptr_array_add(trace->source.caveats,
                         g_strdup_printf("The trace does not say which of the pending requests a waitall was for, such "
-                                        "as at %s. It is taken to be for the %s.",
+                                        "as at %s. It is taken to be for the %s that no later wait needs.",
                                         place, trace->waitall_takes_newest ? "newest" : "oldest"));
     }
     trace->has_guessed = reader->is_simgrid && guessed->count;

@@ -26,4 +26,7 @@ int trace_ranks(const trace_t *trace);
  * begin again. The job fails if such an iteration takes no time. */
 source_t *trace_source(trace_t *trace, const job_setup_t *setup, bool loops);
 
+/* Whether it is SMPI's, and has collectives that may have been on other communicators. */
+bool trace_assumes_world(const trace_t *trace);
+
 #endif

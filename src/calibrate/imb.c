@@ -43,8 +43,16 @@ void imb_begin_table(table_reader_t *reader, const char *title)
 {
     if (!reader_begin_table(reader, benchmarks, G_N_ELEMENTS(benchmarks), title))
         return;
+    /* Without the preamble, a capital letter still tells IMB-EXT's puts and gets. */
+    const char *other = strstr(title, "_Put") || strstr(title, "_Get") ? IMB_EXT : reader->imb.other_program;
+    if (other || reader->imb.is_on_gpu) {
+        reader_pass_over(reader, other ? other : "buffers in a GPU's memory: run with -mem_alloc_type cpu");
+        return;
+    }
     experiment_t *experiment = &reader->table.experiment;
     command_kind_t kind = experiment->benchmark->kind;
+    if (experiment->pattern == PATTERN_BANDWIDTH && reader->imb.window)
+        experiment->window = reader->imb.window;
     experiment->flavor = WINDOW_CREATE;
     experiment->sync = experiment_has(experiment, BENCHMARK_LOCAL_FLUSH) ? SYNC_FLUSH_LOCAL : SYNC_FLUSH;
     if (kind == COMMAND_COMPARE_AND_SWAP)

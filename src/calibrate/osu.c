@@ -174,6 +174,9 @@ static bool read_heading(table_reader_t *reader, char *heading, GError **error)
     command_kind_t kind = experiment->benchmark->kind;
     char *flavor = text_after(heading, "Window creation:"), *sync = text_after(heading, "Synchronization:"),
          *element = text_after(heading, "Datatype:");
+    /* Release 7.1 names its columns only once, above the rows of all datatypes. */
+    if (element)
+        reader->table.last_bytes = -1;
     if (flavor) {
         experiment->flavor = read_term(reader, flavors, flavor);
         reader->table.has_flavor = true;

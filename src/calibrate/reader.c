@@ -65,6 +65,11 @@ void reader_pass_over(table_reader_t *reader, const char *what)
 
 bool reader_begin_table(table_reader_t *reader, const benchmark_t *benchmarks, size_t count, const char *title)
 {
+    /* OSU 7.1's osu_mbw_mr prints its title twice. */
+    const benchmark_t *before = reader->table.experiment.benchmark;
+    if (before && reader->table.title_line + 1 == lines_number(reader->lines) &&
+        g_ascii_strcasecmp(title, before->title) == 0)
+        reader->table.experiment.benchmark = NULL;
     reader_end_table(reader);
     reader->table.title_line = lines_number(reader->lines);
     for (const benchmark_t *benchmark = benchmarks; benchmark < benchmarks + count; benchmark++) {
@@ -231,6 +236,8 @@ static bool read_line(table_reader_t *reader, char *line, GError **error)
     /* The rows will have the label of the last heading before them. */
     if (mark && (of_osu || of_imb || !reader->table.has_columns))
         g_string_append_len(g_string_truncate(reader->label, 0), line, mark - line);
+    if (mark && !imb_read_preamble(reader, mark, error))
+        return false;
     const experiment_t *experiment = &reader->table.experiment;
     if (of_osu) {
         osu_begin_table(reader, of_osu + strlen("# OSU "));

@@ -8,6 +8,15 @@
 
 typedef enum { OMITTED_EMPTY, OMITTED_ZERO, OMITTED_BROKEN, OMITTED_STRAY, OMISSION_COUNT } omission_t;
 
+#define IMB_EXT "IMB-EXT, which synchronizes by fences: run IMB-RMA"
+
+/* What the preamble of IMB's current run has said. */
+typedef struct {
+    const char *other_program; /* NULL for IMB-MPI1 and IMB-RMA */
+    int window;                /* 0 for the default */
+    bool is_on_gpu, is_in_command;
+} imb_job_t;
+
 typedef struct {
     lines_t *lines;
     rank_layout_t layout;
@@ -15,6 +24,7 @@ typedef struct {
     GPtrArray *tables, *notes;
     int rows;       /* that were taken */
     GString *label; /* what stood before the last heading */
+    imb_job_t imb;
 
     struct {
         experiment_t experiment; /* its benchmark is NULL outside a table, and its ranks are 0 until they are known */
@@ -72,5 +82,8 @@ void osu_begin_table(table_reader_t *reader, char *title);
 bool osu_read_line(table_reader_t *reader, char *line, GError **error);
 void imb_begin_table(table_reader_t *reader, const char *title);
 bool imb_read_line(table_reader_t *reader, char *line, GError **error);
+
+/* imb_preamble.c. It sees each line that has a `#`, from there on. */
+bool imb_read_preamble(table_reader_t *reader, const char *heading, GError **error);
 
 #endif

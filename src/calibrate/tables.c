@@ -89,6 +89,8 @@ char *experiment_describe(const experiment_t *experiment)
     else
         g_string_append_printf(text, " %s%s", experiment->benchmark->title,
                                experiment->pattern == PATTERN_AGGREGATE ? " (aggregate)" : "");
+    if (experiment_has(experiment, BENCHMARK_OF_IMB) && experiment->window != TABLES_DEFAULT_WINDOW)
+        g_string_append_printf(text, " -window_size %d", experiment->window);
     if (experiment->apart)
         g_string_append_printf(text, " @%s", apart_words[experiment->apart]);
     else if (experiment->ranks > 2 || experiment->ranks_per_host > 1)

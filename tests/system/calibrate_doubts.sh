@@ -124,3 +124,42 @@ check "a table without a title does not join the one before" fails 125 'part:7: 
 printf '%s\n' '# Benchmarking PingPong' '# #processes = 2' '#bytes #repetitions t[usec] Mbytes/sec' '8 1000 3.00 2.67' \
     '16 time-out.; Time limit (secs_per_sample * msg_sizes_list_len) is over' >part
 check "a note says that IMB gave a size up" notes 'part:5: this row is left out' part
+
+# OSU 7.1 may print a title twice, and names the datatype below the columns.
+{
+    sed -n '1p;1,2p' latency
+    for type in CHAR INT; do echo "# Datatype: MPI_$type." && rows "$message"; done
+} >types.log
+run "${calibrate[@]}" types.log
+check "OSU 7.1's doubled title and its several datatypes get no note" test "$status" -eq 0 -a ! -s err
+check "OSU 7.1's several datatypes give the link" has_link bw 2
+
+# imb BANNER OPTIONS TITLE COLUMN FORMULA [HEADING]
+imb() {
+    printf '%s\n' "#    Intel(R) MPI Benchmarks $1" '# Calling sequence was: ' '' "# ./IMB $2" '# List of Benchmarks to run:' \
+        "# Benchmarking $3 " '# #processes = 2 ' "# ${6:-}" "#bytes #repetitions $4"
+    rows "$5" | sed -n '1,2s/ / 10 /p'
+}
+osu 'MPI Bandwidth Test v5.8' '64 * n / ((n > 65536 ? 12 : 6) + 64 * n / 2000)' >bandwidth
+checks_table() {
+    run "${calibrate[@]}" latency bandwidth --check part
+    grep -Eq "^$1, not fitted: median error [01]\." out
+}
+for case in '2021.1::64' '2021.2::256' '2021.10::256' '2021.7:-window_size 8:8'; do
+    IFS=: read -r release options window <<<"$case"
+    imb "$release, MPI-1 part" "$options" Uniband Msg/sec "${window}e6 / (6 + $window * n / 2000)" >part
+    check "Uniband of IMB $release $options has $window messages in flight" checks_table 'IMB-MPI1 Uniband[^,]*'
+done
+imb '2021.7, MPI-2 part' '' Accumulate 't_avg[usec]' 20 'MODE: AGGREGATE' >part
+imb '2021.7, MPI-2 part' '' Unidir_Put 't[usec]' 20 'MODE: AGGREGATE' | sed 1,5d >bare
+imb '2021.7, IMB-P2P part' '' PingPong 't[usec]' 20 >>part
+imb '2021.7, MPI-1 part (GPU)' '' PingPong 't[usec]' 20 >>part
+check "IMB-EXT's Accumulate is not taken for IMB-RMA's" notes 'part:6: passed over.*IMB-EXT' latency part bare
+check "IMB-EXT's put is known without the preamble" grep -q 'bare:1: passed over.*IMB-EXT' err
+check "IMB-P2P's PingPong is not taken for IMB-MPI1's" grep -q 'part:17: passed over.*IMB-P2P' err
+check "IMB's tables of a GPU are passed over" grep -q 'part:28: passed over.*GPU' err
+check "other programs of IMB do not change the fit" cmp out clean
+imb '2021.7, MPI-1 part (GPU)' '-mem_alloc_type cpu -sync on -off_cache -1' PingPong 't[usec]' "$message" >part
+check "host buffers of IMB's GPU build are read" checks_table 'IMB-MPI1 PingPong'
+check "a note names an option of IMB that has no model" grep -q 'part:4: .*no model of -off_cache -1' err
+check "an option of IMB at its default gets no note" grep -q 'read the 1 note' err

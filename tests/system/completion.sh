@@ -30,3 +30,8 @@ offers 'rmasim run -np 4 ./halo --wall' ''
 offers 'rmasim replay a\ t' 'a trace'
 offers 'rmasim sweep --vary np=1,2 -- ' run replay
 offers 'rmasim sweep --vary np=1,2 -- run --carrier f' fiber
+offers 'rmasim tolerance --of ' latency bandwidth
+offers 'rmasim record --mpi op' openmpi
+offers 'rmasim run -machinefile hosts --plat' --platform
+offers 'rmasim replay "sta' start.xml
+offers 'TMPDIR=/tmp A= rmasim cal' calibrate

@@ -106,12 +106,13 @@ static char **respell(char **argv)
 
 bool options_check_repeats(char **argv, GError **error)
 {
+    static const char *const may_repeat[] = {"--user-code", "--library-code", NULL};
     g_autoptr(GHashTable) given = repeats_new();
     g_auto(GStrv) words = respell(argv);
     for (char **word = words + 1; is_option(*word); word = skip_option(word)) {
         g_auto(GStrv) parts = g_strsplit(*word, "=", 2);
         const char *value = skip_option(word) == word + 2 ? word[1] : parts[1];
-        if (value && !repeats_note(given, parts[0], value, error))
+        if (value && !g_strv_contains(may_repeat, parts[0]) && !repeats_note(given, parts[0], value, error))
             return false;
     }
     return true;

@@ -111,7 +111,7 @@ bool cli_platform_check(char **argv, GError **error)
     if (!names)
         return false;
     if (g_strv_length(names) != 1)
-        return refuse(error, "platform check takes one file or name");
+        return refuse(error, "platform check takes one file or name; see `rmasim platform check --help`");
 
     g_autofree char *shipped = installation_data_path("platforms");
     g_autofree char *path = shipped_find("platform", names[0], NULL, shipped, ".xml", error);

@@ -7,10 +7,11 @@ static bool keeps_inputs(const import_request_t *request, const char *path, GErr
 {
     for (char **file = request->files; *file; file++)
         if (output_replaces(path, *file))
-            return refuse(error, "--output would replace %s", *file);
+            return refuse(error, "--output would replace %s: give the platform another name", *file);
     for (char **setting = request->insides; setting && *setting; setting++)
         if (strchr(*setting, '=') && output_replaces(path, strchr(*setting, '=') + 1))
-            return refuse(error, "--output would replace the file of --hwloc %s", *setting);
+            return refuse(error, "--output would replace the file of --hwloc %s: give the platform another name",
+                          *setting);
     return true;
 }
 

@@ -29,9 +29,9 @@ static bool check_outputs(const char *html, const char *json, char **inputs, GEr
 {
     for (; *inputs; inputs++)
         if (output_replaces(html, *inputs) || output_replaces(json, *inputs))
-            return refuse(error, "cannot write %s: it is an input", *inputs);
+            return refuse(error, "cannot write %s: it is an input, so choose another name", *inputs);
     if (output_replaces(html, json))
-        return refuse(error, "--json and --html both name %s", html);
+        return refuse(error, "--json and --html both name %s: give each its own file", html);
     return (!html || page_check(html, error)) && (!json || output_check(json, error));
 }
 

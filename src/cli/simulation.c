@@ -60,7 +60,7 @@ static bool read_suppressions(simulation_t *simulation, GError **error)
                                                                        options->record, options->keep_computation};
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
         if (output_replaces(outputs[i], path))
-            return refuse(error, "cannot write %s: it is an input of this run", path);
+            return refuse(error, "cannot write %s: it is an input of this run; choose another name", path);
     return !path || (simulation->suppressions = suppressions_read(path, error));
 }
 

@@ -179,7 +179,7 @@ static bool check_options(const request_t *request, GError **error)
     if (request->arguments[0] && !options_check_repeats(request->arguments, error))
         return false;
     if (request->jobs < 0)
-        return refuse(error, "-j: %d is negative", request->jobs);
+        return refuse(error, "-j: %d is negative: give the number of runs at once", request->jobs);
     if ((request->sbatch || request->detach) && !request->slurm)
         return refuse(error, "--sbatch and --detach need --slurm");
     return true;
@@ -194,10 +194,12 @@ static bool check_outputs(const request_t *request, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         for (size_t other = 0; other < i; other++)
             if (output_replaces(paths[other], paths[i]))
-                return refuse(error, "%s and %s name the same file", options[other], options[i]);
+                return refuse(error, "%s and %s name the same file: give each its own", options[other], options[i]);
         for (char **word = request->arguments; *word; word++)
             if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) && output_replaces(paths[i], *word))
-                return refuse(error, "%s is in the command, so it cannot be an output of the sweep too", *word);
+                return refuse(error,
+                              "%s is in the command, so it cannot be an output of the sweep too: choose another name",
+                              *word);
         if (paths[i] && !output_check(paths[i], error))
             return false;
     }

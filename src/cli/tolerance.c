@@ -115,7 +115,7 @@ static bool find_tolerances(char **command, const char *slowdown, const char *on
         return refuse(error, "tolerance ends with `-- run ...` or `-- replay ...`; see `rmasim tolerance --help`");
     for (char **word = command; *word; word++)
         if (output_replaces(path, *word) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return refuse(error, "%s is in the command, so it cannot be the output too", *word);
+            return refuse(error, "%s is in the command, so it cannot be the output too: choose another name", *word);
     g_autoptr(reruns_t) reruns = !path || output_check(path, error) ? reruns_new(command, error) : NULL;
     g_autoptr(json_t) base = reruns ? reruns_make(reruns, NULL, error) : NULL;
     if (!base)
@@ -143,7 +143,7 @@ int cli_tolerance(int argc G_GNUC_UNUSED, char **argv)
     const GOptionEntry entries[] = {
         {"slowdown", 0, 0, G_OPTION_ARG_FILENAME, &slowdown, "How much longer the run may take; default: 5%", "P%"},
         {"of", 0, 0, G_OPTION_ARG_FILENAME, &only, "Vary only latency or only bandwidth; default: each in turn",
-         "QUANTITY"},
+         "latency|bandwidth"},
         {"json", 0, 0, G_OPTION_ARG_FILENAME, &path, "Write the result as JSON", "FILE"},
         {0}};
     g_autoptr(GOptionContext) context = cli_options(

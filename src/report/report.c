@@ -30,7 +30,7 @@ static bool spares_inputs(const report_request_t *request, const char *path, GEr
                             request->background};
     for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
         if (output_replaces(path, inputs[i]) && g_file_test(path, G_FILE_TEST_EXISTS))
-            return refuse(error, "cannot write %s: it is an input of this run", path);
+            return refuse(error, "cannot write %s: it is an input of this run; choose another name", path);
     return true;
 }
 
@@ -42,7 +42,8 @@ static bool check_outputs(const report_request_t *request, GError **error)
         const char *path = path_of(request, output);
         for (output_t other = 0; other < output; other++)
             if (output_replaces(path_of(request, other), path))
-                return refuse(error, "%s and %s both name %s", output_options[other], output_options[output], path);
+                return refuse(error, "%s and %s both name %s: give each its own file", output_options[other],
+                              output_options[output], path);
         if (path && !((output == OUTPUT_PAGE ? page_check(path, error) : output_check(path, error)) &&
                       spares_inputs(request, path, error)))
             return false;

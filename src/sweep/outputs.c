@@ -23,7 +23,7 @@ static bool check_run(const sweep_plan_t *plan, int run, GHashTable *writers, GE
         bool is_taken = g_hash_table_lookup_extended(writers, whole, NULL, &writer);
         g_hash_table_insert(writers, whole, GINT_TO_POINTER(run));
         if (is_taken && (GPOINTER_TO_INT(writer) < 0 || GPOINTER_TO_INT(writer) == run))
-            return refuse(error, "%s %s: another output has that name too", option, path);
+            return refuse(error, "%s %s: another output has that name too, so give each its own", option, path);
         if (is_taken) {
             const sweep_key_t *key = plan->keys;
             while (sweep_key_position(key, run) == sweep_key_position(key, GPOINTER_TO_INT(writer)))

@@ -36,13 +36,14 @@ static bool add_key(sweep_plan_t *plan, const char *name, char **values, bool pa
     if (!*name || count == 0)
         return refuse(error, "expected KEY=VALUE,VALUE,...");
     if (find_key(plan, name, strlen(name)))
-        return refuse(error, "%s is already varied", name);
+        return refuse(error, "%s is already varied: list all of its values in one place", name);
     if (g_strv_contains(result_columns, name) || g_str_has_suffix(name, "_seconds"))
         return refuse(error, "%s is a column of the results: choose another name (np sets the ranks)", name);
     if (paired && !before)
-        return refuse(error, "there is no --vary before it to go with");
+        return refuse(error, "there is no --vary before it to go with: put one first");
     if (paired && count != before->count)
-        return refuse(error, "%s has %d values, and %s has %d", before->name, before->count, name, count);
+        return refuse(error, "%s has %d values, and %s has %d: give both as many, or cross them by --vary",
+                      before->name, before->count, name, count);
     sweep_key_kind_t kind = strchr(name, '.') ? SWEEP_SETTING : SWEEP_PLACEHOLDER;
     plan->keys[plan->key_count++] = (sweep_key_t){.name = g_strdup(name),
                                                   .kind = g_strv_contains(option_keys, name) ? SWEEP_OPTION : kind,
@@ -120,7 +121,8 @@ static bool check_distinct(const sweep_plan_t *plan, const sweep_key_t *first, G
         for (const sweep_key_t *key = first + 1; key < plan->keys + plan->key_count && key->paired; key++)
             g_string_append_printf(values, "\xff%s", key->values[i]);
         if (!g_hash_table_add(seen, g_string_free(values, FALSE)))
-            return refuse(error, "%s has the value \"%s\" twice", first->name, first->values[i]);
+            return refuse(error, "%s has the value \"%s\" twice: leave one out, or use --repeat", first->name,
+                          first->values[i]);
     }
     return true;
 }
@@ -134,7 +136,8 @@ static bool count_runs(sweep_plan_t *plan, GError **error)
         if (key->paired)
             continue;
         if (key->count > SWEEP_MAX_RUNS / plan->runs)
-            return refuse(error, "the sweep has more runs than the limit of %d", SWEEP_MAX_RUNS);
+            return refuse(error, "the sweep has more runs than the limit of %d: vary fewer values, or split it",
+                          SWEEP_MAX_RUNS);
         if (!check_distinct(plan, key, error))
             return false;
         plan->runs *= key->count;
@@ -148,7 +151,8 @@ static bool choose_compared(sweep_plan_t *plan, const char *name, GError **error
     const sweep_key_t *end = plan->keys + sweep_plan_point_keys(plan);
     plan->compared = name ? find_key(plan, name, strlen(name)) : find_key(plan, "np", strlen("np"));
     if (name)
-        return (plan->compared && plan->compared < end) || refuse(error, "--compare: %s is not varied", name);
+        return (plan->compared && plan->compared < end) ||
+               refuse(error, "--compare: %s is not varied: name a key of --vary", name);
     if (plan->compared)
         return true;
     for (const sweep_key_t *key = plan->keys; key < end; key++)

@@ -43,6 +43,12 @@ refused "a key of --set is given once" '--set lock.backoff is given twice' \
     replay --set lock.backoff=1us --set 'lock.backoff = 2us' t
 refused "the command of a sweep is checked before it runs" '--ppn is given twice' \
     sweep --vary seed=1,2 -- replay -ppn 1 --ppn=2 t
+build halo
+for wrapper in 'sweep --vary seed=1' 'tolerance --of latency'; do
+    # shellcheck disable=SC2086 # several words
+    check "the command of ${wrapper%% *} may repeat what run lets repeat" prints . rmasim $wrapper -- run -np 2 \
+        --compute none --user-code a --user-code b --library-code c --library-code d ./halo 1
+done
 check "the same value twice is harmless" near "$(seconds replay "${ideal[@]}" --ppn 1 -q t)" 1e-6 0
 check "different keys may change one part of the platform: 2 x 3 x L" \
     near "$(seconds replay "${ideal[@]}" --set tier.1.latency-scale=2 --set 'link.*.latency-scale=3' t)" 6e-6 0

@@ -49,6 +49,11 @@ void deadline_set(double seconds, bool *stopped)
     set_timer(lround(ceil(MIN(seconds, year) * 1e6)));
 }
 
+bool deadline_was_interrupted(void)
+{
+    return interrupt != 0;
+}
+
 const char *deadline_describe_interrupt(int number)
 {
     return number == SIGINT ? "interrupted by SIGINT" : "interrupted by SIGTERM";

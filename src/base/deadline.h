@@ -17,6 +17,8 @@ void deadline_catch_interrupts(void);
 /* Gives the signals their old effect again, unless one has come. Returns that one, or 0. */
 int deadline_release_interrupts(void);
 
+bool deadline_was_interrupted(void);
+
 /* "interrupted by SIGINT" */
 const char *deadline_describe_interrupt(int number);
 

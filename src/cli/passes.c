@@ -118,6 +118,8 @@ int passes_run(const options_t *options, const run_request_t *request)
     g_auto(passes_t) passes = {.options = options, .request = request};
     if (!load(&passes, &error) || !(passes.simulation = simulation_new(options, &error)))
         return cli_fail(error);
+    /* A run may add to what it has read. */
+    uint64_t digest_as_read = passes.measuring.reuses ? kept_digest(passes.measuring.kept) : 0;
     for (int left = passes.measuring.reuses ? 1 : request->passes; left > 0; left--) {
         if (!prepare(&passes, &error))
             return cli_fail(error);
@@ -125,6 +127,8 @@ int passes_run(const options_t *options, const run_request_t *request)
             return simulation_fail(passes.simulation, error);
     }
     code_patterns_warn(request->patterns);
+    report_set_computation_digest(passes.simulation->report,
+                                  options->keep_computation ? kept_digest(passes.measuring.kept) : digest_as_read);
     /* One output that fails does not cost the others. */
     int status = EXIT_SUCCESS;
     if (options->keep_computation && !kept_write(passes.measuring.kept, options->keep_computation, &error))

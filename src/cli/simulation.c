@@ -161,6 +161,7 @@ bool simulation_prepare(simulation_t *simulation, source_t *source, bool replaye
                                 .settings = options->settings,
                                 .computation = options->computation ? options->computation : options->keep_computation,
                                 .reuses_computation = options->computation,
+                                .placement = options->placement,
                                 .factors = options->factors,
                                 .carrier = options->carrier,
                                 .carrier_reason = options->carrier_reason,

@@ -206,6 +206,16 @@ static bool check_outputs(const request_t *request, GError **error)
     return !request->html || page_check(request->html, error);
 }
 
+/* These are what pass_to_runs has left. */
+static void warn_of_keys(const request_t *request)
+{
+    const char *const paths[] = {request->csv, request->json, request->html};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (paths[i] && sweep_plan_is_named_in(&request->sweep->plan, paths[i]))
+            fprintf(stderr, "rmasim: warning: %s is one file for the whole sweep, so the braces stay in its name\n",
+                    paths[i]);
+}
+
 static bool take_folder(sweep_t *sweep, const char *folder, GError **error)
 {
     if (!sweep_begin(sweep, folder, error))
@@ -224,6 +234,7 @@ static bool carry_out(request_t *request, GError **error)
         !options_parse_word("--reuse", request->reuse, "unchanged, none, all", &reuse, error) ||
         !take_folder(sweep, request->folder, error))
         return false;
+    warn_of_keys(request);
     sweep->shares = !request->measures_each;
     sweep->has_pages = request->html && sweep->plan.runs / sweep->plan.repeats <= SWEEP_MOST_PAGES;
     g_autoptr(GArray) pending = sweep_find_pending(sweep, reuse);
@@ -249,6 +260,7 @@ static bool open_stored(request_t *request, const char *folder, GError **error)
     request->sweep = sweep_open(folder, error);
     if (!request->sweep)
         return false;
+    warn_of_keys(request);
     request->sweep->plan.weak |= request->weak;
     return !request->compared || sweep_plan_finish(&request->sweep->plan, request->compared, error);
 }

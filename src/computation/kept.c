@@ -141,6 +141,15 @@ bool kept_write(const kept_t *kept, const char *path, GError **error)
     return output_print(path, print_bursts, (void *)kept, error);
 }
 
+uint64_t kept_digest(const kept_t *kept)
+{
+    const uint64_t fnv_prime = 0x100000001b3;
+    uint64_t digest = 0;
+    for (int i = 0; i < kept->count; i++)
+        digest = (((digest ^ burst_at(kept, i)->key) * fnv_prime) ^ (uint64_t)burst_at(kept, i)->time) * fnv_prime;
+    return digest;
+}
+
 static bool read_count(lines_t *lines, const char *name, guint64 most, guint64 *count_p, GError **error)
 {
     char *line = lines_next(lines, error);

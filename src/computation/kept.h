@@ -30,6 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(kept_t, kept_free)
 kept_t *kept_read(const char *path, int ranks, GError **error);
 bool kept_write(const kept_t *kept, const char *path, GError **error);
 
+/* Stands for the times, whichever file they are written to or read from. */
+uint64_t kept_digest(const kept_t *kept);
+
 /* The rank's own burst of that key. Failing that, the only one of that key, if it may move. Or NULL. */
 kept_burst_t *kept_find(const kept_t *kept, uint64_t key, int rank);
 

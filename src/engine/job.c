@@ -169,7 +169,9 @@ bool job_run(job_t *job, GError **error)
         fail_in_deadlock(job);
     if (!job->error)
         return true;
-    if ((job->error->code == STATUS_STUCK || job->events->now >= SIMTIME_LIMIT) && job->findings->len == 0)
+    bool is_cut_short =
+        job->error->code == STATUS_STUCK || job->events->now >= SIMTIME_LIMIT || deadline_was_interrupted();
+    if (is_cut_short && job->findings->len == 0)
         explain_waiting_ranks(job);
     g_propagate_error(error, g_steal_pointer(&job->error));
     return false;

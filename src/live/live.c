@@ -343,7 +343,8 @@ void live_abandon(live_t *live, GError **error)
     const failure_t *failed = live->carrier->ops->first_failure(live->carrier);
     failure_t failure = failed ? *failed : (failure_t){0};
     live->carrier->ops->end(live->carrier);
-    if (failed) {
+    /* A terminal's Ctrl-C kills the ranks too, and the user still wants to know where they were. */
+    if (failed && !deadline_was_interrupted()) {
         g_clear_error(error);
         g_propagate_error(error, describe_death(live, &failure));
         g_array_set_size(job->findings, 0);

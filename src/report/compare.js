@@ -84,8 +84,8 @@ function addSites() {
 }
 
 function addSetup() {
-    const section = page.section('Setup', data.setup.length ? 'What differs in the commands and profiles. Platform files are compared only by name.' :
-        'The commands and the profiles\' values are the same. Platform files are compared only by name.').attr('id', 'setup');
+    const section = page.section('Setup', data.setup.length ? 'What differs in the commands and profiles. Other files are compared only by name.' :
+        'The commands and the profiles\' values are the same. Other files are compared only by name.').attr('id', 'setup');
     if (data.setup.length) {
         new Table(section, [{title: 'Setting', value: row => row.name}, {title: 'A', value: row => row.a ?? 'none'},
                             {title: 'B', value: row => row.b ?? 'none'}], data.setup, {shown: 12});

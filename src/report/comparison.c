@@ -38,8 +38,8 @@ static double doubt_between(const json_t *a, const json_t *b)
     if (field_is_true(a, "replayed") && field_is_true(b, "replayed") &&
         !differ(field_number(a, "time.computation"), field_number(b, "time.computation")))
         return 0;
-    bool shares = json_equal(field(a, "measurement.file"), field(b, "measurement.file")) &&
-                  (field_is_true(a, "measurement.reused") || field_is_true(b, "measurement.reused"));
+    /* A file's name says nothing: it may have been written anew between the runs. */
+    bool shares = json_equal(field(a, "measurement.digest"), field(b, "measurement.digest"));
     const char *own = "measurement.own_uncertainty_seconds";
     return uncertainty_between(doubt_of(a), shares ? field_number(a, own) : doubt_of(a), doubt_of(b),
                                shares ? field_number(b, own) : doubt_of(b));
@@ -160,15 +160,29 @@ static void add_difference(json_t *array, const char *name, const char *a, const
         json_array_append_new(array, json_pack("{ss so so}", "name", name, "a", known_text(a), "b", known_text(b)));
 }
 
+static void add_differences(json_t *array, const runs_t *runs, const char *const *paths)
+{
+    for (; *paths; paths++) {
+        g_autofree char *a = spell(runs->of[0], *paths), *b = spell(runs->of[1], *paths);
+        const char *dot = strchr(*paths, '.');
+        add_difference(array, dot ? dot + 1 : *paths, a, b);
+    }
+}
+
+/* Early releases did not save it. */
+static bool knows_placement(const runs_t *runs)
+{
+    return field(runs->of[0], "placement") && field(runs->of[1], "placement");
+}
+
 static json_t *list_setup(const runs_t *runs)
 {
-    static const char *const paths[] = {"command",  "ranks",   "hosts",      "platform", "profile",
-                                        "settings", "compute", "background", "version"};
     json_t *array = json_array(), *value;
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
-        g_autofree char *a = spell(runs->of[0], paths[i]), *b = spell(runs->of[1], paths[i]);
-        add_difference(array, paths[i], a, b);
-    }
+    add_differences(array, runs,
+                    (const char *const[]){"command", "ranks", "hosts", "platform", "profile", "settings", "compute",
+                                          "measurement.factors", "background", "version", NULL});
+    if (knows_placement(runs))
+        add_differences(array, runs, (const char *const[]){"placement", "ppn", "hostfile", "seed", NULL});
     const char *key;
     json_object_foreach(field(runs->of[0], "profile_values"), key, value)
     {
@@ -208,9 +222,24 @@ static void add_caveats(json_t *notes, const runs_t *runs, int run)
     }
 }
 
+static void add_scope(json_t *notes, const runs_t *runs)
+{
+    const json_t *a = runs->of[0], *b = runs->of[1];
+    if (field(a, "region") && field(b, "region") && runs->ranks[0] != runs->ranks[1] &&
+        field_number(a, "ranks") == field_number(b, "ranks"))
+        json_array_append_new(notes, json_sprintf("The region that MPI_Pcontrol marks covers %.0f of the ranks in A "
+                                                  "and %.0f in B, and the parts and sites are means over those.",
+                                                  runs->ranks[0], runs->ranks[1]));
+    if (knows_placement(runs) && field_number(a, "seed") != field_number(b, "seed"))
+        json_array_append_new(notes,
+                              json_string("The seeds differ. With a random placement or a noisy platform, that alone "
+                                          "changes the time, and `rmasim sweep --repeat` shows by how much."));
+}
+
 static json_t *list_notes(const runs_t *runs)
 {
     json_t *notes = json_array();
+    add_scope(notes, runs);
     for (int run = 0; run < 2; run++) {
         if (field(runs->of[run], "region") && !field(runs->of[!run], "region"))
             json_array_append_new(notes, json_sprintf("Only %s is limited to a region that MPI_Pcontrol marks, so the "

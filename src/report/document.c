@@ -312,13 +312,25 @@ static void set_trust(json_t *root, const report_request_t *request, const tally
     g_autoptr(GPtrArray) assumptions = assumptions_list(request, tally);
     set(root, "uncertainty_seconds", is_known ? json_real(simtime_to_seconds(tally->doubt.all)) : json_null());
     set(root, "assumptions", texts((char **)assumptions->pdata, assumptions->len));
+    g_autofree char *digest = g_strdup_printf("%016" G_GINT64_MODIFIER "x", request->computation_digest);
     set(root, "measurement",
         measured->has_doubts
-            ? json_pack("{si so sb so sf sf}", "passes", measured->passes, "file", page_text(request->computation),
-                        "reused", request->reuses_computation, "factors", page_text(request->factors), "recalled_share",
-                        measured->recalled_share, "own_uncertainty_seconds",
+            ? json_pack("{si so ss? sb so sf sf}", "passes", measured->passes, "file", page_text(request->computation),
+                        "digest", request->computation_digest ? digest : NULL, "reused", request->reuses_computation,
+                        "factors", page_text(request->factors), "recalled_share", measured->recalled_share,
+                        "own_uncertainty_seconds",
                         simtime_to_seconds(request->computation ? tally->doubt.fresh : tally->doubt.all))
             : json_null());
+}
+
+static void set_placement(json_t *root, const placement_request_t *placement)
+{
+    static const char *const orders[] = {
+        [PLACEMENT_BLOCK] = "block", [PLACEMENT_ROUND_ROBIN] = "round-robin", [PLACEMENT_RANDOM] = "random"};
+    set(root, "placement", json_string(orders[placement->order]));
+    set(root, "ppn", placement->ranks_per_host ? json_integer(placement->ranks_per_host) : json_null());
+    set(root, "hostfile", page_text(placement->hostfile));
+    set(root, "seed", json_integer(placement->seed));
 }
 
 json_t *document_make(const report_request_t *request, const tally_t *tally)
@@ -349,6 +361,7 @@ json_t *document_make(const report_request_t *request, const tally_t *tally)
     set(root, "files", list_files(&tally->files));
     set(root, "calls", list_calls(tally));
     set_setup(root, request, job);
+    set_placement(root, &request->placement);
     set(root, "network",
         json_pack("{sI sI si si}", "messages", (json_int_t)usage->messages, "bytes", (json_int_t)usage->message_bytes,
                   "links_used", (int)usage->links->len, "links_shared", usage->shared_links));

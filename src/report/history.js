@@ -129,7 +129,7 @@ function describeWait({wait, waitedFor, holder}) {
     const whom = waitedFor === null ? '' : wait.name === 'lock_contention' ? `, for the lock that guards rank ${waitedFor}'s memory` :
         wait.name === 'queueing' ? `, on the way to or from rank ${waitedFor}` : `, for rank ${waitedFor}`;
     return [`${page.part(wait.name).label} takes ${page.time(wait.seconds, 4)} of it${whom}`,
-            ...holder === null ? [] : [`The lock was held by rank ${holder}`]];
+            ...holder === null ? [] : [`The lock was last held by rank ${holder}`]];
 }
 
 // The lines about the call at that time, or about the longest one near it.

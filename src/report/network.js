@@ -6,8 +6,9 @@ const HEAT = {light: ['#cfe3f5', '#6cb4e4', '#1f4e8c', '#0b1c38'], dark: ['#2238
 function drawTraffic(parent, field, format) {
     const size = data.traffic.ranks_per_group, groups = Math.ceil(data.ranks / size);
     const cells = data.traffic.cells.filter(cell => cell[field] > 0), room = Math.min(page.isPrinting ? 380 : 512, Plot.roomIn(parent));
-    // With fewer pixels than groups, the canvas is scaled down.
-    const pixels = clamp(Math.floor(room / groups), 1, 60), side = pixels >= 3 ? pixels * groups : room;
+    // Smaller cells than this would vanish under the frame or on paper. They overlap instead, the strongest on top.
+    const leastPixels = 3, pixels = clamp(Math.floor(room / groups), leastPixels, 60), side = Math.min(pixels * groups, Math.floor(room));
+    const placeOfRank = rank => Math.min(Math.round(rank / size / groups * side), side - pixels);
     // Cells that hardly differ must not look as if they did.
     const [smallest, most] = d3.extent(cells, cell => cell[field]), least = Math.min(smallest, most / 8);
     const level = value => Math.log(value / least) / Math.log(most / least);
@@ -20,15 +21,15 @@ function drawTraffic(parent, field, format) {
     const plot = new Plot(parent, 'Target rank', 'Origin rank'), at = new Map();
     const scale = d3.scale.linear().domain([0, groups * size]).range([0, side]);
     plot.resize(side, side);
-    plot.canvas.attr({width: pixels * groups, height: pixels * groups}).style('image-rendering', side < groups ? 'auto' : null);
+    plot.canvas.attr({width: side, height: side});
     plot.xAxis.call(rankAxis(scale, 'bottom', Math.max(2, side / 70)));
     plot.yAxis.call(rankAxis(scale, 'left', Math.max(2, side / 50)));
     plot.surface.classed('frame', true).style('cursor', 'pointer');
     const shade = page.isDark() ? dark : light;
-    for (const cell of cells) {
+    for (const cell of cells.sort((a, b) => a[field] - b[field])) {
         at.set(`${cell[0]} ${cell[1]}`, cell);
         plot.context.fillStyle = shade(level(cell[field]));
-        plot.context.fillRect(cell[1] / size * pixels, cell[0] / size * pixels, pixels, pixels);
+        plot.context.fillRect(placeOfRank(cell[1]), placeOfRank(cell[0]), pixels, pixels);
     }
     const groupAt = offset => Math.floor(offset / side * groups) * size;
     plot.onClick((x, y) => navigation.rank(Math.min(data.ranks - 1, groupAt(y))));

@@ -140,6 +140,8 @@ json_t *document_of_path(const tally_t *tally, bool has_details)
     if (!path)
         return json_null();
     json_t *object = json_pack("{sf so}", "seconds", simtime_to_seconds(path->length), "parts", list_parts(path));
+    json_object_set_new(object, "sleep_seconds",
+                        json_real(simtime_to_seconds(critical_path_time(path, 1U << ACTIVITY_SLEEPING))));
     if (has_details)
         json_object_update_new(object, json_pack("{so so so so}", "ranks", list_ranks(path), "sites", list_sites(path),
                                                  "links", list_links(path), "segments", list_segments(path)));

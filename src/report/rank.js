@@ -171,7 +171,7 @@ class RankView {
             {title: 'Waits', value: call => call.wait?.seconds, format: seconds => page.time(seconds, 4)},
             rankColumn('Target', call => call.target ?? (call.wait?.name === 'lock_contention' ? call.waitedFor : null), spanOf),
             rankColumn('Waited for', call => call.wait?.name === 'lock_contention' ? null : call.waitedFor, spanOf),
-            rankColumn('Lock held by', call => call.holder, spanOf),
+            rankColumn('Last holder', call => call.holder, spanOf),
         ], calls, {shown: 5, sortedBy: 'Length'}).attr('id', 'calls');
     }
 

@@ -68,6 +68,11 @@ report_t *report_new(const report_request_t *request, job_t *job, GError **error
     return report;
 }
 
+void report_set_computation_digest(report_t *report, uint64_t digest)
+{
+    report->request.computation_digest = digest;
+}
+
 static bool write_output(const report_t *report, output_t output, const char *path, json_t *document, GError **error)
 {
     if (output == OUTPUT_PAGE)

@@ -4,16 +4,19 @@
 
 #include "analysis/races/races.h"
 #include "engine/job.h"
+#include "platform/placement.h"
 
 /* Its strings must outlast the report. */
 typedef struct {
     char **command; /* the program and its arguments, or the trace */
     bool replayed;
-    const char *platform, *profile;       /* as the user named them; the platform is NULL for the built-in one */
-    char **settings;                      /* NULL, or each KEY=VALUE of --set */
-    const char *background;               /* the trace of a second job on the network, or NULL */
-    const char *computation;              /* the file that it is kept in, or NULL */
-    bool reuses_computation;              /* from that file; and else it is written */
+    const char *platform, *profile; /* as the user named them; the platform is NULL for the built-in one */
+    char **settings;                /* NULL, or each KEY=VALUE of --set */
+    const char *background;         /* the trace of a second job on the network, or NULL */
+    const char *computation;        /* the file that it is kept in, or NULL */
+    bool reuses_computation;        /* from that file; and else it is written */
+    uint64_t computation_digest;    /* of what that file holds */
+    placement_request_t placement;
     const char *factors;                  /* their file, or NULL */
     const char *carrier, *carrier_reason; /* NULL for a replay */
     races_t *races;                       /* NULL unless they are looked for */
@@ -26,6 +29,9 @@ typedef struct report report_t;
 
 /* Starts to observe the job. An output that cannot be written is refused now, not after the run. */
 report_t *report_new(const report_request_t *request, job_t *job, GError **error);
+
+/* The digest of computation that is being kept is known only once the job has run. */
+void report_set_computation_digest(report_t *report, uint64_t digest);
 
 /* For a job that has run to its end: prints the summary to standard error, and writes the files. */
 bool report_finish(report_t *report, GError **error);

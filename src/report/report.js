@@ -103,16 +103,19 @@ function addSensitivity() {
     new Table(section.attr('id', 'sensitivity'), [
         {title: 'Quantity', value: row => row.name},
         {title: 'Sensitivity', value: row => row.value, format: value => page.signed(value, size => size.toFixed(2))},
-        {title: 'For 5 % more', value: row => row.value, format: value => page.signed(0.05 * value, page.percent)},
+        {title: 'For 5 % more', value: row => row.value, format: value => page.signed(Number((0.05 * value).toFixed(3)), page.percent)},
         ...rows.some(row => row.isUnsure) ? [{title: 'Trust', value: row => row.isUnsure ? 'unsure: check it with a second run' : null}] : [],
     ], rows);
 }
 
 function addLongestWaits() {
     const spanOf = wait => [wait.start_seconds - origin, wait.end_seconds - origin], isLock = wait => wait.part === 'lock_contention';
-    const section = page.section('Longest waits', 'The ten longest of each cause. A lock guards the memory of its target, and the rank that ' +
-        'held it is the one whose release ended the wait.');
-    new Table(section.attr('id', 'waits'), [
+    const section = page.section('Longest waits', 'The ten longest of each cause. A lock guards the memory of its target, and its last holder ' +
+        'is the rank whose release ended the wait. Others may have held it for longer in the same wait.');
+    const causes = largestFirst(partsOf(data)).filter(part => data.longest_waits.some(wait => wait.part === part.name));
+    const waitsOf = choice => data.longest_waits.filter(wait => !causes[choice] || wait.part === causes[choice].name);
+    page.menu(page.controls(section), 'Cause', [...causes.map(part => part.label), 'all causes'], choice => table.show(waitsOf(choice)));
+    const table = new Table(section.attr('id', 'waits'), [
         Table.partColumn('Cause', wait => wait.part),
         {title: 'Length', value: wait => wait.seconds, format: seconds => page.time(seconds, 4)},
         rankColumn('Rank', wait => wait.rank, spanOf),
@@ -120,8 +123,8 @@ function addLongestWaits() {
         {title: 'Begins', value: wait => spanOf(wait)[0], format: seconds => page.time(seconds, 6), ascends: true},
         rankColumn('Waited for', wait => isLock(wait) ? null : wait.waited_for, spanOf),
         ...data.longest_waits.some(isLock) ? [rankColumn('Lock\'s target', wait => isLock(wait) ? wait.waited_for : null, spanOf),
-                                              rankColumn('Lock held by', wait => wait.holder, spanOf)] : [],
-    ], data.longest_waits, {shown: 6, sortedBy: 'Length'});
+                                              rankColumn('Last holder', wait => wait.holder, spanOf)] : [],
+    ], waitsOf(0), {shown: 6, sortedBy: 'Length'});
 }
 
 function addLocks(timeline) {
@@ -163,7 +166,8 @@ function addTime() {
     if (timeline)
         timeline.addRanks();
     else
-        page.section('Timeline', 'This page has no timeline. The page of a saved run has one only if the run was given --timeline.');
+        page.section('Timeline', 'This page has no timeline. To get one, run the program again with --html FILE, or with ' +
+            '--json FILE --timeline, which saves the timeline for rmasim report.').attr('id', 'no-timeline');
     if (data.critical_path?.seconds > 0)
         addCriticalPath(axis);
     if (data.sensitivity)

@@ -79,6 +79,8 @@ static void add_partial_headline(GString *text, const json_t *document, bool wit
     summary_add_line(text, "PARTIAL REPORT: the run of %s stopped at %s of simulated time, before its end.",
                      counted(field_number(document, "ranks"), "rank").text,
                      units_format(field_number(document, "partial.seconds"), UNIT_TIME).text);
+    if (field(document, "region"))
+        summary_add_line(text, "  The figures cover only the region that MPI_Pcontrol marks.");
     if (!with_findings)
         return;
     g_auto(GStrv) findings = field_texts(document, "partial.findings");
@@ -167,7 +169,7 @@ static void add_critical_path(GString *text, const json_t *path)
         summary_add_line(text, "  Critical   %s", shares->str);
 }
 
-static void add_sensitivity(GString *text, const json_t *sensitivity)
+static void add_sensitivity(GString *text, const json_t *sensitivity, const json_t *path)
 {
     static const char *const names[] = {"latency", "bandwidth", "computation"};
     g_auto(GStrv) unsure = field_texts(sensitivity, "unsure");
@@ -179,8 +181,13 @@ static void add_sensitivity(GString *text, const json_t *sensitivity)
                                    fabs(value) < 0.005 ? 0 : value,
                                    g_strv_contains((const char *const *)unsure, names[i]) ? " (unsure)" : "");
     }
-    if (list->len)
-        summary_add_line(text, "  Sensitive  %s", list->str);
+    if (!list->len)
+        return;
+    /* The line above counts sleeps as computation. */
+    double asleep = field_number(path, "sleep_seconds"), length = field_number(path, "seconds");
+    if (length > 0 && asleep >= 0.005 * length)
+        g_string_append_printf(list, ", which leaves out the path's %s of sleep", costs_percent(asleep / length).text);
+    summary_add_line(text, "  Sensitive  %s", list->str);
 }
 
 static void add_operations(GString *text, json_t *operations)
@@ -289,7 +296,7 @@ char *summary_make(const json_t *document, bool is_saved)
     if (json_is_null(json_object_get(document, "critical_path")))
         summary_add_line(
             text, "  Critical   A run this long needs --json or --html for its critical path and sensitivities.");
-    add_sensitivity(text, field(document, "sensitivity"));
+    add_sensitivity(text, field(document, "sensitivity"), field(document, "critical_path"));
     add_operations(text, field(document, "operations"));
     add_files(text, document);
     add_network(text, document);

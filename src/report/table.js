@@ -93,7 +93,7 @@ class Table {
         this.hasToggles = rows.some(row => this.opens(row));
         this.body.selectAll('tr').remove();
         rows.forEach(row => this.addRow(row, false));
-        this.more.property('hidden', !left)
+        this.more.property('hidden', !left).attr('data-left', `and ${page.counted(left, 'more row')}`)
             .text(left > Table.mostAtOnce ? `Show more of ${page.count(this.rows.length)}` : `Show all ${page.count(this.rows.length)}`);
     }
 }

@@ -102,8 +102,9 @@ function drawFrame(frame, measure, axis, across, up, width, height) {
         .text(`${axis.numbers ? axis.name : axis.title}${across.isLog ? ' (log scale)' : ''}`);
 }
 
-// Moves marks that would hide each other side by side, but not as far as the next value. Returns whether any moved.
-function spread(marks) {
+// Moves marks that would hide each other side by side, but not as far as the next value, nor out of the plot.
+// Returns whether any moved.
+function spread(marks, width) {
     const near = 7, places = [...new Set(marks.map(mark => mark.x))].sort(d3.ascending);
     let hasMoved = false;
     for (const {values} of d3.nest().key(mark => mark.x).entries(marks)) {
@@ -116,8 +117,9 @@ function spread(marks) {
                 clusters.push([mark]);
         }
         for (const cluster of clusters.filter(each => each.length > 1)) {
-            const step = Math.min(9, room / cluster.length);
-            cluster.forEach((mark, i) => { mark.x += step * (i - (cluster.length - 1) / 2); });
+            const step = Math.min(9, room / cluster.length), span = step * (cluster.length - 1);
+            const first = Math.max(near, Math.min(x - span / 2, width - span));
+            cluster.forEach((mark, i) => { mark.x = first + step * i; });
             hasMoved = true;
         }
     }
@@ -164,7 +166,7 @@ function drawPlot(parent, measure, axis, series, scaled, outerWidth) {
     const shown = marks.map(some => some.filter(mark => isShown(mark.row)));
     if (axis.numbers && shown.flat().length > mostPoints)
         return false;
-    const hasMoved = axis.numbers && spread(shown.flat());
+    const hasMoved = axis.numbers && spread(shown.flat(), width);
     // A bar's length would mean nothing on a log scale.
     series.forEach((one, i) => drawMarks(addGroup(one), shown[i], measure, up, axis.numbers || up.isLog ? 0 : 0.9 * step, height));
     return hasMoved;

@@ -46,11 +46,12 @@ async function singleWaits() {
     await browser.sees(rank => histories.peek(rank), turns[3]);
     check('pointing at a wait gives its length, its target and the holder', (await tipAt(rows, 0.3, (turns[3] + 0.4) / 5)).endsWith(
         'takes 314 µs, with target rank 0\nLock contention takes 312 µs of it, for the lock that guards rank 0\'s memory\n' +
-        `The lock was held by rank ${turns[2]}`));
+        `The lock was last held by rank ${turns[2]}`));
     await browser.click(rows, 0.3, 0.5);
     await expect('a click on a row chooses its rank', () => texts('#rank h3')[0] === 'Rank 2, on host node-2');
     await expect('the longest waits are listed with target and holder', order =>
         rowsOf('#waits')[0].match(`^Lock contention\\|312 µs\\|${order[3]}\\|MPI_Win_lock .*\\|0\\|${order[2]}$`), turns);
+    await expect('the longest waits begin with the largest cause, and offer all', () => /^Lock contention,.*all causes$/.test(texts('#waits option')));
     await browser.click(() => all('#waits td button').at(-3));
     await expect('a wait in the list leads to its place on the timeline', () => timeAxis.to - timeAxis.from < 418e-6);
     await browser.click(() => named('#timeline button', 'Whole run'));
@@ -101,6 +102,12 @@ async function anyRank() {
     const own = () => all('#rank .surface').pop();
     check('rank 700 has its own timeline, which ends after its turn',
         /rank 700\nLock contention: 100 %\nThis call/.test(await tipAt(own, end - 0.01)) && /rank 700$/.test(await tipAt(own, end + 0.01)));
+    await browser.resize(390);
+    await expect('a hot target among 1,024 ranks is a column that the frame does not hide', () => {
+        const canvas = all('#traffic canvas')[0];
+        return canvas.width <= Math.ceil(canvas.getBoundingClientRect().width) && canvas.getContext('2d').getImageData(canvas.width - 3, canvas.height / 2, 1, 1).data[3] === 255;
+    });
+    await browser.resize(1280);
     await browser.click(() => named('#peers td button', '1023'));
     await expect('a peer leads to its own rank, which all others target', () => /sends: 1,023, with 16 KiB and 1,023 peers/.test(texts('#peers .note')[1]));
 }
@@ -109,6 +116,7 @@ async function otherRuns() {
     await browser.open('plain.html', '#rank=700');
     await expect('a run that was saved without a timeline has each rank, by its address', () => texts('#rank h3')[0] === 'Rank 700, on host node-700');
     await expect('a run that was saved without a timeline has its critical path drawn', () => all('#critical .critical.segments')[0].getTotalLength() > 500);
+    await expect('a run that was saved without a timeline says how to get one', () => /--json FILE --timeline/.test(texts('#no-timeline')));
     await browser.open('old.html');
     await expect('a run of the first release has its page', () => texts('h1')[0] === 'Predicted time: 418 µs' && rowsOf('#peers').length === 4);
     await browser.open('races.html');
@@ -127,6 +135,10 @@ async function sweep() {
     await expect('no point hides another', () => all('#plots svg').length === 6 && all('#plots svg').every(plot => {
         const places = all('.mark .symbol', plot).map(mark => mark.transform.baseVal[0].matrix);
         return places.length === 20 && places.every(a => places.every(b => a === b || Math.hypot(a.e - b.e, a.f - b.f) >= 6.9));
+    }));
+    await expect('twelve points on each other stay inside the plot', () => [24, 276].every(x => {
+        const marks = d3.range(12).map(() => ({x, y: 0}));
+        return spread(marks, 300) && marks.every(mark => mark.x > 0 && mark.x <= 300);
     }));
     const sameScale = () => browser.run(() => texts('.axis text', all('#plots svg')[0]).join() === texts('.axis text', all('#plots svg')[3]).join());
     check('panels have the same scale', await sameScale());

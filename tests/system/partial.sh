@@ -17,12 +17,13 @@ check "a limit still gives status 124, and its message first" test "$status $(he
 check "a limit leaves the older report as it was" test "$(cat run.json)" = good
 check "a limit prints a summary that says that it is partial" grep -q '^PARTIAL REPORT: the run of 5 ranks stopped at' err
 check "a partial summary predicts nothing" test "$(grep -c 'predicted\|Critical\|Sensitive' err)" = 0
+check "a partial summary says that it covers only a region" grep -q 'cover only the region' err
 check "the partial files are named" grep -q 'is in run.partial.json, calls.partial.json.gz\.$' err
 check "a partial report has what was done, and none of the fields of a whole run" is_partial run.partial.json \
     '(.partial.reason | test("limit")) and .operations.put.count == 3 and (.waits.lock_contention * 1e6 | round) == 104 + 208'
 check "a partial trace for Perfetto says so" test "$(gunzip <calls.partial.json.gz | jq .otherData.partial)" = true
 check "report gives status 124 for a partial report" fails 124 'is a partial report' rmasim report run.partial.json
-check "report leads with the word, and gives the cause" test "$(head -n 2 out | grep -c '^PARTIAL REPORT\|^  Cause: the limit')" = 2
+check "report leads with the word, and gives the cause" test "$(head -n 3 out | grep -c '^PARTIAL REPORT\|^  Cause: the limit')" = 2
 check "compare refuses a partial report" fails 125 'no time to compare' rmasim compare run.partial.json run.partial.json
 check "the fields of a partial report are in the manual" documented run.partial.json reports.md '{partial}'
 

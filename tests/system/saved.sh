@@ -21,6 +21,9 @@ run rmasim report five.json
 check "report prints the summary that the run printed" cmp out summary
 run "${simulate[@]}" -np 5 ./reported queue
 check "a run that saves nothing has the same summary" cmp err summary
+# Four sleeps of 100 us in 418.
+check "the summary says that the sensitivity to computation leaves out sleeps" \
+    grep -q "to computation 0.00, which leaves out the path's 96 % of sleep" summary
 run "${simulate[@]}" -np 9 --json nine.json ./reported queue
 cp five.json result.json
 check "JSON: the longest wait is three turns, and names the lock's target and the rank that waited two" holds '.longest_waits |
@@ -90,16 +93,33 @@ check "compare refuses a single file" fails 125 'takes two files' rmasim compare
 # judged EXPECTED FILTER_OF_A FILTER_OF_B: whether the 41.8 us between five.json and tenth.json are significant.
 judged() {
     local noisy='def noisy($all): .compute = "measured" | .uncertainty_seconds = $all * 1e-6;
-        def shared($own; $reused): .measurement = {file: "kept", reused: $reused, own_uncertainty_seconds: ($own * 1e-6)};'
+        def kept($own; $digest): .measurement = {file: "kept", digest: $digest, reused: true, own_uncertainty_seconds: ($own * 1e-6)};'
     jq "$noisy $2" five.json >a.json && jq "$noisy $3" tenth.json >b.json &&
         run rmasim compare --json result.json a.json b.json && holds ".significant == $1"
 }
 check "a change within the two uncertainties is not significant" judged false 'noisy(21)' 'noisy(21)'
 check "compare says what noise can explain" shows "not significant: the difference is 41.8 us, and noise in measuring computation can explain 42 us."
 check "a change beyond the two uncertainties is significant" judged true 'noisy(20)' 'noisy(21)'
-check "noise that two runs share cancels" judged true 'noisy(90) | shared(1; false)' 'noisy(95) | shared(2; true)'
-check "two runs that each wrote the same file share no noise" judged false 'noisy(90) | shared(1; false)' 'noisy(95) | shared(2; false)'
+check "noise that two runs share cancels" judged true 'noisy(90) | kept(1; "a")' 'noisy(95) | kept(2; "a")'
+check "runs share no noise if their file was written anew between them" judged false 'noisy(90) | kept(1; "a")' 'noisy(95) | kept(2; "b")'
 check "without an uncertainty the significance is unknown" judged null 'noisy(1) | del(.uncertainty_seconds)' 'noisy(1)'
+
+measure=(rmasim run --quiet -np 3)
+run "${measure[@]}" --keep-computation kept --json first.json ./reported queue
+cp kept copy
+run "${measure[@]}" --keep-computation kept --json anew.json ./reported queue
+run "${measure[@]}" --computation copy --json copied.json ./reported queue
+jq -s 'map(.measurement.digest)' first.json copied.json anew.json >result.json
+check "kept computation is known by its times, and not by its file's name" holds '.[0] != null and .[0] == .[1] and .[0] != .[2]'
+
+run "${simulate[@]}" -np 5 --placement random --seed 7 --json random.json ./reported queue
+run rmasim compare --json result.json five.json random.json
+check "compare names another placement and seed" holds '.setup | map([.name, .a, .b]) == [["placement", "block", "random"], ["seed", "1", "7"]]'
+check "compare warns that another seed may explain a change" shows "The seeds differ."
+run rmasim compare --json result.json "$old" random.json
+check "compare does not guess the placement of the first release" holds '.setup | all(.name != "placement" and .name != "seed")'
+jq '.region.ranks = 3' five.json >fewer.json
+check "compare says if regions cover different ranks" prints 'covers 5 of the ranks in A and 3 in B' rmasim compare five.json fewer.json
 
 jq '.sites |= map(.source |= if . then sub(":(?<line>[0-9]+)"; ":\(.line | tonumber + 70)") else . end)' five.json >moved.json
 run rmasim compare --json result.json five.json moved.json

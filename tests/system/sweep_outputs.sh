@@ -30,3 +30,5 @@ check "an output of a run cannot be the sweep's own" \
     fails 125 'another output has that name' rmasim sweep --vary np=1,2 --csv a-2 -- run --json 'a-{np}' ./naps 1
 check "an output that cannot be written is refused before any run" \
     fails 125 'cannot write 1/a.json' rmasim sweep --vary np=1,2 -- run --json '{np}/a.json' ./naps 1
+run rmasim sweep --gather kept --csv 'table-{np}.csv'
+check "a {KEY} in the name of one file for all runs gets a warning" grep -q 'table-{np}.csv is one file for the whole sweep' err

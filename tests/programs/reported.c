@@ -1,6 +1,7 @@
-/* Programs whose reports are easy to work out. Usage: reported queue [NAME] | marks STEP... | windows COUNT | hot.
- * usleep stands for computation. */
+/* Programs whose reports are easy to work out. Usage: reported queue [NAME] | marks STEP... | windows COUNT | hot |
+ * endless. usleep stands for computation. */
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -67,6 +68,18 @@ static void windows(int rounds)
     }
 }
 
+/* Rank 0 waits for a message that never comes, while ranks 1 and 2 exchange theirs for ever. */
+static void endless(void)
+{
+    if (rank == 0)
+        MPI_Recv(cells, 1, MPI_LONG, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (long round = 0;; round++) {
+        MPI_Sendrecv_replace(cells, 1, MPI_LONG, 3 - rank, 0, 3 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        if (round == 100)
+            fputs("under way\n", stderr);
+    }
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -76,6 +89,8 @@ int main(int argc, char **argv)
         queue(argc > 2 ? argv[2] : "queue", 0);
     else if (strcmp(argv[1], "hot") == 0)
         queue("queue", size - 1);
+    else if (strcmp(argv[1], "endless") == 0)
+        endless();
     else if (strcmp(argv[1], "marks") == 0)
         marks(argv + 2);
     else

@@ -36,21 +36,18 @@ check "a deadlock leaves a partial report with each rank's finding" \
     is_partial stuck.partial '(.partial.reason | test("deadlock")) and (.partial.findings | length) == 2'
 check "a deadlock's findings are not followed by a summary" test "$(grep -c PARTIAL err)" = 0
 
-catches_interrupts() {
-    (("0x$(awk '/^SigCgt/ { print $2 }' "/proc/$1/status")" & 1 << (15 - 1)))
-}
-
 # interrupted SIGNAL STATUS TARGET CARRIER: TARGET is "-" for all its processes, as from a terminal, or else empty.
 interrupted() {
-    rm -f stopped.*
+    rm -f stopped.* err
     # A background job would ignore SIGINT.
-    setsid env --default-signal=INT rmasim run -np 4 --compute none --json stopped.json --carrier "$4" \
-        ./reported windows 2000000000 >out 2>err &
+    setsid env --default-signal=INT rmasim run -np 3 --compute none --json stopped.json --carrier "$4" \
+        ./reported endless >out 2>err &
     local engine=$!
-    eventually catches_interrupts "$engine"
+    eventually grep -qs 'under way' err
     kill "-$1" -- "$3$engine"
     wait "$engine" 2>/dev/null
-    same $? "$2" && [ ! -e stopped.json ] && is_partial stopped.partial.json ".partial.reason | startswith(\"interrupted by SIG$1\")"
+    same $? "$2" && [ ! -e stopped.json ] && is_partial stopped.partial.json ".partial |
+        (.reason | startswith(\"interrupted by SIG$1\")) and any(.findings[]; startswith(\"rank 0, MPI_Recv\"))"
 }
 check "Ctrl-C, which reaches the ranks too, leaves a partial report" interrupted INT 130 - process
 check "Ctrl-C leaves a partial report of fibers" interrupted INT 130 - fiber

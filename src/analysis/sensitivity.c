@@ -52,13 +52,16 @@ static bool shares_cores(const critical_path_t *path)
     return false;
 }
 
-/* Unless one link is busy throughout, a message that overtakes another in a queue moves the end by about its time. */
+/* Unless one link is busy throughout, a message that overtakes another in a queue moves the end by about its time.
+ * Flows that share a link delay each other, but the path follows only one of them. */
 static bool has_restless_queues(const critical_path_t *path, const run_loads_t *loads)
 {
-    double length = (double)path->length;
-    return (double)path->of[ACTIVITY_LINK_BACKLOG] > TOLERANCE * length &&
-           (double)loads->busiest_link < (1 - 2 * TOLERANCE) * length &&
-           loads->message_time > CHANGE * TOLERANCE * length;
+    double length = (double)path->length, backlog = (double)path->of[ACTIVITY_LINK_BACKLOG] / length;
+    if ((double)loads->busiest_link >= (1 - TOLERANCE / 4) * length)
+        return false;
+    if (path->job->profile->net_model == NETWORK_FLOW && backlog > TOLERANCE / 2)
+        return true;
+    return MAX(backlog, loads->queueing) > TOLERANCE && loads->message_time > CHANGE * TOLERANCE * length;
 }
 
 sensitivity_t sensitivity_to(quantity_t quantity, const critical_path_t *path, const run_loads_t *loads)
@@ -68,6 +71,9 @@ sensitivity_t sensitivity_to(quantity_t quantity, const critical_path_t *path, c
     double length = (double)path->length, share = (double)critical_path_time(path, activities_of[quantity]) / length;
     /* The path does not show what ends such waits. */
     unsigned vague = ACTIVITIES(POLLING) | ACTIVITIES(LOCKING) | (loads->shares_links ? ACTIVITIES(LINK_BACKLOG) : 0);
+    /* Whoever meets a loop of fetches at a NIC or a target may take the path into that loop. */
+    if (job_waits_by_fetching(path->job))
+        vague |= IN_SOFTWARE | IN_TRANSIT;
     double computing = (double)path->of[ACTIVITY_COMPUTING] / length;
     bool is_unsure = loads->depends_on_order || has_restless_queues(path, loads) ||
                      (shares_cores(path) && MIN(computing, 1 - computing) > TOLERANCE);

@@ -19,7 +19,8 @@ typedef struct {
     const workload_t *workloads;
     simtime_t busiest_link; /* its time in use */
     bool shares_links;      /* with a background job */
-    bool depends_on_order;  /* in which ranks reach a lock or a counter, which any change may alter */
+    bool depends_on_order;  /* in which ranks reach a lock or a target, which any change may alter */
+    double queueing;        /* as a share of all the ranks' time */
     double message_time;    /* of a usual message on that link */
 } run_loads_t;
 

@@ -1,10 +1,15 @@
 #include "analysis/workloads.h"
 
-/* A stretch is what a rank does between two calls in which it may wait for others. */
+/* Messages with no more computation between them are one exchange. */
+static const simtime_t LONGEST_GAP = 2 * SIMTIME_US;
+
+/* A stretch is what a rank does between two calls, or two exchanges, in which it may wait for others. */
 struct stretches {
     simtime_t began[LOAD_COUNT]; /* its loads when the current one did */
     simtime_t last[LOAD_COUNT];  /* of the one before */
     simtime_t last_ended;
+    simtime_t exchanged_at;    /* 0, or when the current one has ended unless its exchange goes on */
+    double behind[LOAD_COUNT]; /* the share of its latest wait that each load explains */
 };
 
 workloads_t *workloads_new(int ranks)
@@ -22,16 +27,25 @@ void workloads_free(workloads_t *workloads)
     g_free(workloads);
 }
 
-static bool ends_stretch(command_kind_t kind)
+static bool is_part_of_exchange(command_kind_t kind)
 {
-    return command_family(kind) == FAMILY_COLLECTIVE || kind == COMMAND_FENCE || kind == COMMAND_WIN_WAIT ||
-           kind == COMMAND_RECEIVE || kind == COMMAND_WIN_CREATE || kind == COMMAND_WIN_FREE;
+    return command_family(kind) == FAMILY_MESSAGE || command_family(kind) == FAMILY_REQUEST || kind == COMMAND_POLL;
 }
 
-/* The wait is put down to what the late rank has had more of than this one. */
+static bool ends_stretch(const command_t *command)
+{
+    command_kind_t kind = command->kind;
+    return command_family(kind) == FAMILY_COLLECTIVE || kind == COMMAND_FENCE || kind == COMMAND_WIN_WAIT ||
+           kind == COMMAND_WAIT || (kind == COMMAND_RECEIVE && command->request == NO_REQUEST) ||
+           kind == COMMAND_WIN_CREATE || kind == COMMAND_WIN_FREE;
+}
+
+/* The wait is put down to what the late rank has had more of than this one. The rest has been passed on, and is put
+ * down to what the late rank has last waited for. */
 static void explain_wait(workloads_t *workloads, const record_t *record, simtime_t wait)
 {
-    const struct stretches *own = &workloads->stretches[record->rank], *late = &workloads->stretches[record->late_rank];
+    struct stretches *own = &workloads->stretches[record->rank];
+    const struct stretches *late = &workloads->stretches[record->late_rank];
     bool has_moved_on = late->last_ended >= record->began + wait;
     double excess[LOAD_COUNT], all = 0;
     for (load_t load = 0; load < LOAD_COUNT; load++) {
@@ -39,25 +53,30 @@ static void explain_wait(workloads_t *workloads, const record_t *record, simtime
             has_moved_on ? late->last[load] : workloads->ranks[record->late_rank].of[load] - late->began[load];
         all += excess[load] = (double)MAX(0, theirs - (workloads->ranks[record->rank].of[load] - own->began[load]));
     }
-    for (load_t load = 0; all > 0 && load < LOAD_COUNT; load++)
-        workloads->lateness_from[load] += excess[load] * MIN(1, (double)wait / all);
+    double passed_on = MAX(0, 1 - all / (double)wait);
+    for (load_t load = 0; load < LOAD_COUNT; load++) {
+        own->behind[load] = excess[load] / MAX(all, (double)wait) + passed_on * late->behind[load];
+        workloads->lateness_from[load] += own->behind[load] * (double)wait;
+    }
 }
 
-static void end_stretch(workloads_t *workloads, const record_t *record)
+static void end_stretch(struct stretches *stretches, const simtime_t *of, simtime_t end)
 {
-    struct stretches *stretches = &workloads->stretches[record->rank];
-    const simtime_t *of = workloads->ranks[record->rank].of;
     for (load_t load = 0; load < LOAD_COUNT; load++) {
         stretches->last[load] = of[load] - stretches->began[load];
         stretches->began[load] = of[load];
     }
-    stretches->last_ended = record->ended;
+    stretches->last_ended = end;
+    stretches->exchanged_at = 0;
 }
 
 void workloads_note(workloads_t *workloads, const record_t *record)
 {
     simtime_t *of = workloads->ranks[record->rank].of, lateness = 0;
     command_kind_t kind = record->order->command.kind;
+    struct stretches *stretches = &workloads->stretches[record->rank];
+    if (stretches->exchanged_at && (!is_part_of_exchange(kind) || record->computed > LONGEST_GAP))
+        end_stretch(stretches, of, stretches->exchanged_at);
     of[LOAD_COMPUTING] += record->computed;
     if (record->outside) {
         of[kind == COMMAND_COMPUTE ? LOAD_COMPUTING : LOAD_SLEEPING] += record->ended - record->began;
@@ -71,6 +90,10 @@ void workloads_note(workloads_t *workloads, const record_t *record)
     bool was_kept_waiting = lateness && record->late_rank != NO_RANK;
     if (was_kept_waiting)
         explain_wait(workloads, record, lateness);
-    if (was_kept_waiting || ends_stretch(kind))
-        end_stretch(workloads, record);
+    if (!was_kept_waiting && !ends_stretch(&record->order->command))
+        return;
+    if (is_part_of_exchange(kind))
+        stretches->exchanged_at = record->ended;
+    else
+        end_stretch(stretches, of, record->ended);
 }

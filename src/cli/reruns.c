@@ -31,6 +31,12 @@ reruns_t *reruns_new(char **command, GError **error)
             return NULL;
         }
     }
+    struct stat file;
+    const char *trace = g_str_equal(command[0], "replay") ? reruns->arguments[0] : NULL;
+    if (trace && stat(trace, &file) == 0 && S_ISFIFO(file.st_mode)) {
+        (void)refuse(error, "%s is a pipe, but every run has to read the trace: save it to a file first", trace);
+        return NULL;
+    }
     if (!options_check_repeats(command, error))
         return NULL;
     g_autoptr(GError) cause = NULL;

@@ -5,6 +5,8 @@
 #include "report/costs.h"
 #include "report/summary.h"
 
+enum { USUAL_PERCENT = 5 };
+
 typedef struct {
     const char *name, *key;
     bool is_inverse; /* less of it is worse */
@@ -25,14 +27,18 @@ static double scale_for(const link_quantity_t *quantity, double factor)
     return quantity->is_inverse ? 1 / factor : factor;
 }
 
+static double own_scale(const study_t *study)
+{
+    json_t *values = field(study->base, "profile_values");
+    return g_ascii_strtod(json_string_value(json_object_get(values, study->quantity->key)), NULL);
+}
+
 /* KEY=VALUE, on top of the scale that the command has. For g_free. */
 static char *setting_for(const study_t *study, double factor)
 {
-    const char *key = study->quantity->key;
-    double own = g_ascii_strtod(json_string_value(json_object_get(field(study->base, "profile_values"), key)), NULL);
+    double scale = own_scale(study) * scale_for(study->quantity, factor);
     char number[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_strconcat(key, "=",
-                       g_ascii_formatd(number, sizeof number, "%.6g", own * scale_for(study->quantity, factor)), NULL);
+    return g_strconcat(study->quantity->key, "=", g_ascii_formatd(number, sizeof number, "%.6g", scale), NULL);
 }
 
 static bool measure(void *context, double factor, double *slowdown_p, GError **error)
@@ -54,7 +60,8 @@ static void describe(GString *text, const study_t *study, const tolerance_t *fou
     double scale = scale_for(quantity, found->factor);
     g_string_append_printf(text, "  %-10s ", quantity->name);
     if (!found->is_bounded) {
-        g_string_append_printf(text, "hardly matters: %s times the links' %s takes %s longer.\n",
+        g_string_append_printf(text, "%s: %s times the links' %s takes %s longer.\n",
+                               found->slowdown <= USUAL_PERCENT / 100.0 ? "hardly matters" : "has no limit in reach",
                                units_format(scale, UNIT_NONE).text, quantity->name,
                                costs_percent(MAX(found->slowdown, 0)).text);
         return;
@@ -71,6 +78,8 @@ static void describe(GString *text, const study_t *study, const tolerance_t *fou
 static bool study_quantity(const study_t *study, double limit, GString *text, json_t *result, GError **error)
 {
     const char *name = study->quantity->name;
+    if (own_scale(study) == 0)
+        return refuse(error, "with %s=0, no multiple of the %s differs from it", study->quantity->key, name);
     tolerance_t found;
     double slope = ABS(field_number(field(study->base, "sensitivity"), name));
     if (!tolerance_find(measure, (void *)study, limit, slope, &found, error))
@@ -99,7 +108,7 @@ static void add_caveats(GString *text, json_t *result, const json_t *base, doubl
 static bool parse_slowdown(const char *text, double *limit_p, GError **error)
 {
     char *rest = NULL;
-    *limit_p = (text ? g_ascii_strtod(text, &rest) : 5) / 100;
+    *limit_p = (text ? g_ascii_strtod(text, &rest) : USUAL_PERCENT) / 100;
     return !text || (*limit_p >= 1e-4 && *limit_p <= 1e3 && (g_str_equal(rest, "%") || g_str_equal(rest, " %"))) ||
            refuse(error, "--slowdown: \"%s\" is not a percentage from 0.01%% to 100000%%, such as 5%%", text);
 }

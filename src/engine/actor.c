@@ -230,7 +230,7 @@ static void finish_command(actor_t *actor)
     record_t *record = &actor->record;
     record->ended = actor_now(actor);
     record->transfer = record->outside ? 0 : record->ended - record->began - record->software - record->waited;
-    actor->has_polled = actor->order.command.kind == COMMAND_POLL;
+    chain_note_command(actor);
     chain_follow_news(actor);
     for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
         if (observer->command_done)

@@ -42,7 +42,8 @@ struct actor {
     bool has_more_to_send; /* a hint: the answers that its command now waits for will not end it */
     bool is_serving : 1;   /* its latest CPU time is for a message, and not for its command */
     bool has_polled : 1, stalls_at_lock : 1;
-    bool has_news; /* see chain.h */
+    bool watches_itself : 1; /* it keeps fetching a word of its own, which is polling too */
+    bool has_news;           /* see chain.h */
 
     simtime_t cpu_free;
     simtime_t *server_free; /* who pays for software now: cpu_free, or thread_free while the thread serves */
@@ -60,9 +61,10 @@ struct actor {
     int64_t due;    /* answers that the command waits for */
     void *subject;  /* the command's own */
     simtime_t step_began, step_software;
-    delays_t delays; /* the noted ones: of the latest thing that the step waited for */
-    int delays_rank; /* where they came from */
-    int neighbours;  /* the job's other ranks on its host */
+    uint32_t meetings; /* its collectives and fences so far */
+    delays_t delays;   /* the noted ones: of the latest thing that the step waited for */
+    int delays_rank;   /* where they came from */
+    int neighbours;    /* the job's other ranks on its host */
     order_t order;
     reply_t reply;
     record_t record;

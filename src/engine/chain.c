@@ -27,6 +27,8 @@ void chain_take_news(actor_t *actor)
         return;
     simtime_t came = events->chains->nodes[news].end;
     bool came_in_poll = actor->order.command.kind == COMMAND_POLL && came >= actor->record.began;
-    if (actor->record.computed <= LONGEST_IDLE_GAP || (came_in_poll && actor->order.command.polls > 1))
+    bool has_worked = actor->record.computed > LONGEST_IDLE_GAP ||
+                      (actor->order.command.kind == COMMAND_COMPUTE && actor->record.ended > came);
+    if (!has_worked || (came_in_poll && actor->order.command.polls > 1))
         events->chain = chain_of_command(actor, news, events->now, ACTIVITY_POLLING);
 }

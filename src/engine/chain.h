@@ -34,16 +34,36 @@ static inline chain_t chain_of_work(const actor_t *actor, simtime_t end)
     return actor->job->events->chains && end > actor_now(actor) ? chain_add_work(actor, end) : chain_now(actor);
 }
 
-/* Only for the next two. */
+/* The rank goes on with the present chain after its command, unless it is at work. The events must have chains. */
 void chain_keep_news(actor_t *actor);
+
+/* Only for chain_follow_news. */
 void chain_take_news(actor_t *actor);
 
 /* A loop of polls has no event that ends it. So what last reaches the rank meanwhile is taken to, and the rank goes on
- * with that chain between two commands. */
+ * with that chain between two commands. A replay makes as many polls as were recorded, whatever reaches it. */
 static inline void chain_note_news(actor_t *actor)
 {
-    if (actor->job->events->chains && (actor->has_polled || actor->order.command.kind == COMMAND_POLL))
+    if (actor->job->events->chains && (actor->has_polled || actor->order.command.kind == COMMAND_POLL) &&
+        job_has_data(actor->job))
         chain_keep_news(actor);
+}
+
+/* For a request that the rank's software is to serve. Its sender must not take on the chain of a loop of fetches. */
+static inline void chain_note_request(actor_t *actor)
+{
+    if (G_UNLIKELY(actor->watches_itself) && actor->job->events->chains)
+        chain_keep_news(actor);
+}
+
+/* For a command that has ended. */
+static inline void chain_note_command(actor_t *actor)
+{
+    command_kind_t kind = actor->order.command.kind;
+    actor->has_polled = kind == COMMAND_POLL;
+    actor->meetings += command_family(kind) == FAMILY_COLLECTIVE || kind == COMMAND_FENCE;
+    if (!command_is_operation(kind) && kind != COMMAND_FLUSH && kind != COMMAND_POLL)
+        actor->watches_itself = false;
 }
 
 static inline void chain_follow_news(actor_t *actor)

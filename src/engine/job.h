@@ -82,6 +82,9 @@ struct job {
     int last_rank;
     int64_t messages, message_bytes;
     bool has_retries; /* an attempt to take a lock has failed, and was repeated */
+    /* While the events have chains: all operations, and the fetches that came too early for a change that they waited
+     * for. */
+    int64_t watched_operations, fetches_in_vain;
 
     bool is_deadlocked;
     GError *error;
@@ -144,6 +147,12 @@ static inline void job_schedule(job_t *job, simtime_t time, event_handler_t hand
 static inline bool job_has_data(const job_t *job)
 {
     return job->setup.source->memory != NULL;
+}
+
+/* Whether most operations belong to loops that fetch a word until it changes. */
+static inline bool job_waits_by_fetching(const job_t *job)
+{
+    return 2 * job->fetches_in_vain > job->watched_operations;
 }
 
 static inline bool job_same_host(const job_t *job, int rank, int other)

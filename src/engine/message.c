@@ -127,6 +127,8 @@ void message_serve_next(actor_t *actor)
     message_t *message = actor->inbox;
     actor->inbox = message->next;
     actor->inbox_length--;
+    if (G_UNLIKELY(actor->watches_itself))
+        chain_follow_news(actor);
     actor->is_serving = true;
     if (actor->inbox)
         look_ahead(actor);
@@ -220,6 +222,8 @@ static void arrive(transfer_t *transfer)
     message->delays.queueing += transfer->queued;
     if (message->handling == BY_SOFTWARE || message->answers)
         chain_note_news(message->to);
+    if (message->handling == BY_SOFTWARE && !message->answers && transfer->ends.source != transfer->ends.destination)
+        chain_note_request(message->to);
     if (message->handling == BY_SOFTWARE)
         queue_for_software(message);
     else if (passes_atomics_unit(message))

@@ -106,6 +106,24 @@ static double share_of_slow_link(const tally_t *tally, const root_t *root)
     return others > 0 ? CLAMP((root->delay * tally_ranks_inside(tally) - lateness) / others, 0, 1) : 0;
 }
 
+/* The part of a wait for progress that a late worker explains: all that is for a slow host, and for a rank what is in a
+ * fence, which would have waited for it anyway. */
+static double progress_of_worker(const cell_t *cell, const tally_t *tally, const root_t *root)
+{
+    if (cell->part != PART_WAITS + WAIT_PROGRESS || root->rank == NO_RANK ||
+        (!root_is_host(root) && cell->sites[0]->kind != COMMAND_FENCE))
+        return 0;
+    const int *host_of = tally->job->setup.host_of;
+    g_autoptr(GArray) culprits = ledger_culprits(cell->sites, cell->count, WAIT_PROGRESS);
+    double time = 0;
+    for (guint i = 0; i < culprits->len; i++) {
+        const culprit_t *culprit = &g_array_index(culprits, culprit_t, i);
+        if (root_is_host(root) ? host_of[culprit->rank] == host_of[root->rank] : culprit->rank == root->rank)
+            time += culprit->time;
+    }
+    return MIN(time, cell->time);
+}
+
 /* Takes from the cells what follows from a root that is one thing. */
 static cost_t gather_root(GArray *cells, const tally_t *tally, const root_t *root)
 {
@@ -120,13 +138,15 @@ static cost_t gather_root(GArray *cells, const tally_t *tally, const root_t *roo
     for (cell_t *cell = all; cell < all + cells->len; cell++) {
         if (cell->part == PART_SOFTWARE || (cell->may_be_noise && !is_never_noise))
             continue;
-        cell->left = cell == wait || part_is_lateness(cell->part) ? 0 : cell->time * (1 - of_others);
+        cell->left = cell == wait || part_is_lateness(cell->part)
+                         ? 0
+                         : cell->time * (1 - of_others) - progress_of_worker(cell, tally, root);
         cost.time += cell->time - cell->left;
         cost.lateness += wait && cell != wait ? cell->time - cell->left : 0;
         if (!wait && (!main || cell->time - cell->left > main->time - main->left))
             main = cell;
     }
-    if (cost.time <= 0)
+    if (!main || cost.time <= 0)
         return cost;
     set_main_cell(&cost, main, main->time - main->left);
     cost.may_be_noise = false;

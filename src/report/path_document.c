@@ -149,15 +149,16 @@ json_t *document_of_path(const tally_t *tally, bool has_details)
 }
 
 /* The order hardly matters at a single lock that serves in turn. It does where ranks retry, go from one contended lock
- * to another, or share out their work by an atomic. */
+ * to another, or may or may not reach a target before it leaves MPI. */
 static bool depends_on_order(const tally_t *tally)
 {
-    const double noticeable = 0.002, nearly_all = 0.95;
+    const double noticeable = 0.002, large = 0.05, nearly_all = 0.95;
     const double *of = tally->total.of, all = parts_sum(&tally->total, 0), locked = of[PART_WAITS + WAIT_LOCK];
     const GPtrArray *sites = ledger_sites(tally->ledger);
     g_autoptr(GArray) targets = ledger_culprits((const site_t *const *)sites->pdata, sites->len, WAIT_LOCK);
     bool is_one_lock = targets->len && g_array_index(targets, culprit_t, 0).time >= nearly_all * locked;
-    return tally->job->has_retries || (locked > noticeable * all && !is_one_lock);
+    return tally->job->has_retries || (locked > noticeable * all && !is_one_lock) ||
+           of[PART_WAITS + WAIT_PROGRESS] > large * all;
 }
 
 /* Of the one-sided operations, or of all messages if those are larger. */
@@ -183,6 +184,7 @@ json_t *document_of_sensitivity(const tally_t *tally)
                          .busiest_link = busiest ? busiest->busy : 0,
                          .shares_links = tally->usage->shared_links > 0,
                          .depends_on_order = depends_on_order(tally),
+                         .queueing = tally->total.of[PART_WAITS + WAIT_QUEUEING] / MAX(parts_sum(&tally->total, 0), 1),
                          .message_time = busiest ? mean_bytes(tally) / busiest->bandwidth * (double)SIMTIME_SECOND : 0};
     json_t *object = json_object(), *unsure = json_array();
     for (quantity_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {

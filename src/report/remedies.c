@@ -2,7 +2,7 @@
 
 #include "report/assumptions.h"
 
-enum { FEW_WORDS_BYTES = 64, SMALL_OPERATION_BYTES = 4096 };
+enum { FEW_WORDS_BYTES = 64, SMALL_OPERATION_BYTES = 4096, SMALL_ACCESS_BYTES = 1 << 20 };
 
 static const char *for_imbalance(wait_t cause)
 {
@@ -14,11 +14,10 @@ static const char *for_imbalance(wait_t cause)
     case WAIT_LATE_COMPLETE:
         return "Balance the work, call MPI_Win_complete earlier at the origin, or compute before the wait.";
     case WAIT_LATE_SENDER:
-        return "Send earlier, or compute between MPI_Irecv and its wait.";
+        return "Balance the work, or send earlier, before computing.";
     case WAIT_LATE_RECEIVER:
-        return "Receive earlier, or compute between MPI_Isend and its wait.";
+        return "Balance the work, or start the receive earlier, before computing.";
     case WAIT_POLLING:
-        return NULL;
     case WAIT_FINALIZE:
         return "Balance the work among the ranks.";
     default:
@@ -33,7 +32,9 @@ static const char *for_lateness(wait_t cause, const root_t *root)
     case ROOT_WORK:
         return for_imbalance(cause);
     case ROOT_SLOW_HOST:
-        return "Leave that host out, or give its ranks less work.";
+        return !root->other_hosts  ? "Leave that host out, or give its ranks less work."
+               : root->faster_host ? "Give the ranks of those hosts less work."
+                                   : "Leave those hosts out, or give their ranks less work.";
     case ROOT_CROWDED_HOST:
         return "Put no more ranks on a host than it has cores.";
     case ROOT_MESSAGES:
@@ -46,7 +47,7 @@ static const char *for_lateness(wait_t cause, const root_t *root)
 
 /* What the program does with a window, or with all if it is NULL. */
 typedef struct {
-    bool locks_exclusively, gets;
+    bool locks_exclusively, gets, puts;
     double operations, bytes;
 } habits_t;
 
@@ -60,6 +61,7 @@ static habits_t habits_of(const window_group_t *window, const tally_t *tally)
             continue;
         habits.locks_exclusively |= site->locks_exclusively;
         habits.gets |= site->kind == COMMAND_GET && site->operations;
+        habits.puts |= site->kind == COMMAND_PUT && site->operations;
         habits.operations += (double)site->operations;
         habits.bytes += site->operations ? site->bytes : 0;
     }
@@ -69,6 +71,8 @@ static habits_t habits_of(const window_group_t *window, const tally_t *tally)
 static const char *for_lock(const cost_t *cost, const habits_t *habits, const profile_t *profile)
 {
     if (habits->locks_exclusively && !command_has(cost->site->kind, TRAIT_ACCUMULATES)) {
+        if (!habits->gets && !habits->puts)
+            return "Hold the lock for less time. Accumulates that need not happen together can do with a shared lock.";
         if (habits->bytes <= FEW_WORDS_BYTES * habits->operations)
             return "Hold the lock for less time, or replace it with atomics such as MPI_Fetch_and_op.";
         return habits->gets ? "Hold the lock for less time, share it among readers, or spread the data over more ranks."
@@ -92,13 +96,42 @@ static const char *for_transfer(const cost_t *cost, const habits_t *habits)
                : NULL;
 }
 
+static const char *for_storage(const file_tally_t *files)
+{
+    double count = (double)(files->reads.count + files->writes.count);
+    if (count == 0)
+        return NULL;
+    return files->reads.bytes + files->writes.bytes < count * SMALL_ACCESS_BYTES
+               ? "Make fewer and larger accesses, or compute between a non-blocking one and its wait."
+               : "Read and write less, or compute between a non-blocking access and its wait.";
+}
+
+static const char *for_slow_link(const root_t *root, const profile_t *profile)
+{
+    bool can_avoid = profile->net_routing == ROUTING_STATIC;
+    /* A cable has two ways. */
+    if (root->slow_links > 2)
+        return root->slow_link.host ? "Mend those links, or leave their hosts out."
+               : can_avoid          ? "Mend those links, or place the ranks so that fewer messages cross them."
+                                    : "Mend those links.";
+    return root->slow_link.host ? "Mend that link, or leave its host out."
+           : can_avoid          ? "Mend that link, or place the ranks so that fewer messages cross it."
+                                : "Mend that link.";
+}
+
 static const char *for_part(const cost_t *cost, const tally_t *tally)
 {
     const site_t *site = cost->site;
     habits_t habits = habits_of(site->window, tally);
+    bool may_be_in_loop = site->kind == COMMAND_FLUSH || site->kind == COMMAND_GET ||
+                          site->kind == COMMAND_GET_ACCUMULATE || command_has(site->kind, TRAIT_ONE_ELEMENT);
+    if (may_be_in_loop && job_waits_by_fetching(tally->job) && cost->part != PART_COMPUTATION &&
+        cost->part != PART_WAITS + WAIT_PROGRESS)
+        return "Most operations fetch a word until it changes: see why its writer is late.";
     switch (cost->part) {
     case PART_SOFTWARE:
-        return site->bytes < (double)site->operations * SMALL_OPERATION_BYTES &&
+        return (double)site->operations > tally_ranks_inside(tally) &&
+                       site->bytes < (double)site->operations * SMALL_OPERATION_BYTES &&
                        !command_has(site->kind, TRAIT_ONE_ELEMENT)
                    ? "Combine small operations into fewer, larger ones."
                    : NULL;
@@ -107,6 +140,8 @@ static const char *for_part(const cost_t *cost, const tally_t *tally)
     case PART_WAITS + WAIT_LOCK:
         return for_lock(cost, &habits, tally->job->profile);
     case PART_WAITS + WAIT_PROGRESS:
+        if (site->kind == COMMAND_FENCE)
+            return for_imbalance(WAIT_FENCE);
         return "Call MPI more often at the target, or try a progress thread: --set progress.mode=thread.";
     case PART_WAITS + WAIT_TARGET_BUSY:
         return "Spread the requests over more targets, or combine them into fewer.";
@@ -116,7 +151,7 @@ static const char *for_part(const cost_t *cost, const tally_t *tally)
         return "Let fewer ranks of a host work on the same words or copy at the same time, or put fewer ranks on a "
                "host.";
     case PART_WAITS + WAIT_STORAGE:
-        return "Make fewer and larger accesses, or compute between a non-blocking one and its wait.";
+        return for_storage(&tally->files);
     default:
         return NULL;
     }
@@ -127,11 +162,9 @@ char *remedy_of_cost(const cost_t *cost, const root_t *root, const tally_t *tall
     if (cost->may_be_noise)
         return g_strdup(assumptions_cure(tally));
     if (cost->is_root && root->kind == ROOT_SLOW_LINK)
-        return g_strdup(root->slow_link.host ? "Mend that link, or leave its host out."
-                        : tally->job->profile->net_routing == ROUTING_STATIC
-                            ? "Mend that link, or place the ranks so that fewer messages cross it."
-                            : "Mend that link.");
-    if (cost->part == PART_COMPUTATION && root->stands_out)
+        return g_strdup(for_slow_link(root, tally->job->profile));
+    if ((cost->part == PART_COMPUTATION && root->stands_out) ||
+        (cost->is_root && root_is_host(root) && !part_is_lateness(cost->part)))
         return g_strdup(for_lateness(WAIT_FINALIZE, root));
     if (!part_is_lateness(cost->part))
         return g_strdup(for_part(cost, tally));

@@ -7,6 +7,8 @@
 static const double NEARLY_ALL = 0.7, HALF = 0.5, LEAST_EXPLAINED = 0.1;
 /* A link or host that is slower than usual by this factor stands out. */
 static const double ODD = 1.04;
+/* Ranks are about as late as the latest if they lack no more than this share of its lead. */
+static const double ALIKE = 0.1;
 /* The least shares of the predicted time that a slow link must cost, and of its kind of time that a bottleneck has. */
 static const double LEAST_DELAY = 0.02, LEAST_BOTTLENECK = 0.3;
 
@@ -64,6 +66,18 @@ static const norm_t *norm_of(const search_t *search, GHashTable *norms, int tier
     return norm;
 }
 
+static int count_links_of(const search_t *search, GHashTable *links, const char *host)
+{
+    int count = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, links);
+    for (void *number; host && g_hash_table_iter_next(&iterator, &number, NULL);) {
+        link_facts_t facts = network_link_facts(search->setup->network, GPOINTER_TO_UINT(number));
+        count += g_strcmp0(facts.owners[0], host) == 0 || g_strcmp0(facts.owners[1], host) == 0;
+    }
+    return count;
+}
+
 static bool find_slow_link(const search_t *search, root_t *root)
 {
     const critical_path_t *path = search->tally->path;
@@ -99,6 +113,10 @@ static bool find_slow_link(const search_t *search, root_t *root)
     found.delay = delay;
     found.slow_links = (int)g_hash_table_size(slow);
     found.slow_link = name_link(search, slowest);
+    /* Of the two hosts that a link of a torus joins, the one with more slow links is at fault. */
+    link_facts_t facts = network_link_facts(search->setup->network, slowest);
+    if (count_links_of(search, slow, facts.owners[1]) > count_links_of(search, slow, facts.owners[0]))
+        found.slow_link.host = facts.owners[1];
     *root = found;
     return true;
 }
@@ -112,7 +130,6 @@ static bool find_wait(const search_t *search, root_t *root)
         explained += from[load];
         largest = load > LOAD_LOCK && from[load] > from[largest] ? load : largest;
     }
-    /* Lateness that is passed on from rank to rank is not explained at all. */
     if (from[largest] <= HALF * MAX(explained, HALF * search->lateness * tally_ranks_inside(search->tally)))
         return false;
     root->kind = ROOT_WAIT;
@@ -142,40 +159,70 @@ static double ranks_per_core(const search_t *search, int rank)
 
 typedef double (*measure_t)(const search_t *search, int rank);
 
+static bool takes_part(const search_t *search, int rank)
+{
+    return !search->tally->region_ranks || search->tally->regions[rank].entered;
+}
+
 static double usual_of(const search_t *search, measure_t measure)
 {
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
     for (int rank = 0; rank < search->setup->ranks; rank++) {
         double value = measure(search, rank);
-        if (!search->tally->region_ranks || search->tally->regions[rank].entered)
+        if (takes_part(search, rank))
             g_array_append_val(values, value);
     }
     return usual(values);
 }
 
-static double ratio_to_usual(const search_t *search, int rank, measure_t measure)
+/* To that of the `base`, or to the usual one if that is NO_RANK. */
+static double ratio_of(const search_t *search, int rank, int base, measure_t measure)
 {
-    return measure(search, rank) / usual_of(search, measure);
+    return measure(search, rank) / (base == NO_RANK ? usual_of(search, measure) : measure(search, base));
 }
 
-static bool find_late_worker(const search_t *search, root_t *root)
+static void count_others(const search_t *search, root_t *root, double least)
 {
-    int rank = 0;
-    for (int other = 1; other < search->setup->ranks; other++)
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    for (int rank = 0; rank < search->setup->ranks; rank++) {
+        if (outside_mpi(search, rank) >= least) {
+            root->other_ranks += rank != root->rank;
+            g_hash_table_add(hosts, GINT_TO_POINTER(search->setup->host_of[rank]));
+        }
+    }
+    root->other_hosts = (int)g_hash_table_size(hosts) - 1;
+}
+
+/* If most ranks are as late as the latest, it is compared with the idlest. Then only its host can be the root. */
+static root_t find_late_worker(const search_t *search)
+{
+    int rank = 0, idlest = NO_RANK;
+    for (int other = 0; other < search->setup->ranks; other++) {
         rank = outside_mpi(search, other) > outside_mpi(search, rank) ? other : rank;
-    double excess = outside_mpi(search, rank) - search->mean[LOAD_COMPUTING] - search->mean[LOAD_SLEEPING];
-    if (excess < NEARLY_ALL * search->lateness)
-        return false;
-    root->rank = rank;
-    root->host = search->hosts[search->setup->host_of[rank]].name;
-    double own = ratio_to_usual(search, rank, outside_mpi), slowness = ratio_to_usual(search, rank, slowness_of_host);
-    double crowding = ratio_to_usual(search, rank, ranks_per_core), of_host = MAX(slowness, crowding);
+        if (takes_part(search, other) &&
+            (idlest == NO_RANK || outside_mpi(search, other) < outside_mpi(search, idlest)))
+            idlest = other;
+    }
+    double own = outside_mpi(search, rank), lead = own - usual_of(search, outside_mpi);
+    double excess = own - search->mean[LOAD_COMPUTING] - search->mean[LOAD_SLEEPING];
+    int base = lead < HALF * excess ? idlest : NO_RANK;
+    lead = base == NO_RANK ? lead : own - outside_mpi(search, base);
+    double slowness = ratio_of(search, rank, base, slowness_of_host);
+    double crowding = ratio_of(search, rank, base, ranks_per_core), of_host = MAX(slowness, crowding);
     double computed = (double)search->tally->workloads->ranks[rank].of[LOAD_COMPUTING];
-    bool is_host = of_host >= ODD && computed * (1 - 1 / of_host) >= HALF * excess;
-    root->kind = !is_host ? ROOT_RANK : slowness >= crowding ? ROOT_SLOW_HOST : ROOT_CROWDED_HOST;
-    root->ratio = is_host ? of_host : own;
-    root->stands_out = is_host || (own >= ODD && excess > 2 * (double)search->tally->doubt.all);
-    return true;
+    bool is_host = of_host >= ODD && computed * (1 - 1 / of_host) >= HALF * (base == NO_RANK ? excess : lead);
+    if (excess < NEARLY_ALL * search->lateness || (base != NO_RANK && !is_host))
+        return (root_t){.kind = ROOT_UNKNOWN, .rank = NO_RANK};
+    root_t root = {.kind = !is_host               ? ROOT_RANK
+                           : slowness >= crowding ? ROOT_SLOW_HOST
+                                                  : ROOT_CROWDED_HOST,
+                   .rank = rank,
+                   .host = search->hosts[search->setup->host_of[rank]].name,
+                   .ratio = is_host ? of_host : ratio_of(search, rank, base, outside_mpi),
+                   .faster_host = base == NO_RANK ? NULL : search->hosts[search->setup->host_of[base]].name};
+    root.stands_out = is_host || (root.ratio >= ODD && excess > 2 * (double)search->tally->doubt.all);
+    count_others(search, &root, own - ALIKE * lead);
+    return root;
 }
 
 static root_kind_t find_uneven_load(const search_t *search)
@@ -185,6 +232,20 @@ static root_kind_t find_uneven_load(const search_t *search)
     if (MAX(work, most) < LEAST_EXPLAINED * search->lateness * tally_ranks_inside(search->tally))
         return ROOT_UNKNOWN;
     return work >= most ? ROOT_WORK : from[LOAD_MESSAGES] >= from[LOAD_SOFTWARE] ? ROOT_MESSAGES : ROOT_SOFTWARE;
+}
+
+/* A slow host comes before the waits that it causes as a target, but a rank that merely computes does not. */
+static root_t find_cause_of_lateness(const search_t *search)
+{
+    root_t worker = find_late_worker(search), root = {.rank = NO_RANK};
+    if (root_is_host(&worker))
+        return worker;
+    if (find_wait(search, &root))
+        return root;
+    if (worker.kind == ROOT_RANK)
+        return worker;
+    root.kind = find_uneven_load(search);
+    return root;
 }
 
 static bottleneck_t find_bottleneck(const search_t *search, unsigned activities)
@@ -217,8 +278,8 @@ root_t root_find(const tally_t *tally)
 
     root_t root = {.kind = ROOT_UNKNOWN, .rank = NO_RANK};
     bool has_slow_link = tally->path && find_slow_link(&search, &root);
-    if (!has_slow_link && search.lateness > 0 && !find_wait(&search, &root) && !find_late_worker(&search, &root))
-        root.kind = find_uneven_load(&search);
+    if (!has_slow_link && search.lateness > 0)
+        root = find_cause_of_lateness(&search);
     root.cores_are_shared = usual_of(&search, ranks_per_core) > 1;
     if (tally->path) {
         root.transit = find_bottleneck(&search, IN_TRANSIT);

@@ -28,8 +28,10 @@ typedef struct {
     int rank;         /* or NO_RANK */
     const char *host; /* of that rank */
     double ratio; /* to what is usual: of its time outside MPI, the time that its host takes, or a link's bandwidth */
-    double latency_ratio; /* of a link */
-    int slow_links;       /* each way of a cable is one */
+    const char *faster_host;      /* NULL, or what the ratio is to, since the usual host is as slow as that rank's */
+    int other_ranks, other_hosts; /* that are about as late for the same reason */
+    double latency_ratio;         /* of a link */
+    int slow_links;               /* each way of a cable is one */
     bottleneck_t slow_link;
     bool stands_out;       /* that rank, by more than the noise of measured computation could make it */
     bool cores_are_shared; /* on the usual host */
@@ -43,6 +45,11 @@ typedef struct {
 root_t root_find(const tally_t *tally);
 void root_clear(root_t *root);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(root_t, root_clear)
+
+static inline bool root_is_host(const root_t *root)
+{
+    return root->kind == ROOT_SLOW_HOST || root->kind == ROOT_CROWDED_HOST;
+}
 
 static inline bool part_is_lateness(int part)
 {

@@ -114,18 +114,27 @@ static void append_named_window(GString *text, const cost_t *cost)
         append_window(text, "on", window);
 }
 
+static void append_others(GString *text, int count, const char *noun)
+{
+    if (count == 1)
+        g_string_append_printf(text, " One other %s is like it.", noun);
+    else if (count > 1)
+        g_string_append_printf(text, " There are %d other %ss like it.", count, noun);
+}
+
 /* A further sentence, on a root that is a rank or its host. */
 static void append_late_worker(GString *text, const root_t *root, const tally_t *tally)
 {
     const simtime_t *of = tally->workloads->ranks[root->rank].of;
     const char *verb = of[LOAD_SLEEPING] > of[LOAD_COMPUTING] ? "sleeps" : "computes";
+    g_autofree char *base =
+        root->faster_host ? g_strdup_printf("host \"%s\"", root->faster_host) : g_strdup("the usual host");
     if (root->kind == ROOT_SLOW_HOST)
-        g_string_append_printf(text, " Host \"%s\" is slow: rank %d takes %s times as long there as on the usual host.",
-                               root->host, root->rank, ratio_text(root->ratio).text);
+        g_string_append_printf(text, " Host \"%s\" is slow: rank %d takes %s times as long there as on %s.", root->host,
+                               root->rank, ratio_text(root->ratio).text, base);
     else if (root->kind == ROOT_CROWDED_HOST)
-        g_string_append_printf(text,
-                               " Host \"%s\" of rank %d has %s times as many ranks for each core as the usual host.",
-                               root->host, root->rank, ratio_text(root->ratio).text);
+        g_string_append_printf(text, " Host \"%s\" of rank %d has %s times as many ranks for each core as %s.",
+                               root->host, root->rank, ratio_text(root->ratio).text, base);
     else if (root->ratio < 1000 && root->ratio >= 1.005)
         g_string_append_printf(text, " Rank %d %s for %s times as long as the usual rank.", root->rank, verb,
                                ratio_text(root->ratio).text);
@@ -133,6 +142,10 @@ static void append_late_worker(GString *text, const root_t *root, const tally_t 
         g_string_append_printf(
             text, " Rank %d %s for %s in all.", root->rank, verb,
             units_format(simtime_to_seconds(of[LOAD_COMPUTING] + of[LOAD_SLEEPING]), UNIT_TIME).text);
+    if (root_is_host(root))
+        append_others(text, root->other_hosts, "host");
+    else
+        append_others(text, root->other_ranks, "rank");
 }
 
 static const char *outside_wording(const tally_t *tally)
@@ -236,6 +249,9 @@ char *sentence_of_cost(const cost_t *cost, const root_t *root, const tally_t *ta
         /* Those that wait for its neighbours wait for it too. */
         if (cost->culprit.rank == root->rank && cost->culprit.time >= MOST * cost->time)
             append_part(text, cost, root->rank);
+        else if (root->other_ranks)
+            g_string_append_printf(
+                text, "waiting for rank %d and others like it, or for ranks that they have made late", root->rank);
         else
             g_string_append_printf(text, "waiting for rank %d, or for ranks that it has made late", root->rank);
         append_place(text, cost);

@@ -175,15 +175,18 @@ static bool tell_applied(operation_t *operation, bool changed)
 static bool apply(operation_t *operation, miss_t *miss_p)
 {
     const job_t *job = operation->peer->target->window->job;
-    if (job->events->chains)
-        watch_note(operation);
     if (!job_has_data(job) || operation->bytes == 0 || !is_in_window(operation, miss_p))
         return true;
     source_t *source = job->setup.source;
     target_bytes_t bytes = describe(operation);
     if (operation_fetches(operation) && source->memory->before_fetch)
         source->memory->before_fetch(source, &bytes);
-    if ((operation_fetches(operation) && !keep_old_value(operation)) || !changes_target(operation))
+    if (operation_fetches(operation) && !keep_old_value(operation))
+        return false;
+    bool changes = changes_target(operation);
+    if (job->events->chains)
+        watch_note(operation, operation_fetches(operation) ? operation->result : NULL, changes);
+    if (!changes)
         return false;
 
     if (source->memory->before_update)
@@ -223,7 +226,7 @@ void operation_copy_through(operation_t *operation)
 {
     if (in_reach(operation)) {
         if (operation->peer->target->window->job->events->chains)
-            watch_note(operation);
+            watch_note(operation, in_reach(operation), false);
         write_origin(operation, in_reach(operation));
         if (operation->label)
             tell_applied(operation, false);

@@ -8,6 +8,7 @@
 #include "rma/lock.h"
 #include "rma/pscw.h"
 #include "rma/unchanged.h"
+#include "rma/watch.h"
 
 #include <inttypes.h>
 
@@ -255,6 +256,8 @@ static bool issue(actor_t *actor)
     operation_t *operation = actor->subject;
     peer_t *peer = operation->peer;
     charge_issue(actor, operation);
+    if (peer->origin->window->watches)
+        watch_note_start(operation);
     peer_add_pending(peer, 1, 1);
     peer->users--;
     peer->origin->operated_at = ++peer->origin->window->moment;

@@ -42,6 +42,41 @@ printf 'node-0\n%.0s' 1 2 3 4 >>hosts
 check "a host with more ranks than cores is named" first_cost 'Host "node-0" .* 2 times as many ranks for each core' \
     --hostfile hosts ./planted fence none 100
 
+check "crowded hosts are named, and no rank, though they are most of the hosts" \
+    first_cost 'Host "node-0" .* 5 times as many ranks for each core as host "node-3". There are 2 other hosts' \
+    --platform "$STAR" --ppn 5 ./planted fence none 100
+check "a slow host is named though it has most of the ranks" first_cost 'Host "node-0" is slow.* 4 times .* host "node-1"' \
+    -np 6 --set host.node-0.speed-scale=0.25 ./planted fence none 100
+check "two slow hosts are not taken for one" first_cost 'One other host is like it. Leave those hosts out' \
+    --ppn 1 --set 'host.node-[15].speed-scale=0.25' ./planted fence none 100
+check "slow links of a torus name the host that they share" first_cost 'slow links.* of host "node-1".*Mend those links' \
+    --platform torus --ppn 1 --set host.node-1.bandwidth-scale=0.05 ./planted fence none
+check "a late sender is advised to balance the work" first_cost 'Rank 5 computes.* Balance the work' ./planted messages late 100
+
+trace 4 '* win_allocate 8' '* win_fence' '* compute 1ms stated' '* accumulate 0 0 8 sum double' '* win_fence' '* win_free'
+seconds replay --set host.node-0.speed-scale=0.25 t >/dev/null
+check "a slow host that is a target is the first cost" field '.costs[0].cause | .kind == "slow_host" and .host == "node-0"'
+check "and nothing advises a progress thread for a fence" never_advises thread
+
+trace 4 '* barrier' '1 compute 1ms' '2 compute 1ms' '3 compute 1ms' '* barrier'
+seconds replay t >/dev/null
+check "an idle rank makes none of the others a root" field 'all(.costs[]; .cause == null)'
+
+# Ranks take a lock in turn, and then wait for their neighbours.
+steps=()
+for _ in 1 2 3; do
+    steps+=('* win_lock 0 exclusive' '* get 0 0 8' '* win_flush 0' '* compute 100us' '* win_unlock 0')
+    for rank in {0..7}; do
+        left=$(((rank + 7) % 8)) right=$(((rank + 1) % 8))
+        steps+=("$rank irecv $left 0 8 req=0" "$rank irecv $right 0 8 req=1" "$rank send $left 0 8" "$rank send $right 0 8")
+    done
+    steps+=('* waitall req=0,1')
+done
+trace 8 '* win_allocate 8' '* barrier' '* pcontrol 1' "${steps[@]}" '* pcontrol 0' '* win_free'
+seconds replay --profile ideal t >/dev/null
+check "a hot lock is the root of the waits in a non-blocking exchange" \
+    field '.costs[0] | .cause.kind == "wait" and .part == "lock_contention"'
+
 for kind in shared exclusive; do
     trace 2 '* win_allocate 8' '* pcontrol 1' "0 win_lock 1 $kind at=a.c:1" '0 win_unlock 1 at=a.c:1' '* pcontrol 0' '* win_free'
     seconds replay --profile ideal t >/dev/null

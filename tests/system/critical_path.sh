@@ -76,6 +76,24 @@ for protocol in queue ticket atomic; do
         "$computation" 500
 done
 
+build fetch_loop -I"$BUILD_DIR/include"
+for setup in '--ppn 1' '--ppn 1 --profile openmpi' '--ppn 3 --profile fompi'; do
+    for loop in 'read 1' 'read 2' 'add 2' 'swap 2' 'pair 2'; do
+        read -ra words <<<"-np 3 --platform dragonfly --compute none $setup ./fetch_loop $loop"
+        seconds run "${words[@]}" >/dev/null
+        check "the path goes from a loop of fetches to the writer: $loop, $setup" all_near .parts.computation 2000
+    done
+done
+check "and nothing advises to overlap or combine those fetches" field 'all(.costs[]; .remedy // "" | test("overlap|Combine") | not)'
+seconds run -np 3 --compute none ./fetch_loop store 2 >/dev/null
+check "a wait for a plain store is polling, and unsure" \
+    field '.critical_path.parts.polling > 990e-6 and (.sensitivity.unsure | index("computation"))'
+seconds run -np 3 --compute none --record loop.trace ./fetch_loop pair 2 >/dev/null
+seconds replay --set cpu.speed-scale=2 loop.trace >/dev/null
+check "a replay stays in the loop, so only the computation after it counts" all_near .parts.computation 500
+seconds run -np 3 --platform dragonfly --ppn 1 --compute none ./fetch_loop greet 1 >/dev/null
+check "a rank that a loop has served does not follow from that loop" all_near .parts.computation 2000
+
 build planted -I"$BUILD_DIR/include"
 for example in counter gups halo locks ring tasks transpose; do
     build $example
@@ -120,6 +138,8 @@ check "a live run with measured computation has a tolerance" prints 'latency +ma
     rmasim tolerance --of latency -- run -np 2 ./ring 20
 check "a slowdown needs its per cent sign" fails 125 'such as 5%' rmasim tolerance --slowdown 0.05 -- replay t
 check "a run that fails gives its message and status" fails 125 'missing' rmasim tolerance -- replay missing
+check "a trace in a pipe is refused" fails 125 'is a pipe' rmasim tolerance -- replay <(cat t)
+check "no latency has no multiples" fails 125 'no multiple' rmasim tolerance -- replay --set net.latency-scale=0 t
 check "an output of the runs is refused" fails 125 'the same --html' rmasim tolerance -- replay --html x t
 
 run rmasim run -np 64 --compute none ./gups 400

@@ -8,9 +8,9 @@
 static inline void code_options_add(GOptionContext *context, code_patterns_t *patterns)
 {
     const GOptionEntry entries[] = {{"library-code", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns->library,
-                                     "Put the costs of such functions or files on their callers", "PATTERN"},
+                                     "Report the costs of matching functions or files at their callers", "PATTERN"},
                                     {"user-code", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patterns->user,
-                                     "Put costs on the lines of such functions or files", "PATTERN"},
+                                     "Report costs at the lines of matching functions or files", "PATTERN"},
                                     {0}};
     cli_add_entries(context, entries);
 }

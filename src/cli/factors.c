@@ -16,8 +16,8 @@ static bool fit(char **traces, const char *path, GError **error)
 int cli_factors(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autofree char *path = NULL;
-    const GOptionEntry entries[] = {{"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write the factors here", "FILE"},
-                                    {0}};
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "File to write the factors to", "FILE"}, {0}};
     g_autoptr(GOptionContext) context = cli_options(
         "factors", "REAL-TRACE LOCAL-TRACE",
         "Compares a run on the cluster with the same run here, and fits a factor for the computation after each call.",

@@ -102,9 +102,10 @@ bool cli_platform_check(char **argv, GError **error)
     gboolean lists_links = FALSE;
     const GOptionEntry entries[] = {
         {"route", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &routes, "Show the static route between two hosts", "FROM,TO"},
-        {"links", 0, 0, G_OPTION_ARG_NONE, &lists_links, "List every link", NULL},
+        {"links", 0, 0, G_OPTION_ARG_NONE, &lists_links, "List every link, with the names that --set takes", NULL},
         {"draw", 0, 0, G_OPTION_ARG_FILENAME, &picture, "Draw the platform, as .svg, .png, .pdf or .dot", "FILE"},
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings, "Change the platform first, as for a run", "KEY=VALUE"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings,
+         "Change a part of the platform before the check, as --set does for a run", "KEY=VALUE"},
         {0}};
     cli_add_entries(context, entries);
     g_auto(GStrv) names = cli_parse(context, argv, error);

@@ -32,7 +32,8 @@ bool cli_platform_import(char **argv, GError **error)
     const GOptionEntry entries[] = {{"hosts", 0, 0, G_OPTION_ARG_FILENAME, &hosts,
                                      "Hosts to keep, such as 'node[01-64],gpu*'; default: all", "LIST"},
                                     {"hwloc", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &insides,
-                                     "Take the inside of some hosts from another file of hwloc's", "LIST=FILE"},
+                                     "Take the cores and caches of the hosts in LIST from hwloc's XML in FILE",
+                                     "LIST=FILE"},
                                     {"routing", 0, 0, G_OPTION_ARG_FILENAME, &routing,
                                      "OpenSM's engine for static routes: ftree (default) or minhop", "ENGINE"},
                                     {0}};

@@ -136,9 +136,11 @@ int cli_record(int argc G_GNUC_UNUSED, char **argv)
     g_autofree char *output = NULL, *mpi = NULL, *parts = NULL;
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, text, &output, "The trace to write; gzipped if it ends in .gz", "TRACE"},
-        {"mpi", 0, 0, text, &mpi, "mpich, openmpi, or a recorder that you built; default: the launcher's", "NAME|FILE"},
-        {"merge", 0, 0, text, &parts, "Run nothing, and merge the parts that ranks have left in this folder", "DIR"},
+        {"output", 'o', 0, text, &output, "File to write the trace to; gzipped if its name ends in .gz", "TRACE"},
+        {"mpi", 0, 0, text, &mpi,
+         "Recorder to preload: mpich, openmpi or one that you built; default: that for the launcher's MPI",
+         "NAME|FILE"},
+        {"merge", 0, 0, text, &parts, "Run nothing, and merge the files that recorded ranks have left in DIR", "DIR"},
         {0}};
     g_autoptr(GOptionContext) context =
         cli_options("record", "-o TRACE [--] COMMAND [ARGUMENT...]",

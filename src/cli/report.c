@@ -47,8 +47,9 @@ int cli_report(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *html = NULL;
-    const GOptionEntry entries[] = {
-        {"html", 0, 0, G_OPTION_ARG_FILENAME, &html, "Write the page, in place of the summary", "FILE"}, {0}};
+    const GOptionEntry entries[] = {{"html", 0, 0, G_OPTION_ARG_FILENAME, &html,
+                                     "Write the run's HTML page instead of printing its summary", "FILE"},
+                                    {0}};
     g_autoptr(GOptionContext) context =
         cli_options("report", "RUN.json",
                     "Shows a run that --json has saved. Its page has the timeline if the run had --timeline.\n"
@@ -92,9 +93,9 @@ int cli_compare(int argc G_GNUC_UNUSED, char **argv)
     g_autoptr(GError) error = NULL;
     g_autofree char *html = NULL, *json = NULL, *percent = NULL;
     const GOptionEntry entries[] = {
-        {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &percent, "End with status 1 if B is slower by more than this",
-         "P%"},
-        {"html", 0, 0, G_OPTION_ARG_FILENAME, &html, "Write a page with every change", "FILE"},
+        {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &percent,
+         "End with status 1 if run B is slower than run A by more than this percentage", "P%"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &html, "Write an HTML page with every change", "FILE"},
         {"json", 0, 0, G_OPTION_ARG_FILENAME, &json, "Write every change as JSON", "FILE"},
         {0}};
     g_autoptr(GOptionContext) context =

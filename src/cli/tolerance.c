@@ -149,12 +149,12 @@ static bool find_tolerances(char **command, const char *slowdown, const char *on
 int cli_tolerance(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autofree char *slowdown = NULL, *only = NULL, *path = NULL;
-    const GOptionEntry entries[] = {
-        {"slowdown", 0, 0, G_OPTION_ARG_FILENAME, &slowdown, "How much longer the run may take; default: 5%", "P%"},
-        {"of", 0, 0, G_OPTION_ARG_FILENAME, &only, "Vary only latency or only bandwidth; default: each in turn",
-         "latency|bandwidth"},
-        {"json", 0, 0, G_OPTION_ARG_FILENAME, &path, "Write the result as JSON", "FILE"},
-        {0}};
+    const GOptionEntry entries[] = {{"slowdown", 0, 0, G_OPTION_ARG_FILENAME, &slowdown,
+                                     "Percentage by which the run may slow down; default: 5%", "P%"},
+                                    {"of", 0, 0, G_OPTION_ARG_FILENAME, &only,
+                                     "Vary only latency or only bandwidth; default: each in turn", "latency|bandwidth"},
+                                    {"json", 0, 0, G_OPTION_ARG_FILENAME, &path, "Write the result as JSON", "FILE"},
+                                    {0}};
     g_autoptr(GOptionContext) context = cli_options(
         "tolerance", "-- run|replay [OPTION...] ARGUMENT...",
         "Finds how much latency, and how little bandwidth, the links may have before the run slows down by a given\n"

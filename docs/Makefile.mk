@@ -21,4 +21,5 @@ uninstall-hook:
 	rm -rf "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(docdir)/examples" "$(DESTDIR)$(docdir)/traces" \
 		"$(DESTDIR)$(docdir)/README.md"
 
-system_tests += tests/system/configure.sh tests/system/manual.sh tests/system/tutorial.sh
+system_tests += tests/system/configure.sh tests/system/links.sh tests/system/manual.sh tests/system/tutorial.sh \
+	tests/system/your_cluster.sh

@@ -1,4 +1,4 @@
-/* Each library's steps, as read from MPICH 4.0 and Open MPI 4.1. docs/collectives.md lists them. */
+/* Each library's steps, as read from MPICH 4.0 and Open MPI 4.1. docs/model.md lists them. */
 #include "rma/window_setup.h"
 
 #include "engine/collective.h"

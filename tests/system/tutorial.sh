@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs the commands of the tutorial and of the pages on sweeps and reports, and checks what the tutorial concludes from them.
+# Runs the commands of the tutorial and of other pages of the manual, and checks what the tutorial concludes from them.
 # To try an installation in place of the build:
 #   PREFIX=/opt/rmasim bash tests/system/tutorial.sh
 pages=${PREFIX:+$PREFIX/share/doc/rmasim}
@@ -41,7 +41,7 @@ check "tutorial: the atomic version hardly notices the latency" holds 'time[4, "
 check "tutorial: atomics on a slow network beat the lock on a fast one" holds 'time[4, "atomic"] < time[0.25, "lock"]'
 check "tutorial: the three HTML pages are written" test -s lock.html -a -s scaling.html -a -s networks.html
 
-for page in sweeps reports comparing critical-path; do
+for page in sweeps reports comparing critical-path running computation profiles collectives; do
     run "$SOURCE_DIR/tools/run-page" "$pages/docs/$page.md"
     check "the commands of the page on $page succeed" [ "$status" -eq 0 ]
 done

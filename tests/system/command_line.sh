@@ -44,7 +44,8 @@ check "refused: a program that is not executable" refuses 'Permission denied' rm
 chmod +x hosts
 check "refused: an executable file that is no program" refuses 'neither a program' rmasim run -np 2 ./hosts
 check "refused: a missing platform" refuses 'absent.xml' rmasim run -np 2 --platform absent.xml ./halo
-check "refused: an unreadable platform" refuses '^rmasim: hosts:1: ' rmasim run -np 2 --platform hosts ./halo
+echo '{"hosts": 2}' >cluster.json
+check "refused: an unreadable platform" refuses '^rmasim: cluster.json:1: ' rmasim run -np 2 --platform cluster.json ./halo
 check "refused: a missing profile" refuses 'absent' rmasim run -np 2 --profile absent ./halo
 
 echo 'int main(void) { return 0; }' | cc -x c - -static -o static
@@ -67,6 +68,6 @@ check "refused: a run under too low a limit on the size of files" \
 
 prefix="$PWD/my préfixe"
 make -s -C "$BUILD_DIR" install DESTDIR="$PWD/stage" >out 2>err
-mv "$(dirname "$(dirname "$(find stage -type f -name rmasim)")")" "$prefix"
+mv "$(dirname "$(dirname "$(find stage -path '*/bin/rmasim')")")" "$prefix"
 check "an installation works wherever it is" prints '^halo ok' \
     env -C / PATH=/usr/bin:/bin "$prefix/bin/rmasim" run -np 4 --platform fat-tree --profile ideal "$PWD/halo"

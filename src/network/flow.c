@@ -88,7 +88,7 @@ static void count_bytes(void *owner, double bytes_left)
 static chain_t chain_of_flow(const connection_t *connection)
 {
     const events_t *events = connection->network->events;
-    const flow_link_t *bottleneck = NULL;
+    const flow_link_t *bottleneck = (const flow_link_t *)connection->links[0];
     double longest = -1;
     for (int hop = 0; hop < connection->hops; hop++) {
         const flow_link_t *link = (const flow_link_t *)connection->links[hop];

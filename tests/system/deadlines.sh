@@ -31,7 +31,8 @@ takes "a wait for a thread that computes takes that computation, once" 50000 20 
 core=$(taskset -pc $$ | grep -oE '[0-9]+$')
 taskset -c "$core" timeout 20 sh -c 'while :; do :; done' &
 rival=$!
-check "short waits beside three computations of 100,000 take that long, also on a busy core" \
+# The sanitizers' own work would count as computation.
+[ -n "${SANITIZERS:-}" ] || check "short waits beside three computations of 100,000 take that long, also on a busy core" \
     measures 300000 15 taskset -c "$core" "$(command -v rmasim)" run -np 1 ./deadlines beside
 kill $rival
 check "such waits get a caveat" prints 'while its other threads computed' \

@@ -12,6 +12,8 @@ succeeds() {
     [ "$status" -eq 0 ]
 }
 while read -ra words; do
+    # --fold replaces malloc, and so does AddressSanitizer.
+    [[ ${words[*]} = *--fold* && -n ${SANITIZERS:-} ]] && continue
     check "rmasim ${words[*]}" succeeds rmasim "${words[@]}"
 done <"$old/commands.txt"
 

@@ -113,8 +113,9 @@ transpose() {
     done
     trace "$1" "${lines[@]}"
 }
-# The flow model is slow on 64 ranks, and the sanitizers learn nothing more from them.
-sizes=({32,64}\ {1,2,3})
+# The flow model takes minutes for several steps on 64 ranks, which SAMPLES=all adds.
+sizes=(32\ {1,2,3} '64 1')
+[ "${SAMPLES:-}" != all ] || sizes+=(64\ {2,3})
 [ "${#as_sanitized[@]}" -eq 0 ] || sizes=('32 1')
 for size in "${sizes[@]}"; do
     read -r count steps <<<"$size"

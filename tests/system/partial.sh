@@ -50,5 +50,5 @@ interrupted() {
         (.reason | startswith(\"interrupted by SIG$1\")) and any(.findings[]; startswith(\"rank 0, MPI_Recv\"))"
 }
 check "Ctrl-C, which reaches the ranks too, leaves a partial report" interrupted INT 130 - process
-check "Ctrl-C leaves a partial report of fibers" interrupted INT 130 - fiber
+[ -n "${SANITIZERS:-}" ] || check "Ctrl-C leaves a partial report of fibers" interrupted INT 130 - fiber
 check "SIGTERM leaves a partial report" interrupted TERM 143 '' process

@@ -4,6 +4,9 @@
 . "$(dirname "$0")/lib.sh"
 
 workloads=('counter 5' 'gups 300' 'halo 3 fence' 'halo 3 pscw' 'locks 10' 'transpose 1 16')
+# Processes start slowly under the sanitizers, which learn nothing more from hundreds of them.
+rank_counts=(1 2 7 64)
+[ -n "${SANITIZERS:-}" ] || rank_counts+=(256)
 
 # right_everywhere RANKS PROFILE 'PROGRAM ARGUMENTS'
 right_everywhere() {
@@ -23,7 +26,7 @@ repeats() {
 for workload in "${workloads[@]}"; do
     read -ra words <<<"$workload"
     build "${words[0]}"
-    for ranks in 1 2 7 64 256; do
+    for ranks in "${rank_counts[@]}"; do
         for profile in ideal mpich; do
             check "$workload is right on $ranks ranks under $profile" right_everywhere "$ranks" "$profile" "$workload"
         done

@@ -128,10 +128,11 @@ START_TEST(the_fullest_timeline_leaves_room_in_a_page)
     const int ranks = 256, columns = 2040;
     timeline_t *timeline = timeline_new(ranks, 1);
     order_t barrier = {.command.kind = COMMAND_BARRIER};
+    site_t site = {0};
     for (wait_t cause = 0; cause < WAIT_COUNT; cause++) {
         record_t record = {(int)cause, &barrier, .computed = 1, .began = 1, .ended = columns << 20, .software = 1};
         record.waited = record.waits[cause] = record.transfer = (record.ended - 2) / 2;
-        timeline_add(timeline, &record, &(site_t){0});
+        timeline_add(timeline, &record, &site);
     }
     json_t *grid = timeline_finish(timeline);
     ck_assert_int_eq(json_object_size(json_object_get(grid, "parts")), PART_COUNT);

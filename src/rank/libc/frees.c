@@ -8,10 +8,10 @@
 
 #define CALLER __builtin_return_address(0)
 
-static void note(const void *memory, size_t bytes, const void *caller)
+/* AddressSanitizer cannot tell the size of what is freed while it starts, so nothing is asked before it matters. */
+static bool is_wanted(void)
 {
-    if (!rmasim_note_taker.is_library(NULL))
-        rmasim_note_taker.free(memory, bytes, caller);
+    return !rmasim_note_taker.is_library(NULL) && rmasim_note_taker.watch(0, INT64_MAX) != WATCHED_NOT;
 }
 
 void free(void *memory)
@@ -26,22 +26,23 @@ void free(void *memory)
         plain = LIBC(free);
         is_looking = false;
     }
-    if (!rmasim_note_taker.is_library(NULL))
+    if (is_wanted())
         rmasim_note_taker.free(memory, malloc_usable_size(memory), CALLER);
     plain(memory);
 }
 
 void *realloc(void *memory, size_t bytes)
 {
-    size_t old_bytes = malloc_usable_size(memory);
+    size_t old_bytes = is_wanted() ? malloc_usable_size(memory) : 0;
     void *moved = LIBC(realloc)(memory, bytes);
-    if (moved && moved != memory)
-        note(memory, old_bytes, CALLER);
+    if (old_bytes && moved && moved != memory)
+        rmasim_note_taker.free(memory, old_bytes, CALLER);
     return moved;
 }
 
 int munmap(void *memory, size_t bytes)
 {
-    note(memory, bytes, CALLER);
+    if (is_wanted())
+        rmasim_note_taker.free(memory, bytes, CALLER);
     return LIBC(munmap)(memory, bytes);
 }

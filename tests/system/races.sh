@@ -3,7 +3,9 @@
 # shellcheck source=tests/system/races_lib.sh
 . "$(dirname "$0")/races_lib.sh"
 
-for name in races counter gups halo locks ring tasks transpose spin_locks random_rma; do
+# It frees memory that is in use, at which AddressSanitizer would stop it.
+(as_sanitized=() && build races)
+for name in counter gups halo locks ring tasks transpose spin_locks random_rma; do
     build "$name"
 done
 instrument races unoptimized -O0

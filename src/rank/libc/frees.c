@@ -8,10 +8,17 @@
 
 #define CALLER __builtin_return_address(0)
 
-/* AddressSanitizer cannot tell the size of what is freed while it starts, so nothing is asked before it matters. */
+static bool is_loaded;
+
+__attribute__((constructor)) static void note_loading(void)
+{
+    is_loaded = true;
+}
+
+/* AddressSanitizer frees memory as it starts, when it can neither check code nor tell a size. */
 static bool is_wanted(void)
 {
-    return !rmasim_note_taker.is_library(NULL) && rmasim_note_taker.watch(0, INT64_MAX) != WATCHED_NOT;
+    return is_loaded && !rmasim_note_taker.is_library(NULL) && rmasim_note_taker.watch(0, INT64_MAX) != WATCHED_NOT;
 }
 
 void free(void *memory)

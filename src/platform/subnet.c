@@ -103,12 +103,12 @@ static G_GNUC_NO_INLINE void make_entry(const wiring_t *wiring, int at, int term
         complete_table(subnet, at);
 }
 
-static int route(const wiring_t *wiring, int source, int destination, uint32_t *ways)
+/* Returns the number of trunks. */
+static int follow_tables(const wiring_t *wiring, int leaf, int destination, uint32_t *ways)
 {
     const subnet_t *subnet = wiring->shape;
     int count = 0;
-    ways[count++] = subnet->ways_in[source];
-    for (int at = subnet->leaf_of[source]; at != subnet->leaf_of[destination];) {
+    for (int at = leaf; at != subnet->leaf_of[destination];) {
         const switch_t *own = &subnet->switches[at];
         if (G_UNLIKELY(!has_entry(own, destination)))
             make_entry(wiring, at, destination);
@@ -116,8 +116,36 @@ static int route(const wiring_t *wiring, int source, int destination, uint32_t *
         ways[count++] = trunk->way;
         at = trunk->peer;
     }
-    ways[count] = subnet->ways_in[destination] ^ 1;
-    return count + 1;
+    return count;
+}
+
+/* An entry of a table never changes once a route has used it, so a kept route stays right. */
+static int find_trunks(const wiring_t *wiring, int leaf, int destination, uint32_t *ways)
+{
+    const subnet_t *subnet = wiring->shape;
+    /* Neighbouring destinations are kept side by side. */
+    uint32_t scattered = (uint32_t)leaf * UINT32_C(0x9e3779b1) >> 8;
+    kept_route_t *kept = &subnet->kept[(scattered + destination) & subnet->kept_mask];
+    if (kept->count && kept->leaf == leaf && kept->terminal == destination) {
+        memcpy(ways, kept->ways, kept->count * sizeof *ways);
+        return kept->count;
+    }
+    int count = follow_tables(wiring, leaf, destination, ways);
+    if (count <= SUBNET_KEPT_TRUNKS) {
+        *kept = (kept_route_t){.leaf = leaf, .terminal = destination, .count = count};
+        memcpy(kept->ways, ways, count * sizeof *ways);
+    }
+    return count;
+}
+
+static int route(const wiring_t *wiring, int source, int destination, uint32_t *ways)
+{
+    const subnet_t *subnet = wiring->shape;
+    int leaf = subnet->leaf_of[source];
+    int trunks = leaf == subnet->leaf_of[destination] ? 0 : find_trunks(wiring, leaf, destination, ways + 1);
+    ways[0] = subnet->ways_in[source];
+    ways[trunks + 1] = subnet->ways_in[destination] ^ 1;
+    return trunks + 2;
 }
 
 /* A way out of the one end of what is left of a route, or into the other. */
@@ -205,6 +233,7 @@ static void subnet_free(void *shape)
     g_array_unref(subnet->choices[OUT]);
     g_array_unref(subnet->choices[IN]);
     g_array_unref(subnet->leaves);
+    g_free(subnet->kept);
     g_free(subnet->leaf_of);
     g_free(subnet->ways_in);
     g_free(subnet->switches);
@@ -281,6 +310,8 @@ static int compare_leaves(const void *first, const void *second, void *switches)
 static subnet_t *subnet_new(const wiring_t *wiring, const int *ports)
 {
     int switches = (int)wiring->names->len - wiring->hosts, terminals = wiring_terminal_count(wiring);
+    /* Room for the peers that a rank has in collectives and in a stencil. */
+    uint32_t kept = UINT32_C(32) << g_bit_storage(terminals - 1);
     subnet_t *subnet = g_new(subnet_t, 1);
     *subnet = (subnet_t){
         .switch_count = switches,
@@ -290,6 +321,8 @@ static subnet_t *subnet_new(const wiring_t *wiring, const int *ports)
         .ways_in = g_new(uint32_t, terminals),
         .leaf_of = g_new(int, terminals),
         .choices = {g_array_new(FALSE, FALSE, sizeof(choice_t)), g_array_new(FALSE, FALSE, sizeof(choice_t))},
+        .kept = g_new0(kept_route_t, kept),
+        .kept_mask = kept - 1,
     };
     for (int at = 0; at < switches; at++)
         subnet->switches[at] = (switch_t){.trunks = g_array_new(FALSE, FALSE, sizeof(trunk_t)),

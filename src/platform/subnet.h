@@ -51,6 +51,15 @@ typedef struct {
     uint16_t *table;    /* by terminal: 1 + the index of a trunk, or 0 if none is chosen yet */
 } switch_t;
 
+/* The trunks from a leaf to a terminal. In a large subnet, each table on a route costs a miss of the processor's cache,
+ * and this costs one for all. */
+enum { SUBNET_KEPT_TRUNKS = 7 };
+typedef struct {
+    uint32_t leaf : 13, terminal : 16, count : 3; /* a count of 0 marks an empty place */
+    uint32_t ways[SUBNET_KEPT_TRUNKS];
+} kept_route_t;
+_Static_assert(SUBNET_MAX_SWITCHES <= 1 << 13 && SUBNET_MAX_TERMINALS <= 1 << 16, "a kept route names any of them");
+
 typedef struct {
     int switch_count, terminal_count;
     switch_t *switches;
@@ -60,6 +69,8 @@ typedef struct {
     int first_leaf;     /* in the order of the file */
     bool awaits_ftree;  /* until the first route between two leaves */
     GArray *choices[2]; /* scratch for adaptive routing */
+    kept_route_t *kept; /* a direct-mapped cache */
+    uint32_t kept_mask;
 } subnet_t;
 
 /* A search in breadth through the trunks in order, from the `count` switches that `queue` begins with. It leaves all

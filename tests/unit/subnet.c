@@ -243,6 +243,33 @@ START_TEST(all_routes_are_shortest_in_any_network)
     wiring_free(wiring);
 }
 
+/* In a line of switches, some routes are too long to be kept, and some of the others compete for one place. */
+START_TEST(routes_stay_right_when_they_are_asked_for_again)
+{
+    enum { LENGTH = 60 };
+    wiring_t *wiring = wiring_new(LENGTH);
+    for (int node = 0; node < 2 * LENGTH; node++)
+        wiring_add_switch(wiring, "%d", node);
+    for (int host = 0; host < LENGTH; host++) {
+        wiring_add_cable(wiring, host, LENGTH + host, 0, 1);
+        if (host > 0)
+            wiring_add_cable(wiring, LENGTH + host, LENGTH + host - 1, 0, 1);
+    }
+    ck_assert(wiring_make_subnet(wiring, SUBNET_MINHOP, (int[4 * LENGTH]){0}, NULL));
+    int wrong = 0;
+    for (int pair = 0; pair < 2 * LENGTH * LENGTH; pair++) {
+        int at = pair / LENGTH % LENGTH, destination = pair % LENGTH;
+        uint32_t ways[LENGTH + 1];
+        int count = wiring->route(wiring, at, destination, ways);
+        wrong += count != abs(at - destination) + 2;
+        for (int hop = 0; hop < count; at = wiring_origin(wiring, ways[hop++] ^ 1))
+            wrong += wiring_origin(wiring, ways[hop]) != at;
+        wrong += at != destination;
+    }
+    ck_assert_int_eq(wrong, 0);
+    wiring_free(wiring);
+}
+
 START_TEST(simgrid_loads_an_imported_platform)
 {
     g_autoptr(GString) xml = import(ONE_TOP, (import_request_t){0});
@@ -294,6 +321,7 @@ int main(void)
     tcase_add_loop_test(cases, ranks_take_their_hosts_ports_in_turn, 0, 3);
     tcase_add_loop_test(cases, only_ports_in_use_add_to_the_message_rate, 1, 3);
     tcase_add_loop_test(cases, all_routes_are_shortest_in_any_network, 0, 20);
+    tcase_add_test(cases, routes_stay_right_when_they_are_asked_for_again);
     tcase_add_test(cases, simgrid_loads_an_imported_platform);
     tcase_add_loop_test(cases, faulty_edit_is_refused, 0, G_N_ELEMENTS(edits));
     return unit_run("subnet", cases);

@@ -15,8 +15,8 @@ typedef struct {
     const char *library_folder; /* of the rank's library */
     char **debugger;            /* NULL, or the command under which one rank runs */
     int debugged_rank;
-    cores_t cores;    /* of this machine */
-    bool notes_frees; /* for the race check */
+    cores_t cores; /* of this machine */
+    bool looks_for_races;
 } program_t;
 
 typedef enum {

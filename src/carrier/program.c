@@ -82,7 +82,7 @@ static char **put_shims_first(char **environment, const char *folder)
 char **program_environment(const program_t *program, int ranks, bool folds, const char *carrier_library)
 {
     g_autofree char *folder = preloadable(program->library_folder), *size = g_strdup_printf("%d", ranks);
-    const char *const libraries[] = {"libmpi-rmasim.so", program->notes_frees ? "libfrees.so" : NULL,
+    const char *const libraries[] = {"libmpi-rmasim.so", program->looks_for_races ? "libraces.so" : NULL,
                                      folds ? "libfold.so" : NULL, carrier_library};
     g_autoptr(GString) preload = g_string_new(g_getenv("LD_PRELOAD"));
     for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)

@@ -134,7 +134,7 @@ int cli_run(int argc G_GNUC_UNUSED, char **argv)
                          .library_folder = folder,
                          .debugger = debugger_words,
                          .debugged_rank = MAX(0, debugged_rank),
-                         .notes_frees = options.races};
+                         .looks_for_races = options.races};
     run_request_t request = {program, (int64_t)fold_bytes, exact, passes, is_lenient, .patterns = &patterns};
     return carriers_choose(carrier, &request, argv, &options, &error) ? passes_run(&options, &request)
                                                                       : cli_fail(error);

@@ -184,7 +184,8 @@ bool simulation_run(simulation_t *simulation, GError **error)
     if (simulation->interrupt && done)
         deadline_die_of(simulation->interrupt);
     done = (!simulation->background || simulation->interrupt || check_background(simulation, error)) && done;
-    simulation->is_cut_short = !done && !simulation->background_failed && (*error)->code == STATUS_STUCK;
+    simulation->has_failed = !done && !simulation->background_failed;
+    simulation->is_cut_short = simulation->has_failed && (*error)->code == STATUS_STUCK;
     return done;
 }
 
@@ -195,14 +196,19 @@ bool simulation_finish(simulation_t *simulation, GError **error)
            (!simulation->exporter || export_finish(simulation->exporter, error));
 }
 
+static bool has_races(const simulation_t *simulation)
+{
+    return simulation->races && json_array_size(races_finish(simulation->races)) > 0;
+}
+
 int simulation_tell_races(const simulation_t *simulation, int status)
 {
     if (!simulation->races)
         return status;
-    bool has_races = json_array_size(races_finish(simulation->races)) > 0;
+    int final_status = has_races(simulation) ? STATUS_RACES : status;
     g_autofree char *text = races_word(simulation->races, simulation->options->quiet || status != EXIT_SUCCESS);
     (void)fputs(text, stderr);
-    return has_races ? STATUS_RACES : status;
+    return final_status;
 }
 
 static bool is_alike(const finding_t *finding, const finding_t *other)
@@ -262,10 +268,11 @@ int simulation_fail(const simulation_t *simulation, const GError *error)
     for (char **line = findings; *line; line++)
         fprintf(stderr, "  %s\n", *line);
 
-    /* A deadlock's findings are what matters, and a summary would push them off the screen. */
-    cut_short_t cut = {shown.message, findings, .prints_summary = !simulation->job->is_deadlocked};
+    /* After a deadlock or a crash the findings are what matters, and a summary would push them off the screen. */
+    bool was_stopped = simulation->interrupt || (simulation->is_cut_short && status == STATUS_STUCK);
+    cut_short_t cut = {shown.message, findings, .prints_summary = was_stopped && !simulation->job->is_deadlocked};
     g_autoptr(GError) failure = NULL;
-    if ((simulation->interrupt || (simulation->is_cut_short && status == STATUS_STUCK)) &&
+    if ((was_stopped || (simulation->has_failed && has_races(simulation))) &&
         !report_finish_partial(simulation->report, cut, &failure))
         fprintf(stderr, "The partial report is lost: %s\n", failure->message);
     status = simulation_tell_races(simulation, status);

@@ -19,6 +19,7 @@ typedef struct {
     trace_t *background_trace; /* NULL without --background, */
     job_t *background;         /* and so is this */
     bool background_failed;
+    bool has_failed;   /* the job itself, as it ran */
     bool is_cut_short; /* by a deadlock, a limit or an interrupt */
     int interrupt;     /* its signal, or 0 */
     suppressions_t *suppressions;

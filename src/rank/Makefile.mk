@@ -61,13 +61,13 @@ lib_rmasim_libfold_so_LDFLAGS = -shared
 lib_rmasim_libfold_so_LDADD =
 lib_rmasim_libfold_so_SHORTNAME = fold
 
-# It replaces free, and so is loaded only for --races. A sanitizer's own start calls that.
-ranklib_PROGRAMS += lib/rmasim/libfrees.so
-lib_rmasim_libfrees_so_SOURCES = src/rank/libc/frees.c
-lib_rmasim_libfrees_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-builtin -fno-sanitize=all
-lib_rmasim_libfrees_so_LDFLAGS = -shared
-lib_rmasim_libfrees_so_LDADD =
-lib_rmasim_libfrees_so_SHORTNAME = frees
+# It replaces free and abort, and so is loaded only for --races. A sanitizer's own start calls free.
+ranklib_PROGRAMS += lib/rmasim/libraces.so
+lib_rmasim_libraces_so_SOURCES = src/rank/libc/failures.c src/rank/libc/frees.c
+lib_rmasim_libraces_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-builtin -fno-sanitize=all
+lib_rmasim_libraces_so_LDFLAGS = -shared
+lib_rmasim_libraces_so_LDADD =
+lib_rmasim_libraces_so_SHORTNAME = races
 
 include src/rank/sanitizer/Makefile.mk
 

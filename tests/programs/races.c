@@ -26,6 +26,13 @@ static void hand_over(int from, int to)
         MPI_Recv(NULL, 0, MPI_INT, from, 0, WORLD, IGNORE);
 }
 
+static void let_others_pass(void)
+{
+    int found;
+    for (double end = MPI_Wtime() + 2e-3; MPI_Wtime() < end; usleep(50))
+        MPI_Iprobe(MPI_ANY_SOURCE, 1, WORLD, &found, IGNORE);
+}
+
 static void open_window(const char *key, const char *value)
 {
     MPI_Info info;
@@ -90,6 +97,20 @@ static void buffers(void)
     }
     if (rank == 1)
         MPI_Recv(got, PAIR, MPI_INT, 0, 0, WORLD, IGNORE);
+    close_passive();
+}
+
+static void buffers_in_place(void)
+{
+    open_passive();
+    if (rank == 0) {
+        int expected = 5;
+        MPI_Compare_and_swap(given, &expected, &expected, MPI_INT, 1, FLAG, win);
+        let_others_pass();
+        MPI_Win_flush(1, win);
+        MPI_Get(got, 1, MPI_INT, 1, racy ? 2 : 1, 1, MPI_INT, win); /* race: gathered */
+    }
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_INT, cells, 1, MPI_INT, WORLD); /* race: gathered */
     close_passive();
 }
 
@@ -223,8 +244,7 @@ static void polled_flags(void)
         set_flag(2, OTHER_FLAG);
     }
     if (rank == 2) {
-        for (double end = MPI_Wtime() + 2e-3; MPI_Wtime() < end; usleep(50))
-            MPI_Iprobe(MPI_ANY_SOURCE, 1, WORLD, &found, IGNORE);
+        let_others_pass();
         while (!flags[OTHER_FLAG])
             MPI_Win_sync(win);
         MPI_Get(got, PAIR, MPI_INT, 3, 0, PAIR, MPI_INT, win); /* race: flag */
@@ -254,6 +274,65 @@ static void data_after_flag(void)
         sink = cells[0]; /* race*: data */
     }
     close_passive();
+}
+
+__attribute__((noinline)) static int peek(int cell)
+{
+    int value;
+    memcpy(&value, &cells[cell], sizeof value);
+    return value;
+}
+
+/* The loop never turns, has its load in another function, and calls libc. */
+static void flag_behind_function(void)
+{
+    open_passive();
+    if (rank == 0) {
+        MPI_Put(given, 1, MPI_INT, 1, 0, 1, MPI_INT, win); /* race*: peeked */
+        if (!racy)
+            MPI_Win_flush(1, win);
+        set_flag(1, FLAG);
+    }
+    if (rank == 1) {
+        let_others_pass();
+        while (!peek(FLAG)) {
+            sink = getpid();
+            MPI_Win_sync(win);
+        }
+        sink = cells[0]; /* race*: peeked */
+    }
+    close_passive();
+}
+
+/* A flag in a shared window, whose loop never turns, orders the operations on another window. */
+static void flag_beside_window(void)
+{
+    MPI_Comm host;
+    MPI_Win shared;
+    MPI_Aint bytes;
+    atomic_int *flag;
+    int size, unit;
+    MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &size);
+    MPI_Win_allocate_shared(sizeof *flag, sizeof *flag, MPI_INFO_NULL, host, &flag, &shared);
+    atomic_store(flag, 0);
+    MPI_Win_shared_query(shared, 0, &bytes, &unit, &flag);
+    open_passive();
+    if (rank == 0) {
+        MPI_Put(given, PAIR, MPI_INT, 3, 0, PAIR, MPI_INT, win); /* race: beside */
+        (racy ? MPI_Win_flush_local : MPI_Win_flush)(3, win);
+        atomic_store(flag, 1);
+    }
+    let_others_pass();
+    if (rank == 1 && size > 1) {
+        while (!atomic_load(flag))
+            ;
+        MPI_Get(got, PAIR, MPI_INT, 3, 0, PAIR, MPI_INT, win); /* race: beside */
+    }
+    MPI_Barrier(WORLD);
+    close_passive();
+    MPI_Win_free(&shared);
+    MPI_Comm_free(&host);
 }
 
 static void shared_memory(void)
@@ -293,9 +372,20 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     racy = argc > 1 && strcmp(argv[1], "racy") == 0;
-    void (*const programs[])(void) = {
-        complete_at_target,    buffers, columns,      accumulates,     overlapping_windows, lock_as_mutex,
-        fence_that_only_opens, detach,  polled_flags, data_after_flag, shared_memory};
+    void (*const programs[])(void) = {complete_at_target,
+                                      buffers,
+                                      buffers_in_place,
+                                      columns,
+                                      accumulates,
+                                      overlapping_windows,
+                                      lock_as_mutex,
+                                      fence_that_only_opens,
+                                      detach,
+                                      polled_flags,
+                                      data_after_flag,
+                                      flag_behind_function,
+                                      flag_beside_window,
+                                      shared_memory};
     for (size_t i = 0; i < sizeof programs / sizeof *programs; i++)
         programs[i]();
     MPI_Finalize();

@@ -5,10 +5,12 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+#include <threads.h>
 
 static bool racy;
-static int words[8];
+static int words[10];
 static volatile int sink;
 static MPI_Win win;
 
@@ -62,6 +64,31 @@ static void use_pthreads(void)
     sink = words[3]; /* race*: join */
     if (racy)
         pthread_join(thread, NULL);
+}
+
+/* What C++ calls around the first use of a function's static variable. */
+int guard_acquire(int64_t *guard) __asm__("__cxa_guard_acquire");
+void guard_release(int64_t *guard) __asm__("__cxa_guard_release");
+
+static void fetch_for_all(void)
+{
+    fetch(8);
+}
+
+static void initialize_once(void)
+{
+    static once_flag once = ONCE_FLAG_INIT;
+    static int64_t guard;
+#pragma omp parallel num_threads(2)
+    {
+        call_once(&once, fetch_for_all);
+        sink = words[8];
+        if (guard_acquire(&guard)) {
+            fetch(9);
+            guard_release(&guard);
+        }
+        sink = words[9];
+    }
 }
 
 static void use_openmp(void)
@@ -128,6 +155,7 @@ int main(int argc, char **argv)
     if (rank == 0) {
         use_pthreads();
         use_openmp();
+        initialize_once();
     }
     MPI_Win_unlock_all(win);
     MPI_Win_free(&win);

@@ -5,7 +5,7 @@
 
 # It frees memory that is in use, at which AddressSanitizer would stop it.
 (as_sanitized=() && build races)
-for name in counter gups halo locks ring tasks transpose spin_locks random_rma; do
+for name in races_alone counter gups halo locks ring tasks transpose spin_locks random_rma; do
     build "$name"
 done
 instrument races unoptimized -O0
@@ -47,6 +47,23 @@ check "its report has no races, and warns of its computation" field \
 check "fibers are refused for an instrumented program" fails 125 'fsanitize=thread|AddressSanitizer' \
     rmasim run -np 4 --carrier fiber ./optimized
 
+tells_race_before_failure() {
+    rm -f result.partial.json
+    with_races 123 run -np 2 --compute none "$@" && grep -q '^Race 1' err &&
+        jq -e '(.races | length) == 1 and (.partial.reason | test("^rank 0"))' result.partial.json >/dev/null
+}
+
+for failure in 'auto assert' 'process abort' 'auto exit'; do
+    check "a race just before a failure is in the partial report: $failure" \
+        tells_race_before_failure --carrier "${failure% *}" ./races_alone "${failure#* }"
+done
+if [ -n "${SANITIZERS:-}" ]; then
+    skip "the cost of a step does not grow with the steps before it" "it needs fibers"
+else
+    check "the cost of a step does not grow with the steps before it" \
+        is_clean run -np 2 --compute none --wall-limit 20 ./races_alone long
+fi
+
 predicts_alike() {
     run rmasim run --compute none --json plain.json "$@" && mv out plain.out &&
         is_clean run --compute none "$@" && cmp -s out plain.out &&
@@ -76,12 +93,15 @@ check "a recorded queue lock has no race" is_clean replay locks.trace
 printf '\xef\xbb\xbf# On purpose\r\nMPI_Get conflict.trace:12\r\n' >pair.txt
 echo 'MPI_Get conflict.trace:13' >other.txt
 echo 'buffers' >function.txt
+echo 'store MPI_Put' >store.txt
 echo 'a b c' >wrong.txt
 check "a pair of patterns suppresses a race" is_clean replay --race-suppressions pair.txt conflict.trace
 check "the report counts what is suppressed" grep -q 'no race, besides 1 suppressed' err
 check "two patterns for one access suppress nothing" with_races 123 replay --race-suppressions other.txt conflict.trace
 check "a function's name suppresses its races" fails 123 'besides 3 suppressed' \
     rmasim run -np 4 --compute none --races --race-suppressions function.txt ./races racy
+check "the pattern store matches one that only a checksum shows" fails 123 'besides 1 suppressed' \
+    rmasim run -np 4 --compute none --races --race-suppressions store.txt ./races racy
 check "a line of three patterns is refused" fails 125 'wrong.txt:1: ' \
     rmasim replay --races --race-suppressions wrong.txt conflict.trace
 check "suppressions need --races" fails 125 'needs --races' rmasim replay --race-suppressions pair.txt conflict.trace

@@ -164,12 +164,26 @@ static bool may_poll(const races_t *races, const use_t *use)
            (use->kind == USE_LOAD || (use->kind == USE_GET && use->epoch == EPOCH_PASSIVE));
 }
 
-/* Operations that end together often fill one buffer piece by piece. */
+/* The operations between two fences end together, and often fill one buffer piece by piece. One cell grows with them.
+ */
+static bool is_filled_alike(const check_t *check, const cell_t *cell)
+{
+    return use_is_of_buffer(&cell->use) && cell->use.epoch == EPOCH_FENCE && cell->run.count == 1 &&
+           check->run.count == 1 && cell->count == 1 && cell->capacity == 1 &&
+           memcmp(&cell->use, &check->access->use, sizeof cell->use) == 0;
+}
+
 static bool continues(const check_t *check, const cell_t *cell)
 {
-    return use_is_of_buffer(&cell->use) && cell->run.count == 1 && check->run.count == 1 &&
-           run_high(&cell->run) == check->run.low && cell->count == 1 && cell->capacity == 1 &&
-           cell->only.ending == check->visit.ending && memcmp(&cell->use, &check->access->use, sizeof cell->use) == 0;
+    return run_high(&cell->run) == check->run.low && is_filled_alike(check, cell) &&
+           cell->only.ending == check->visit.ending;
+}
+
+/* Otherwise each epoch would leave a cell of its own. */
+static bool starts_over(const check_t *check, const cell_t *cell)
+{
+    return cell->run.low == check->run.low && cell->run.length > check->run.length && is_filled_alike(check, cell) &&
+           knows(check->access, visit_end(&cell->only));
 }
 
 static void check_cell(void *context, cell_t *cell)
@@ -182,6 +196,8 @@ static void check_cell(void *context, cell_t *cell)
         check->neighbour = continues(check, cell) ? cell : check->neighbour;
         return;
     }
+    if (starts_over(check, cell))
+        cell->run = check->run;
     bool is_same = memcmp(&cell->run, &check->run, sizeof cell->run) == 0 && memcmp(&cell->use, use, sizeof *use) == 0;
     check->same = is_same ? cell : check->same;
     clash_t clash = clash_of(&cell->use, use, overlap.shift);
@@ -198,6 +214,8 @@ static void check_cell(void *context, cell_t *cell)
         history->has_emptied |= !is_same;
     } else if (use->kind == USE_FREE && !access->is_kept && run_covers(&check->run, &cell->run)) {
         cell_forget(history, cell);
+    } else if (verdict == ALL_ORDERED && cell->count > CROWD + 2 * check->races->strands->len) {
+        cell_compact(history, cell); /* or each later access would look at all of them again */
     }
 }
 

@@ -109,6 +109,7 @@ static void begin_lock(side_t *side, const command_t *command)
     link_t *link = link_get(side, command->peer);
     link->is_locked = true;
     link->is_exclusive = command->flags & FLAG_EXCLUSIVE;
+    link_target(link)->has_had_exclusive_lock |= link->is_exclusive;
     link->is_checked = !(command->flags & ASSERT_NOCHECK);
 }
 

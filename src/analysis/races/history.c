@@ -179,8 +179,8 @@ static void drop_for(history_t *history, cell_t *cell, visit_t *visit, const vis
     drop_visit(history, visit);
 }
 
-/* Drops the visits that later ones imply. Those that stay are first moved to the end. */
-static void compact(history_t *history, cell_t *cell)
+/* Those that stay are first moved to the end. */
+void cell_compact(history_t *history, cell_t *cell)
 {
     visit_t *visits = cell_visits(cell);
     uint32_t first = cell->count;
@@ -214,7 +214,7 @@ static void resize(cell_t *cell, uint32_t capacity)
 void cell_add_visit(history_t *history, cell_t *cell, const visit_t *visit)
 {
     if (cell->count == cell->capacity) {
-        compact(history, cell);
+        cell_compact(history, cell);
         if (2 * cell->count > cell->capacity)
             resize(cell, 2 * cell->capacity);
     }

@@ -155,6 +155,9 @@ void cell_add_visit(history_t *history, cell_t *cell, const visit_t *visit);
 /* Drops the visits from `first` on. Their signals are kept, unless `heir` is one that knows of them. */
 void cell_drop_visits(history_t *history, cell_t *cell, uint32_t first, const visit_t *heir);
 
+/* Drops the visits that later ones of their strand imply. */
+void cell_compact(history_t *history, cell_t *cell);
+
 /* For memory that is given back: drops the visits that are over. */
 void cell_forget(history_t *history, cell_t *cell);
 

@@ -181,6 +181,7 @@ void operations_begin(races_t *races, race_rank_t *rank, order_t *order)
     g_queue_push_tail_link(&link->operations, &operation->node);
     link->unlanded++;
     origin->window->unlanded++;
+    origin->window->has_operations = true;
     order->label = labels_add(&races->operations, operation);
     if (command->request != NO_REQUEST)
         messages_add_request(rank, command->request, operation);
@@ -329,6 +330,15 @@ void operation_await(races_t *races, race_operation_t *operation, strand_t *stra
         ticks_raise(&link->origin->ends, strand_release(strand).own);
     finish(races, operation, strand);
     link_free_if_idle(link);
+}
+
+void operations_check_unlanded(races_t *races)
+{
+    for (guint label = 1; label <= races->operations.things->len; label++) {
+        race_operation_t *operation = labels_get(&races->operations, label);
+        if (operation && operation->use.epoch == EPOCH_PASSIVE && !target_of(operation)->has_had_exclusive_lock)
+            check_target(races, operation, (moment_t){0}, false);
+    }
 }
 
 void operations_hold_back(const races_t *races, ticks_t **horizon)

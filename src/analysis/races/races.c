@@ -124,7 +124,8 @@ static void sweep(races_t *races)
 
 /* Unless a program is instrumented, nobody sees it wait for a flag by loads, or set one by a store. So that no race is
  * invented, a rank that may be doing so is taken to have seen all that it could have: each word that has landed in its
- * windows, and after MPI_Win_sync or a spin also what the other ranks of its shared windows have done. */
+ * windows, and what the other ranks of its shared windows have done. A loop may find its flag set and never turn, so
+ * the latter needs no sign of polling, except in a window that is also used by operations. */
 static void guess_at_loads(races_t *races, race_rank_t *rank, const command_t *command)
 {
     strand_t *strand = &rank->main;
@@ -133,8 +134,11 @@ static void guess_at_loads(races_t *races, race_rank_t *rank, const command_t *c
         strand_learn(strand, rank->signals.all);
     }
     rank->looks += rank->has_synced;
-    for (const GSList *node = rank->has_synced ? rank->shared_windows : NULL; node; node = node->next)
-        strand_learn(strand, ((race_window_t *)node->data)->done.all);
+    for (const GSList *node = rank->shared_windows; node; node = node->next) {
+        const race_window_t *window = node->data;
+        if (rank->has_synced || !window->has_operations)
+            strand_learn(strand, window->done.all);
+    }
 
     if (command->kind == COMMAND_POLL && !(command->flags & FLAG_READS_CLOCK)) {
         rank->has_polled = true;
@@ -365,6 +369,7 @@ void races_free(races_t *races)
 json_t *races_finish(races_t *races)
 {
     if (!races->report) {
+        operations_check_unlanded(races);
         races->report = findings_report(races);
         wording_warn(races);
     }

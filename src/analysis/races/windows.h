@@ -20,6 +20,7 @@ typedef struct {
     space_t own_space;
     ticks_t *released;        /* by exclusive locks, and by all before the latest of them */
     ticks_t *shared_released; /* since */
+    bool has_had_exclusive_lock;
     moment_t posted;
     group_t origins;
     GHashTable *attached; /* sizes by address; NULL before the first */
@@ -45,6 +46,7 @@ struct race_window {
     int number, size, users;
     window_flavor_t flavor;
     int64_t context, unlanded;
+    bool has_operations;
     char *name;
     pairs_t links;
     space_t space;        /* of a shared window */
@@ -119,6 +121,8 @@ void operations_finish(races_t *races, link_t *link, const begun_t *begun);
 void operation_await(races_t *races, race_operation_t *operation, strand_t *strand);
 race_operation_t *race_operation_keep(race_operation_t *operation);
 void race_operation_release(race_operation_t *operation);
+/* For a job that has failed: checks those on their way, unless a lock or a post might yet have ordered them. */
+void operations_check_unlanded(races_t *races);
 /* Lowers the horizon to what those on their way know. */
 void operations_hold_back(const races_t *races, ticks_t **horizon);
 /* Before the window, or one of its links, is freed. */

@@ -62,7 +62,8 @@ GPtrArray *wording_names(const races_t *races, const party_t *party)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     const call_path_t *path = source_path(races->source, source_site(races, party));
-    g_ptr_array_add(names, g_strdup(party->use.call ? call_name(party->use.call) : kinds[party->use.kind].access));
+    use_kind_t kind = party->use.kind == USE_CHANGE ? USE_STORE : party->use.kind;
+    g_ptr_array_add(names, g_strdup(party->use.call ? call_name(party->use.call) : kinds[kind].access));
     add_place(names, wording_place(races, party));
     for (int i = 0; path && i < path->count; i++) {
         add_place(names, frame_place(&path->frames[i]));
@@ -153,7 +154,7 @@ static void advise_order(GString *text, const race_t *race)
                         "the earlier is complete; or both need the target's lock, one of them exclusively.");
     if (epoch != EPOCH_FENCE && race_has_kind(race, USE_LOAD) && first->rank != second->rank &&
         (first->use.kind == USE_LOAD ? first : second)->use.word_bytes == race->bytes)
-        g_string_append(text, " A loop that polls a flag by loads must call MPI_Win_sync.");
+        g_string_append(text, " A loop that polls a flag must call MPI_Win_sync, or load it by a C11 atomic.");
 }
 
 static json_t *advise(const race_t *race)
@@ -267,6 +268,9 @@ static void word_access(GString *text, const json_t *access)
     json_array_foreach(path, index, frame)
     {
         const char *function = text_of(frame, "function"), *place = text_of(frame, "source");
+        /* Without debug information the place is the function and an offset. */
+        if (function && place && g_str_has_prefix(place, function) && place[strlen(function)] == '+')
+            function = NULL;
         if (json_array_size(path) > 1 || (function && !g_str_equal(function, "main")))
             g_string_append_printf(text, "      in %s%s%s\n", function ? function : "", function && place ? " at " : "",
                                    place ? place : "");

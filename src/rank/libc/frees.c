@@ -1,4 +1,4 @@
-/* libfrees.so: tells the race check of memory that the program gives back. It is loaded only for --races. */
+/* Tells the race check of memory that the program gives back. */
 #include "rank/runtime/notes.h"
 #include "rank/runtime/replacement.h"
 

@@ -333,12 +333,22 @@ static bool is_library(const void *object)
     return is_noting || (runtime_is_inside() && !runtime->current.is_sample) || (object && object == runtime->threads);
 }
 
+static void hand_in(void *return_address)
+{
+    if (!runtime->notes || is_noting || !runtime_enter_from_libc(return_address))
+        return;
+    command_t command = runtime_command(COMMAND_CLOCK);
+    runtime_ask(&command, NULL, NULL);
+    runtime_leave();
+}
+
 static int64_t real_ns(void)
 {
     return stopwatch_read(CLOCK_MONOTONIC);
 }
 
-REPLACEMENT const note_taker_t rmasim_note_taker = {add, add_site, notes_watch, is_library, notes_free, real_ns};
+REPLACEMENT const note_taker_t rmasim_note_taker = {add,        add_site, notes_watch, is_library,
+                                                    notes_free, hand_in,  real_ns};
 
 static bool imports_sync(void)
 {

@@ -51,7 +51,7 @@ void notes_free(const void *memory, size_t bytes, const void *caller);
 /* While it stays the same, no watched memory has gone. */
 uint64_t notes_frees(void);
 
-/* What the stand-in for ThreadSanitizer's library, and libfrees.so, may call from any thread. */
+/* What the stand-in for ThreadSanitizer's library, and libraces.so, may call from any thread. */
 typedef struct {
     void (*add)(note_t note, const void *extra);
     /* Gives a key for these return addresses, innermost first, and tells the engine of it. */
@@ -60,6 +60,8 @@ typedef struct {
     /* Whether it is the MPI library that works on the object. */
     bool (*is_library)(const void *object);
     void (*free)(const void *memory, size_t bytes, const void *caller);
+    /* Before the rank dies: returns once the engine has its commands and notes. */
+    void (*hand_in)(void *return_address);
     int64_t (*real_ns)(void);
 } note_taker_t;
 

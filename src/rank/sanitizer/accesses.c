@@ -234,6 +234,12 @@ static site_t *find_site(const thread_t *thread, uintptr_t pc, touch_t touch, un
     return site;
 }
 
+static void note_polling(site_t *site)
+{
+    site->is_poll = true;
+    taker->add((note_t){NOTE_POLLING, .key = site->key, .address = site->key}, NULL);
+}
+
 /* A loop that waits may find its flag set, and never turn. So the code tells. A compiler may also have copied the
  * loop's first test, which only the engine can see, by its line. */
 static void examine_code(const thread_t *thread, site_t *site, uintptr_t pc)
@@ -245,6 +251,8 @@ static void examine_code(const thread_t *thread, site_t *site, uintptr_t pc)
         site->is_poll |= loads[i] == pc;
         taker->add((note_t){NOTE_POLLING, .key = site->key, .address = taker->add_site(frames, frame_count)}, NULL);
     }
+    if (!site->is_poll && frame_count > 1 && loops_caller_waits(pc, frames[1]))
+        note_polling(site);
     site->is_examined = true;
 }
 
@@ -257,10 +265,9 @@ static void examine_course(const accesses_t *all, site_t *site, uintptr_t addres
         return;
     uint64_t value = 0;
     memcpy(&value, (const void *)address, site->size);
-    site->is_poll = site->address == address && now->waits == then->waits &&
-                    (now->operations == then->operations || (value == site->value && !site->is_scattered));
-    if (site->is_poll)
-        taker->add((note_t){NOTE_POLLING, .key = site->key, .address = site->key}, NULL);
+    if (site->address == address && now->waits == then->waits &&
+        (now->operations == then->operations || (value == site->value && !site->is_scattered)))
+        note_polling(site);
     site->address = address;
     site->value = value;
     site->calls = *now;

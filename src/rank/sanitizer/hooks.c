@@ -40,14 +40,20 @@ SIZES(unaligned_)
 SIZES(volatile_)
 SIZES(unaligned_volatile_)
 
+/* A packed field or a short memcpy is such a range, and may be a flag. */
+static unsigned size_of_range(size_t bytes)
+{
+    return bytes <= WORD_BYTES_AT_MOST ? bytes : 0;
+}
+
 HOOK(void, __tsan_read_range, void *memory, size_t bytes)
 {
-    accesses_add(CALLER, memory, bytes, TOUCH_LOAD, 0);
+    accesses_add(CALLER, memory, bytes, TOUCH_LOAD, size_of_range(bytes));
 }
 
 HOOK(void, __tsan_write_range, void *memory, size_t bytes)
 {
-    accesses_add(CALLER, memory, bytes, TOUCH_STORE, 0);
+    accesses_add(CALLER, memory, bytes, TOUCH_STORE, size_of_range(bytes));
 }
 
 HOOK(void, __tsan_vptr_read, void **pointer)

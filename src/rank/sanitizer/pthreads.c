@@ -87,6 +87,25 @@ REPLACEMENT int pthread_once(pthread_once_t *object, void (*function)(void))
     return error;
 }
 
+REPLACEMENT void call_once(once_flag *object, void (*function)(void))
+{
+    pthread_once((pthread_once_t *)object, function);
+}
+
+/* C++ guards a function's static variable by these, and by an atomic load of the guard. */
+HOOK(int, __cxa_guard_acquire, void *guard)
+{
+    int must_initialize = VERSIONED(__cxa_guard_acquire, NULL)(guard);
+    acquire(CALLER, guard);
+    return must_initialize;
+}
+
+HOOK(void, __cxa_guard_release, void *guard)
+{
+    release(CALLER, guard);
+    VERSIONED(__cxa_guard_release, NULL)(guard);
+}
+
 /* All of these return 0 when they succeed. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists */
 #define TAKES(name, parameters, arguments) \

@@ -29,12 +29,13 @@ void *checked(void *memory)
     return memory;
 }
 
-/* OpenMP's library is not among the next if only a plugin needs it. */
+/* The libraries of OpenMP and C++ are not among the next if only a plugin needs them. */
 void *find_hidden(const char *name, const char *version)
 {
     void *hidden = version ? dlvsym(RTLD_NEXT, name, version) : NULL;
     hidden = hidden ? hidden : dlsym(RTLD_NEXT, name);
-    return hidden ? hidden : dlsym(dlopen("libgomp.so.1", RTLD_LAZY), name);
+    const char *library = strstr(name, "__cxa_") ? "libstdc++.so.6" : "libgomp.so.1";
+    return hidden ? hidden : dlsym(dlopen(library, RTLD_LAZY), name);
 }
 
 static size_t hash_of(const void *object)

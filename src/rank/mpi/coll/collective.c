@@ -187,12 +187,29 @@ static void send_command(collective_t *collective, const void *data)
     }
 }
 
+/* A gather in place only reads the rank's own piece. */
+static void note_taken(const collective_t *collective, const items_t *taken)
+{
+    bool gathers = collective->command.kind == COMMAND_GATHER || collective->command.kind == COMMAND_ALLGATHER;
+    const items_t *own = gathers && collective->given.count ? &collective->given.at[0].items : NULL;
+    int64_t extent = taken->type->extent, distance = own ? (int64_t)(own->base - taken->base) : 0;
+    int64_t first = own && own->type == taken->type && extent && distance % extent == 0 ? distance / extent : -1;
+    if (first < 0 || first + own->count > taken->count) {
+        items_note(taken, BUFFER_WRITTEN);
+        return;
+    }
+    int64_t end = first + own->count;
+    items_t before = items_slice(taken, 0, first), after = items_slice(taken, end, taken->count - end);
+    items_note(&before, BUFFER_WRITTEN);
+    items_note(&after, BUFFER_WRITTEN);
+}
+
 static void note_buffers(const collective_t *collective)
 {
     for (int i = 0; i < collective->given.count; i++)
         items_note(&collective->given.at[i].items, BUFFER_READ);
     for (int i = 0; i < collective->taken.count; i++)
-        items_note(&collective->taken.at[i].items, BUFFER_WRITTEN);
+        note_taken(collective, &collective->taken.at[i].items);
     for (int i = 0; i < collective->kept.count; i++)
         items_note(&collective->kept.at[i].items, i ? BUFFER_WRITTEN : BUFFER_READ);
 }

@@ -155,6 +155,10 @@ static void note_buffers(const operation_t *operation, const void *compared, ope
         buffers[BUFFER_COMPARED] = operation->operand;
         buffers[BUFFER_COMPARED].base = (uintptr_t)compared;
     }
+    /* A compare-and-swap often has its result replace what it has compared, and that is no store by the program. */
+    for (buffer_role_t role = 0; operation->result.type && role < BUFFER_WRITTEN; role++)
+        if (buffers[role].base == operation->result.base && buffers[role].type == operation->result.type)
+            buffers[role].type = NULL;
     int32_t slot = pending_add(&operation->window->pending, &operation->command, buffers);
     if (request)
         request->slot = slot;

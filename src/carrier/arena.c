@@ -1,5 +1,6 @@
 #include "carrier/arena.h"
 
+#include "base/pages.h"
 #include "carrier/limits.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@ struct arena {
     int64_t end;
     GTree *blocks; /* by offset */
     int64_t max_mappings;
-    bool is_private;
+    bool is_private, wants_huge_pages;
 };
 
 static int compare_blocks(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -58,8 +59,9 @@ char *arena_path(const arena_t *arena)
     return g_strdup_printf("/proc/%d/fd/%d", getpid(), arena->file);
 }
 
-void arena_keep_private(arena_t *arena)
+void arena_keep_private(arena_t *arena, bool wants_huge_pages)
 {
+    arena->wants_huge_pages = wants_huge_pages;
     arena->is_private = true;
 }
 
@@ -79,6 +81,8 @@ block_t *arena_allocate(arena_t *arena, int64_t bytes)
                        : mmap(NULL, span.bytes, access, MAP_SHARED, arena->file, span.offset);
     if (memory == MAP_FAILED)
         return NULL;
+    if (arena->wants_huge_pages && span.bytes >= HUGE_PAGE_BYTES)
+        madvise(memory, span.bytes, MADV_HUGEPAGE);
     block_t *block = g_new(block_t, 1);
     *block = (block_t){span, memory, 1};
     g_tree_insert(arena->blocks, block, block);

@@ -55,7 +55,7 @@ static window_t *new_window(job_t *job, comm_t *comm, window_flavor_t flavor)
                          .size = comm_size(comm),
                          .number = job->window_count++,
                          .flavor = flavor,
-                         .parts = memset(pages_allocate(bytes), 0, bytes),
+                         .parts = pages_allocate_zeroed(bytes),
                          .references = 1,
                          .lone_ranks = true,
                          .whole_pages = true};

@@ -40,13 +40,6 @@ typedef struct {
 critical_path_t *critical_path_new(job_t *job);
 void critical_path_free(critical_path_t *path);
 
-/* What following it has cost so far, in nodes of chains. */
-static inline int64_t critical_path_effort(const critical_path_t *path)
-{
-    const chains_t *chains = path->job->events->chains;
-    return chains->dropped + chains->count;
-}
-
 /* Forgets what has counted. */
 void critical_path_reset(critical_path_t *path);
 

@@ -8,22 +8,21 @@ struct stretches {
     simtime_t began[LOAD_COUNT]; /* its loads when the current one did */
     simtime_t last[LOAD_COUNT];  /* of the one before */
     simtime_t last_ended;
-    simtime_t exchanged_at;    /* 0, or when the current one has ended unless its exchange goes on */
     double behind[LOAD_COUNT]; /* the share of its latest wait that each load explains */
 };
 
 workloads_t *workloads_new(int ranks)
 {
     workloads_t *workloads = g_new0(workloads_t, 1);
-    workloads->ranks = g_new0(workload_t, ranks);
-    workloads->stretches = g_new0(struct stretches, ranks);
+    workloads->ranks = pages_allocate_zeroed(ranks * sizeof(workload_t));
+    workloads->stretches = pages_allocate_zeroed(ranks * sizeof(struct stretches));
     return workloads;
 }
 
 void workloads_free(workloads_t *workloads)
 {
-    g_free(workloads->ranks);
-    g_free(workloads->stretches);
+    free(workloads->ranks);
+    free(workloads->stretches);
     g_free(workloads);
 }
 
@@ -60,23 +59,25 @@ static void explain_wait(workloads_t *workloads, const record_t *record, simtime
     }
 }
 
-static void end_stretch(struct stretches *stretches, const simtime_t *of, simtime_t end)
+static void end_stretch(struct stretches *stretches, workload_t *workload, simtime_t end)
 {
+    const simtime_t *of = workload->of;
     for (load_t load = 0; load < LOAD_COUNT; load++) {
         stretches->last[load] = of[load] - stretches->began[load];
         stretches->began[load] = of[load];
     }
     stretches->last_ended = end;
-    stretches->exchanged_at = 0;
+    workload->exchanged_at = 0;
 }
 
 void workloads_note(workloads_t *workloads, const record_t *record)
 {
-    simtime_t *of = workloads->ranks[record->rank].of, lateness = 0;
+    workload_t *workload = &workloads->ranks[record->rank];
+    simtime_t *of = workload->of, lateness = 0;
     command_kind_t kind = record->order->command.kind;
     struct stretches *stretches = &workloads->stretches[record->rank];
-    if (stretches->exchanged_at && (!is_part_of_exchange(kind) || record->computed > LONGEST_GAP))
-        end_stretch(stretches, of, stretches->exchanged_at);
+    if (workload->exchanged_at && (!is_part_of_exchange(kind) || record->computed > LONGEST_GAP))
+        end_stretch(stretches, workload, workload->exchanged_at);
     of[LOAD_COMPUTING] += record->computed;
     if (record->outside) {
         of[kind == COMMAND_COMPUTE ? LOAD_COMPUTING : LOAD_SLEEPING] += record->ended - record->began;
@@ -93,7 +94,7 @@ void workloads_note(workloads_t *workloads, const record_t *record)
     if (!was_kept_waiting && !ends_stretch(&record->order->command))
         return;
     if (is_part_of_exchange(kind))
-        stretches->exchanged_at = record->ended;
+        workload->exchanged_at = record->ended;
     else
-        end_stretch(stretches, of, record->ended);
+        end_stretch(stretches, workload, record->ended);
 }

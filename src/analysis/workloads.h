@@ -2,6 +2,7 @@
 #ifndef RMASIM_ANALYSIS_WORKLOADS_H
 #define RMASIM_ANALYSIS_WORKLOADS_H
 
+#include "base/pages.h"
 #include "engine/observer.h"
 
 /* From LOAD_LOCK on, each is one cause of waiting. */
@@ -19,7 +20,10 @@ typedef enum {
     LOAD_LATENESS = LOAD_COUNT
 } load_t;
 
+/* What every command needs is in its first cache line. */
 typedef struct {
+    _Alignas(CACHE_LINE_BYTES) simtime_t
+        exchanged_at; /* 0, or when its stretch has ended unless its exchange goes on */
     simtime_t of[LOAD_COUNT];
 } workload_t;
 

@@ -1,5 +1,7 @@
 #include "base/chains.h"
 
+#include "base/pages.h"
+
 enum { LEAST_ROOM = 1 << 14, MOST_SLICES = 1024, MERGE_SLOTS = 1 << 16 };
 /* With more nodes than this, slices get longer. */
 enum { BUDGET = 1 << 16, BUDGET_PER_RANK = 32 };
@@ -61,6 +63,17 @@ void chains_free(chains_t *chains)
     g_free(chains->upkeep);
     g_free(chains->nodes);
     g_free(chains);
+}
+
+void chains_bound(chains_t *chains, uint32_t count)
+{
+    chains->is_bounded = true;
+    chains->limit = count;
+    chains->capacity = chains->limit + LEAST_ROOM;
+    chain_node_t *nodes = pages_allocate(chains->capacity * sizeof *nodes);
+    memcpy(nodes, chains->nodes, chains->count * sizeof *nodes);
+    g_free(chains->nodes);
+    chains->nodes = nodes;
 }
 
 void chains_grow(chains_t *chains)
@@ -212,7 +225,6 @@ void chains_compact(chains_t *chains, simtime_t now)
     visit_all(chains, true);
 
     memcpy(chains->nodes, fresh.nodes, fresh.count * sizeof *fresh.nodes);
-    chains->dropped += chains->count - fresh.count;
     chains->count = fresh.count;
     chains->limit = (uint32_t)MIN(4 * (size_t)fresh.count + upkeep->visited + LEAST_ROOM, RENUMBERED / 2);
     if (fresh.count > upkeep->budget)

@@ -69,8 +69,8 @@ typedef void (*chain_holder_t)(chains_t *chains, void *context);
 struct chains {
     chain_node_t *nodes;
     uint32_t count, capacity;
-    uint32_t limit;  /* the count from which it is time to compact */
-    int64_t dropped; /* nodes so far */
+    uint32_t limit; /* the count from which it is time to compact */
+    bool is_bounded;
     simtime_t since; /* nothing before that is of interest */
     struct chains_upkeep *upkeep;
 };
@@ -78,6 +78,9 @@ struct chains {
 /* `ranks` tells how many nodes are worth keeping. */
 chains_t *chains_new(int ranks);
 void chains_free(chains_t *chains);
+
+/* New chains are then never compacted, but are given up once they have that many nodes. */
+void chains_bound(chains_t *chains, uint32_t count);
 
 void chains_grow(chains_t *chains);
 

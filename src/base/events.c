@@ -341,6 +341,14 @@ static inline bool advance(event_store_t *store)
     return true;
 }
 
+static void thin_chains(events_t *events)
+{
+    if (events->chains->is_bounded)
+        events_drop_chains(events);
+    else
+        chains_compact(events->chains, events->now);
+}
+
 void events_fire(events_t *events, int64_t most)
 {
     event_store_t *store = events->store;
@@ -351,7 +359,7 @@ void events_fire(events_t *events, int64_t most)
         }
         if (store->next == store->end) {
             if (events->chains && events->chains->count >= events->chains->limit)
-                chains_compact(events->chains, events->now);
+                thin_chains(events);
             if (!advance(store))
                 return;
         }

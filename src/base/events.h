@@ -18,7 +18,7 @@ typedef struct {
     bool stopped;  /* set by a handler: no further event fires */
     chain_t chain; /* of the event that fires, which its handler may change */
     event_store_t *store;
-    chains_t *chains; /* NULL until events_add_chains */
+    chains_t *chains; /* NULL until events_add_chains, and once they have reached their bound */
 } events_t;
 
 events_t *events_new(void);

@@ -368,8 +368,11 @@ static void prepare_to_go_on(void *argument)
     if (actor->windows.first)
         prefetch(actor->windows.first, 3 * CACHE_LINE_BYTES);
     source_t *source = actor->job->setup.source;
-    if (source->prepare)
+    if (source->prepare && !actor->blocked)
         source->prepare(source, actor->rank);
+    for (observer_t *observer = actor->job->observers; observer; observer = observer->next)
+        if (observer->prepare)
+            observer->prepare(observer, actor->rank);
 }
 
 void actor_go_on(void *argument)

@@ -48,6 +48,8 @@ struct observer {
     bool (*operation_applied)(observer_t *observer, uint32_t label, bool changed, const void *result);
     /* A receive or a probe has found a message of that size. */
     void (*message_matched)(observer_t *observer, uint32_t send, uint32_t receive, int64_t bytes);
+    /* A hint: the rank's command may soon be done, so what that reads should be in the cache. */
+    void (*prepare)(observer_t *observer, int rank);
     observer_t *next;
 };
 

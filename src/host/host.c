@@ -6,6 +6,8 @@ struct hosts {
     int *core_of;          /* by endpoint */
     int *endpoints_on;     /* by host */
     host_state_t **states; /* by host; NULL until needed */
+    /* Likewise: the state of a host that is built and filled alike, which is then more likely to be in the cache. */
+    const host_state_t **twins, *latest_twin;
 };
 
 static hardware_t hardware_of(const hosts_t *hosts, int host, int *cores_p)
@@ -50,8 +52,11 @@ static void deal_to_sockets(hosts_t *hosts)
 hosts_t *hosts_new(const hosts_config_t *config)
 {
     hosts_t *hosts = g_new(hosts_t, 1);
-    *hosts = (hosts_t){*config, g_new0(int, config->endpoints), g_new0(int, config->host_count),
-                       g_new0(host_state_t *, config->host_count)};
+    *hosts = (hosts_t){.config = *config,
+                       .core_of = g_new0(int, config->endpoints),
+                       .endpoints_on = g_new0(int, config->host_count),
+                       .states = g_new0(host_state_t *, config->host_count),
+                       .twins = g_new0(const host_state_t *, config->host_count)};
     for (int endpoint = 0; endpoint < config->endpoints; endpoint++)
         hosts->core_of[endpoint] = hosts->endpoints_on[config->host_of[endpoint]]++;
     if (config->deals_to_sockets)
@@ -74,6 +79,7 @@ void hosts_free(hosts_t *hosts)
     for (int host = 0; host < hosts->config.host_count; host++)
         g_clear_pointer(&hosts->states[host], free_state);
     g_free(hosts->states);
+    g_free(hosts->twins);
     g_free(hosts->endpoints_on);
     g_free(hosts->core_of);
     g_free(hosts);
@@ -132,9 +138,25 @@ simtime_t host_core_latency(const host_state_t *host, int core, int other)
     return simtime_from_seconds(host->hardware.value[HARDWARE_CACHE_LATENCY + distance]);
 }
 
+static bool are_twins(const host_state_t *one, const host_state_t *other)
+{
+    bool are_alike = one->core_count == other->core_count;
+    for (int distance = HARDWARE_CACHE_LATENCY; distance <= HARDWARE_CROSS_SOCKET_LATENCY; distance++)
+        are_alike &= one->hardware.value[distance] == other->hardware.value[distance];
+    for (int i = 0; are_alike && i < one->core_count; i++)
+        are_alike = one->cores[i].cache == other->cores[i].cache && one->cores[i].domain == other->cores[i].domain &&
+                    one->cores[i].socket == other->cores[i].socket;
+    return are_alike;
+}
+
 simtime_t host_line_latency(hosts_t *hosts, int endpoint, int other)
 {
-    return host_core_latency(host_state(hosts, endpoint), hosts->core_of[endpoint], hosts->core_of[other]);
+    const host_state_t **twin = &hosts->twins[hosts->config.host_of[endpoint]];
+    if (G_UNLIKELY(!*twin)) {
+        const host_state_t *own = host_state(hosts, endpoint), *latest = hosts->latest_twin;
+        *twin = hosts->latest_twin = latest && are_twins(own, latest) ? latest : own;
+    }
+    return host_core_latency(*twin, hosts->core_of[endpoint], hosts->core_of[other]);
 }
 
 simtime_t host_stream_time(hosts_t *hosts, int endpoint, simtime_t latency, int64_t bytes)

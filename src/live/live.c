@@ -88,9 +88,18 @@ static void expect(source_t *source, int rank, simtime_t time)
 static void prepare(source_t *source, int rank)
 {
     carrier_t *carrier = ((live_t *)source)->carrier;
-    prefetch(rank_of(source, rank), sizeof(rank_t));
+    prefetch(rank_of(source, rank), offsetof(rank_t, accesses.own));
     if (carrier->ops->prepare)
         carrier->ops->prepare(carrier, rank);
+}
+
+/* A fiber needs no waking, but its state has left the cache while the answer was due. */
+static void prepare_early(source_t *source, int rank, simtime_t time G_GNUC_UNUSED)
+{
+    prepare(source, rank);
+    const loop_t *loop = rank_of(source, rank)->loop;
+    if (loop)
+        prefetch(loop, offsetof(loop_t, history));
 }
 
 static const char *name_site(source_t *source, unsigned site)
@@ -165,7 +174,9 @@ live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const
                                 .entered = live_entered,
                                 .thread_done = note_thread_done,
                                 .news = tell,
-                                .expect = setup->computes || !carrier->ops->expect ? NULL : expect,
+                                .expect = carrier->is_in_process ? prepare_early
+                                          : setup->computes      ? NULL
+                                                                 : expect,
                                 .prepare = prepare,
                                 .site_name = name_site,
                                 .site_path = path_of_site,
@@ -177,7 +188,7 @@ live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const
                      .measures = setup->computes,
                      .exact = exact,
                      .running_freely = g_ptr_array_new(),
-                     .ranks = g_new(rank_t, setup->ranks),
+                     .ranks = pages_allocate(setup->ranks * sizeof(rank_t)),
                      .carrier = carrier,
                      .sites = sites_new(patterns, &carrier->roster->verdicts)};
     *carrier->roster = (roster_t){.ranks = setup->ranks,
@@ -368,7 +379,7 @@ void live_free(live_t *live)
         orders_free(&live->ranks[rank].postponed);
         g_clear_pointer(&live->ranks[rank].sites, g_array_unref);
     }
-    g_free(live->ranks);
+    free(live->ranks);
     neighbourhoods_clear(live);
     shortcuts_clear(live);
     bursts_clear(live);

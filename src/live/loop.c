@@ -149,9 +149,29 @@ static bool repeats(const command_t *command, const past_command_t *past)
     return command->site == past->command.site && command_repeats(command, &past->command);
 }
 
+static digest_t *digest_at(const loop_t *loop, int64_t age)
+{
+    return (digest_t *)&loop->digests[loop_past(loop, age) - loop->history];
+}
+
+static uint16_t digest_of_word(uint64_t word)
+{
+    return word * UINT64_C(0x9e3779b97f4a7c15) >> 48;
+}
+
+static uint16_t digest_of(const command_t *command)
+{
+    return digest_of_word(((uint64_t)command->peer << 40) + ((uint64_t)command->site << 24) + command->displacement);
+}
+
+static bool repeats_at(const loop_t *loop, const command_t *command, int64_t age)
+{
+    return digest_at(loop, age)->command == digest_of(command) && repeats(command, loop_past(loop, age));
+}
+
 static bool repeats_turn(const loop_t *loop, const command_t *command)
 {
-    return loop->turn_length && repeats(command, loop_past(loop, loop->turn_length - 1));
+    return loop->turn_length && repeats_at(loop, command, loop->turn_length - 1);
 }
 
 static void find_turn(loop_t *loop, const command_t *command)
@@ -159,7 +179,7 @@ static void find_turn(loop_t *loop, const command_t *command)
     loop->turn_length = 0;
     loop->matched = loop->unchanged = 0;
     for (int length = 1; length <= MIN(loop->count, MAX_TURN_LENGTH) && !loop->turn_length; length++)
-        if (repeats(command, loop_past(loop, length - 1)))
+        if (repeats_at(loop, command, length - 1))
             loop->turn_length = length;
 }
 
@@ -275,6 +295,18 @@ static bool compare_fingerprints(loop_t *loop)
     return was_stateless && !loop->unchanged;
 }
 
+static void remember(loop_t *loop, const command_t *command, simtime_t now, uint64_t fingerprint)
+{
+    loop->count++;
+    past_command_t *past = loop_past(loop, 0);
+    past->command = *command;
+    past->time = now;
+    past->fingerprint = fingerprint;
+    past->fetched.owner = NULL;
+    past->has_result = false;
+    digest_at(loop, 0)->command = digest_of(command);
+}
+
 sequel_t loop_note(rank_t *rank, command_t *command)
 {
     if (!rank->loop && command->kind != COMMAND_POLL && command->kind != COMMAND_SLEEP && !fetches(command))
@@ -303,9 +335,7 @@ sequel_t loop_note(rank_t *rank, command_t *command)
         find_turn(loop, command);
     loop->matched += loop->turn_length > 0;
     loop->polls = loop_is_poll(command) ? loop->polls + 1 : 0;
-    loop->count++;
-    *loop_past(loop, 0) = (past_command_t){
-        *command, live_now(rank->live), .fingerprint = command->flags & FLAG_AWAITED ? rank->channel->fingerprint : 0};
+    remember(loop, command, live_now(rank->live), command->flags & FLAG_AWAITED ? rank->channel->fingerprint : 0);
     sequel.changes_state = loop->turn_length && compare_fingerprints(loop);
     /* A probe reaches the engine only after a message has. */
     if (command->kind == COMMAND_PROBE && !loop_repeats(loop))
@@ -370,6 +400,9 @@ void loop_note_result(rank_t *rank, uint64_t address, const void *data, int64_t 
         return;
     memcpy(fetch->result, data, bytes);
     fetch->has_result = true;
+    uint64_t first_word = 0;
+    memcpy(&first_word, data, MIN(bytes, (int64_t)sizeof first_word));
+    digest_at(loop, age)->result = digest_of_word(first_word);
     if (loop->matched <= age)
         return;
     if (!same_result(fetch, loop_past(loop, age + loop->turn_length)))
@@ -410,6 +443,7 @@ past_command_t *loop_extend(loop_t *loop, simtime_t now)
     loop->quiet++;
     loop->polls = loop_is_poll(&next.command) ? loop->polls + 1 : 0;
     *loop_past(loop, 0) = next;
+    *digest_at(loop, 0) = *digest_at(loop, loop->turn_length);
     return loop_past(loop, 0);
 }
 
@@ -425,9 +459,11 @@ static bool retries(const loop_t *loop)
     const past_command_t *fetch = loop_repeats(loop) ? find(loop, loop->turn_length, fetches) : NULL;
     if (!fetch || !find(loop, loop->turn_length, writes) || find(loop, loop->turn_length, meets_others))
         return false;
-    for (int age = 0; age < LOOP_HISTORY; age++) {
-        const past_command_t *past = loop_past(loop, age);
-        if (past != fetch && repeats(&fetch->command, past) && same_result(fetch, past))
+    const digest_t *own = &loop->digests[fetch - loop->history];
+    for (int i = 0; fetch->has_result && i < LOOP_HISTORY; i++) {
+        const past_command_t *past = &loop->history[i];
+        if (memcmp(&loop->digests[i], own, sizeof *own) == 0 && past != fetch && repeats(&fetch->command, past) &&
+            same_result(fetch, past))
             return true;
     }
     return false;

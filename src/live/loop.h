@@ -20,6 +20,11 @@ typedef struct {
     char result[MAX_REPEATED_BYTES];
 } past_command_t;
 
+/* Those of equal commands or results are equal. A search reads these first, as the history is seldom in the cache. */
+typedef struct {
+    uint16_t command, result;
+} digest_t;
+
 /* A loop of polls that reads the clock in each turn is timed. Leases hide its turns, so it is known by its sites. */
 typedef struct {
     uint32_t sites[MAX_TURN_LENGTH];
@@ -31,8 +36,7 @@ typedef struct {
 } timed_loop_t;
 
 struct loop {
-    int64_t count; /* of all commands so far */
-    past_command_t history[LOOP_HISTORY];
+    int64_t count;     /* of all commands so far */
     int turn_length;   /* 0 if the last command repeats none */
     int64_t matched;   /* commands in a row that repeat the one a turn earlier */
     int64_t unchanged; /* likewise, and with the same fingerprint */
@@ -42,13 +46,15 @@ struct loop {
     simtime_t began, quiet_since;
     uint64_t stores_seen; /* the number of the last store that it is known to have had a look at */
     int64_t retries;
-    timed_loop_t timed;
     bool is_looping;   /* by the least sign */
     bool is_waiting;   /* by a sure one */
     bool has_own_news; /* other than a neighbour's store, and too recent for the rank to have looked */
     bool has_gap;      /* in its history, which lacks leased polls */
     bool wants_fingerprint;
     bool is_unsure; /* news came under a guessed lease, and the rank may yet turn out to have waited for it */
+    timed_loop_t timed;
+    digest_t digests[LOOP_HISTORY];
+    past_command_t history[LOOP_HISTORY];
 };
 
 /* How a command follows on those before it. */

@@ -63,18 +63,19 @@ typedef struct {
     simtime_t written; /* when the write is done; 0 for no line */
 } written_line_t;
 typedef struct {
-    line_name_t own[MAX_UNREAD_LINES]; /* that neighbours have written in its own parts; the oldest first */
-    int own_count;
-    simtime_t own_written; /* the latest unread write to those parts from anywhere, or 0 */
-    written_line_t elsewhere;
-    GArray *stored;       /* of line_name_t; NULL before the first */
-    command_t poll, left; /* they stand for its latest row of polls, and for the one that it has left early */
-    simtime_t polls_until, busy_until;
+    simtime_t busy_until;
+    GArray *stored;     /* of line_name_t; NULL before the first */
     bool is_looking;    /* its last call, besides the clock, was a poll */
     bool probes;        /* and that row of polls has a test or a probe */
     bool has_received;  /* its last call waited for a message or a request */
     bool was_prolonged; /* its last poll */
     bool is_settled;    /* for the postponed command */
+    int own_count;
+    simtime_t own_written;             /* the latest unread write to its own parts from anywhere, or 0 */
+    line_name_t own[MAX_UNREAD_LINES]; /* that neighbours have written in those parts; the oldest first */
+    written_line_t elsewhere;
+    command_t poll, left; /* they stand for its latest row of polls, and for the one that it has left early */
+    simtime_t polls_until;
 } accesses_t;
 
 enum { FIRST_SITES = 24 };
@@ -98,8 +99,7 @@ struct rank {
     bool awaits;      /* the last command that was taken has FLAG_AWAITED, and the rank has not been resumed since */
     bool is_inserted; /* the engine's current command is none of the rank's */
     bool has_postponed, postponed_is_own;
-    order_t postponed; /* until the stores that the rank has seen early are made, or its accesses are done */
-    reply_t reply;     /* to its last command */
+    reply_t reply; /* to its last command */
     uint8_t last_kind;
     bool last_was_awaited, last_was_paid_poll;
     simtime_t last_began, last_took, standing;
@@ -119,12 +119,15 @@ struct rank {
     slice_t slice;
     early_t early;
     bool has_just_stored; /* to a shared window, in its last slice and without leaving its loop */
-    accesses_t accesses;
 
     GArray *regions;     /* of memory.c, as are the others */
     GByteArray *writes;  /* mail_t records */
     GArray *completions; /* of completion_t */
     guint completions_sent;
+
+    /* Few commands read anything from accesses.own on. */
+    accesses_t accesses;
+    order_t postponed; /* until the stores that the rank has seen early are made, or its accesses are done */
 };
 
 struct live {

@@ -61,17 +61,17 @@ static bool find_path(network_t *network, connection_t *connection, GError **err
     connection->is_background = network_is_background(network, connection->ends.source);
     const platform_host_t *host =
         connection->is_local ? platform_host(topology_platform(network->topology), from) : NULL;
-    if (!host || host->has_route_to_itself) {
+    if (host && !network->has_loopback[from]) {
+        use_memory(&network->config, connection);
+    } else if (host && !host->has_route_to_itself) {
+        connection->latency = connection->distance = simtime_from_seconds(host->zone->loopback_latency);
+        connection->byte_time = (double)SIMTIME_SECOND / host->zone->loopback_bandwidth;
+    } else {
         route_t route;
         if (!topology_route(network->topology, network->terminal_of[connection->ends.source],
                             network->terminal_of[connection->ends.destination], &route, error))
             return false;
         follow_route(network, connection, &route);
-    } else if (host->zone->loopback_bandwidth > 0) {
-        connection->latency = connection->distance = simtime_from_seconds(host->zone->loopback_latency);
-        connection->byte_time = (double)SIMTIME_SECOND / host->zone->loopback_bandwidth;
-    } else {
-        use_memory(&network->config, connection);
     }
     /* Ranks of one host that answer each other in no time would stop the clock. */
     if (connection->is_local && connection->latency == 0)

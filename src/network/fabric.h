@@ -94,6 +94,7 @@ struct network {
     int *terminal_of; /* by endpoint: where its routes begin and end; it is `host_of` if no host has two ports */
     changes_t *changes;
     nics_t *nics;               /* by host */
+    bool *has_loopback;         /* likewise */
     int *unit_of;               /* by endpoint: the atomics unit that serves it */
     simtime_t *atomics_free_at; /* by unit */
     chain_t *atomics_users;     /* the last of each */

@@ -57,6 +57,17 @@ static void add_nics(network_t *network, int endpoints)
     network->atomics_users = g_new0(chain_t, units);
 }
 
+static void find_loopbacks(network_t *network)
+{
+    int host_count;
+    topology_hosts(network->topology, &host_count);
+    g_ptr_array_add(network->owned, network->has_loopback = g_new(bool, host_count));
+    for (int host = 0; host < host_count; host++) {
+        const platform_host_t *declared = platform_host(topology_platform(network->topology), host);
+        network->has_loopback[host] = declared->has_route_to_itself || declared->zone->loopback_bandwidth > 0;
+    }
+}
+
 network_t *network_new(topology_t *topology, const network_config_t *config, events_t *events, const int *host_of,
                        int endpoints, GError **error)
 {
@@ -81,6 +92,7 @@ network_t *network_new(topology_t *topology, const network_config_t *config, eve
         .is_uneven = config->changes.overrides || !wiring || wiring->declared,
     };
     add_nics(network, endpoints);
+    find_loopbacks(network);
     bool opened = model->open(network, error);
     network->config.changes.overrides = NULL;
     if (!opened)
@@ -119,8 +131,7 @@ hardware_t network_host_hardware(const network_t *network, int host)
 
 bool network_has_loopback(const network_t *network, int host)
 {
-    const platform_host_t *declared = platform_host(topology_platform(network->topology), host);
-    return declared->has_route_to_itself || declared->zone->loopback_bandwidth > 0;
+    return network->has_loopback[host];
 }
 
 void transfer_sent(void *transfer)

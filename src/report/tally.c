@@ -6,7 +6,7 @@
 enum { MAX_GROUPS = 256 };
 /* The critical path slows the engine. For a summary alone it is given up after some tens of thousands of messages,
  * unless it may have to show a slow link. */
-enum { SUMMARY_EFFORT = 600000 };
+enum { SUMMARY_NODES = 600000 };
 
 static void count_details(tally_t *tally, const site_t *site, const record_t *record)
 {
@@ -125,11 +125,9 @@ static void follow_region(tally_t *tally, const record_t *record)
     show_queues(tally);
 }
 
-static void reconsider_path(tally_t *tally)
+static void notice_end_of_chains(tally_t *tally)
 {
-    if (network_has_odd_links(tally->job->setup.network))
-        tally->most_effort = INT64_MAX;
-    else
+    if (!tally->job->events->chains)
         g_clear_pointer(&tally->path, critical_path_free);
 }
 
@@ -139,6 +137,7 @@ static void command_done(observer_t *observer, const record_t *record)
     command_kind_t kind = record->order->command.kind;
     if (tally_is_past_the_end(tally->job, kind))
         return;
+    notice_end_of_chains(tally);
     site_t *site = ledger_find(tally->ledger, record);
     bool inside = !tally->regions || tally->regions[record->rank].inside;
     simtime_t noise = tally->uncertainty ? uncertainty_note(tally->uncertainty, record, inside) : 0;
@@ -152,8 +151,11 @@ static void command_done(observer_t *observer, const record_t *record)
         follow_region(tally, record);
     if (tally->path)
         critical_path_note_command(tally->path, kind == COMMAND_FINALIZE);
-    if (tally->path && critical_path_effort(tally->path) > tally->most_effort)
-        reconsider_path(tally);
+}
+
+static void prepare(observer_t *observer, int rank)
+{
+    prefetch(&((tally_t *)observer)->workloads->ranks[rank], 1);
 }
 
 static void lock_queue(observer_t *observer, simtime_t now G_GNUC_UNUSED, int number, int rank, int length)
@@ -170,16 +172,17 @@ tally_t *tally_new(job_t *job, detail_t detail)
 {
     int ranks = job->setup.ranks;
     tally_t *tally = g_new(tally_t, 1);
-    *tally = (tally_t){.observer.command_done = command_done,
+    *tally = (tally_t){.observer = {.command_done = command_done, .prepare = prepare},
                        .job = job,
                        .ledger = ledger_new(job->setup.source, ranks),
                        .usage = usage_new(job),
                        .path = critical_path_new(job),
-                       .most_effort = detail == DETAIL_SUMMARY ? SUMMARY_EFFORT : INT64_MAX,
                        .workloads = workloads_new(ranks),
                        .inside = ranks,
                        .group_size = (ranks + MAX_GROUPS - 1) / MAX_GROUPS};
     tally->groups = (ranks + tally->group_size - 1) / tally->group_size;
+    if (detail == DETAIL_SUMMARY && !network_has_odd_links(job->setup.network))
+        chains_bound(job->events->chains, SUMMARY_NODES);
     if (job->setup.source->measured.has_doubts)
         tally->uncertainty = uncertainty_new(job);
     if (detail >= DETAIL_JSON) {
@@ -212,6 +215,7 @@ void tally_free(tally_t *tally)
 void tally_finish(tally_t *tally)
 {
     const job_t *job = tally->job;
+    notice_end_of_chains(tally);
     tally->whole_run = job->finalizing == job->setup.ranks ? job->finish : job->events->now;
     tally->predicted = tally->regions ? 0 : tally->whole_run;
     simtime_t opened_at = 0;

@@ -40,8 +40,7 @@ typedef struct {
     job_t *job;
     ledger_t *ledger;
     usage_t *usage;
-    critical_path_t *path; /* NULL once it has cost more than `most_effort` */
-    int64_t most_effort;
+    critical_path_t *path; /* NULL once its chains are given up */
     workloads_t *workloads;
     uncertainty_t *uncertainty; /* NULL unless ranks run and are measured */
     bool has_stated, has_slept;

@@ -96,6 +96,13 @@ common='shm.memory=host' setup=() teardown=()
 pass() { echo "0 send $1 0 $2" && echo "$1 recv 0 0 $2"; }
 takes 2.1 shm.lines=2 'a message inside a cache takes l + 2C' "$(pass 1 0)"
 takes 16.1 shm.lines=2 'a message between sockets takes l + 2X' "$(pass 8 0)"
+two_hosts=("$(pass 8 0)" '16 send 24 0 0' '24 recv 16 0 0')
+for host in 0 1; do
+    ranks=32 takes 40.1 "shm.lines=2 host.node-$host.cross-socket-latency=20us" \
+        "only host $host of two has a latency of 20 between sockets: l + 40" "${two_hosts[@]}"
+    ranks=32 takes 16.1 "shm.lines=2 host.node-$host.sockets=1" "only host $host of two has one socket: l + 2X" \
+        "${two_hosts[@]}"
+done
 takes 0.1 'shm.lines=2 shm.memory=flat' 'a message moves no line under shm.memory=flat: l' "$(pass 8 0)"
 takes 16.1 'shm.pinning=sockets shm.lines=2' 'ranks 0 and 1 are dealt to different sockets: l + 2X' "$(pass 1 0)"
 ranks=5 takes 4.1 'shm.pinning=sockets shm.lines=2' "ranks 0 and 4 are a socket's cores 0 and 2: l + 2N" "$(pass 4 0)"

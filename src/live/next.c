@@ -229,6 +229,9 @@ next_t live_next(source_t *source, int number, const reply_t *reply, order_t *or
 {
     live_t *live = (live_t *)source;
     rank_t *rank = &live->ranks[number];
+    /* The misses of its turn then overlap. */
+    if (live->carrier->is_in_process && rank->awaits)
+        CARRY(rank, prepare);
     note_reply(rank, reply);
     if (rank->actor->inbox)
         starvation_check(rank);

@@ -49,7 +49,7 @@ static bool start(carrier_t *carrier, const program_t *program, GError **error)
     fibers.measures = fibers.reads_cpu_clock = carrier->roster->measures;
     arena_keep_private(carrier->arena, !fibers.measures);
     if (!fibers.measures)
-        huge_pages_start_watch();
+        huge_pages_start_watch(fibers.count);
     return signals_install(error);
 }
 

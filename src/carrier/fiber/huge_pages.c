@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-enum { SHARE_OF_MEMORY = 8 };
+enum { SHARE_OF_MEMORY = 8, USUAL_RANK_BYTES = 64 << 10 };
 
 /* 0 while nothing is watched. */
 static volatile int64_t most_bytes;
@@ -15,9 +15,9 @@ char **huge_pages_for_malloc(char **environment)
     return g_environ_setenv(environment, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", FALSE);
 }
 
-void huge_pages_start_watch(void)
+void huge_pages_start_watch(int ranks)
 {
-    most_bytes = limits_resident_bytes() / SHARE_OF_MEMORY;
+    most_bytes = limits_resident_bytes() / SHARE_OF_MEMORY + (int64_t)ranks * USUAL_RANK_BYTES;
 }
 
 void huge_pages_watch(void)

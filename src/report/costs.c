@@ -40,7 +40,7 @@ static bool may_be_noise(const cell_t *cell, const tally_t *tally)
     for (guint i = 0; i < cell->count; i++)
         noise += cell->sites[i]->noise;
     int cause = cell->part - PART_WAITS;
-    return cause >= 0 && uncertainty_passes_through(cause) && MAX(2 * noise, left) >= cell->time;
+    return cause >= 0 && uncertainty_passes_through(cause) && 2 * MAX(noise, left) >= cell->time;
 }
 
 static cell_t make_cell(int part, void *const *sites, guint count)

@@ -1,7 +1,5 @@
 #include "base/chains.h"
 
-#include "base/pages.h"
-
 enum { LEAST_ROOM = 1 << 14, MOST_SLICES = 1024, MERGE_SLOTS = 1 << 16 };
 /* With more nodes than this, slices get longer. */
 enum { BUDGET = 1 << 16, BUDGET_PER_RANK = 32 };
@@ -69,11 +67,6 @@ void chains_bound(chains_t *chains, uint32_t count)
 {
     chains->is_bounded = true;
     chains->limit = count;
-    chains->capacity = chains->limit + LEAST_ROOM;
-    chain_node_t *nodes = pages_allocate(chains->capacity * sizeof *nodes);
-    memcpy(nodes, chains->nodes, chains->count * sizeof *nodes);
-    g_free(chains->nodes);
-    chains->nodes = nodes;
 }
 
 void chains_grow(chains_t *chains)

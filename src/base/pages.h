@@ -11,10 +11,6 @@ enum { CACHE_LINE_BYTES = 64, HUGE_PAGE_BYTES = 2 << 20 };
 void *pages_allocate(size_t bytes);
 void *pages_allocate_zeroed(size_t bytes);
 
-/* One huge page, where the kernel allows. The header that malloc puts before it might take a second. */
-void *pages_map_huge(void);
-void pages_unmap_huge(void *page);
-
 /* Begins to fetch an object into the cache. It need not exist. */
 static inline void prefetch(const void *object, size_t bytes)
 {

@@ -19,9 +19,9 @@ static size_t bytes_of_slab(const pool_t *pool, guint slab)
 void pool_grow(pool_t *pool)
 {
     if (!pool->slabs)
-        pool->slabs = g_ptr_array_new();
+        pool->slabs = g_ptr_array_new_with_free_func(free);
     size_t stride = stride_of(pool), bytes = bytes_of_slab(pool, pool->slabs->len);
-    char *slab = bytes == HUGE_PAGE_BYTES ? pages_map_huge() : pages_allocate(bytes);
+    char *slab = pages_allocate(bytes);
     g_ptr_array_add(pool->slabs, slab);
     /* Backwards, so that objects are taken in address order. */
     for (size_t count = bytes / stride; count-- > 0;)
@@ -48,11 +48,6 @@ void pool_clear(pool_t *pool)
 {
     if (pool->in_use && pool->abandon)
         abandon_objects(pool);
-    for (guint slab = 0; pool->slabs && slab < pool->slabs->len; slab++) {
-        size_t bytes = bytes_of_slab(pool, slab);
-        ASAN_UNPOISON_MEMORY_REGION(pool->slabs->pdata[slab], bytes);
-        (bytes == HUGE_PAGE_BYTES ? pages_unmap_huge : free)(pool->slabs->pdata[slab]);
-    }
     g_clear_pointer(&pool->slabs, g_ptr_array_unref);
     pool->free_list = NULL;
     pool->in_use = 0;

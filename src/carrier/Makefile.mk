@@ -12,6 +12,5 @@ librmasim_a_SOURCES += src/carrier/fiber/binary.c src/carrier/fiber/binary.h src
 	src/carrier/fiber/probe.c src/carrier/fiber/probe.h src/carrier/fiber/signals.c src/carrier/fiber/signals.h \
 	src/carrier/fiber/stacks.c src/carrier/fiber/stacks.h src/carrier/fiber/state.h src/carrier/fiber/turns.c \
 	src/carrier/fiber/turns.h src/carrier/fiber/variables.c src/carrier/fiber/variables.h
-librmasim_a_SOURCES += src/carrier/fiber/huge_pages.c src/carrier/fiber/huge_pages.h
 
 system_tests += tests/system/carriers.sh

@@ -1,6 +1,5 @@
 #include "carrier/arena.h"
 
-#include "base/pages.h"
 #include "carrier/limits.h"
 
 #include <errno.h>
@@ -16,7 +15,7 @@ struct arena {
     int64_t end;
     GTree *blocks; /* by offset */
     int64_t max_mappings;
-    bool is_private, wants_huge_pages;
+    bool is_private;
 };
 
 static int compare_blocks(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -59,9 +58,8 @@ char *arena_path(const arena_t *arena)
     return g_strdup_printf("/proc/%d/fd/%d", getpid(), arena->file);
 }
 
-void arena_keep_private(arena_t *arena, bool wants_huge_pages)
+void arena_keep_private(arena_t *arena)
 {
-    arena->wants_huge_pages = wants_huge_pages;
     arena->is_private = true;
 }
 
@@ -81,8 +79,6 @@ block_t *arena_allocate(arena_t *arena, int64_t bytes)
                        : mmap(NULL, span.bytes, access, MAP_SHARED, arena->file, span.offset);
     if (memory == MAP_FAILED)
         return NULL;
-    if (arena->wants_huge_pages && span.bytes >= HUGE_PAGE_BYTES)
-        madvise(memory, span.bytes, MADV_HUGEPAGE);
     block_t *block = g_new(block_t, 1);
     *block = (block_t){span, memory, 1};
     g_tree_insert(arena->blocks, block, block);

@@ -21,7 +21,7 @@ void arena_free(arena_t *arena);
 char *arena_path(const arena_t *arena);
 
 /* For ranks inside this process: later blocks are plain memory, which is quicker to get. */
-void arena_keep_private(arena_t *arena, bool wants_huge_pages);
+void arena_keep_private(arena_t *arena);
 
 /* Returns a block with one reference, or NULL if memory or mappings are short. The first is at offset 0. */
 block_t *arena_allocate(arena_t *arena, int64_t bytes);

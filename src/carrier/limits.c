@@ -74,14 +74,6 @@ int64_t limits_memory_bytes(void)
     return (int64_t)((machine.totalram + machine.totalswap) * machine.mem_unit);
 }
 
-int64_t limits_resident_bytes(void)
-{
-    struct sysinfo machine;
-    sysinfo(&machine);
-    int64_t allowed = control_group_limit("memory.max");
-    return MIN((int64_t)(machine.totalram * machine.mem_unit), allowed);
-}
-
 static bool check(int ranks, const limit_t *limits, size_t count, GError **error)
 {
     for (size_t i = 0; i < count; i++)

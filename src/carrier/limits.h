@@ -19,7 +19,4 @@ int64_t limits_max_open_files(void);
 /* Its memory and swap. */
 int64_t limits_memory_bytes(void);
 
-/* The memory that this process may fill without swapping. */
-int64_t limits_resident_bytes(void);
-
 #endif

@@ -1,7 +1,6 @@
 #include "carrier/fiber/fiber.h"
 
 #include "base/pages.h"
-#include "carrier/fiber/huge_pages.h"
 #include "carrier/fiber/probe.h"
 #include "carrier/fiber/signals.h"
 #include "carrier/fiber/turns.h"
@@ -27,8 +26,6 @@ bool fibers_enter_program(const program_t *program, const char *path, int ranks,
     environment = g_environ_setenv(environment, SETS_THREADS_VARIABLE, g_getenv("OMP_NUM_THREADS") ? "" : "1", TRUE);
     /* Otherwise each rank would look each function up again. */
     environment = g_environ_setenv(environment, "LD_BIND_NOW", "1", TRUE);
-    if (!measures)
-        environment = huge_pages_for_malloc(environment);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_autofree char *engine = g_build_filename(program->library_folder, "engine.so", NULL);
     g_ptr_array_add(words, program->command[0]);
@@ -47,9 +44,7 @@ static bool start(carrier_t *carrier, const program_t *program, GError **error)
     fibers.command = program->command;
     fibers.sets_threads = g_strcmp0(g_getenv(SETS_THREADS_VARIABLE), "1") == 0;
     fibers.measures = fibers.reads_cpu_clock = carrier->roster->measures;
-    arena_keep_private(carrier->arena, !fibers.measures);
-    if (!fibers.measures)
-        huge_pages_start_watch(fibers.count);
+    arena_keep_private(carrier->arena);
     return signals_install(error);
 }
 

@@ -3,7 +3,6 @@
 #include "carrier/fiber/signals.h"
 
 #include "base/deadline.h"
-#include "carrier/fiber/huge_pages.h"
 #include "carrier/fiber/turns.h"
 
 #include <errno.h>
@@ -27,7 +26,6 @@ static struct {
 
 static void set_timer(int64_t now, long ns)
 {
-    huge_pages_watch();
     signals.next_tick = now + ns;
     timer_settime(signals.timer, 0, &(struct itimerspec){.it_interval.tv_nsec = TICK_NS, .it_value.tv_nsec = ns}, NULL);
 }
@@ -83,7 +81,6 @@ static _Noreturn void crash(int signal, const registers_t *registers)
 static void on_tick(int signal G_GNUC_UNUSED, siginfo_t *info G_GNUC_UNUSED, void *interrupted)
 {
     registers_t registers = context_registers(interrupted);
-    huge_pages_watch();
     if (!is_in_fiber(&registers) || fibers.is_serving)
         return;
     /* No rank will run again, so it does not matter what this one is in the midst of. */

@@ -67,6 +67,8 @@ void chains_bound(chains_t *chains, uint32_t count)
 {
     chains->is_bounded = true;
     chains->limit = count;
+    chains->capacity = count + LEAST_ROOM;
+    chains->nodes = g_renew(chain_node_t, chains->nodes, chains->capacity);
 }
 
 void chains_grow(chains_t *chains)

@@ -108,6 +108,7 @@ struct source {
     /* Sentences that the reader of the result must see. They may be added until the job ends. */
     GPtrArray *caveats;
     measured_t measured;
+    int64_t length;        /* in commands, or 0 if that is not known beforehand */
     bool is_lenient;       /* misuse that MPICH lets pass gets a caveat */
     bool wants_notes;      /* set before its ranks start */
     bool has_shared_flags; /* ranks have had a shared window that is small enough to hold locks */

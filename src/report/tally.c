@@ -6,7 +6,7 @@
 enum { MAX_GROUPS = 256 };
 /* The critical path slows the engine. For a summary alone it is given up after some tens of thousands of messages,
  * unless it may have to show a slow link. */
-enum { SUMMARY_NODES = 600000 };
+enum { SUMMARY_NODES = 600000, SUMMARY_COMMANDS = SUMMARY_NODES / 10 };
 
 static void count_details(tally_t *tally, const site_t *site, const record_t *record)
 {
@@ -168,6 +168,17 @@ static void lock_queue(observer_t *observer, simtime_t now G_GNUC_UNUSED, int nu
     show_queues(tally);
 }
 
+static critical_path_t *new_path(job_t *job, detail_t detail)
+{
+    bool is_bounded = detail == DETAIL_SUMMARY && !network_has_odd_links(job->setup.network);
+    if (is_bounded && job->setup.source->length > SUMMARY_COMMANDS)
+        return NULL;
+    critical_path_t *path = critical_path_new(job);
+    if (is_bounded)
+        chains_bound(job->events->chains, SUMMARY_NODES);
+    return path;
+}
+
 tally_t *tally_new(job_t *job, detail_t detail)
 {
     int ranks = job->setup.ranks;
@@ -176,13 +187,11 @@ tally_t *tally_new(job_t *job, detail_t detail)
                        .job = job,
                        .ledger = ledger_new(job->setup.source, ranks),
                        .usage = usage_new(job),
-                       .path = critical_path_new(job),
+                       .path = new_path(job, detail),
                        .workloads = workloads_new(ranks),
                        .inside = ranks,
                        .group_size = (ranks + MAX_GROUPS - 1) / MAX_GROUPS};
     tally->groups = (ranks + tally->group_size - 1) / tally->group_size;
-    if (detail == DETAIL_SUMMARY && !network_has_odd_links(job->setup.network))
-        chains_bound(job->events->chains, SUMMARY_NODES);
     if (job->setup.source->measured.has_doubts)
         tally->uncertainty = uncertainty_new(job);
     if (detail >= DETAIL_JSON) {

@@ -146,3 +146,8 @@ run rmasim run -np 64 --compute none ./gups 400
 check "the summary of a long run says how to get the critical path" grep -q 'Critical .*--json' err
 run rmasim run -np 64 --compute none --set host.node-1.latency-scale=20 ./gups 400
 check "but follows it by itself where a link may be slow" grep -q 'slow link' err
+"$SOURCE_DIR/tools/generate-trace" hot-spot 2 steps=16000 >t
+run rmasim replay t
+check "a long trace says so too" grep -q 'Critical .*--json' err
+run rmasim replay --json result.json t
+check "and has its path in the JSON" is_whole

@@ -59,6 +59,7 @@ static bool spool_command(const reader_t *reader, rank_state_t *state, entry_t *
     }
     command->compute += state->compute;
     state->compute = 0;
+    reader->trace->source.length++;
     return spool_append(reader->trace->spool, reader->rank, entry, error);
 }
 

@@ -22,8 +22,8 @@ typedef enum {
 
 /* What every command needs is in its first cache line. */
 typedef struct {
-    _Alignas(CACHE_LINE_BYTES) simtime_t
-        exchanged_at; /* 0, or when its stretch has ended unless its exchange goes on */
+    /* 0, or when its stretch has ended unless its exchange goes on. */
+    _Alignas(CACHE_LINE_BYTES) simtime_t exchanged_at;
     simtime_t of[LOAD_COUNT];
 } workload_t;
 

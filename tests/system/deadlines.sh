@@ -28,13 +28,15 @@ done
 takes "another thread's timeouts take none of the rank's time" 0 0 none ./deadlines thread
 takes "a wait for a thread that computes takes no time" 0 0 none ./deadlines computer
 takes "a wait for a thread that computes takes that computation, once" 50000 20 measured ./deadlines computer
-core=$(taskset -pc $$ | grep -oE '[0-9]+$')
-taskset -c "$core" timeout 20 sh -c 'while :; do :; done' &
-rival=$!
 # The sanitizers' own work would count as computation.
-[ -n "${SANITIZERS:-}" ] || check "short waits beside three computations of 100,000 take that long, also on a busy core" \
-    measures 300000 15 taskset -c "$core" "$(command -v rmasim)" run -np 1 ./deadlines beside
-kill $rival
+if [ -z "${SANITIZERS:-}" ]; then
+    core=$(taskset -pc $$ | grep -oE '[0-9]+$')
+    taskset -c "$core" timeout 20 sh -c 'while :; do :; done' &
+    rival=$!
+    check "short waits beside three computations of 100,000 take that long, also on a busy core" \
+        measures 300000 15 taskset -c "$core" "$(command -v rmasim)" run -np 1 ./deadlines beside
+    kill $rival
+fi
 check "such waits get a caveat" prints 'while its other threads computed' \
     sh -c "$(command -v rmasim) run -np 1 ./deadlines beside 2>&1"
 check "a sleep of 1,000 s takes no real time once the other threads are idle" measures 1000000000 0.01 \

@@ -28,8 +28,9 @@ done
 takes "another thread's timeouts take none of the rank's time" 0 0 none ./deadlines thread
 takes "a wait for a thread that computes takes no time" 0 0 none ./deadlines computer
 takes "a wait for a thread that computes takes that computation, once" 50000 20 measured ./deadlines computer
-# The sanitizers' own work would count as computation.
-if [ -z "${SANITIZERS:-}" ]; then
+if [ -n "${SANITIZERS:-}" ]; then
+    skip "short waits beside computation on a busy core" "the sanitizers' own work would count as computation"
+else
     core=$(taskset -pc $$ | grep -oE '[0-9]+$')
     taskset -c "$core" timeout 20 sh -c 'while :; do :; done' &
     rival=$!

@@ -12,9 +12,11 @@ succeeds() {
     [ "$status" -eq 0 ]
 }
 while read -ra words; do
-    # --fold replaces malloc, and so does AddressSanitizer.
-    [[ ${words[*]} = *--fold* && -n ${SANITIZERS:-} ]] && continue
-    check "rmasim ${words[*]}" succeeds rmasim "${words[@]}"
+    if [[ ${words[*]} = *--fold* && -n ${SANITIZERS:-} ]]; then
+        skip "rmasim ${words[*]}" "--fold replaces malloc, and so does AddressSanitizer"
+    else
+        check "rmasim ${words[*]}" succeeds rmasim "${words[@]}"
+    fi
 done <"$old/commands.txt"
 
 has_options() {

@@ -50,5 +50,9 @@ interrupted() {
         (.reason | startswith(\"interrupted by SIG$1\")) and any(.findings[]; startswith(\"rank 0, MPI_Recv\"))"
 }
 check "Ctrl-C, which reaches the ranks too, leaves a partial report" interrupted INT 130 - process
-[ -n "${SANITIZERS:-}" ] || check "Ctrl-C leaves a partial report of fibers" interrupted INT 130 - fiber
+if [ -n "${SANITIZERS:-}" ]; then
+    skip "Ctrl-C leaves a partial report of fibers" "AddressSanitizer rules out fibers"
+else
+    check "Ctrl-C leaves a partial report of fibers" interrupted INT 130 - fiber
+fi
 check "SIGTERM leaves a partial report" interrupted TERM 143 '' process

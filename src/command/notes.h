@@ -17,7 +17,7 @@ typedef struct {
 
 typedef enum {
     NOTE_PROGRAM, /* detail: PROGRAM_ bits */
-    NOTE_COMMAND,
+    NOTE_COMMAND, /* detail: 1 if it only passes time */
     NOTE_BUFFER,  /* of the next command. detail: buffer_role_t; key: its operation's slot; address, bytes; extra: a
                      layout */
     NOTE_CHANGED, /* a pending operation's buffer is not as it was. detail and key: likewise; address: its checksum */

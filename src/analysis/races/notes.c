@@ -227,6 +227,10 @@ static void take(races_t *races, race_rank_t *rank, const note_t *note)
 
 void notes_read_to_command(races_t *races, race_rank_t *rank)
 {
+    if (rank->commands_passed) {
+        rank->commands_passed--;
+        return;
+    }
     for (const note_t *note; (note = peek(races, rank));) {
         take(races, rank, note);
         if (note->kind == NOTE_COMMAND)
@@ -237,9 +241,10 @@ void notes_read_to_command(races_t *races, race_rank_t *rank)
     }
 }
 
+/* A rank runs ahead through commands that only pass time, so a store after one may have been seen already. */
 static bool comes_later(const note_t *note, int64_t real_ns)
 {
-    return note->kind == NOTE_COMMAND || note->kind == NOTE_BUFFER ||
+    return (note->kind == NOTE_COMMAND && !note->detail) || note->kind == NOTE_BUFFER ||
            (repeats_of(note) && repeats_of(note)->real_ns >= real_ns);
 }
 
@@ -247,8 +252,10 @@ static void read_ahead(races_t *races, race_rank_t *rank, int64_t real_ns)
 {
     if (rank->is_reading || rank->is_in_command || !rank->is_instrumented)
         return;
-    for (const note_t *note; (note = peek(races, rank)) && !comes_later(note, real_ns);)
+    for (const note_t *note; (note = peek(races, rank)) && !comes_later(note, real_ns);) {
+        rank->commands_passed += note->kind == NOTE_COMMAND;
         take(races, rank, note);
+    }
 }
 
 void notes_catch_up(races_t *races, const space_t *space, int64_t real_ns)

@@ -59,6 +59,7 @@ typedef struct {
     GByteArray *notes;
     guint position;
     buffers_t buffers;
+    int commands_passed; /* whose places among the notes have been read ahead of the engine */
     bool is_instrumented, is_reading;
     bool is_in_command;            /* so its later notes must wait */
     GHashTable *threads, *objects; /* strands by their key, and ticks by an address; NULL before the first */

@@ -167,7 +167,8 @@ void notes_mark(const command_t *command)
     if (staged_bytes)
         append(notes, notes->staged, (int64_t)staged_bytes, &(note_t){.kind = NOTE_COMMAND}, sizeof(note_t));
     else
-        append_note(notes, (note_t){.kind = NOTE_COMMAND}, NULL);
+        append_note(notes, (note_t){.kind = NOTE_COMMAND, .detail = command_has(command->kind, TRAIT_PASSES_TIME)},
+                    NULL);
     unlock(notes);
     notes->staged_bytes -= staged_bytes;
 }

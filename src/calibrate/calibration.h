@@ -40,6 +40,9 @@ void calibration_write_profile(GString *text, const calibration_t *calibration, 
 /* screening.c: drops the rows whose bench_work is past `most`, and notes that, and what else looks wrong. */
 void calibration_screen(GPtrArray *tables, double most, GPtrArray *notes);
 
+/* Whether a put inside a host takes as long as messages would. A fit cannot tell: it would make direct puts slow. */
+bool calibration_rules_out_direct(const GPtrArray *tables);
+
 /* Such as "19-fold". */
 unit_text_t calibration_fold(double ratio);
 

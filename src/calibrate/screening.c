@@ -1,9 +1,13 @@
 /* What the user should know of the tables before they are fitted, and of the values afterwards. */
 #include "calibrate/calibration.h"
 
+#include "host/host.h"
+
 /* Runs disagree if they differ by the first ratio at a third of their sizes, or by the second at one. */
 #define WIDE_RATIO 1.5
 #define WILD_RATIO 3.0
+/* A direct put and its flush take less than one message, and otherwise two. */
+#define MESSAGES_OF_A_PUT 1.5
 /* Figures are printed with two decimals. */
 #define ROUNDING 0.005
 
@@ -94,6 +98,29 @@ void calibration_screen(GPtrArray *tables, double most, GPtrArray *notes)
         else
             g_ptr_array_remove_index(tables, i);
     }
+}
+
+/* At its least size, in the quickest of those tables of two ranks of one host; or 0. */
+static double least_latency(const GPtrArray *tables, command_kind_t kind)
+{
+    double least = 0;
+    for (guint i = 0; i < tables->len; i++) {
+        const table_t *table = tables->pdata[i];
+        const experiment_t *experiment = &table->experiment;
+        const row_t *row = table_row(table, 0);
+        bool is_plain =
+            kind == COMMAND_SEND || (experiment->sync == SYNC_FLUSH && experiment->flavor == WINDOW_ALLOCATE);
+        if (experiment->benchmark->kind == kind && experiment->pattern == PATTERN_LATENCY && is_plain &&
+            experiment_hosts(experiment) == 1 && row->bytes <= HOST_LINE_BYTES && (least == 0 || row->value < least))
+            least = row->value;
+    }
+    return least;
+}
+
+bool calibration_rules_out_direct(const GPtrArray *tables)
+{
+    double message = least_latency(tables, COMMAND_SEND);
+    return message > 0 && least_latency(tables, COMMAND_PUT) > MESSAGES_OF_A_PUT * message;
 }
 
 /* The ranges reach several times past the quickest hardware, and to the slowest link that MPI may be run over. */

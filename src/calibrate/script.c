@@ -210,6 +210,9 @@ script_t script_write(const experiment_t *experiment, const row_t *row, int rank
     add_turns(&script);
     if (holds_lock)
         add(&script, COMMAND_UNLOCK);
+    /* That is where a passive target waits. */
+    if (one_sided)
+        add(&script, COMMAND_BARRIER);
     add(&script, COMMAND_FINALIZE);
     return script;
 }

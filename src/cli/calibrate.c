@@ -206,11 +206,21 @@ static bool prepare_folder(const request_t *request, GError **error)
     return output_check(request->platform_path, error) && output_check(request->profile_path, error);
 }
 
+static bool turns_direct_off(const request_t *request)
+{
+    for (char **setting = request->settings; setting && *setting; setting++)
+        if (g_regex_match_simple("^\\s*shm\\.direct\\s*=", *setting, 0, 0))
+            return false;
+    return calibration_rules_out_direct(request->fitted);
+}
+
 static bool load_base(const request_t *request, const char *name, profile_t *base, GError **error)
 {
     if (!options_load_profile(base, name, request->settings, NULL, error))
         return false;
     base->net_latency_scale = base->net_bandwidth_scale = 1;
+    if (base->shm_direct == DIRECT_ALLOCATED_OR_SELF && turns_direct_off(request))
+        base->shm_direct = DIRECT_SELF_TRANSFERS;
     return true;
 }
 
@@ -291,6 +301,10 @@ static bool calibrate(request_t *request, GError **error)
     if (!write_files(request, &calibration, name, doubts, error))
         return false;
     calibration_list_keys(text, bench, &calibration, request->fitted);
+    if (calibration.machine.profile.shm_direct == DIRECT_SELF_TRANSFERS && turns_direct_off(request))
+        g_string_append(
+            text, "\nA put inside a host takes as long as messages would, so this build of the library does not "
+                  "reach\nother ranks' windows by loads and stores. The profile has shm.direct=self-transfers.\n");
     g_string_append_printf(text, "\nThe protocols are those of %s%s.\nWrote %s and %s.\n", name,
                            request->profile ? "" : ", as no other profile fits clearly better; --profile chooses",
                            request->platform_path, request->profile_path);

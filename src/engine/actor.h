@@ -41,6 +41,7 @@ struct actor {
     bool alone_on_host;
     bool has_more_to_send; /* a hint: the answers that its command now waits for will not end it */
     bool is_serving : 1;   /* its latest CPU time is for a message, and not for its command */
+    bool awaits_flag : 1;  /* of a collective in shared memory */
     bool has_polled : 1, stalls_at_lock : 1;
     bool watches_itself : 1; /* it keeps fetching a word of its own, which is polling too */
     bool has_news;           /* see chain.h */

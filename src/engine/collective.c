@@ -62,6 +62,8 @@ static void message_done(envelope_t *envelope, const delays_t *delays, const com
     actor_t *actor = collective->actor;
     if (outcome && outcome->fault)
         actor_fail(actor, "MPI_ERR_TRUNCATE: rank %d sends it more than it expects", envelope->partner);
+    if (outcome)
+        actor->awaits_flag = false;
     if (outcome && collective->reduces)
         charge_combining(collective, actor, outcome->bytes);
     merge_delays(collective, delays);
@@ -106,6 +108,9 @@ static void start_round(collective_t *collective, const round_t *round)
     const actor_t *writer = round->writer == NOBODY
                                 ? actor
                                 : &actor->job->actors[comm_world_rank(collective->instance->comm, round->writer)];
+    if (round->own_bytes && profile->collective_copy_bandwidth > 0)
+        actor_charge_memory(actor, round->own_bytes, TRAFFIC_COPY,
+                            profile_time_at(profile->collective_copy_bandwidth, round->own_bytes));
     if (round->copy_bytes)
         actor_charge_fetch(actor, writer, round->copy_bytes, TRAFFIC_COPY,
                            profile_time_at(profile->shm_copy_bandwidth, round->copy_bytes));
@@ -117,6 +122,7 @@ static void start_round(collective_t *collective, const round_t *round)
         send_piece(collective, round->send_to, round->send_bytes, NULL, round->flags);
     if (round->receive_from != NOBODY) {
         collective->reduces = round->reduces;
+        actor->awaits_flag = round->flags && collective->ticket.request == NO_REQUEST;
         receive_piece(collective, round->receive_from, INT64_MAX, 0);
     }
 }

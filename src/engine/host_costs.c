@@ -7,6 +7,12 @@ simtime_t actor_line_latency(const actor_t *actor, const actor_t *other)
                : 0;
 }
 
+simtime_t actor_stream_time(const actor_t *actor, const actor_t *other, int64_t bytes)
+{
+    simtime_t latency = bytes > HOST_LINE_BYTES ? actor_line_latency(actor, other) : 0;
+    return latency ? host_stream_time(actor->job->setup.hosts, actor_endpoint(actor), latency, bytes) : 0;
+}
+
 simtime_t actor_stall(actor_t *actor, simtime_t time, wait_t cause)
 {
     record_t *record = &actor->record;

@@ -24,6 +24,9 @@ static inline simtime_t actor_ready(const actor_t *actor)
 /* The time in which a cache line moves between two ranks of one host. */
 simtime_t actor_line_latency(const actor_t *actor, const actor_t *other);
 
+/* The time in which the lines of `bytes`, after the first, move between the two ranks' caches. */
+simtime_t actor_stream_time(const actor_t *actor, const actor_t *other, int64_t bytes);
+
 /* As actor_charge, but the time counts as that wait. */
 simtime_t actor_stall(actor_t *actor, simtime_t time, wait_t cause);
 

@@ -109,9 +109,11 @@ static void copy_in_place(send_t *send)
     const profile_t *profile = actor->job->profile;
     int64_t bytes = MIN(send->envelope.bytes, send->receive->envelope.bytes);
     actor_charge(actor, profile->shm_single_copy_cost);
-    /* A collective passes on what it has just received or combined. Of a program's own buffers that is not known. */
+    /* A collective passes on what it has just received or combined, so each line moves twice: the copy takes its
+     * destination back from the last reader. Of a program's own buffers that is not known. */
     const actor_t *writer = send->envelope.entry.address.context < 0 ? send->envelope.owner : actor;
-    actor_charge_fetch(actor, writer, bytes, TRAFFIC_COPY, profile_time_at(profile->shm_bandwidth, bytes));
+    simtime_t moving = 2 * actor_stream_time(actor, writer, bytes);
+    actor_charge_fetch(actor, writer, bytes, TRAFFIC_COPY, MAX(profile_time_at(profile->shm_bandwidth, bytes), moving));
     send->wants_ack = send->completes_late;
     if (!send->wants_ack)
         set_unmatched(&send->envelope, NULL);
@@ -123,7 +125,7 @@ static void send_data(message_t *message)
     send_t *send = (send_t *)message;
     set_unmatched(&send->envelope, NULL);
     message->on_sent = send->completes_late ? complete_send : NULL;
-    message_answer(message, send->envelope.bytes, deliver);
+    message_answer_in_bulk(message, send->envelope.bytes, deliver);
 }
 
 void matching_tell(const send_t *send, uint32_t label)

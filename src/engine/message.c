@@ -183,6 +183,7 @@ static void queue_for_software(message_t *message)
     if (profile->progress_mode == PROGRESS_MPI) {
         actor_tell(actor, NEWS_TO_SERVE);
         if (actor->blocked && !actor->is_deaf && actor->cpu_free <= now) {
+            noticed += actor->awaits_flag && !message->is_flag ? profile->progress_flag_interval / 2 : 0;
             actor_pause(actor, noticed - now);
             message->arrived = noticed; /* every message pays for that, so it is no wait */
         }
@@ -415,9 +416,10 @@ void message_post(message_t *message, int64_t bytes, handling_t handling, messag
     message->transfer.stream = STREAM_REQUESTS;
     message->is_posted = true;
     simtime_t ready = actor_charge(actor, message->is_local ? profile->shm_send : profile->message_send);
+    simtime_t tail = message->is_local ? profile->shm_send_tail : profile->message_send_tail;
     dispatch(message, bytes, ready, &actor->last_post);
-    if (profile->message_send_tail && !message->is_local)
-        actor_charge(actor, profile->message_send_tail);
+    if (tail)
+        actor_charge(actor, tail);
 }
 
 /* The sender's CPU feeds the links with the data of a rendezvous. */
@@ -516,16 +518,36 @@ void message_answer_read(message_t *message, int64_t bytes, message_handler_t ha
         dispatch(message, bytes, time, latest);
 }
 
+static simtime_t copy_time(const message_t *message, int64_t bytes)
+{
+    const profile_t *profile = message->from->job->profile;
+    bool has_own = message->is_local && profile->shm_eager_bandwidth > 0;
+    return profile_time_at(has_own ? profile->shm_eager_bandwidth : profile->message_copy_bandwidth, bytes);
+}
+
 void message_charge_copy_out(const message_t *message, int64_t bytes)
 {
-    if (!message->is_local || !message_uses_shared_memory(message))
-        message_charge_copy(message, message->to, bytes);
+    if (!message_uses_shared_memory(message))
+        actor_charge(message->to, copy_time(message, bytes));
+}
+
+/* A buffer in shared memory is still in the cache of the rank that read it last. */
+static simtime_t staging_time(const message_t *message, int64_t bytes)
+{
+    return MAX(copy_time(message, bytes), actor_stream_time(message->from, message->to, bytes));
 }
 
 void message_charge_copy(const message_t *message, actor_t *actor, int64_t bytes)
 {
-    const profile_t *profile = actor->job->profile;
-    bool has_own = message->is_local && profile->shm_eager_bandwidth > 0;
-    actor_charge(actor,
-                 profile_time_at(has_own ? profile->shm_eager_bandwidth : profile->message_copy_bandwidth, bytes));
+    actor_charge(actor, message_uses_shared_memory(message) ? staging_time(message, bytes) : copy_time(message, bytes));
+}
+
+void message_answer_in_bulk(message_t *message, int64_t bytes, message_handler_t handler)
+{
+    actor_t *sender = message->to;
+    bool is_staged = message->handling == BY_SOFTWARE && message_uses_shared_memory(message);
+    simtime_t staging = is_staged ? staging_time(message, bytes) : 0;
+    message_answer(message, bytes, handler);
+    if (is_staged)
+        actor_charge(sender, staging);
 }

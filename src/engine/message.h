@@ -108,6 +108,9 @@ void message_turn(message_t *message);
 /* From a handler: sends it back, by software and for software if software served it, and else from NIC to NIC. */
 void message_answer(message_t *message, int64_t bytes, message_handler_t handler);
 
+/* The same with the data of a rendezvous. Inside a host, the sender copies that while the receiver takes it out. */
+void message_answer_in_bulk(message_t *message, int64_t bytes, message_handler_t handler);
+
 /* From the handler of a get that the NIC serves: answers with the data, at the costs of an RDMA read. */
 void message_answer_read(message_t *message, int64_t bytes, message_handler_t handler);
 

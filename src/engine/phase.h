@@ -17,9 +17,10 @@ enum { SHARED_RELEASE_RADIX = 64, SHARED_CELL_BYTES = 8192 };
 typedef struct {
     int send_to, receive_from; /* or NOBODY */
     int64_t send_bytes;
-    int64_t copy_bytes, combine_bytes; /* the rank's work in shared memory, before the messages */
+    int64_t own_bytes;                 /* that the rank copies between its own buffers, before the messages */
+    int64_t copy_bytes, combine_bytes; /* its work in shared memory, likewise */
     int blocks;                        /* that it picks out of its buffer for the message */
-    int writer;                        /* of the data for that work, or NOBODY if it is the rank's own */
+    int writer;                        /* whose cache has the lines for that work, or NOBODY for the rank's own */
     bool reduces;                      /* what it receives */
     bool overlaps;                     /* the next round starts without waiting for this one */
     bool flags;                        /* its messages are flags in shared memory */
@@ -65,6 +66,7 @@ phase_t phase_chain_to_peer, phase_pipelined_down, phase_pipelined_up, phase_swa
 phase_t phase_shared_down, phase_shared_up, phase_shared_up_and_down;
 
 /* phase_exchanges.c: among all ranks. */
+phase_t phase_copy_block, phase_copy_all_blocks;
 phase_t phase_dissemination, phase_doubling_barrier;
 phase_t phase_fold, phase_unfold, phase_doubling, phase_near_halving, phase_far_doubling, phase_far_gather;
 phase_t phase_fold_blocks, phase_unfold_blocks, phase_far_halving, phase_near_halving_blocks, phase_reverse_bits;

@@ -25,6 +25,18 @@ static bool trade(int partner, int64_t bytes, round_t *round)
     return true;
 }
 
+bool phase_copy_block(const shape_t *shape, int index, round_t *round)
+{
+    round->own_bytes = shape_blocks(shape, shape->rank, 1);
+    return index == 0;
+}
+
+bool phase_copy_all_blocks(const shape_t *shape, int index, round_t *round)
+{
+    round->own_bytes = shape_blocks(shape, 0, shape->size);
+    return index == 0;
+}
+
 bool phase_dissemination(const shape_t *shape, int index, round_t *round)
 {
     return index < ceil_log2(shape->size) && shift(shape, 1 << index, 0, round);

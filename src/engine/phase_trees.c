@@ -232,7 +232,8 @@ bool phase_shared_down(const shape_t *shape, int index, round_t *round)
 {
     family_t family = shape->tree(shape, index - 1);
     round->flags = true;
-    round->writer = MAX(shape->rank - 1, 0); /* the nearest rank that has a copy */
+    /* The root takes the lines back from the furthest reader. The others fetch them from the nearest. */
+    round->writer = shape_wrap(shape, shape->rank - 1);
     if (index == (shape->rank == 0 ? 0 : family.children + 1))
         round->copy_bytes = segment_bytes(shape, shape->pass);
     if (index == 0) {
@@ -250,8 +251,8 @@ bool phase_shared_up(const shape_t *shape, int index, round_t *round)
     family_t family = shape->tree(shape, index);
     round->flags = true;
     *(index == 0 ? &round->copy_bytes : &round->combine_bytes) = segment_bytes(shape, shape->pass);
-    if (index > 0 && index <= family.children)
-        round->writer = shape->tree(shape, index - 1).child;
+    if (index <= family.children)
+        round->writer = index ? shape->tree(shape, index - 1).child : family.parent;
     if (index < family.children)
         round->receive_from = family.child;
     else

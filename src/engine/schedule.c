@@ -211,8 +211,9 @@ static const choice_t *choose(const builder_t *builder, task_t task)
                                 [FACT_NESTED] = task.nested,
                                 [FACT_BCAST_LARGE] = (double)profile->collective_bcast_large,
                                 [FACT_REDUCE_LARGE] = (double)profile->collective_reduce_large}};
+    bool has_shared_memory = profile->shm_direct != DIRECT_SELF_TRANSFERS;
     facts.meets = (ranks == pow2 ? NEEDS_POWER_OF_TWO : 0) | (ranks % 2 ? 0 : NEEDS_EVEN) |
-                  (hosts == 1 ? NEEDS_ONE_HOST : 0) | (task.nested ? 0 : NEEDS_TOP_LEVEL) |
+                  (hosts == 1 && has_shared_memory ? NEEDS_ONE_HOST : 0) | (task.nested ? 0 : NEEDS_TOP_LEVEL) |
                   (map->consecutive && call->kind == COMMAND_SCAN ? NEEDS_PREFIX_BY_HOST : 0);
     return rules_choose(rules[task.kind], &facts);
 }
@@ -345,6 +346,12 @@ static int rank_of(const host_map_t *map, const stage_t *stage, int own_rank, in
     return stage->scope == SCOPE_HOST ? host_map_rank(map, map->host_of[own_rank], peer) : host_map_rank(map, peer, 0);
 }
 
+static bool has_work(const round_t *round)
+{
+    return round->send_to != NOBODY || round->receive_from != NOBODY || round->own_bytes || round->copy_bytes ||
+           round->combine_bytes;
+}
+
 bool schedule_next(const schedule_t *schedule, schedule_cursor_t *cursor, round_t *round_p)
 {
     for (const stage_t *stage; (stage = &g_array_index(schedule->stages, stage_t, cursor->stage))->phase;) {
@@ -356,7 +363,7 @@ bool schedule_next(const schedule_t *schedule, schedule_cursor_t *cursor, round_
             cursor->index = 0;
             if (cursor->own == NOBODY || ++cursor->pass == stage->passes)
                 enter_stage(schedule, cursor, cursor->stage + 1);
-        } else if (round.send_to != NOBODY || round.receive_from != NOBODY || round.copy_bytes || round.combine_bytes) {
+        } else if (has_work(&round)) {
             round.send_to = rank_of(schedule->map, stage, cursor->rank, round.send_to);
             round.receive_from = rank_of(schedule->map, stage, cursor->rank, round.receive_from);
             round.writer = rank_of(schedule->map, stage, cursor->rank, round.writer);

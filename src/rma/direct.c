@@ -83,11 +83,13 @@ static bool access_memory(actor_t *actor)
     operation_t *operation = actor->subject;
     const profile_t *profile = operation_profile(operation);
     int64_t blocks = MAX(operation->origin_blocks, operation->target_blocks);
-    simtime_t cached_time = profile_time_at(profile->shm_copy_bandwidth, operation->bytes) +
-                            (blocks > 1 ? profile_time_of(profile->datatype_block, blocks) : 0);
+    bool needs_kernel = operation_needs_kernel(operation);
+    simtime_t cached_time =
+        profile_time_at(needs_kernel ? profile->shm_bandwidth : profile->shm_copy_bandwidth, operation->bytes) +
+        (blocks > 1 ? profile_time_of(profile->datatype_block, blocks) : 0);
     cached_time = MIN(cached_time, SIMTIME_LIMIT) + operation_reduction_time(operation);
     if (!guard_is_needed(operation)) {
-        actor_charge(actor, profile->shm_direct_cost);
+        actor_charge(actor, needs_kernel ? profile->shm_single_copy_cost : profile->shm_direct_cost);
         direct_charge_access(actor, operation, cached_time);
         return true;
     }

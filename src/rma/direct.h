@@ -27,8 +27,10 @@ void direct_charge_access(actor_t *actor, operation_t *operation, simtime_t cach
 static inline bool guard_is_needed(const operation_t *operation)
 {
     const part_t *target = operation->peer->target;
+    const profile_t *profile = target->window->profile;
     return operation_accumulates(operation) && !target->actor->alone_on_host &&
-           target->window->profile->shm_accumulate_lock != GUARD_NONE && window_is_allocated(target->window);
+           profile->shm_accumulate_lock != GUARD_NONE && profile->shm_direct != DIRECT_SELF_TRANSFERS &&
+           window_is_allocated(target->window);
 }
 
 /* The actor takes that lock, does direct_charge_access, and releases the lock. `done` is then called, in an event of

@@ -9,7 +9,8 @@
  * A released mutex is free for whoever tries first, and a contender that has failed takes it with the mark.
  *
  * Each try and each release is an atomic on the guard's cache line. Those go in the order in which they are booked, so
- * their outcome is known at once. */
+ * their outcome is known at once. But a holder may have less to do than the line takes to move. A real core then often
+ * has released the guard before it gives up the line, so a second contender does not fail, and follows it at once. */
 #include "engine/chain.h"
 #include "rma/control.h"
 #include "rma/direct.h"
@@ -19,7 +20,9 @@ enum { PATIENCE = 64 };
 
 typedef struct {
     line_name_t line;
-    bool is_held, is_contended;
+    int holders;                /* two if one follows the other */
+    simtime_t work, held_until; /* of the later one; SIMTIME_NEVER during a hand-over */
+    bool is_contended;
     GQueue sleepers, pollers;
 } guard_t;
 
@@ -118,6 +121,7 @@ static void hand_over(guard_t *guard, const actor_t *holder, simtime_t released)
     g_queue_pop_head_link(&guard->pollers);
     for (const GList *link = guard->pollers.head; link; link = link->next)
         actor_poll_line(actor_of(link->data), guard->line, released);
+    guard->work = guard->held_until = SIMTIME_NEVER;
     end_wait(oldest, holder, seen, take_over);
 }
 
@@ -134,12 +138,16 @@ static void unlock(guard_t *guard, actor_t *actor)
         end_wait(g_queue_pop_head_link(&guard->sleepers)->data, actor, released + profile->shm_mutex_wake, try_lock);
     if (guard->is_contended)
         actor_stall(actor, profile->shm_mutex_call, WAIT_LOCK);
-    guard->is_held = guard->is_contended = false;
+    guard->holders = 0;
+    guard->is_contended = false;
 }
 
 static void leave(contender_t *contender)
 {
-    unlock(contender->guard, actor_of(contender));
+    if (contender->guard->holders > 1)
+        contender->guard->holders--;
+    else
+        unlock(contender->guard, actor_of(contender));
     contender->done(contender->operation);
     if (contender->follower)
         go_on(contender->follower, try_lock);
@@ -150,12 +158,16 @@ static void leave(contender_t *contender)
 
 static void enter(contender_t *contender)
 {
-    contender->guard->is_held = true;
-    contender->guard->is_contended |= contender->failures > 0;
+    guard_t *guard = contender->guard;
+    actor_t *actor = actor_of(contender);
     const profile_t *profile = operation_profile(contender->operation);
     bool has_datatypes = !command_has(contender->operation->kind, TRAIT_ONE_ELEMENT);
-    actor_charge(actor_of(contender), profile->shm_accumulate_hold + (has_datatypes ? profile->shm_datatype_cost : 0));
-    direct_charge_access(actor_of(contender), contender->operation, contender->cached_time);
+    simtime_t hold = profile->shm_accumulate_hold + (has_datatypes ? profile->shm_datatype_cost : 0);
+    actor_charge(actor, hold);
+    direct_charge_access(actor, contender->operation, contender->cached_time);
+    guard->is_contended |= contender->failures > 0;
+    guard->work = hold + contender->cached_time;
+    guard->held_until = actor_ready(actor);
     go_on(contender, leave);
 }
 
@@ -181,11 +193,19 @@ static void sleep_if_contended(contender_t *contender)
         spend_half_a_call(contender, try_lock);
 }
 
+static bool may_follow(const guard_t *guard, simtime_t line_latency)
+{
+    return guard->holders == 1 && guard->work < line_latency && !guard->is_contended && !guard->pollers.length;
+}
+
 static void try_lock(contender_t *contender)
 {
     guard_t *guard = contender->guard;
-    actor_charge_line(actor_of(contender), guard->line, true);
-    if (!guard->is_held) {
+    actor_t *actor = actor_of(contender);
+    simtime_t latency = actor_charge_line(actor, guard->line, true);
+    if (!guard->holders || may_follow(guard, latency)) {
+        if (guard->holders++ && guard->held_until > actor_ready(actor))
+            actor_stall(actor, guard->held_until - actor_ready(actor), WAIT_LOCK);
         enter(contender);
     } else if (!is_mutex(contender->control.target) || ++contender->failures >= PATIENCE) {
         wait_among(contender, &guard->pollers);

@@ -170,7 +170,7 @@ static void charge_issue(actor_t *actor, const operation_t *operation)
 {
     const profile_t *profile = actor->job->profile;
     window_flavor_t flavor = operation->peer->origin->window->flavor;
-    if (operation->path == PATH_DIRECT)
+    if (operation->path == PATH_DIRECT && !operation_needs_kernel(operation))
         return;
     bool is_remote = operation->peer->origin != operation->peer->target;
     actor_charge(actor,

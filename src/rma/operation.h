@@ -104,6 +104,9 @@ static inline operation_t *operation_list_take(operation_list_t *list)
 
 /* path.c: which way the profile sends it, once its message has its two ends. */
 path_t operation_choose_path(const operation_t *operation);
+
+/* Whether it is direct only by way of the kernel, which copies between the two ranks' memory. */
+bool operation_needs_kernel(const operation_t *operation);
 /* Whether the NIC has an atomic for this accumulate, be it allowed to use that or not. */
 bool operation_suits_atomics(const operation_t *operation);
 

@@ -63,16 +63,29 @@ static bool is_direct(const profile_t *profile, const operation_t *operation)
         (profile->shm_atomic_latency || (peer->origin->hints & HINT_NO_SHM_ACCUMULATE)))
         return false;
     bool is_self = peer->origin == peer->target;
-    if (profile->shm_direct == DIRECT_SELF)
-        return is_self;
+    if (profile->shm_direct == DIRECT_SELF || profile->shm_direct == DIRECT_SELF_TRANSFERS)
+        return is_self && (profile->shm_direct == DIRECT_SELF || !operation_accumulates(operation));
     return window_is_allocated(window) || profile->shm_direct == DIRECT_ALL ||
            (is_self && profile->shm_direct == DIRECT_ALLOCATED_OR_SELF);
+}
+
+static bool is_single_copy(const profile_t *profile, const operation_t *operation)
+{
+    return profile->shm_transfer == SHM_TRANSFER_SINGLE_COPY && operation->message.is_local &&
+           !operation_accumulates(operation);
+}
+
+bool operation_needs_kernel(const operation_t *operation)
+{
+    const profile_t *profile = operation_profile(operation);
+    return is_single_copy(profile, operation) && operation->peer->origin != operation->peer->target &&
+           !is_direct(profile, operation);
 }
 
 path_t operation_choose_path(const operation_t *operation)
 {
     const profile_t *profile = operation_profile(operation);
-    if (is_direct(profile, operation))
+    if (is_direct(profile, operation) || is_single_copy(profile, operation))
         return PATH_DIRECT;
     if (nic_reaches(profile, operation) && !stays_in_software(profile, operation)) {
         if (!operation_accumulates(operation) ||

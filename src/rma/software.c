@@ -24,6 +24,11 @@ static void send_clear_to_send(message_t *message, message_handler_t send_data)
     message_answer(message, profile->message_leave_size, send_data);
 }
 
+static bool has_large_result(const operation_t *operation)
+{
+    return operation_result_bytes(operation) > operation_profile(operation)->message_eager_limit;
+}
+
 /* Inside a host the origin reads a large get's data as it takes it in, so that many such gets need no buffers. That is
  * safe where the target cannot end the epoch before the origin has said so. */
 static bool is_read_on_arrival(const operation_t *operation)
@@ -39,7 +44,7 @@ static void result_arrives(message_t *message)
     operation_t *operation = (operation_t *)message;
     if (is_read_on_arrival(operation))
         operation_apply(operation);
-    if (operation_result_bytes(operation) <= operation_profile(operation)->message_eager_limit)
+    if (!has_large_result(operation))
         message_charge_copy_out(message, operation_result_bytes(operation));
     operation_deliver(operation);
     operation_complete(operation);
@@ -59,6 +64,8 @@ static void conclude(message_t *message)
     delays_t delays = message->delays;
     if (!is_answered(operation))
         operation_free(operation);
+    else if (has_large_result(operation))
+        message_answer_in_bulk(message, operation_result_bytes(operation), result_arrives);
     else
         message_answer(message, operation_result_bytes(operation), result_arrives);
     peer->users++;
@@ -78,7 +85,7 @@ static void apply_and_answer(operation_t *operation)
     operation_tell_landing(operation);
     if (!is_read_on_arrival(operation))
         operation_apply(operation);
-    if (operation_result_bytes(operation) > operation_profile(operation)->message_eager_limit) {
+    if (has_large_result(operation)) {
         message_answer(message, 0, allow_large_result);
     } else {
         message_charge_copy(message, message->to, operation_result_bytes(operation));
@@ -90,7 +97,9 @@ static void serve(message_t *message)
 {
     operation_t *operation = (operation_t *)message;
     actor_t *target = message->to;
-    actor_charge(target, operation_profile(operation)->rma_serve);
+    const profile_t *profile = operation_profile(operation);
+    bool returns_old_value = operation_accumulates(operation) && operation_fetches(operation);
+    actor_charge(target, profile->rma_serve + (returns_old_value ? profile->accumulate_fetch_cost : 0));
     actor_charge_packing(target, operation->bytes, operation->target_blocks);
     if (operation->path == PATH_SOFTWARE)
         message_charge_copy_out(message, operation_operand_bytes(operation));
@@ -113,7 +122,7 @@ static void send_operand(message_t *message)
 {
     operation_t *operation = (operation_t *)message;
     message->on_sent = operation_awaits_answer(operation) ? NULL : sent;
-    message_answer(message, operation_operand_bytes(operation), serve);
+    message_answer_in_bulk(message, operation_operand_bytes(operation), serve);
 }
 
 static void allow_operand(message_t *message)
@@ -138,7 +147,7 @@ static void exchanged_operand_arrives(message_t *message)
 
 static void send_exchanged_operand(message_t *message)
 {
-    message_answer(message, ((exchanged_operand_t *)message)->bytes, exchanged_operand_arrives);
+    message_answer_in_bulk(message, ((exchanged_operand_t *)message)->bytes, exchanged_operand_arrives);
 }
 
 /* The engine applies the operation at once, so that it stays atomic. A control message takes the time of its operand.

@@ -101,6 +101,18 @@ imb PingPong 2 't[usec]' '19 * (3 + n / 2000)' >slow
 run "${calibrate[@]}" base slow
 check 'runs that differ widely get a note' grep -q 'PingPong: its runs differ 19-fold' err
 
+# direct_after PUT_MICROSECONDS ARGUMENT...: shm.direct as fitted beside a ping-pong of 0.4 us.
+direct_after() {
+    printf '%s\n' '# OSU MPI Latency Test v5.8' '# Size Latency (us)' '8 0.40' '# OSU MPI_Put Latency Test v5.8' \
+        '# Window creation: MPI_Win_allocate' '# Synchronization: MPI_Win_flush' '# Size Latency (us)' "8 $1" >puts
+    run rmasim calibrate --profile mpich -o fit --one-host puts "${@:2}"
+    rmasim profile fit/profile.ini | awk '$1 == "shm.direct" { print $3 }'
+}
+check 'a put that is quicker than a message is direct' test "$(direct_after 0.1)" = allocated-or-self
+check 'a put that takes two messages is not direct' test "$(direct_after 0.8)" = self-transfers
+check 'and the output says so' grep -q 'does not reach' out
+check 'unless --set says otherwise' test "$(direct_after 0.8 --set shm.direct=allocated-or-self)" = allocated-or-self
+
 # A line takes 0.1 us inside a cache and 0.3 us between sockets, and a message moves two, and one more for its data.
 largest=64 imb PingPong 2 't[usec]' '0.1 + (n ? 3 : 2) * 0.1' >close
 largest=64 imb PingPong 2 't[usec]' '0.1 + (n ? 3 : 2) * 0.3' >far

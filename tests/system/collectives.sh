@@ -86,6 +86,12 @@ takes 37 'allgather 12500' '(7B + 3L) + 3 (8B + L)' collective.allgather=gather-
 takes 8 'alltoall 12500' '7B + L' collective.alltoall=auto
 takes 15 'alltoall 12500' '3 (4B + L)' collective.alltoall=bruck
 takes 15 'alltoall 8' '3 (4 x 1 + L)' collective.alltoall=bruck collective.block=1us
+copies=collective.copy-bandwidth=1MBps
+takes 131 'alltoall 8' 'a rotation of 64 before and after 3L' collective.alltoall=bruck $copies
+takes 15 'alltoall 8' 'its own block of 8, and 7L' collective.alltoall=pairwise $copies
+takes 75 'allgather 8' 'its own block of 8, 3L, and a rotation of 64' collective.allgather=bruck $copies
+takes 11 'allreduce 8' 'its contribution of 8, and 3L' collective.allreduce=doubling $copies
+takes 78 'allreduce 64' 'its contribution of 64, and 14L' collective.allreduce=ring $copies
 takes 9 'alltoall 12500' 'two batches: 7B + 2L' 'collective.alltoall=linear batch=4'
 takes 14 'alltoall 12500' '7 (B + L)' collective.alltoall=pairwise
 ranks=4 ppn=2 takes 7.35 'alltoall 12500' '(m/10 + l) + 2 (2B + L)' collective.alltoall=pairwise-xor net.model=flow

@@ -109,15 +109,19 @@ ranks=5 takes 4.1 'shm.pinning=sockets shm.lines=2' "ranks 0 and 4 are a socket'
 ranks=2 takes 2.1 'shm.pinning=sockets shm.lines=2' 'a job of two ranks stays on neighbouring cores: l + 2C' "$(pass 1 0)"
 ranks=5 takes 8.1 'shm.pinning=cores shm.lines=2' 'ranks 0 and 4 are cores 0 and 4: l + 2S' "$(pass 4 0)"
 crossing='host.*.socket-bandwidth=100MBps host.*.lines-in-flight=4096'
-takes 208.1 "$crossing" 'two receivers share the way into their socket: l + X + 2 x 100' \
+takes 208.405 "$crossing" 'two receivers share the way into their socket: 156X / 4096 + l + X + 2 x 100' \
     '0 send 8 0 10kB' '1 send 12 0 10kB' '8 recv 0 0 10kB' '12 recv 1 0 10kB'
-takes 108.1 "$crossing" 'the two ways between sockets are separate: l + X + 100' \
+takes 108.405 "$crossing" 'the two ways between sockets are separate: 156X / 4096 + l + X + 100' \
     '0 send 8 0 10kB' '12 send 1 0 10kB' '8 recv 0 0 10kB' '1 recv 12 0 10kB'
 takes 1.6 shm.receive-per-rank=100ns 'a receiver polls the queues of 15 neighbours: l + 1.5' "$(pass 1 0)"
-takes 22.1 '' 'a receiver fetches 101 lines of eager data: l + N + 10N' "$(pass 2 6464)"
-takes 66.74 shm.bandwidth=100MBps 'a receiver copies no quicker than shm.bandwidth: l + N + 64.64' "$(pass 2 6464)"
+takes 42.1 '' 'the 101 lines of eager data move to the sender and back: 10N + l + N + 10N' "$(pass 2 6464)"
+takes 86.74 shm.bandwidth=100MBps 'a receiver copies no quicker than shm.bandwidth: 10N + l + N + 64.64' "$(pass 2 6464)"
+takes 86.74 shm.eager-bandwidth=100MBps 'a sender copies no quicker than shm.eager-bandwidth: 64.64 + l + N + 10N' \
+    "$(pass 2 6464)"
 takes 11.3 shm.eager-limit=6463B 'data past shm.eager-limit is staged after a clear-to-send: 3l + C + 10C' \
     "$(pass 1 6464)"
+ranks=2 takes 21.2 shm.eager-limit=6463B 'both ways, each CPU stages its data and fetches the other: 2l + 10C + C + 10C' \
+    '0 irecv 1 0 6464 req=0' '1 irecv 0 0 6464 req=0' '0 send 1 0 6464' '1 send 0 0 6464' '* wait req=0'
 ppn=1 takes 1.5171 shm.eager-limit=64B 'shm.eager-limit leaves a message between hosts eager: L + 0.517' "$(pass 1 6464)"
 single='shm.rendezvous=single-copy shm.single-copy-cost=3us'
 takes 13.2 "$single" 'a receiver reads large data in place, and acknowledges it: l + 3 + 10 + l' "$(pass 8 100kB)"
@@ -135,13 +139,13 @@ ranks=2 takes 1254.2 "shm.rendezvous=single-copy collective.allreduce=doubling $
     'a collective copies and reduces through memory: l + S + 500 + 750 + l' '* allreduce 1MB type=double'
 ranks=2 takes 254.2 "shm.rendezvous=single-copy $apart" \
     'a block misses the cache if all buffers of its collective do: l + S + 250 + l' '* alltoall 500kB'
-ranks=2 takes 11.2 'shm.rendezvous=single-copy shm.eager-limit=1kB' \
-    "a collective's data comes from the cache of its sender: l + C + 10C + l" '* allgather 6464'
-ranks=2 takes 13.7464 collective.reduce=shared "a parent combines from its child's cache: 0.65 + l + 2C + C + 10C" \
+ranks=2 takes 21.2 'shm.rendezvous=single-copy shm.eager-limit=1kB' \
+    "a collective's data and its destination both come from the sender's cache: l + C + 2 x 10C + l" '* allgather 6464'
+ranks=2 takes 24.1 collective.reduce=shared "a parent combines from its child's cache: C + 10C + l + 2C + C + 10C" \
     '* reduce 6464 type=double'
 ranks=2 takes 4.2 collective.barrier=shared 'a flag is a store and a load, up and down: 2 (l + 2C)' '* barrier'
-ranks=2 takes 20.292 "collective.bcast=shared $apart host.*.cache-size=4kB" \
-    'a broadcast in shared memory copies through memory: in, l + 3S, and out: 2 x 4.096 + 12.1' '* bcast 8KiB'
+ranks=2 takes 24.292 "collective.bcast=shared $apart host.*.cache-size=4kB" \
+    'a broadcast in shared memory copies through memory: S, in, l + 3S, and out: 2 x 4.096 + 16.1' '* bcast 8KiB'
 
 # Locks for accumulates. With no lines to move, an accumulate of 100 kB holds its lock for H = 10 us.
 common='shm.direct=allocated'
@@ -172,18 +176,39 @@ ranks=4 ppn=2 takes 18 "$mutex accumulate.nic-types=none progress.mode=mpi" \
     '0 accumulate 3 0 8 sum int64'
 lines='shm.memory=host shm.copy-bandwidth=0'
 takes 16 "$lines $mutex" 'a mutex has a line of its own: 2X' "8 $add"
-# Rank 8 has the lock's line at X, and the word at 2X. Rank 9 has failed by then, and polls.
-takes 20 "$lines shm.accumulate-lock=spinlock" 'a spinlock changes hands: 2X, release C, poll C, take C, word C' \
-    "8 $add" '9 sleep 1ns' "9 $add"
+# Rank 8 has the lock's line at X, and rank 9 asks for it meanwhile.
+spinlock="$lines shm.accumulate-lock=spinlock" pair=("8 $add" '9 sleep 1ns' "9 $add")
+takes 17 "$spinlock" 'a second contender follows a holder that has little to do: 2X, word C' "${pair[@]}"
+takes 24 "$spinlock shm.accumulate-hold=2us" \
+    'it fails against a longer hold: 2X + 2, release C, poll C, take C, 2, word C' "${pair[@]}"
+takes 25 "$spinlock" 'a third contender fails: 2X + C, release N, poll N, take N, word N' "${pair[@]}" \
+    '10 sleep 2ns' "10 $add"
 setup=('* win_create 1MB' '* win_lock_all nocheck')
 takes 13 'shm.direct=allocated-or-self shm.direct-cost=3us' "a put to the rank's own part of a created window is direct" \
     '0 put 0 0 100kB'
 takes 10.2 'shm.direct=allocated-or-self shm.direct-cost=3us' 'a put to another part of a created window is a message' \
     '1 put 0 0 100kB'
+own='shm.direct=self-transfers shm.direct-cost=3us'
+takes 13 "$own" "a put to the rank's own part is direct under self-transfers: 3 + 10" '0 put 0 0 100kB'
+takes 10.2 "$own" "an accumulate there is a message: 10 + 2l" "$(sum 0 0)"
+kernel='shm.transfer=single-copy shm.single-copy-cost=5us shm.bandwidth=1GBps rma.issue=2us'
+takes 214 "$kernel" 'the origin spends the time of each put that the kernel copies: 2 (2 + 5 + 100)' \
+    '1 put 0 0 100kB' '1 put 0 0 100kB'
+takes 10 "$kernel" 'a put to its own part needs no kernel: 10' '0 put 0 0 100kB'
+ppn=1 takes 12 "$kernel" 'nor does one to another host: 2 + 8 + 2L' '1 put 0 0 100kB'
 absent=('1 put 0 0 8' '1 win_flush 0' '1 sleep 200us' '0 sleep 100us')
 takes 200.2 'shm.transfer=general progress.mode=mpi' 'the NIC serves a put inside a host: 2l + 200' "${absent[@]}"
 takes 300.1 'shm.transfer=software progress.mode=mpi' 'a put inside a host waits for its target: 100 + l + 200' \
     "${absent[@]}"
+ranks=2 takes 10.3 'shm.transfer=software progress.mode=mpi progress.flag-interval=18us collective.barrier=shared' \
+    'a rank that waits for a flag notices a put after half of the interval: 0.9 + l + 9 + l, and a barrier of 2l' \
+    '1 sleep 0.9us' '1 put 0 0 8' '1 win_flush 0' '* barrier'
+ranks=2 takes 0.1 "shm.direct=self-transfers collective.barrier=shared" \
+    'a library without shared memory has no collectives there: l' '* barrier'
+ranks=2 ppn=1 takes 9 'accumulate.nic-types=none accumulate.fetch-cost=7us' 'a target pays for returning the old value: 2L + 7' \
+    "1 $add"
+ranks=2 ppn=1 takes 2 'accumulate.nic-types=none accumulate.fetch-cost=7us' 'and not for a plain accumulate: 2L' \
+    '1 accumulate 0 0 8 sum int64'
 
 # Ticket locks.
 common='lock.protocol=ticket shm.memory=host progress.mode=mpi' setup=('* win_allocate 1MB') teardown=()

@@ -86,8 +86,11 @@ ppn=2 takes 21.1 'shm.eager-bandwidth=1GBps message.copy-bandwidth=1MBps' \
 ppn=2 takes 2.1 'shm.send=2us message.send=9us' 'the sender pays it in place of message.send: 2 + l' "${empty[@]}"
 ppn=2 takes 3.1 'shm.receive=3us message.receive=9us' 'the receiver pays it in place of message.receive: l + 3' \
     "${empty[@]}"
+ppn=2 takes 10.1 'shm.send-tail=10us' 'it does not delay its own message: l + 10' \
+    '0 send 1 0 0' '0 recv 1 0 0' '1 recv 0 0 0' '1 send 0 0 0'
 ppn=2 takes 2.1 'shm.match=2us' 'the receiver of a two-sided message pays it: l + 2' "${empty[@]}"
-takes 1 'shm.send=2us shm.receive=3us shm.match=4us shm.latency=5us' 'a message between hosts pays no cost of a host: L' "${empty[@]}"
+takes 1 'shm.send=2us shm.send-tail=6us shm.receive=3us shm.match=4us shm.latency=5us' \
+    'a message between hosts pays no cost of a host: L' "${empty[@]}"
 ranks=1 takes 1.1 shm.self=loopback 'a message of 10000 bytes to its own rank takes 1 + l' '0 send 0 0 10000' \
     '0 recv 0 0 10000'
 copied=("${epoch[@]}" '0 put 1 0 10000' "$unlock")

@@ -41,11 +41,11 @@ goes_on 'a lock on an allocated window of one host' tcp 2 '[ exclusive 1 put 1 8
 waits 'a lock on a created window of one host' tcp 2 create '[ exclusive 1 put 1 8 unlock 1 ]'
 goes_on 'the local completion of an accumulate' tcp 1 "$(timed 'sum 1 8 flush-local 1')"
 
-# Open MPI's osc/sm: a call to synchronize takes 6 ns, and an operation 20 ns and 0.1 ns a byte.
+# Open MPI's osc/sm: a call to synchronize takes 6 ns, and an operation 20 ns and 1 ns for 30 bytes.
 for profile in openmpi tcp; do
-    takes 0.033 3 'a locked put on one host takes 6 + 20.8 + 6 ns' $profile 2 \
+    takes 0.0323 3 'a locked put on one host takes 6 + 20.3 + 6 ns' $profile 2 \
         'exclusive 1 put 1 8 unlock 1 [ exclusive 1 put 1 8 unlock 1 ]' ''
-    takes 0.027 3 'a flushed fetch-and-op on one host takes 21.3 + 6 ns' $profile 2 \
+    takes 0.027 3 'a flushed fetch-and-op on one host takes 20.8 + 6 ns' $profile 2 \
         'shared 1 fop 1 flush 1 [ fop 1 flush 1 ] unlock 1' ''
 done
 
@@ -59,14 +59,14 @@ exceeds() {
     awk -v left="$1" -v right="$2" 'BEGIN { if (left != "" && left + 0 > right) exit 0; print "# got " left; exit 1 }'
 }
 
-# 24 ranks share a cache of 400 GB/s. Alone, 128 KiB take 13.1 us, and their further 2047 lines 2047 X/10 = 28.7 us from
+# 24 ranks share a cache of 400 GB/s. Alone, 128 KiB take 4.4 us, and their further 2047 lines 2047 X/10 = 28.7 us from
 # another socket, or 8.2 us from this one.
 mapfile -t gets < <(for rank in {0..47}; do echo "$rank get 0 $((rank << 17)) 128KiB"; done)
 check 'mpich: 48 gets of 128 KiB on one host overlap: 28.7 us and the spread of a barrier' \
     near "$(lasts mpich 48 "${gets[@]}")" 29.5 5
 gets=("${gets[@]/get/get_accumulate}")
-check 'mpich: 48 atomic reads of 128 KiB take turns at the mutex: 24 x 13.1 + 24 x 28.7 + 47 wake-ups of 7 us' \
-    near "$(lasts mpich 48 "${gets[@]/%/ no_op double}")" 1332 3
+check 'mpich: 48 atomic reads of 128 KiB take turns at the mutex: 24 x 8.2 + 24 x 28.7 + 47 wake-ups of 7 us' \
+    near "$(lasts mpich 48 "${gets[@]/%/ no_op double}")" 1215 3
 
 # each_add PROFILE RANKS: the microseconds in which one add follows another, when all ranks add to one word.
 each_add() {

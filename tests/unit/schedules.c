@@ -277,7 +277,7 @@ static int count_rounds(const char *key, const char *value, collective_call_t co
     schedule_cursor_t cursor = schedule_start(schedule, 0);
     int rounds = 0;
     for (round_t round; schedule_next(schedule, &cursor, &round);)
-        rounds++;
+        rounds += !round.own_bytes;
     schedule_free(schedule);
     host_map_release(map);
     return rounds;

@@ -32,11 +32,12 @@ typedef struct {
     bool retimes;     /* the engine may charge another time than the rank has measured */
     bool wants_notes; /* as the source does */
     poll_costs_t poll_costs;
-    int64_t eager_limit;   /* message.eager-limit */
-    int64_t fold_bytes;    /* allocations from this size on share their pages; 0 for none */
-    shared_span_t fold;    /* those pages */
-    shared_span_t samples; /* of rmasim.h, for the ranks alone */
-    int64_t epoch_ns;      /* what libc's clocks read at simulated time 0 */
+    int64_t eager_limit;     /* message.eager-limit */
+    int64_t fold_bytes;      /* allocations from this size on share their pages; 0 for none */
+    shared_span_t fold;      /* those pages */
+    shared_span_t samples;   /* of rmasim.h, for the ranks alone */
+    int64_t epoch_ns;        /* what libc's clocks read at simulated time 0 */
+    _Atomic int64_t tick_ns; /* see ticks.h; 0 if none is known */
     verdicts_t verdicts;
     location_t locations[];
 } roster_t;

@@ -1,6 +1,7 @@
 #include "live/bursts.h"
 
 #include "computation/noise.h"
+#include "computation/tick_search.h"
 #include "live/course.h"
 #include "live/loop.h"
 
@@ -25,6 +26,7 @@ typedef struct {
 struct bursts {
     measuring_t measuring;
     noise_t *noise;
+    tick_search_t ticks;
     current_t *current; /* by rank */
     GArray *places;     /* of place_facts_t, by site */
     bool is_full;
@@ -53,6 +55,17 @@ void bursts_clear(live_t *live)
     g_array_unref(bursts->places);
     noise_free(bursts->noise);
     g_free(bursts);
+}
+
+void bursts_follow_ticks(live_t *live)
+{
+    struct bursts *bursts = live->bursts;
+    if (bursts->measuring.is_raw)
+        return;
+    int64_t known = bursts->ticks.tick_ns;
+    tick_search_follow(&bursts->ticks, tick_search_read_clock);
+    if (bursts->ticks.tick_ns != known)
+        live->carrier->roster->tick_ns = bursts->ticks.tick_ns;
 }
 
 static current_t *current_of(const rank_t *rank)

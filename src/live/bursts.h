@@ -8,6 +8,9 @@
 void bursts_init(live_t *live, const measuring_t *measuring);
 void bursts_clear(live_t *live);
 
+/* Keeps the ranks informed of the hypervisor's ticks, if computation is measured. */
+void bursts_follow_ticks(live_t *live);
+
 /* The rank is given these bytes, or this completion. */
 void bursts_note_data(rank_t *rank, uint64_t address, const void *bytes, int64_t count);
 void bursts_note_completion(rank_t *rank, const completion_t *completion);

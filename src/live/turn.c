@@ -1,5 +1,6 @@
 #include "live/turn.h"
 
+#include "live/bursts.h"
 #include "live/memory.h"
 
 void turn_release(rank_t *rank)
@@ -19,6 +20,8 @@ awaited_t turn_await(rank_t *rank, long timeout_ns)
 
 awaited_t turn_begin(rank_t *rank, const reply_t *reply, const allowance_t *allowance)
 {
+    if (rank->live->measures)
+        bursts_follow_ticks(rank->live);
     for (bool has_mail = true; has_mail;) {
         awaited_t outcome = rank->started && (!rank->stopped || rank->is_held) ? turn_await(rank, 0) : AWAITED_STOP;
         if (outcome != AWAITED_STOP)

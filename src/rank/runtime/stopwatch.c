@@ -10,6 +10,7 @@
  */
 #include "rank/runtime/stopwatch.h"
 
+#include "command/ticks.h"
 #include "rank/runtime/replacement.h"
 #include "rank/runtime/state.h"
 
@@ -17,6 +18,8 @@
 
 enum { SHORT_NS = 10000, MAX_ANCHOR_AGE_NS = 500000 };
 enum { MAX_TICK_NS = 150000 };
+/* A tick seldom falls into a shorter gap, and adds little to a longer one. */
+enum { LEAST_SHIELDED_NS = 1000, MOST_SHIELDED_NS = 250000, RECENT_GAPS = 64 };
 /* The least that a program touches: its code, its linkage table, its data, and the next function of this library. */
 enum { COLD_PAGES = 5, MAX_TOUCH_NS = 1000 };
 
@@ -81,6 +84,17 @@ int64_t stopwatch_cpu_at_start(void)
     return watch->anchor.process_cpu + watch->started - watch->anchor.monotonic;
 }
 
+static void await_hypervisors_tick(void)
+{
+    int64_t length_ns = runtime->stopwatch.recent_ns;
+    int64_t tick_ns = length_ns >= LEAST_SHIELDED_NS ? runtime->roster->tick_ns : 0;
+    if (!tick_ns)
+        return;
+    int64_t now = stopwatch_read(CLOCK_MONOTONIC), start = ticks_start_of_burst(tick_ns, now, length_ns);
+    while (now < start)
+        now = stopwatch_read(CLOCK_MONOTONIC);
+}
+
 void stopwatch_start(simtime_t unqueued)
 {
     stopwatch_t *watch = &runtime->stopwatch;
@@ -88,6 +102,7 @@ void stopwatch_start(simtime_t unqueued)
         warmth_restore();
         allow_for_cold_pages();
     }
+    await_hypervisors_tick();
     watch->tick_at_start = stopwatch_read(CLOCK_MONOTONIC_COARSE);
     watch->started = stopwatch_read(CLOCK_MONOTONIC);
     if (!watch->anchor_holds || watch->started - watch->stopped > SHORT_NS ||
@@ -129,6 +144,8 @@ simtime_t stopwatch_stop(const void *caller)
                   watch->overhead_ns;
     gap = watch->corrects ? without_tick(gap, caller) : gap;
     runtime->warmth.since_stop_ns += gap;
+    int64_t faded_ns = watch->recent_ns - watch->recent_ns / RECENT_GAPS;
+    watch->recent_ns = gap > faded_ns && gap < MOST_SHIELDED_NS ? gap : faded_ns;
     if (watch->stopped < watch->anchor.monotonic)
         watch->stopped = watch->anchor.monotonic;
     int64_t left_out = gap < watch->cold_ns ? gap : watch->cold_ns;

@@ -29,6 +29,7 @@ typedef struct {
     bool corrects; /* for cold caches and ticks */
     int64_t started, stopped, overhead_ns, tick_at_start;
     int64_t touch_ns, cold_ns; /* the usual time of touching a cold page; what is yet to be left out */
+    int64_t recent_ns;         /* the longest short gap, which fades with each later gap */
     last_gap_t last_gaps[REMEMBERED_CALLS];
 } stopwatch_t;
 

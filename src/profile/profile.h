@@ -90,7 +90,7 @@ bool profile_check(const profile_t *profile, GError **error);
 /* The time that `bytes` take at a profile's bandwidth. */
 static inline simtime_t profile_time_at(double bandwidth, int64_t bytes)
 {
-    return bandwidth > 0 ? simtime_from_seconds((double)bytes / bandwidth) : 0;
+    return bytes && bandwidth > 0 ? simtime_from_seconds((double)bytes / bandwidth) : 0;
 }
 
 /* The time of `count` things that take `each`. */

@@ -33,7 +33,7 @@ if [ -n "${MPICH_PREFIX:-}" ]; then
         conforms '^$' '--profile mpich' "$MPICH_PREFIX/bin/mpiexec" -n 2 ./conformance.mpich
 else
     check "the mpich profile without direct access waits where Debian's MPICH does" \
-        conforms '^(allocate|create) put (flush_local|request) ' '--profile mpich --set shm.direct=self' \
+        conforms '^(allocate|create) put (flush_local|request) ' '--profile mpich --set shm.direct=self-transfers' \
         mpiexec.mpich -n 2 ./conformance
 fi
 

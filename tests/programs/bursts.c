@@ -14,6 +14,7 @@
  *   handed   as tasks, but rank 0 hands them out in messages of 24 bytes
  *   overlap  rank 1 does 20 units, and tests after each for as long as 1 MB from rank 0 is under way
  *   halves   a step has two parts, and between them a flush. SLOW in the environment makes them 2 and 3 times as long
+ *   delayed  after the step's barrier, rank 1 sleeps for DELAY microseconds of the environment before another one
  *   reading  rank 0 reads the work's factor from its input, and fails without it
  *   parent   rank 0 has a child do one step's work */
 #include "cpu_clock.h"
@@ -149,6 +150,12 @@ static void take_step(int step)
         double start = MPI_Wtime();
         work(getenv("SLOW") ? 3 * (double)size : size);
         task_seconds += MPI_Wtime() - start;
+    } else if (is("delayed")) {
+        work(1);
+        MPI_Barrier(MPI_COMM_WORLD);
+        const char *delay = getenv("DELAY");
+        if (rank == 1 && delay)
+            usleep((useconds_t)strtol(delay, NULL, 10));
     } else {
         work(units_of(step));
     }

@@ -23,6 +23,21 @@ check 'and gets the advice to balance the work' grep -q 'Balance the work' err
 run "${eight[@]}" ./bursts moving 10 8000
 check 'nor is imbalance that noise cannot reach' grep -q 'Balance the work' err
 
+# blames WORDS DELAY_MICROSECONDS OPTION...: for the wait of 7 ranks after that delay, which follows a step of 10 ms and
+# its barrier. Between 1 % and all of the step is in doubt.
+blames() {
+    local line
+    line=$(grep -n MPI_Barrier "$SOURCE_DIR/tests/programs/bursts.c" | sed -n '2s/:.*//p')
+    DELAY=$2 run "${eight[@]}" "${@:3}" ./bursts delayed 1 10000
+    field ".costs | any(.source == \"bursts.c:$line\" and (.sentence | test(\"waiting for $1\")))"
+}
+check 'what passes leave of the noise explains a later wait too: 2 x 8 x 0.1 ms is more than 7 x 0.2' \
+    blames 'ranks that this machine' 200 --passes 2
+check 'but not a longer wait: 2 x 8 x 10 ms is less than 7 x 50' blames 'rank 1' 50000 --passes 2 --keep-computation kept
+# Without doubts of their own, all ranks have 1 % in doubt, so none takes more over from rank 1.
+sed -E '4,$s/[0-9]+$/0/' kept >sure
+check 'the noise of one pass does not explain a later wait' blames 'rank 1' 200 --computation sure
+
 run "${eight[@]}" --compute none --record even.trace ./bursts even 3 100
 check 'without measurement nothing is uncertain' field '.uncertainty_seconds == 0 and .measurement == null'
 check 'and the summary does not speak of it' lacks err uncertainty

@@ -355,6 +355,12 @@ static void deadlock(int thread)
         hear(7 + thread);
 }
 
+static void beside_sleeper(int thread)
+{
+    for (int i = 0; rank == 0 && thread == 0 && i < 5000; i++)
+        MPI_Barrier(MPI_COMM_SELF);
+}
+
 typedef struct {
     const char *name;
     void (*work)(int thread);
@@ -367,7 +373,7 @@ static const topic_t topics[] = {
     TOPIC(after_computing, 0), TOPIC(after_sleeping, 0), TOPIC(after_timeout, 0), TOPIC(after_burning, 0),
     TOPIC(side_by_side, 0), TOPIC(in_a_chain, 0), TOPIC(flushes, 1), TOPIC(results, 1), TOPIC(held_lock, 0),
     TOPIC(constructors, 0), TOPIC(with_poller, 1), TOPIC(without_poller, 1), TOPIC(generalized, 0),
-    TOPIC(callbacks, 0), TOPIC(after_child, 0), TOPIC(beside_storage, 1),
+    TOPIC(callbacks, 0), TOPIC(after_child, 0), TOPIC(beside_storage, 1), TOPIC(beside_sleeper, 0),
     TOPIC(spinning, 0), TOPIC(beside_ticks, 0), TOPIC(partitions, 0), TOPIC(deadlock, 0)};
 /* clang-format on */
 static const topic_t *topic = topics;

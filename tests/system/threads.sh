@@ -40,6 +40,9 @@ check 'measured computation of a sibling takes its CPU time' \
     measures 30000 15 rmasim run -np 2 "${on[@]}" ./threads after_burning
 check 'and the summary says how roughly' grep -q 'Threads of a rank were at work' err
 check 'so does that of a thread which has ended' measures 30000 15 rmasim run -np 2 "${on[@]}" ./threads after_child
+run rmasim run -np 2 "${on[@]}" --json result.json ./threads beside_sleeper
+check "beside a sleeping thread, the library's own system calls are no computation: under 5,000 x 2 us" \
+    field '.simulated_seconds < 10e-3'
 run "${pair[@]}" ./threads in_a_chain funneled
 check 'below MPI_THREAD_MULTIPLE, the summary says that stated computation was ignored' grep -q 'was ignored in a thread' err
 

@@ -82,17 +82,23 @@ static void give_turn(thread_t *thread)
     pthread_cond_signal(&thread->wake);
 }
 
-/* The stopwatch spreads the threads' time over the rank's cores. It takes at least that of any one of them. */
+/* The stopwatch spreads the threads' time over the rank's cores. It takes at least that of any one of them. It also
+ * counts the system calls that pass the turn, so a thread that has run alone goes by its own clock if that is less. */
 static void give_only_turn(void)
 {
-    simtime_t gap = runtime->threads->stopwatch_gap;
+    simtime_t gap = runtime->threads->stopwatch_gap, alone = gap;
+    bool have_others_run = runtime->threads->owed_ns > 0;
     FOR_EACH (thread) {
         simtime_t own = ((thread == self ? thread->arrived_ns : thread->seen_ns) - thread->charged_ns) * SIMTIME_NS;
-        bool is_the_stopwatch_own = thread == self && thread == runtime->threads->last_leaver;
-        gap = runtime->measures && !is_the_stopwatch_own && own > gap ? own : gap;
         thread->charged_ns = thread->seen_ns;
+        if (runtime->measures && thread == self && thread == runtime->threads->last_leaver) {
+            alone = own;
+        } else if (runtime->measures && own > 0) {
+            have_others_run = true;
+            gap = own > gap ? own : gap;
+        }
     }
-    self->carried = gap;
+    self->carried = !have_others_run && alone < gap ? alone : gap;
     runtime->threads->owed_ns = 0;
     give_turn(self);
 }

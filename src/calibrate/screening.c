@@ -100,7 +100,7 @@ void calibration_screen(GPtrArray *tables, double most, GPtrArray *notes)
     }
 }
 
-/* At its least size, in the quickest of those tables of two ranks of one host; or 0. */
+/* At its least size, in the quickest of those tables of two neighbouring ranks; or 0. */
 static double least_latency(const GPtrArray *tables, command_kind_t kind)
 {
     double least = 0;
@@ -111,7 +111,8 @@ static double least_latency(const GPtrArray *tables, command_kind_t kind)
         bool is_plain =
             kind == COMMAND_SEND || (experiment->sync == SYNC_FLUSH && experiment->flavor == WINDOW_ALLOCATE);
         if (experiment->benchmark->kind == kind && experiment->pattern == PATTERN_LATENCY && is_plain &&
-            experiment_hosts(experiment) == 1 && row->bytes <= HOST_LINE_BYTES && (least == 0 || row->value < least))
+            experiment_hosts(experiment) == 1 && experiment->apart <= APART_CORES && row->bytes <= HOST_LINE_BYTES &&
+            (least == 0 || row->value < least))
             least = row->value;
     }
     return least;

@@ -9,13 +9,6 @@ enum { LEAST_GAP_NS = 3000, JITTER_NS = 4000, SEARCHED_PERIODS = 3, MOST_GAPS = 
 /* Clocks drift apart by far less than TICK_MARGIN_NS between two searches. */
 enum { INTERVAL_NS = 100000000, FIRST_RETRY_NS = 10000000, MOST_DOUBLINGS = 10 };
 
-int64_t tick_search_read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 /* Returns 0 if there is none. This machine's own ticks, which advance its coarse clock, do not count. */
 static int64_t find_tick(clock_reader_t read)
 {

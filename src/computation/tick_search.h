@@ -16,7 +16,4 @@ typedef struct {
 /* Searches if that is due, which takes up to three periods. It is due ever more seldom on a machine without ticks. */
 void tick_search_follow(tick_search_t *search, clock_reader_t read);
 
-/* The machine's own clocks, in ns. */
-int64_t tick_search_read_clock(clockid_t clock);
-
 #endif

@@ -1,5 +1,6 @@
 #include "live/bursts.h"
 
+#include "base/real_clock.h"
 #include "computation/noise.h"
 #include "computation/tick_search.h"
 #include "live/course.h"
@@ -63,7 +64,7 @@ void bursts_follow_ticks(live_t *live)
     if (bursts->measuring.is_raw)
         return;
     int64_t known = bursts->ticks.tick_ns;
-    tick_search_follow(&bursts->ticks, tick_search_read_clock);
+    tick_search_follow(&bursts->ticks, real_clock_ns);
     if (bursts->ticks.tick_ns != known)
         live->carrier->roster->tick_ns = bursts->ticks.tick_ns;
 }

@@ -1,9 +1,9 @@
 #include "report/progress.h"
 
+#include "base/real_clock.h"
 #include "base/units.h"
 
 #include <inttypes.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { FIRST_SECONDS = 5, LONGEST_GAP_SECONDS = 60 };
@@ -11,9 +11,7 @@ enum { FIRST_SECONDS = 5, LONGEST_GAP_SECONDS = 60 };
 /* The coarse clock is cheap enough to read after every command. */
 double progress_wall_clock(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return real_clock_seconds(CLOCK_MONOTONIC_COARSE);
 }
 
 static void command_done(observer_t *observer, const record_t *record)

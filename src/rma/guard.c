@@ -21,7 +21,7 @@ enum { PATIENCE = 64 };
 typedef struct {
     line_name_t line;
     int holders;                /* two if one follows the other */
-    simtime_t work, held_until; /* of the later one; SIMTIME_NEVER during a hand-over */
+    simtime_t work, held_until; /* of the later one. `work` is SIMTIME_NEVER during a hand-over */
     bool is_contended;
     GQueue sleepers, pollers;
 } guard_t;
@@ -121,7 +121,7 @@ static void hand_over(guard_t *guard, const actor_t *holder, simtime_t released)
     g_queue_pop_head_link(&guard->pollers);
     for (const GList *link = guard->pollers.head; link; link = link->next)
         actor_poll_line(actor_of(link->data), guard->line, released);
-    guard->work = guard->held_until = SIMTIME_NEVER;
+    guard->work = SIMTIME_NEVER;
     end_wait(oldest, holder, seen, take_over);
 }
 

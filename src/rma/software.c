@@ -34,9 +34,8 @@ static bool has_large_result(const operation_t *operation)
 static bool is_read_on_arrival(const operation_t *operation)
 {
     const profile_t *profile = operation_profile(operation);
-    return operation->kind == COMMAND_GET && operation->message.is_local &&
-           operation->bytes > profile->message_eager_limit && profile->rma_completion == COMPLETION_ACK &&
-           profile->fence_nosucceed == NOSUCCEED_BARRIER;
+    return operation->kind == COMMAND_GET && operation->message.is_local && has_large_result(operation) &&
+           profile->rma_completion == COMPLETION_ACK && profile->fence_nosucceed == NOSUCCEED_BARRIER;
 }
 
 static void result_arrives(message_t *message)

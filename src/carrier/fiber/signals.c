@@ -3,6 +3,7 @@
 #include "carrier/fiber/signals.h"
 
 #include "base/deadline.h"
+#include "base/real_clock.h"
 #include "carrier/fiber/turns.h"
 
 #include <errno.h>
@@ -86,7 +87,7 @@ static void on_tick(int signal G_GNUC_UNUSED, siginfo_t *info G_GNUC_UNUSED, voi
     /* No rank will run again, so it does not matter what this one is in the midst of. */
     if (!deadline_check(NULL))
         fiber_leave(FIBER_ABANDONED);
-    int64_t now = signals_read_clock(CLOCK_MONOTONIC);
+    int64_t now = real_clock_ns(CLOCK_MONOTONIC);
     if (now < signals.pause_from)
         return;
     if (signals_may_pause(fibers.running, registers.instruction)) {

@@ -4,19 +4,10 @@
 
 #include "carrier/fiber/state.h"
 
-#include <time.h>
-
 bool signals_install(GError **error);
 
 /* It may be called twice. */
 void signals_uninstall(void);
-
-static inline int64_t signals_read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 /* Has the fiber that is about to run paused after half that time at the earliest, or never for 0. */
 void signals_pause_after(int64_t now, long timeout_ns);

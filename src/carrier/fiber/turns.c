@@ -1,6 +1,7 @@
 #include "carrier/fiber/turns.h"
 
 #include "base/deadline.h"
+#include "base/real_clock.h"
 #include "carrier/fiber/signals.h"
 
 #include <sys/mman.h>
@@ -29,7 +30,7 @@ void fiber_fail(failure_t failure)
 
 static int64_t read_slice_clock(void)
 {
-    return signals_read_clock(fibers.reads_cpu_clock ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC);
+    return real_clock_ns(fibers.reads_cpu_clock ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC);
 }
 
 static void serve_stop(void)
@@ -137,7 +138,7 @@ void fiber_move_in(fiber_t *fiber)
 void fiber_run(fiber_t *fiber, long timeout_ns)
 {
     fiber_move_in(fiber);
-    int64_t now = signals_read_clock(CLOCK_MONOTONIC);
+    int64_t now = real_clock_ns(CLOCK_MONOTONIC);
     signals_pause_after(now, timeout_ns);
     fibers.slice_began = fibers.reads_cpu_clock ? read_slice_clock() : now;
     fiber->interrupted = NULL;

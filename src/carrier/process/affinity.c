@@ -1,10 +1,11 @@
 #include "carrier/process/affinity.h"
 
+#include "base/real_clock.h"
+
 #include <fcntl.h>
 #include <glib.h>
 #include <sched.h>
 #include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { TURNS_PER_REVIEW = 1024, MAX_PATIENCE = 64, QUICK_TURNS_TO_GATHER = 64, NO_CORE = -1 };
@@ -84,18 +85,11 @@ void affinity_choose_core(void)
     move_home();
 }
 
-static double seconds_on(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 /* An engine that spins has its core throughout, unless it has been preempted, or has given up waiting for a rank. */
 static void review(void)
 {
     const double least_share = 0.6;
-    double wall = seconds_on(CLOCK_MONOTONIC), cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    double wall = real_clock_seconds(CLOCK_MONOTONIC), cpu = real_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     bool has_paid = cpu - cores.cpu >= least_share * (wall - cores.wall);
     cores.wall = wall;
     cores.cpu = cpu;

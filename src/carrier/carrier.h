@@ -78,6 +78,8 @@ typedef struct {
     bool (*await_exit)(carrier_t *carrier, int rank);
     /* A hint: the stopped rank's next turn is likely to come in the order of `time`. It may be NULL. */
     void (*expect)(carrier_t *carrier, int rank, simtime_t time);
+    /* From its next turn on, the rank keeps to so many of this machine's cores, or to all for 0. It may be NULL. */
+    void (*confine)(carrier_t *carrier, int rank, int cores);
     /* A hint: fetches into the cache what the rank's next command or turn will need. It may be NULL. */
     void (*prepare)(carrier_t *carrier, int rank);
 
@@ -111,6 +113,7 @@ struct carrier {
     roster_t *roster; /* not to be trusted once a rank has run */
     /* Its ranks run only while they are awaited, and their memory is as cheap to reach as the engine's. */
     bool is_in_process;
+    int cores; /* of this machine, that its ranks may use once they have started; 0 unless they can be confined */
 };
 
 /* Runs each rank as a process. None starts yet. A process may have one such carrier at a time. */

@@ -1,6 +1,7 @@
 #include "live/bursts.h"
 
 #include "base/real_clock.h"
+#include "computation/crowding.h"
 #include "computation/noise.h"
 #include "computation/tick_search.h"
 #include "live/course.h"
@@ -27,6 +28,7 @@ typedef struct {
 struct bursts {
     measuring_t measuring;
     noise_t *noise;
+    crowding_t *crowding; /* NULL before the first long burst, and unless it may improve the times */
     tick_search_t ticks;
     current_t *current; /* by rank */
     GArray *places;     /* of place_facts_t, by site */
@@ -55,18 +57,34 @@ void bursts_clear(live_t *live)
     g_free(bursts->current);
     g_array_unref(bursts->places);
     noise_free(bursts->noise);
+    g_clear_pointer(&bursts->crowding, crowding_free);
     g_free(bursts);
 }
 
-void bursts_follow_ticks(live_t *live)
+static void follow_ticks(live_t *live)
 {
     struct bursts *bursts = live->bursts;
-    if (bursts->measuring.is_raw)
-        return;
     int64_t known = bursts->ticks.tick_ns;
     tick_search_follow(&bursts->ticks, real_clock_ns);
     if (bursts->ticks.tick_ns != known)
         live->carrier->roster->tick_ns = bursts->ticks.tick_ns;
+}
+
+/* Threads that wait for each other by spinning would take longer on fewer cores. */
+static bool may_be_confined(rank_t *rank)
+{
+    return rank->attached && !rank->finalized && !rank->has_threads && (rank->cores == 1 || !CARRY(rank, has_threads));
+}
+
+void bursts_begin_turn(rank_t *rank)
+{
+    struct bursts *bursts = rank->live->bursts;
+    if (!bursts->measuring.is_raw)
+        follow_ticks(rank->live);
+    if (!bursts->crowding)
+        return;
+    int cores = crowding_begin_turn(bursts->crowding, rank->number);
+    CARRY(rank, confine, cores && may_be_confined(rank) ? cores : 0);
 }
 
 static current_t *current_of(const rank_t *rank)
@@ -198,6 +216,19 @@ static bool keep(rank_t *rank, ending_t ending, uint32_t end, simtime_t time, si
     return !bursts->is_full;
 }
 
+/* How much of a measured time is known to come from other ranks that ran beside it. */
+static simtime_t judge_crowding(rank_t *rank, unsigned site, simtime_t measured)
+{
+    live_t *live = rank->live;
+    struct bursts *bursts = live->bursts;
+    if (measured < CROWDING_LEAST_BURST || bursts->measuring.is_raw || bursts->measuring.reuses ||
+        live->carrier->cores < 2 || !may_be_confined(rank))
+        return 0;
+    if (!bursts->crowding)
+        bursts->crowding = crowding_new(live->rank_count, live->carrier->cores);
+    return crowding_judge(bursts->crowding, rank->number, site, measured);
+}
+
 /* `*time_p` is as measured at first. */
 static doubt_t judge(rank_t *rank, const command_t *command, uint32_t end, simtime_t *time_p)
 {
@@ -205,11 +236,13 @@ static doubt_t judge(rank_t *rank, const command_t *command, uint32_t end, simti
     ending_t ending = loop_is_poll(command) ? IN_POLL : IN_OTHER_CALL;
     bool has_key = bursts->measuring.kept && (ending != IN_POLL || *time_p >= COURSE_LEAST_WORK);
     kept_burst_t *burst = has_key ? recall(rank, ending, end, *time_p) : NULL;
+    simtime_t crowded = judge_crowding(rank, command->site, *time_p);
     bursts->measured += (double)*time_p;
     *time_p = burst ? burst->time : *time_p;
     bursts->counted += (double)*time_p;
     bursts->without_factor += current_of(rank)->factor > 0 ? 0 : (double)*time_p;
     simtime_t suspect = noise_judge(bursts->noise, rank->number, command->site, *time_p);
+    suspect = MAX(suspect, MIN(crowded, *time_p));
     if (!burst)
         return (doubt_t){suspect, has_key && keep(rank, ending, end, *time_p, suspect) ? 0 : suspect};
     if (!bursts->measuring.reuses)

@@ -8,8 +8,8 @@
 void bursts_init(live_t *live, const measuring_t *measuring);
 void bursts_clear(live_t *live);
 
-/* Keeps the ranks informed of the hypervisor's ticks, if computation is measured. */
-void bursts_follow_ticks(live_t *live);
+/* Before each turn, if computation is measured: tells the rank of the hypervisor's ticks, and chooses its cores. */
+void bursts_begin_turn(rank_t *rank);
 
 /* The rank is given these bytes, or this completion. */
 void bursts_note_data(rank_t *rank, uint64_t address, const void *bytes, int64_t count);

@@ -21,7 +21,7 @@ awaited_t turn_await(rank_t *rank, long timeout_ns)
 awaited_t turn_begin(rank_t *rank, const reply_t *reply, const allowance_t *allowance)
 {
     if (rank->live->measures)
-        bursts_follow_ticks(rank->live);
+        bursts_begin_turn(rank);
     for (bool has_mail = true; has_mail;) {
         awaited_t outcome = rank->started && (!rank->stopped || rank->is_held) ? turn_await(rank, 0) : AWAITED_STOP;
         if (outcome != AWAITED_STOP)

@@ -8,6 +8,7 @@
  *   spiky    in each step a rank works 0.4 times more, and in each run it is another
  *   polling  as spiky, and ranks poll a different number of times in each run
  *   seeded   each run works 4 times as long as the one before, and then begins again
+ *   crowded  a rank works 0.5 times more while it may use all the cores that it began with
  *   tasks    each step is a pool of 8 tasks, of 1 to 8 times the work. In each run another rank comes late, and the
  *            first run takes 0.4 times more. It prints the sum of the tasks' times in ms
  *   served   rank 0 serves requests from any source: 8 units for rank 1, and 1 for another. Their order differs by run
@@ -17,9 +18,11 @@
  *   delayed  after the step's barrier, rank 1 sleeps for DELAY microseconds of the environment before another one
  *   reading  rank 0 reads the work's factor from its input, and fails without it
  *   parent   rank 0 has a child do one step's work */
+#define _GNU_SOURCE
 #include "cpu_clock.h"
 
 #include <mpi.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +34,7 @@
 enum { TASKS = 8 };
 
 static const char *mode;
-static int rank, size, run;
+static int rank, size, run, first_cores;
 static double unit, task_seconds;
 static MPI_Win window;
 
@@ -44,6 +47,12 @@ static void work(double units)
 {
     for (double start = cpu_seconds(); cpu_seconds() - start < units * unit;)
         continue;
+}
+
+static int usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 0;
 }
 
 static double units_of(int step)
@@ -150,6 +159,9 @@ static void take_step(int step)
         double start = MPI_Wtime();
         work(getenv("SLOW") ? 3 * (double)size : size);
         task_seconds += MPI_Wtime() - start;
+    } else if (is("crowded")) {
+        work(1);
+        work(usable_cores() == first_cores ? 0.5 : 0);
     } else if (is("delayed")) {
         work(1);
         MPI_Barrier(MPI_COMM_WORLD);
@@ -187,6 +199,7 @@ int main(int argc, char **argv)
 {
     struct stat runs;
     run = stat("runs", &runs) == 0 ? (int)runs.st_size : 0;
+    first_cores = usable_cores();
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

@@ -46,6 +46,16 @@ check 'a replay does not know the noise in its trace' field '.uncertainty_second
 run "${eight[@]}" --compute raw ./bursts even 10 1000
 check '--compute raw measures too' field '.simulated_seconds > 10e-3 and .simulated_seconds < 14e-3'
 
+if [ "$(env -u OMP_NUM_THREADS nproc)" -gt 1 ]; then
+    run "${eight[@]}" ./bursts crowded 20 4000
+    check 'ranks that slow each other get fewer cores: all but a few of 20 steps take 4 ms, and not 6' \
+        field '.simulated_seconds > 80e-3 and .simulated_seconds < 100e-3'
+    run "${eight[@]}" --compute raw ./bursts crowded 5 4000
+    check 'under --compute raw they keep all cores' field '.simulated_seconds > 29e-3'
+else
+    skip 'ranks that slow each other get fewer cores' 'this machine has one core'
+fi
+
 rests_on() {
     run rmasim run -np 2 --compute none "${@:2}" ./bursts even 1 1
     [ "$status" -eq 0 ] && [ "$(grep -c '^  Basis ' err)" -eq $((${#1} > 0)) ] && grep -q "$1" err

@@ -12,6 +12,7 @@ enum { TURNS_PER_REVIEW = 1024, MAX_PATIENCE = 64, QUICK_TURNS_TO_GATHER = 64, N
 
 static struct {
     cpu_set_t given, allowed; /* to rmasim; in this run */
+    cpu_set_t fewer;          /* of those, as a rank was last confined to */
     int home;                 /* the ranks' */
     int spare;
     bool takes_turns;  /* one rank runs at a time, throughout */
@@ -65,15 +66,26 @@ void affinity_begin(cores_t share)
         if (CPU_ISSET(core, &cores.given) && (seen++ < count / 2) != (share == FIRST_HALF_OF_CORES))
             CPU_CLR(core, &cores.allowed);
     sched_setaffinity(0, sizeof cores.allowed, &cores.allowed);
+    CPU_ZERO(&cores.fewer);
     cores.has_gathered = false;
     cores.quick_turns = 0;
 }
 
-static bool move_home(void)
+int affinity_core_count(void)
+{
+    return CPU_COUNT(&cores.allowed);
+}
+
+static int find_home(void)
 {
     if (cores.home == NO_CORE)
         cores.home = find_free_core(MAX(0, sched_getcpu()), true);
-    bool has_home = cores.home != NO_CORE && CPU_ISSET(cores.home, &cores.allowed);
+    return cores.home;
+}
+
+static bool move_home(void)
+{
+    bool has_home = find_home() != NO_CORE && CPU_ISSET(cores.home, &cores.allowed);
     if (has_home)
         move_to(0, cores.home);
     return has_home;
@@ -101,14 +113,38 @@ static void review(void)
     cores.spare = spare;
 }
 
-/* A thread that the rank has created meanwhile has inherited its one core. */
+static bool is_first_thread_of_core(int core)
+{
+    g_autofree char *path = g_strdup_printf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", core);
+    g_autofree char *siblings = NULL;
+    return !g_file_get_contents(path, &siblings, NULL, NULL) || g_ascii_strtoll(siblings, NULL, 10) == core;
+}
+
+/* From the home core on, so that simulations keep apart, and with no two threads of one core while there are others. */
+static const cpu_set_t *fewer_cores(int count)
+{
+    if (CPU_COUNT(&cores.fewer) == count)
+        return &cores.fewer;
+    CPU_ZERO(&cores.fewer);
+    int first = MAX(0, find_home());
+    for (int i = 0; i < 2 * CPU_SETSIZE && CPU_COUNT(&cores.fewer) < count; i++) {
+        int core = (first + i) % CPU_SETSIZE;
+        if (CPU_ISSET(core, &cores.allowed) && (i >= CPU_SETSIZE || is_first_thread_of_core(core)))
+            CPU_SET(core, &cores.fewer);
+    }
+    return &cores.fewer;
+}
+
+/* A thread that the rank has created meanwhile has inherited its cores. */
 static void release(process_t *process)
 {
+    const cpu_set_t *chosen = process->next_cores ? fewer_cores(process->next_cores) : &cores.allowed;
     process->is_gathered = false;
+    process->cores = process->next_cores;
     g_autofree char *path = g_strdup_printf("/proc/%d/task", process->pid);
     g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
     for (const char *name; threads && (name = g_dir_read_name(threads));)
-        sched_setaffinity((pid_t)g_ascii_strtoll(name, NULL, 10), sizeof cores.allowed, &cores.allowed);
+        sched_setaffinity((pid_t)g_ascii_strtoll(name, NULL, 10), sizeof *chosen, chosen);
 }
 
 void affinity_scatter(process_t *process)
@@ -128,7 +164,7 @@ static void place_for_turn(process_t *process, bool last_turn)
     bool gathers = cores.has_gathered && process->pid && !last_turn;
     if (gathers && !process->is_gathered)
         move_to(process->pid, cores.home);
-    else if (!gathers && process->is_gathered)
+    else if (!gathers && (process->is_gathered || process->cores != process->next_cores))
         release(process);
     process->is_gathered = gathers;
 }

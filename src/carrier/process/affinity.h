@@ -5,8 +5,8 @@
  * while the rank that has just stopped wakes the one that is likely to be next: one switch, beside the engine's work.
  * That pays only while nothing else wants the two cores.
  *
- * Ranks whose computation is measured may use all cores. They gather on one, with the engine, only while none of them
- * computes for long. */
+ * Ranks whose computation is measured may use all cores, unless they are confined to fewer. They gather on one, with
+ * the engine, only while none of them computes for long. */
 #ifndef RMASIM_CARRIER_PROCESS_AFFINITY_H
 #define RMASIM_CARRIER_PROCESS_AFFINITY_H
 
@@ -14,6 +14,7 @@
 
 /* Before the other functions, for each run. */
 void affinity_begin(cores_t share);
+int affinity_core_count(void);
 
 /* Moves this process, and so the ranks that it will start, to a core that no other simulation has. With none left, the
  * kernel chooses. */
@@ -22,7 +23,7 @@ void affinity_choose_core(void);
 /* Call it before each turn. Returns whether the engine is now on a spare core. */
 bool affinity_count_turn(process_t *process, bool last_turn);
 
-/* The rank has been running for long: lets it, and those after it, use all cores. */
+/* The rank has been running for long: lets it, and those after it, use their cores. */
 void affinity_scatter(process_t *process);
 
 #endif

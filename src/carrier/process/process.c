@@ -1,6 +1,7 @@
 #include "carrier/process/process.h"
 
 #include "carrier/limits.h"
+#include "carrier/process/affinity.h"
 #include "carrier/process/launch.h"
 #include "carrier/process/turns.h"
 
@@ -15,6 +16,7 @@ static bool start(carrier_t *carrier, const program_t *program, GError **error)
     for (int rank = 0; rank < all->count; rank++)
         all->processes[rank].alone = carrier->roster->locations[rank].alone;
     bool launched = launch_ranks(all, program, error);
+    carrier->cores = affinity_core_count();
     turns_watch(all->processes, all->count);
     prctl(PR_SET_TIMERSLACK, 1000); /* in ns; the default is longer than the shortest wait for a rank */
     return launched;
@@ -100,6 +102,11 @@ static bool has_threads(carrier_t *carrier, int rank)
     return !is_single;
 }
 
+static void confine(carrier_t *carrier, int rank, int cores)
+{
+    process_of(carrier, rank)->next_cores = cores;
+}
+
 static bool hold(carrier_t *carrier, int rank)
 {
     process_t *process = process_of(carrier, rank);
@@ -130,6 +137,7 @@ static const carrier_ops_t ops = {.start = start,
                                   .await = turns_await,
                                   .await_exit = turns_await_exit,
                                   .expect = turns_expect,
+                                  .confine = confine,
                                   .attach = attach,
                                   .copy = copy,
                                   .memory_rests = turns_memory_rests,

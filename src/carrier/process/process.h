@@ -16,11 +16,12 @@ typedef struct {
 typedef struct {
     handover_t *handover;
     doorbell_t *doorbell;
-    pid_t child;      /* the engine's; 0 once it has been reaped */
-    pid_t pid;        /* the one that called MPI_Init; 0 before */
-    bool alone;       /* on its host */
-    bool stopped;     /* and has been seen to */
-    bool is_gathered; /* see affinity.h */
+    pid_t child;           /* the engine's; 0 once it has been reaped */
+    pid_t pid;             /* the one that called MPI_Init; 0 before */
+    bool alone;            /* on its host */
+    bool stopped;          /* and has been seen to */
+    bool is_gathered;      /* see affinity.h */
+    int cores, next_cores; /* that it is confined to, or 0 */
     expected_t expected;
     stepping_t held;
 } process_t;

@@ -1,0 +1,139 @@
+#include "computation/crowding.h"
+
+#include <glib.h>
+#include <math.h>
+#include <stdbool.h>
+
+enum { MAX_HALVINGS = 16, LEAST_PAIRS = 4 };
+
+/* Trials of fewer cores cost wall time, and those of more cores bring the error back, so both grow rare. */
+enum { TRIAL_SPACING = 4, FIRST_ROUND_ON_MORE_CORES = 32 };
+/* Later trials of fewer cores take several rounds, to meet each part of the program's loop. */
+enum { ROUNDS_PER_ROUND_OF_TRIAL = 8, LONGEST_TRIAL = 8 };
+
+#define LEAST_SLOWDOWN 1.1
+#define MOST_WALL_TIME 2.0
+
+/* A rank's latest long burst before a call. */
+typedef struct {
+    float time; /* 0 if there has been none */
+    int halvings;
+} latest_t;
+
+/* Of pairs of such bursts, one on some number of cores and one on half of them. */
+typedef struct {
+    int64_t pairs;
+    double weight, log_ratios;
+    bool was_tried;
+} comparison_t;
+
+struct crowding {
+    int ranks, cores;
+    int in_round;    /* halvings */
+    int *in_turn;    /* the same, by rank */
+    GArray **latest; /* of latest_t, by rank and site */
+    int64_t bursts, next_on_fewer, next_on_more;
+    comparison_t comparisons[MAX_HALVINGS]; /* by the halvings of their larger number */
+};
+
+crowding_t *crowding_new(int ranks, int cores)
+{
+    crowding_t *crowding = g_new(crowding_t, 1);
+    *crowding = (crowding_t){.ranks = ranks,
+                             .cores = MIN(MIN(ranks, cores), 1 << (MAX_HALVINGS - 1)),
+                             .in_turn = g_new0(int, ranks),
+                             .latest = g_new0(GArray *, ranks),
+                             .next_on_fewer = TRIAL_SPACING,
+                             .next_on_more = FIRST_ROUND_ON_MORE_CORES};
+    return crowding;
+}
+
+void crowding_free(crowding_t *crowding)
+{
+    for (int rank = 0; rank < crowding->ranks; rank++)
+        g_clear_pointer(&crowding->latest[rank], g_array_unref);
+    g_free(crowding->latest);
+    g_free(crowding->in_turn);
+    g_free(crowding);
+}
+
+static int cores_after(const crowding_t *crowding, int halvings)
+{
+    return crowding->cores >> halvings;
+}
+
+int crowding_begin_turn(crowding_t *crowding, int rank)
+{
+    crowding->in_turn[rank] = crowding->in_round;
+    return crowding->in_round ? cores_after(crowding, crowding->in_round) : 0;
+}
+
+/* How many times as long bursts take as after one more halving, or 1 unless that is clear. */
+static double slowdown(const crowding_t *crowding, int halvings)
+{
+    const comparison_t *comparison = &crowding->comparisons[halvings];
+    double ratio = comparison->pairs >= LEAST_PAIRS ? exp(comparison->log_ratios / comparison->weight) : 1;
+    return ratio >= LEAST_SLOWDOWN ? ratio : 1;
+}
+
+/* A pair counts for at most a factor of two, since its bursts may have done different work. */
+static void compare(comparison_t *comparison, double on_more, double on_fewer)
+{
+    double weight = MIN(on_more, on_fewer);
+    comparison->pairs++;
+    comparison->weight += weight;
+    comparison->log_ratios += weight * log(CLAMP(on_more / on_fewer, 0.5, 2));
+}
+
+static void remember(crowding_t *crowding, int rank, unsigned site, latest_t burst)
+{
+    if (!crowding->latest[rank])
+        crowding->latest[rank] = g_array_new(FALSE, TRUE, sizeof(latest_t));
+    if (crowding->latest[rank]->len <= site)
+        g_array_set_size(crowding->latest[rank], site + 1);
+    latest_t *before = &g_array_index(crowding->latest[rank], latest_t, site);
+    if (before->time > 0 && before->halvings + 1 == burst.halvings)
+        compare(&crowding->comparisons[before->halvings], before->time, burst.time);
+    if (before->time > 0 && before->halvings == burst.halvings + 1)
+        compare(&crowding->comparisons[burst.halvings], burst.time, before->time);
+    *before = burst;
+}
+
+static int choose(const crowding_t *crowding)
+{
+    int halvings = 0;
+    for (double wall_time = 1; slowdown(crowding, halvings) > 1; halvings++) {
+        wall_time *= 2 / slowdown(crowding, halvings);
+        if (wall_time > MOST_WALL_TIME)
+            break;
+    }
+    return halvings;
+}
+
+static void begin_round(crowding_t *crowding, int64_t round)
+{
+    int chosen = crowding->in_round = choose(crowding);
+    comparison_t *next = &crowding->comparisons[chosen];
+    bool is_due_on_fewer = round >= crowding->next_on_fewer, is_due_on_more = round == crowding->next_on_more;
+    if (round - crowding->next_on_fewer == MIN(crowding->next_on_fewer / ROUNDS_PER_ROUND_OF_TRIAL, LONGEST_TRIAL - 1))
+        crowding->next_on_fewer *= TRIAL_SPACING;
+    crowding->next_on_more *= is_due_on_more ? TRIAL_SPACING : 1;
+    if (is_due_on_more && chosen > 0) {
+        crowding->in_round--;
+    } else if ((is_due_on_fewer || !next->was_tried) && cores_after(crowding, chosen + 1) > 0) {
+        crowding->in_round++;
+        next->was_tried = true;
+    }
+}
+
+simtime_t crowding_judge(crowding_t *crowding, int rank, unsigned site, simtime_t burst)
+{
+    int halvings = crowding->in_turn[rank];
+    remember(crowding, rank, site, (latest_t){(float)burst, halvings});
+    if (++crowding->bursts % crowding->ranks == 0)
+        begin_round(crowding, crowding->bursts / crowding->ranks);
+    double factor = 1;
+    for (; slowdown(crowding, halvings) > 1; halvings++)
+        factor *= slowdown(crowding, halvings);
+    return burst - simtime_scaled(burst, 1 / factor);
+}

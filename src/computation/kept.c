@@ -130,8 +130,8 @@ static bool print_bursts(gzFile file, void *argument, GError **error G_GNUC_UNUS
     bool is_written = gzprintf(file, FORMAT " %d\nranks %d\nbursts %d\n", VERSION, kept->ranks, kept->count) > 0;
     for (int i = 0; is_written && i < kept->count; i++) {
         const kept_burst_t *burst = burst_at(kept, i);
-        is_written = gzprintf(file, "%d %" PRIx64 " %x %d %" PRId64 " %" PRId64 "\n", burst->rank, burst->key,
-                              burst->end, burst->may_move, burst->time, burst->doubt) > 0;
+        is_written = gzprintf(file, "%d %" PRIx64 " %x %d %" PRId64 " %" PRId64 " %d\n", burst->rank, burst->key,
+                              burst->end, burst->may_move, burst->time, burst->doubt, burst->passes) > 0;
     }
     return is_written;
 }
@@ -166,10 +166,16 @@ static bool read_burst(kept_t *kept, const lines_t *lines, char *line, GError **
         const char *name;
         guint base;
         guint64 most;
-    } fields[] = {{"rank", 10, kept->ranks - 1}, {"key", 16, G_MAXUINT64},    {"end", 16, G_MAXUINT32},
-                  {"mobility", 10, 1},           {"time", 10, SIMTIME_LIMIT}, {"doubt", 10, SIMTIME_LIMIT}};
-    guint64 values[G_N_ELEMENTS(fields)];
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+    } fields[] = {{"rank", 10, kept->ranks - 1},
+                  {"key", 16, G_MAXUINT64},
+                  {"end", 16, G_MAXUINT32},
+                  {"mobility", 10, 1},
+                  {"time", 10, SIMTIME_LIMIT},
+                  {"doubt", 10, SIMTIME_LIMIT},
+                  {"number of passes", 10, G_MAXUINT16}};
+    const size_t required = 6;
+    guint64 values[G_N_ELEMENTS(fields)] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields) && (i < required || *line); i++)
         if (!g_ascii_string_to_unsigned(heading_take_word(&line), fields[i].base, 0, fields[i].most, &values[i], NULL))
             return lines_refuse(lines, error, "the burst's %s is missing, no number or out of range", fields[i].name);
     kept_burst_t burst = {.rank = (int32_t)values[0],
@@ -177,7 +183,8 @@ static bool read_burst(kept_t *kept, const lines_t *lines, char *line, GError **
                           .end = (uint32_t)values[2],
                           .may_move = values[3],
                           .time = (simtime_t)values[4],
-                          .doubt = (simtime_t)values[5]};
+                          .doubt = (simtime_t)values[5],
+                          .passes = (uint16_t)MAX(1, values[6])};
     if (*line)
         return lines_refuse(lines, error, "a burst has only %zu numbers", G_N_ELEMENTS(fields));
     if (g_hash_table_contains(kept->own, &burst))

@@ -41,7 +41,8 @@ struct bursts {
 
 void bursts_init(live_t *live, const measuring_t *measuring)
 {
-    live->source.measured = (measured_t){.has_doubts = live->measures, .passes = measuring->pass};
+    live->source.measured =
+        (measured_t){.has_doubts = live->measures, .passes = measuring->pass, .has_least_times = measuring->pass > 1};
     live->bursts = g_new(struct bursts, 1);
     *live->bursts = (struct bursts){.measuring = *measuring,
                                     .noise = noise_new(live->rank_count),
@@ -193,6 +194,7 @@ static kept_burst_t *recall(rank_t *rank, ending_t ending, uint32_t end, simtime
     if (!bursts->measuring.reuses)
         kept_measure_again(burst, measured);
     bursts->found += (double)burst->time;
+    rank->live->source.measured.has_least_times |= burst->passes > 1;
     return burst;
 }
 

@@ -59,7 +59,7 @@ GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tall
 
 const char *assumptions_cure(const tally_t *tally)
 {
-    return tally->job->setup.source->measured.passes > 1
+    return tally->job->setup.source->measured.has_least_times
                ? "More passes, on a quieter machine, would tell noise from imbalance."
                : "Run with --passes 5 to tell noise from imbalance, or with --compute none if the program hardly "
                  "computes.";
@@ -71,7 +71,7 @@ void assumptions_warn(const tally_t *tally)
     if (tally->doubt.all > tally->predicted / 10)
         g_ptr_array_add(source->caveats,
                         g_strconcat("This machine's noise may have lengthened the time by more than 10 %. ",
-                                    source->measured.passes > 1 ? "More passes would lessen that."
-                                                                : "--passes 5 removes most of that.",
+                                    source->measured.has_least_times ? "More passes would lessen that."
+                                                                     : "--passes 5 removes most of that.",
                                     NULL));
 }

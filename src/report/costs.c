@@ -36,7 +36,7 @@ static int compare_places(const void *left, const void *right)
 static bool may_be_noise(const cell_t *cell, const tally_t *tally)
 {
     const job_setup_t *setup = &tally->job->setup;
-    double noise = 0, left = setup->source->measured.passes > 1 ? (double)tally->doubt.all * setup->ranks : 0;
+    double noise = 0, left = setup->source->measured.has_least_times ? (double)tally->doubt.all * setup->ranks : 0;
     for (guint i = 0; i < cell->count; i++)
         noise += cell->sites[i]->noise;
     int cause = cell->part - PART_WAITS;

@@ -34,8 +34,9 @@ blames() {
 check 'what passes leave of the noise explains a later wait too: 2 x 8 x 0.1 ms is more than 7 x 0.2' \
     blames 'ranks that this machine' 200 --passes 2
 check 'but not a longer wait: 2 x 8 x 10 ms is less than 7 x 50' blames 'rank 1' 50000 --passes 2 --keep-computation kept
+check 'kept times say that they come from passes' blames 'ranks that this machine' 200 --computation kept
 # Without doubts of their own, all ranks have 1 % in doubt, so none takes more over from rank 1.
-sed -E '4,$s/[0-9]+$/0/' kept >sure
+sed -E '4,$s/[0-9]+ 2$/0/' kept >sure
 check 'the noise of one pass does not explain a later wait' blames 'rank 1' 200 --computation sure
 
 run "${eight[@]}" --compute none --record even.trace ./bursts even 3 100

@@ -57,9 +57,20 @@ GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tall
     return list;
 }
 
+/* Such a run has one pass, whatever --passes says. */
+static bool has_reused(const measured_t *measured)
+{
+    return measured->passes == 1 && measured->recalled_share > 0;
+}
+
 const char *assumptions_cure(const tally_t *tally)
 {
-    return tally->job->setup.source->measured.has_least_times
+    const measured_t *measured = &tally->job->setup.source->measured;
+    if (has_reused(measured))
+        return measured->has_least_times
+                   ? "Keep the computation anew with more passes, on a quieter machine, to tell noise from imbalance."
+                   : "Keep the computation anew with --passes 5 to tell noise from imbalance.";
+    return measured->has_least_times
                ? "More passes, on a quieter machine, would tell noise from imbalance."
                : "Run with --passes 5 to tell noise from imbalance, or with --compute none if the program hardly "
                  "computes.";
@@ -71,7 +82,8 @@ void assumptions_warn(const tally_t *tally)
     if (tally->doubt.all > tally->predicted / 10)
         g_ptr_array_add(source->caveats,
                         g_strconcat("This machine's noise may have lengthened the time by more than 10 %. ",
-                                    source->measured.has_least_times ? "More passes would lessen that."
-                                                                     : "--passes 5 removes most of that.",
+                                    source->measured.has_least_times ? "More passes would lessen that"
+                                                                     : "--passes 5 removes most of that",
+                                    has_reused(&source->measured) ? ", in the run that keeps the computation." : ".",
                                     NULL));
 }

@@ -38,6 +38,10 @@ check 'kept times say that they come from passes' blames 'ranks that this machin
 # Without doubts of their own, all ranks have 1 % in doubt, so none takes more over from rank 1.
 sed -E '4,$s/[0-9]+ 2$/0/' kept >sure
 check 'the noise of one pass does not explain a later wait' blames 'rank 1' 200 --computation sure
+sed -E '4,$s/[0-9]+ 2$/5000000000/' kept >unsure
+run "${eight[@]}" --computation unsure ./bursts delayed 1 10000
+check 'passes are advised for the run that keeps the times, where 5 of 10 ms are in doubt' \
+    field '.caveats | any(test("--passes 5 .* the run that keeps"))'
 
 run "${eight[@]}" --compute none --record even.trace ./bursts even 3 100
 check 'without measurement nothing is uncertain' field '.uncertainty_seconds == 0 and .measurement == null'

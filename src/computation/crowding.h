@@ -21,6 +21,9 @@ void crowding_free(crowding_t *crowding);
 /* The rank begins a turn. Returns how many cores it is to share with the others, or 0 for all. */
 int crowding_begin_turn(crowding_t *crowding, int rank);
 
+/* The rank has computed for that much longer, in a burst that goes on. Returns its cores, which may now be more. */
+int crowding_advance(crowding_t *crowding, int rank, simtime_t time);
+
 /* Takes note of a long burst that has ended at that site. Returns how much of it fewer cores are known to save. */
 simtime_t crowding_judge(crowding_t *crowding, int rank, unsigned site, simtime_t burst);
 

@@ -12,6 +12,7 @@ typedef struct {
     course_t course;
     double factor; /* of the latest call other than a poll, or 0 if it has none of its own */
     bool has_begun;
+    bool has_threads; /* as last seen; a rank never loses them */
     uint64_t keys[ENDINGS];
     kept_burst_t *found[ENDINGS];
     simtime_t measured, charged;
@@ -71,10 +72,27 @@ static void follow_ticks(live_t *live)
         live->carrier->roster->tick_ns = bursts->ticks.tick_ns;
 }
 
-/* Threads that wait for each other by spinning would take longer on fewer cores. */
-static bool may_be_confined(rank_t *rank)
+static current_t *current_of(const rank_t *rank)
 {
-    return rank->attached && !rank->finalized && !rank->has_threads && (rank->cores == 1 || !CARRY(rank, has_threads));
+    return &rank->live->bursts->current[rank->number];
+}
+
+/* Threads that wait for each other by spinning would take longer on fewer cores. */
+static bool may_be_confined(const rank_t *rank)
+{
+    return rank->attached && !rank->finalized && !rank->has_threads && !current_of(rank)->has_threads;
+}
+
+/* It takes a system call, which is too slow for every turn. */
+static void look_for_threads(rank_t *rank)
+{
+    if (may_be_confined(rank))
+        current_of(rank)->has_threads = CARRY(rank, has_threads);
+}
+
+static void confine(rank_t *rank, int cores)
+{
+    CARRY(rank, confine, may_be_confined(rank) ? cores : 0);
 }
 
 void bursts_begin_turn(rank_t *rank)
@@ -82,15 +100,20 @@ void bursts_begin_turn(rank_t *rank)
     struct bursts *bursts = rank->live->bursts;
     if (!bursts->measuring.is_raw)
         follow_ticks(rank->live);
-    if (!bursts->crowding)
-        return;
-    int cores = crowding_begin_turn(bursts->crowding, rank->number);
-    CARRY(rank, confine, cores && may_be_confined(rank) ? cores : 0);
+    if (bursts->crowding)
+        confine(rank, crowding_begin_turn(bursts->crowding, rank->number));
 }
 
-static current_t *current_of(const rank_t *rank)
+/* In the middle of a burst a trial may be given up, or the rank may start threads. */
+static void review_cores(rank_t *rank, simtime_t measured)
 {
-    return &rank->live->bursts->current[rank->number];
+    crowding_t *crowding = rank->live->bursts->crowding;
+    if (!crowding)
+        return;
+    int cores = crowding_advance(crowding, rank->number, measured);
+    if (cores)
+        look_for_threads(rank);
+    confine(rank, cores);
 }
 
 void bursts_note_data(rank_t *rank, uint64_t address, const void *bytes, int64_t count)
@@ -165,6 +188,7 @@ simtime_t bursts_advance(rank_t *rank, simtime_t measured)
 {
     current_t *current = current_of(rank);
     begin(rank);
+    review_cores(rank, measured);
     simtime_t least = current->measured += measured;
     for (ending_t ending = 0; ending < ENDINGS; ending++)
         if (current->found[ending] && !is_far_longer(rank->live->bursts, current->measured, current->found[ending]))
@@ -224,7 +248,10 @@ static simtime_t judge_crowding(rank_t *rank, unsigned site, simtime_t measured)
     live_t *live = rank->live;
     struct bursts *bursts = live->bursts;
     if (measured < CROWDING_LEAST_BURST || bursts->measuring.is_raw || bursts->measuring.reuses ||
-        live->carrier->cores < 2 || !may_be_confined(rank))
+        live->carrier->cores < 2)
+        return 0;
+    look_for_threads(rank);
+    if (!may_be_confined(rank))
         return 0;
     if (!bursts->crowding)
         bursts->crowding = crowding_new(live->rank_count, live->carrier->cores);

@@ -57,6 +57,18 @@ if [ "$(env -u OMP_NUM_THREADS nproc)" -gt 1 ]; then
         field '.simulated_seconds > 80e-3 and .simulated_seconds < 100e-3'
     run "${eight[@]}" --compute raw ./bursts crowded 5 4000
     check 'under --compute raw they keep all cores' field '.simulated_seconds > 29e-3'
+    build confined -pthread
+    regains_cores() {
+        run rmasim run -np 2 --ppn 1 ./confined "$1"
+        [ "$status" -eq 0 ] && [ "$(cat out)" -eq "$(env -u OMP_NUM_THREADS nproc)" ]
+    }
+    check 'a rank that starts a thread gets all cores back within its burst' regains_cores thread
+    check 'so does one whose burst outgrows the trial' regains_cores phase
+    if [ -e "/proc/$$/task/$$/children" ]; then
+        check "a child does not keep its rank's one core" regains_cores child
+    else
+        skip "a child does not keep its rank's one core" 'this kernel does not list children'
+    fi
 else
     skip 'ranks that slow each other get fewer cores' 'this machine has one core'
 fi

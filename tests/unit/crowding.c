@@ -52,6 +52,16 @@ static double quick_during_the_first_trial(int cores G_GNUC_UNUSED, int round)
     return round == 1 ? 0.85 : 1;
 }
 
+static double slow_in_the_first_round(int cores G_GNUC_UNUSED, int round)
+{
+    return round == 0 ? 3 : 1;
+}
+
+static double slowed_by_any_other(int cores, int round G_GNUC_UNUSED)
+{
+    return cores > 2 ? 1.2 * 1.2 : cores > 1 ? 1.2 : 1;
+}
+
 static const machine_t machines[] = {
     {16, never_slowed, 1, 16, 0, 1},
     {16, never_slowed, 3, 16, 0, 1},
@@ -63,6 +73,9 @@ static const machine_t machines[] = {
     /* Two halvings would take (2 / 1.2)^2 = 2.8 times the wall time. */
     {16, a_fifth_for_each_doubling, 1, 8, 1, 1.2},
     {16, quick_during_the_first_trial, 1, 16, 33, 1},
+    {16, slow_in_the_first_round, 1, 16, 4, 1},
+    /* One core of three would take 3 / 1.2^2 = 2.1 times the wall time. */
+    {3, slowed_by_any_other, 1, 2, 1, 1.2},
     {1, never_slowed, 1, 1, 0, 1},
 };
 
@@ -102,10 +115,28 @@ START_TEST(ranks_that_have_a_core_each_are_tried_on_half_as_many_cores_as_ranks)
 }
 END_TEST
 
+START_TEST(a_trial_is_given_up_after_twice_the_computation_before_it_and_made_in_the_next_round)
+{
+    crowding_t *crowding = crowding_new(4, 4);
+    for (int rank = 0; rank < 4; rank++)
+        crowding_judge(crowding, rank, 0, ALONE);
+    for (int rank = 0; rank < 4; rank++)
+        ck_assert_int_eq(crowding_begin_turn(crowding, rank), 2);
+    ck_assert_int_eq(crowding_advance(crowding, 0, 7 * ALONE), 2);
+    ck_assert_int_eq(crowding_advance(crowding, 1, 2 * ALONE), 0);
+    ck_assert_int_eq(crowding_advance(crowding, 2, ALONE), 0);
+    for (int rank = 0; rank < 4; rank++)
+        crowding_judge(crowding, rank, 1, 100 * ALONE);
+    ck_assert_int_eq(crowding_begin_turn(crowding, 0), 2);
+    crowding_free(crowding);
+}
+END_TEST
+
 int main(void)
 {
     TCase *cases = tcase_create("crowding");
     tcase_add_loop_test(cases, a_run_settles_on_the_cores_that_do_not_slow_it, 0, G_N_ELEMENTS(machines));
     tcase_add_test(cases, ranks_that_have_a_core_each_are_tried_on_half_as_many_cores_as_ranks);
+    tcase_add_test(cases, a_trial_is_given_up_after_twice_the_computation_before_it_and_made_in_the_next_round);
     return unit_run("crowding", cases);
 }

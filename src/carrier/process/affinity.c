@@ -126,7 +126,7 @@ static const cpu_set_t *fewer_cores(int count)
     if (CPU_COUNT(&cores.fewer) == count)
         return &cores.fewer;
     CPU_ZERO(&cores.fewer);
-    int first = MAX(0, find_home());
+    int first = find_home() != NO_CORE ? cores.home : MAX(0, sched_getcpu());
     for (int i = 0; i < 2 * CPU_SETSIZE && CPU_COUNT(&cores.fewer) < count; i++) {
         int core = (first + i) % CPU_SETSIZE;
         if (CPU_ISSET(core, &cores.allowed) && (i >= CPU_SETSIZE || is_first_thread_of_core(core)))
@@ -135,16 +135,29 @@ static const cpu_set_t *fewer_cores(int count)
     return &cores.fewer;
 }
 
-/* A thread that the rank has created meanwhile has inherited its cores. */
+/* Threads and children inherit their cores. A child's time does not count, so it gets them all. */
+static void move_family(const char *pid, const cpu_set_t *chosen)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%s/task", pid);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    for (const char *name; threads && (name = g_dir_read_name(threads));) {
+        sched_setaffinity((pid_t)g_ascii_strtoll(name, NULL, 10), sizeof *chosen, chosen);
+        g_autofree char *list_path = g_strdup_printf("%s/%s/children", path, name), *list = NULL;
+        if (!g_file_get_contents(list_path, &list, NULL, NULL))
+            continue;
+        g_auto(GStrv) children = g_strsplit(g_strchomp(list), " ", -1);
+        for (char **child = children; *child; child++)
+            move_family(*child, &cores.allowed);
+    }
+}
+
 static void release(process_t *process)
 {
     const cpu_set_t *chosen = process->next_cores ? fewer_cores(process->next_cores) : &cores.allowed;
     process->is_gathered = false;
     process->cores = process->next_cores;
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", process->pid);
-    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    for (const char *name; threads && (name = g_dir_read_name(threads));)
-        sched_setaffinity((pid_t)g_ascii_strtoll(name, NULL, 10), sizeof *chosen, chosen);
+    g_autofree char *pid = g_strdup_printf("%d", process->pid);
+    move_family(pid, chosen);
 }
 
 void affinity_scatter(process_t *process)
@@ -153,7 +166,7 @@ void affinity_scatter(process_t *process)
         sched_setaffinity(0, sizeof cores.allowed, &cores.allowed);
     cores.has_gathered = false;
     cores.quick_turns = 0;
-    if (process->is_gathered)
+    if (process->is_gathered || process->cores != process->next_cores)
         release(process);
 }
 

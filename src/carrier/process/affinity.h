@@ -23,7 +23,7 @@ void affinity_choose_core(void);
 /* Call it before each turn. Returns whether the engine is now on a spare core. */
 bool affinity_count_turn(process_t *process, bool last_turn);
 
-/* The rank has been running for long: lets it, and those after it, use their cores. */
+/* The rank has been running for long: lets it, and those after it, use their cores, which may have changed. */
 void affinity_scatter(process_t *process);
 
 #endif

@@ -78,7 +78,7 @@ typedef struct {
     bool (*await_exit)(carrier_t *carrier, int rank);
     /* A hint: the stopped rank's next turn is likely to come in the order of `time`. It may be NULL. */
     void (*expect)(carrier_t *carrier, int rank, simtime_t time);
-    /* From its next turn on, the rank keeps to so many of this machine's cores, or to all for 0. It may be NULL. */
+    /* By its next turn at the latest, the rank keeps to so many cores, or to all for 0. It may be NULL. */
     void (*confine)(carrier_t *carrier, int rank, int cores);
     /* A hint: fetches into the cache what the rank's next command or turn will need. It may be NULL. */
     void (*prepare)(carrier_t *carrier, int rank);

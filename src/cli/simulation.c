@@ -160,7 +160,6 @@ bool simulation_prepare(simulation_t *simulation, source_t *source, bool replaye
                                 .background = options->background,
                                 .settings = options->settings,
                                 .computation = options->computation ? options->computation : options->keep_computation,
-                                .reuses_computation = options->computation,
                                 .placement = options->placement,
                                 .factors = options->factors,
                                 .carrier = options->carrier,

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     bool has_doubts; /* its orders tell them */
     int passes;
+    bool reuses;              /* kept times, and so has one pass */
     bool has_least_times;     /* of several passes, in this run or in the one that kept them; known at the end */
     double recalled_share;    /* had been measured before, in another pass or run; known at the end */
     double ratio_to_measured; /* of what counts, before its factors, to what this pass has measured; likewise */

@@ -42,8 +42,10 @@ struct bursts {
 
 void bursts_init(live_t *live, const measuring_t *measuring)
 {
-    live->source.measured =
-        (measured_t){.has_doubts = live->measures, .passes = measuring->pass, .has_least_times = measuring->pass > 1};
+    live->source.measured = (measured_t){.has_doubts = live->measures,
+                                         .passes = measuring->pass,
+                                         .reuses = measuring->reuses,
+                                         .has_least_times = measuring->pass > 1};
     live->bursts = g_new(struct bursts, 1);
     *live->bursts = (struct bursts){.measuring = *measuring,
                                     .noise = noise_new(live->rank_count),

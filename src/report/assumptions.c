@@ -7,7 +7,7 @@ static char *describe_computation(const report_request_t *request, const measure
 {
     unit_text_t share = costs_percent(measured->recalled_share);
     unit_text_t ratio = costs_percent(measured->ratio_to_measured);
-    if (request->reuses_computation)
+    if (measured->reuses)
         return g_strdup_printf("%s of the computation is taken from %s. In all it is %s of what this run measured.",
                                share.text, request->computation, ratio.text);
     return g_strdup_printf("%s of the computation has its least time in %d passes. In all it is %s of what the last "
@@ -49,7 +49,7 @@ GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tall
     if (job->setup.source->has_shared_flags)
         g_ptr_array_add(list, g_strdup("A lock in a shared window that is taken and released between two MPI calls is "
                                        "never contended, and may be up to 100 times too fast."));
-    if (request->reuses_computation || measured->passes > 1)
+    if (measured->reuses || measured->passes > 1)
         g_ptr_array_add(list, describe_computation(request, measured));
     if (request->factors)
         g_ptr_array_add(list, g_strdup_printf("Computation is scaled by the factors in %s.", request->factors));
@@ -57,16 +57,10 @@ GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tall
     return list;
 }
 
-/* Such a run has one pass, whatever --passes says. */
-static bool has_reused(const measured_t *measured)
-{
-    return measured->passes == 1 && measured->recalled_share > 0;
-}
-
 const char *assumptions_cure(const tally_t *tally)
 {
     const measured_t *measured = &tally->job->setup.source->measured;
-    if (has_reused(measured))
+    if (measured->reuses)
         return measured->has_least_times
                    ? "Keep the computation anew with more passes, on a quieter machine, to tell noise from imbalance."
                    : "Keep the computation anew with --passes 5 to tell noise from imbalance.";
@@ -84,6 +78,5 @@ void assumptions_warn(const tally_t *tally)
                         g_strconcat("This machine's noise may have lengthened the time by more than 10 %. ",
                                     source->measured.has_least_times ? "More passes would lessen that"
                                                                      : "--passes 5 removes most of that",
-                                    has_reused(&source->measured) ? ", in the run that keeps the computation." : ".",
-                                    NULL));
+                                    source->measured.reuses ? ", in the run that keeps the computation." : ".", NULL));
 }

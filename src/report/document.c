@@ -316,8 +316,8 @@ static void set_trust(json_t *root, const report_request_t *request, const tally
     set(root, "measurement",
         measured->has_doubts
             ? json_pack("{si so ss? sb so sf sf}", "passes", measured->passes, "file", page_text(request->computation),
-                        "digest", request->computation_digest ? digest : NULL, "reused", request->reuses_computation,
-                        "factors", page_text(request->factors), "recalled_share", measured->recalled_share,
+                        "digest", request->computation_digest ? digest : NULL, "reused", measured->reuses, "factors",
+                        page_text(request->factors), "recalled_share", measured->recalled_share,
                         "own_uncertainty_seconds",
                         simtime_to_seconds(request->computation ? tally->doubt.fresh : tally->doubt.all))
             : json_null());

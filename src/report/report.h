@@ -14,7 +14,6 @@ typedef struct {
     char **settings;                /* NULL, or each KEY=VALUE of --set */
     const char *background;         /* the trace of a second job on the network, or NULL */
     const char *computation;        /* the file that it is kept in, or NULL */
-    bool reuses_computation;        /* from that file; and else it is written */
     uint64_t computation_digest;    /* of what that file holds */
     placement_request_t placement;
     const char *factors;                  /* their file, or NULL */

@@ -25,6 +25,7 @@ int start_main(main_t *main_function, int argc, char **argv)
     fiber_engine_t *entry = engine ? (fiber_engine_t *)dlsym(engine, FIBER_ENGINE_ENTRY) : NULL;
     if (entry)
         entry(&program, argc - 2, argv + 2);
-    fprintf(stderr, "rmasim: cannot load the engine beside the program: %s; use --carrier process\n", dlerror());
+    /* Writing to a stream would look up libc's functions, which frees the loader's text. */
+    dprintf(STDERR_FILENO, "rmasim: cannot load the engine beside the program: %s; use --carrier process\n", dlerror());
     _exit(status_refused);
 }

@@ -151,7 +151,7 @@ static bool repeats(const command_t *command, const past_command_t *past)
 
 static digest_t *digest_at(const loop_t *loop, int64_t age)
 {
-    return (digest_t *)&loop->digests[loop_past(loop, age) - loop->history];
+    return (digest_t *)&loop->digests[loop_index(loop, age)];
 }
 
 static uint16_t digest_of_word(uint64_t word)
@@ -164,23 +164,23 @@ static uint16_t digest_of(const command_t *command)
     return digest_of_word(((uint64_t)command->peer << 40) + ((uint64_t)command->site << 24) + command->displacement);
 }
 
-static bool repeats_at(const loop_t *loop, const command_t *command, int64_t age)
+static inline bool repeats_at(const loop_t *loop, const command_t *command, uint16_t digest, int64_t age)
 {
-    return digest_at(loop, age)->command == digest_of(command) && repeats(command, loop_past(loop, age));
+    return digest_at(loop, age)->command == digest && repeats(command, loop_past(loop, age));
 }
 
 static bool repeats_turn(const loop_t *loop, const command_t *command)
 {
-    return loop->turn_length && repeats_at(loop, command, loop->turn_length - 1);
+    return loop->turn_length && repeats_at(loop, command, digest_of(command), loop->turn_length - 1);
 }
 
-static void find_turn(loop_t *loop, const command_t *command)
+static int find_turn_length(const loop_t *loop, const command_t *command)
 {
-    loop->turn_length = 0;
-    loop->matched = loop->unchanged = 0;
-    for (int length = 1; length <= MIN(loop->count, MAX_TURN_LENGTH) && !loop->turn_length; length++)
-        if (repeats_at(loop, command, length - 1))
-            loop->turn_length = length;
+    uint16_t digest = digest_of(command);
+    for (int age = 0; age < MIN(loop->count, MAX_TURN_LENGTH); age++)
+        if (repeats_at(loop, command, digest, age))
+            return age + 1;
+    return 0;
 }
 
 static simtime_t gap_before(const loop_t *loop, int age)
@@ -331,8 +331,10 @@ sequel_t loop_note(rank_t *rank, command_t *command)
     sequel_t sequel = sequel_of(loop, (matches || (loop->polls && loop_is_poll(command))) && !computes);
     if (!sequel.continues)
         begin_anew(rank);
-    if (!matches)
-        find_turn(loop, command);
+    if (!matches) {
+        loop->turn_length = find_turn_length(loop, command);
+        loop->matched = loop->unchanged = 0;
+    }
     loop->matched += loop->turn_length > 0;
     loop->polls = loop_is_poll(command) ? loop->polls + 1 : 0;
     remember(loop, command, live_now(rank->live), command->flags & FLAG_AWAITED ? rank->channel->fingerprint : 0);

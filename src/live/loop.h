@@ -82,10 +82,15 @@ void loop_note_news(rank_t *rank, news_t news, bool is_own);
 void loop_note_fetch(rank_t *rank, uint64_t result_address, spot_t spot, int window);
 void loop_note_result(rank_t *rank, uint64_t address, const void *data, int64_t bytes);
 
-/* 0 is the latest. */
+/* An age of 0 is the latest. */
+static inline size_t loop_index(const loop_t *loop, int64_t age)
+{
+    return (loop->count - 1 - age) & (LOOP_HISTORY - 1);
+}
+
 static inline past_command_t *loop_past(const loop_t *loop, int64_t age)
 {
-    return (past_command_t *)&loop->history[(loop->count - 1 - age) & (LOOP_HISTORY - 1)];
+    return (past_command_t *)&loop->history[loop_index(loop, age)];
 }
 
 static inline bool loop_repeats(const loop_t *loop)

@@ -87,6 +87,7 @@ struct actor {
     id_table_t set_aside;          /* messages that matched probes have taken, by number */
     int32_t least_free_message;    /* no lower number is free */
     simtime_t stalled, stalled_at; /* the part of what it was charged at that time that counts as waiting */
+    simtime_t kept_from_mutex;     /* of accumulates, in all */
     int lock_holder;               /* whose release has last let it take a lock */
     struct cores *cores;           /* NULL unless its host has more ranks than cores */
 };

@@ -1,5 +1,6 @@
 #include "report/assumptions.h"
 
+#include "engine/actor.h"
 #include "report/costs.h"
 #include "report/unnamed.h"
 
@@ -34,6 +35,21 @@ static char *describe_storage(const profile_t *profile)
     return g_string_free(g_string_append(text, profile->round_storage ? "." : ""), FALSE);
 }
 
+/* Collisions at that mutex are the model's weakest case, even after a calibration. */
+static void explain_mutex(const tally_t *tally, GPtrArray *list)
+{
+    const double least_share = 0.2;
+    simtime_t longest = 0;
+    for (int rank = 0; rank < tally->job->setup.ranks; rank++)
+        longest = MAX(longest, tally->job->actors[rank].kept_from_mutex);
+    double share = (double)longest / (double)MAX(tally->whole_run, 1);
+    if (share >= least_share)
+        g_ptr_array_add(list, g_strdup_printf("A rank waits for the library's mutex for accumulates during %s of the "
+                                              "run. That rests on shm.accumulate-hold, which no benchmark shows, and "
+                                              "may be several times too long.",
+                                              costs_percent(MIN(share, 1)).text));
+}
+
 GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tally)
 {
     const job_t *job = tally->job;
@@ -49,6 +65,7 @@ GPtrArray *assumptions_list(const report_request_t *request, const tally_t *tall
     if (job->setup.source->has_shared_flags)
         g_ptr_array_add(list, g_strdup("A lock in a shared window that is taken and released between two MPI calls is "
                                        "never contended, and may be up to 100 times too fast."));
+    explain_mutex(tally, list);
     if (measured->reuses || measured->passes > 1)
         g_ptr_array_add(list, describe_computation(request, measured));
     if (request->factors)

@@ -107,6 +107,7 @@ static void end_wait(contender_t *contender, const actor_t *holder, simtime_t ti
 {
     time = MAX(time, contender->idle_since);
     contender->operation->message.delays.lock += time - contender->idle_since;
+    actor_of(contender)->kept_from_mutex += contender->failures ? time - contender->idle_since : 0;
     contender->control.origin->actor->lock_holder = holder->rank;
     go_on_at(contender, time, next, chain_at_rank(actor_of(contender), chain_now(holder), time, ACTIVITY_LOCKING));
 }
@@ -181,7 +182,9 @@ static void take_over(contender_t *contender)
 static void spend_half_a_call(contender_t *contender, void (*next)(contender_t *contender))
 {
     actor_t *actor = actor_of(contender);
-    actor_stall(actor, actor->job->profile->shm_mutex_call / 2, WAIT_LOCK);
+    simtime_t half = actor->job->profile->shm_mutex_call / 2;
+    actor->kept_from_mutex += half;
+    actor_stall(actor, half, WAIT_LOCK);
     go_on(contender, next);
 }
 

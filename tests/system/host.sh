@@ -157,7 +157,10 @@ takes 20 shm.accumulate-lock=spinlock 'accumulates take turns at a spinlock: 2H'
 waited lock_contention 10 'the wait at a spinlock counts as lock contention: H'
 takes 10 shm.accumulate-lock=spinlock 'each target has a spinlock of its own: H' "$(sum 1 0)" "$(sum 2 3)"
 takes 10 "$mutex" 'a mutex that nobody else wants makes no system call: H' "$(sum 1 0)"
+check 'and the result does not rest on it' field '.assumptions | all(test("mutex") | not)'
 takes 27 "$mutex" 'all targets share the mutex, whose waiter sleeps: H + 5 + H + 2' "$(sum 1 0)" "$(sum 2 3)"
+check 'the summary says how much rests on that wait: H + 5 of 27 us and the creation' \
+    field '.assumptions | any(test("mutex for accumulates during 5[3-6] %"))'
 waited lock_contention 19 'the sleep and the system calls count as lock contention: H + 5 + 2 x 2'
 takes 42 "$mutex" 'a release wakes one sleeper: 3H + 2 x 5 + 2' "$(sum 1 0)" "$(sum 2 0)" "$(sum 3 0)"
 takes 23.5 "$mutex" 'a waiter whose mutex is released meanwhile does not sleep: 9.5 + 2 + H + 2' "$(sum 1 0)" \

@@ -211,9 +211,9 @@ static const choice_t *choose(const builder_t *builder, task_t task)
                                 [FACT_NESTED] = task.nested,
                                 [FACT_BCAST_LARGE] = (double)profile->collective_bcast_large,
                                 [FACT_REDUCE_LARGE] = (double)profile->collective_reduce_large}};
-    bool has_shared_memory = profile->shm_direct != DIRECT_SELF_TRANSFERS;
     facts.meets = (ranks == pow2 ? NEEDS_POWER_OF_TWO : 0) | (ranks % 2 ? 0 : NEEDS_EVEN) |
-                  (hosts == 1 && has_shared_memory ? NEEDS_ONE_HOST : 0) | (task.nested ? 0 : NEEDS_TOP_LEVEL) |
+                  (hosts == 1 && profile_shares_memory(profile) ? NEEDS_ONE_HOST : 0) |
+                  (task.nested ? 0 : NEEDS_TOP_LEVEL) |
                   (map->consecutive && call->kind == COMMAND_SCAN ? NEEDS_PREFIX_BY_HOST : 0);
     return rules_choose(rules[task.kind], &facts);
 }

@@ -87,6 +87,13 @@ bool profile_load(profile_t *profile, const char *name, const char *shipped_fold
 /* Refuses values that contradict each other. */
 bool profile_check(const profile_t *profile, GError **error);
 
+/* False for a build of the library that knows nothing of a host's ranks: it has no lock or collective in their memory.
+ */
+static inline bool profile_shares_memory(const profile_t *profile)
+{
+    return profile->shm_direct != DIRECT_SELF_TRANSFERS;
+}
+
 /* The time that `bytes` take at a profile's bandwidth. */
 static inline simtime_t profile_time_at(double bandwidth, int64_t bytes)
 {

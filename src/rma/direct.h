@@ -29,7 +29,7 @@ static inline bool guard_is_needed(const operation_t *operation)
     const part_t *target = operation->peer->target;
     const profile_t *profile = target->window->profile;
     return operation_accumulates(operation) && !target->actor->alone_on_host &&
-           profile->shm_accumulate_lock != GUARD_NONE && profile->shm_direct != DIRECT_SELF_TRANSFERS &&
+           profile->shm_accumulate_lock != GUARD_NONE && profile_shares_memory(profile) &&
            window_is_allocated(target->window);
 }
 

@@ -131,22 +131,22 @@ int impl_File_seek_shared(file_handle_t handle, int64_t offset, int whence)
     return SIM_SUCCESS;
 }
 
-int impl_File_get_position(file_handle_t handle, int64_t *offset)
+static int get_position(file_handle_t handle, bool is_shared, int64_t *offset)
 {
     file_t *file;
     TRY(file_get(handle, &file));
     REQUIRE_POINTER(offset);
     TRY(file_require_random_access(file));
-    *offset = file->position / file->view.unit;
+    *offset = (is_shared ? file_move_shared(file, false, 0) : file->position) / file->view.unit;
     return SIM_SUCCESS;
+}
+
+int impl_File_get_position(file_handle_t handle, int64_t *offset)
+{
+    return get_position(handle, false, offset);
 }
 
 int impl_File_get_position_shared(file_handle_t handle, int64_t *offset)
 {
-    file_t *file;
-    TRY(file_get(handle, &file));
-    REQUIRE_POINTER(offset);
-    TRY(file_require_random_access(file));
-    *offset = file_move_shared(file, false, 0) / file->view.unit;
-    return SIM_SUCCESS;
+    return get_position(handle, true, offset);
 }

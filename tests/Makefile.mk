@@ -28,7 +28,7 @@ SH_LOG_COMPILER = bash
 # LeakSanitizer now and then crashes on its own guess of where SimGrid's thread-local variables lie.
 AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_srcdir)' BUILD_DIR='$(abs_builddir)' MPICC='$(MPICC)' \
 	SANITIZERS='$(SANITIZERS)' \
-	ASAN_OPTIONS=allocator_may_return_null=1:verify_asan_link_order=0:intercept_tls_get_addr=0 \
+	ASAN_OPTIONS=allocator_may_return_null=1:verify_asan_link_order=0:intercept_tls_get_addr=0:quarantine_size_mb=32 \
 	LSAN_OPTIONS='suppressions="$(abs_srcdir)/tests/foreign-leaks.supp":print_suppressions=0';
 
 EXTRA_DIST += $(system_tests) tests/system/lib.sh tests/unit/files.h tests/unit/unit.h tests/programs \

@@ -18,7 +18,9 @@
  *   delayed  after the step's barrier, rank 1 sleeps for DELAY microseconds of the environment before another one
  *   reading  rank 0 reads the work's factor from its input, and fails without it
  *   parent   rank 0 has a child do one step's work */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "cpu_clock.h"
 
 #include <mpi.h>

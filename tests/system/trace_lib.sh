@@ -14,11 +14,12 @@ trace() {
     done
 } >t
 
-# seconds run|replay ARGUMENT...: runs a simulation quietly, and prints its time.
+# seconds run|replay ARGUMENT...: runs a simulation quietly, and prints its time. jq would take longer to start than
+# most simulations do.
 seconds() {
     run rmasim "$1" --quiet --json result.json "${@:2}"
     # shellcheck disable=SC2154 # run sets it
-    [ "$status" -eq 0 ] && jq -e .simulated_seconds result.json
+    [ "$status" -eq 0 ] && grep -Po -m1 '^ "simulated_seconds": \K[^,]+' result.json
 }
 
 # calls TRACE: its lines without what differs between two recordings of one program.

@@ -21,12 +21,8 @@ enum {
 G_STATIC_ASSERT(FINE_BITS + NEAR_BITS + FAR_DIGITS * FAR_BITS >= 63);
 
 /* With fewer blocks in use, what the events touch is in the cache anyway. */
-enum {
-    PREFETCHED_BYTES = 3 * CACHE_LINE_BYTES,
-    PREFETCH_FROM_BLOCKS = 256,
-    PREPARE_FROM_BLOCKS = 400,
-    MOST_FETCHED_BLOCKS = 24
-};
+enum { PREFETCH_FROM_BLOCKS = 64 };
+enum { PREFETCHED_BYTES = 3 * CACHE_LINE_BYTES, MOST_FETCHED_BLOCKS = 24 };
 
 typedef struct {
     simtime_t time;
@@ -265,7 +261,7 @@ static inline void prepare_events(const block_t *block)
 }
 
 /* Once spread, its events lie too thinly for look_ahead, so their misses overlap here. False if it has too many. */
-static bool fetch_bucket(const event_store_t *store, const block_t *first)
+static bool fetch_bucket(const block_t *first)
 {
     int blocks = 0;
     for (const block_t *block = first; block; block = block->next) {
@@ -273,7 +269,7 @@ static bool fetch_bucket(const event_store_t *store, const block_t *first)
             return false;
         prefetch_arguments(block);
     }
-    for (const block_t *block = first; block && store->blocks.in_use >= PREPARE_FROM_BLOCKS; block = block->next)
+    for (const block_t *block = first; block; block = block->next)
         prepare_events(block);
     return true;
 }
@@ -294,7 +290,7 @@ static inline block_t *take_earliest(event_store_t *store)
             store->due_until = first->events[first->count - 1].time;
             return first;
         }
-        if (index < FIRST_FAR && store->blocks.in_use > PREFETCH_FROM_BLOCKS && fetch_bucket(store, first))
+        if (index < FIRST_FAR && store->blocks.in_use > PREFETCH_FROM_BLOCKS && fetch_bucket(first))
             store->fetched_until = earliest | (FIRST_NEAR - 1);
         for (block_t *block = first, *next; block; block = next) {
             next = block->next;
@@ -321,8 +317,7 @@ static void look_ahead(event_store_t *store, const block_t *current)
         prefetch_arguments(block);
     if ((store->fetched = block->next))
         prefetch_arguments(block->next);
-    if (store->blocks.in_use >= PREPARE_FROM_BLOCKS)
-        prepare_events(block);
+    prepare_events(block);
 }
 
 /* Goes on to the next block of events, if there is one. */

@@ -8,6 +8,7 @@
 #include "live/behind.h"
 #include "live/bursts.h"
 #include "live/computing.h"
+#include "live/foresight.h"
 #include "live/memory.h"
 #include "live/neighbourhood.h"
 #include "live/next.h"
@@ -85,23 +86,6 @@ static void expect(source_t *source, int rank, simtime_t time)
         CARRY(expected, expect, time);
 }
 
-static void prepare(source_t *source, int rank)
-{
-    carrier_t *carrier = ((live_t *)source)->carrier;
-    prefetch(rank_of(source, rank), offsetof(rank_t, accesses.own));
-    if (carrier->ops->prepare)
-        carrier->ops->prepare(carrier, rank);
-}
-
-/* A fiber needs no waking, but its state has left the cache while the answer was due. */
-static void prepare_early(source_t *source, int rank, simtime_t time G_GNUC_UNUSED)
-{
-    prepare(source, rank);
-    const loop_t *loop = rank_of(source, rank)->loop;
-    if (loop)
-        prefetch(loop, offsetof(loop_t, history));
-}
-
 static const char *name_site(source_t *source, unsigned site)
 {
     return sites_name(((live_t *)source)->sites, site);
@@ -174,10 +158,10 @@ live_t *live_new(const job_setup_t *setup, carrier_t *carrier, bool exact, const
                                 .entered = live_entered,
                                 .thread_done = note_thread_done,
                                 .news = tell,
-                                .expect = carrier->is_in_process ? prepare_early
+                                .expect = carrier->is_in_process ? foresight_expect
                                           : setup->computes      ? NULL
                                                                  : expect,
-                                .prepare = prepare,
+                                .prepare = foresight_prepare,
                                 .site_name = name_site,
                                 .site_path = path_of_site,
                                 .take_notes = take_notes,

@@ -5,6 +5,7 @@
 #include "live/behind.h"
 #include "live/bursts.h"
 #include "live/computing.h"
+#include "live/foresight.h"
 #include "live/neighbourhood.h"
 #include "live/orders.h"
 #include "live/shortcuts.h"
@@ -229,9 +230,8 @@ next_t live_next(source_t *source, int number, const reply_t *reply, order_t *or
 {
     live_t *live = (live_t *)source;
     rank_t *rank = &live->ranks[number];
-    /* The misses of its turn then overlap. */
     if (live->carrier->is_in_process && rank->awaits)
-        CARRY(rank, prepare);
+        foresight_resume(rank);
     note_reply(rank, reply);
     if (rank->actor->inbox)
         starvation_check(rank);

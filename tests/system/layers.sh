@@ -37,7 +37,7 @@ rank/mpi/comm
 rank/mpi/datatype
 rank/mpi/core rank/libc rank/fibers rank/sanitizer
 rank/runtime
-uses stack command base/simtime.h config.h rank/include
+uses stack command base/prefetch.h base/simtime.h config.h rank/include
 
 rank/include
 uses mpi.h

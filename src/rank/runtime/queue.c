@@ -1,5 +1,6 @@
 #include "rank/runtime/queue.h"
 
+#include "base/prefetch.h"
 #include "rank/runtime/carrier.h"
 #include "rank/runtime/fingerprint.h"
 #include "rank/runtime/repeats.h"
@@ -33,6 +34,7 @@ void queue_stop(void)
     channel_t *channel = runtime->channel;
     do {
         carrier_stop();
+        prefetch(runtime, offsetof(runtime_t, stopwatch.last_gaps));
         take_mail(channel);
     } while (channel->more_mail);
     runtime->queue.reply = channel->reply;

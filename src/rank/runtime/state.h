@@ -44,6 +44,7 @@ typedef struct {
     bool opened;
     int64_t children_before_ns; /* the CPU time of its children at MPI_Init */
     notes_t *notes;             /* NULL but under --races */
+    struct threads *threads;    /* NULL but under MPI_THREAD_MULTIPLE */
     current_call_t current;
     queue_t queue;
     polls_t polls;
@@ -54,7 +55,6 @@ typedef struct {
     sampling_t sampling;
     folding_t folding;
     runtime_world_t world;
-    struct threads *threads; /* NULL but under MPI_THREAD_MULTIPLE */
 } runtime_t;
 
 extern __attribute__((visibility("hidden"))) runtime_t *runtime;

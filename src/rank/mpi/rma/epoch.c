@@ -74,7 +74,7 @@ int epoch_complete(window_t *window, const command_t *command, int target, unsig
     bool has_results = owed & OWES_RESULT || runtime_is_concurrent();
     pending_settle(window->pending, target);
     window->completions_under_way++;
-    const reply_t *reply = runtime_ask(command, NULL, NULL);
+    const reply_t *reply = window_ask(window, command);
     window->completions_under_way--;
     if (has_results)
         staged_deliver(&window->staged, target, added);

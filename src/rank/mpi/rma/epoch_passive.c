@@ -15,10 +15,10 @@ static int check_may_lock_own_part(const window_t *window)
 }
 
 /* A lock on any rank may guard loads and stores. */
-static void take_lock(const command_t *command)
+static void take_lock(const window_t *window, const command_t *command)
 {
     if (!(command->flags & ASSERT_NOCHECK))
-        runtime_ask(command, NULL, NULL);
+        window_ask(window, command);
     else
         runtime_post(command, NULL, NULL);
 }
@@ -28,7 +28,7 @@ static void open_epoch(window_t *window, const command_t *command)
     window->access = EPOCH_LOCK;
     if (!peer_set_add(&window->targets, command->peer))
         heap_exhausted();
-    take_lock(command);
+    take_lock(window, command);
 }
 
 static int close_epoch(window_t *window, int rank)
@@ -113,7 +113,7 @@ int impl_Win_lock_all(assertions_t modes, window_handle_t handle)
     TRY(epoch_check_no_access(window));
     TRY(check_may_lock_own_part(window));
     window->access = EPOCH_LOCK_ALL;
-    take_lock(&command);
+    take_lock(window, &command);
     return SIM_SUCCESS;
 }
 

@@ -224,6 +224,7 @@ static int start(operation_t *operation, const void *compared, request_handle_t 
     if (!command->bytes)
         return SIM_SUCCESS;
 
+    window->last_type = operation->target.type;
     if (window->access == EPOCH_AFTER_FENCE)
         window->access = EPOCH_FENCE;
     packed_t result = operation->result.type ? expect_result(operation, request) : (packed_t){0};

@@ -1,6 +1,7 @@
 /* Creating and freeing windows, and asking about them. */
 #include "rank/mpi/rma/window.h"
 
+#include "base/prefetch.h"
 #include "rank/mpi/comm/comm.h"
 #include "rank/mpi/core/attribute.h"
 #include "rank/mpi/core/binding.h"
@@ -20,6 +21,20 @@ static const struct {
                [WINDOW_ALLOCATE] = {SIM_WIN_FLAVOR_ALLOCATE, "MPI_Win_allocate"},
                [WINDOW_SHARED] = {SIM_WIN_FLAVOR_SHARED, "MPI_Win_allocate_shared"},
                [WINDOW_DYNAMIC] = {SIM_WIN_FLAVOR_DYNAMIC, "MPI_Win_create_dynamic"}};
+
+const reply_t *window_ask(const window_t *window, const command_t *command)
+{
+    const reply_t *reply = runtime_ask(command, NULL, NULL);
+    prefetch(window, sizeof *window);
+    prefetch(library, sizeof *library);
+    prefetch(library->handles[HANDLE_WINDOW].slots, 1);
+    prefetch(window->group, 1);
+    prefetch(window->last_type, sizeof(datatype_t));
+    prefetch(window->targets.slots, 1);
+    for (int kind = 0; kind < OWES_KINDS; kind++)
+        prefetch(window->outstanding.owing[kind].slots, 1);
+    return reply;
+}
 
 int window_check_rank(const window_t *window, int rank)
 {

@@ -45,6 +45,7 @@ typedef struct {
     pending_lists_t *pending;
     int completions_under_way; /* in any thread */
     uintptr_t last_fetched;    /* the buffer of its latest fetch, or 0 */
+    const void *last_type;     /* of its latest operation: a hint, which may be gone */
 } window_t;
 
 /* Fails with MPI_ERR_WIN. */
@@ -68,6 +69,9 @@ static inline window_part_t window_part(const window_t *window, int rank)
     return window->parts ? window->parts[rank]
                          : (window_part_t){window->own.bytes, window->own.unit, rank * window->stride};
 }
+
+/* runtime_ask for a call on the window. The next call is likely to be on it too, and finds the caches cold. */
+const reply_t *window_ask(const window_t *window, const command_t *command);
 
 /* Fails with MPI_ERR_RANK. MPI_PROC_NULL passes. */
 int window_check_rank(const window_t *window, int rank);

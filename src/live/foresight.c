@@ -4,10 +4,7 @@
 
 void foresight_prepare(source_t *source, int rank)
 {
-    live_t *live = (live_t *)source;
-    prefetch(&live->ranks[rank], offsetof(rank_t, accesses.own));
-    if (live->carrier->ops->prepare)
-        live->carrier->ops->prepare(live->carrier, rank);
+    prefetch(&((live_t *)source)->ranks[rank], offsetof(rank_t, accesses.own));
 }
 
 static void prefetch_parts(const rank_t *rank)
@@ -21,8 +18,10 @@ static void prefetch_parts(const rank_t *rank)
 
 void foresight_expect(source_t *source, int rank, simtime_t time G_GNUC_UNUSED)
 {
+    live_t *live = (live_t *)source;
     foresight_prepare(source, rank);
-    prefetch_parts(&((live_t *)source)->ranks[rank]);
+    live->carrier->ops->prepare(live->carrier, rank);
+    prefetch_parts(&live->ranks[rank]);
 }
 
 void foresight_resume(const rank_t *rank)

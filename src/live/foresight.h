@@ -1,5 +1,5 @@
 /* Fetches a rank's state into the cache before its turn, since the other ranks have pushed it out. It is reached
- * through pointers, so each of three stages fetches what the one before has made known. None changes anything. */
+ * through pointers, so a later stage fetches what an earlier one has made known. None changes anything. */
 #ifndef RMASIM_LIVE_FORESIGHT_H
 #define RMASIM_LIVE_FORESIGHT_H
 

@@ -142,6 +142,8 @@ bool orders_take(rank_t *rank, order_t *order, GError **error)
     queue_record_t record;
     if (!queue_take(rank->channel->queue, queued, &rank->taken, &record, order))
         return fail_damaged(rank, error);
+    if (rank->taken < queued)
+        prefetch(rank->channel->queue + rank->taken, sizeof record + CACHE_LINE_BYTES);
     command_t *command = &order->command;
     note_call(rank, command);
     return (rank->attached || attach(rank, error)) &&

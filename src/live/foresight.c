@@ -4,7 +4,9 @@
 
 void foresight_prepare(source_t *source, int rank)
 {
-    prefetch(&((live_t *)source)->ranks[rank], offsetof(rank_t, accesses.own));
+    live_t *live = (live_t *)source;
+    prefetch(&live->ranks[rank], offsetof(rank_t, accesses.own));
+    prefetch(live->carrier->ops->channel(live->carrier, rank), 1);
 }
 
 static void prefetch_parts(const rank_t *rank)

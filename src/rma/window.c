@@ -26,7 +26,7 @@ bool window_enter(actor_t *actor)
         return true;
     if (!check_peer(actor, window, command->peer))
         return false;
-    actor->record.peer = window_target(actor)->actor->rank;
+    actor->record.peer = comm_world_rank(window->comm, command->peer);
     return true;
 }
 

@@ -3,7 +3,9 @@
  *   thread  a second thread, in the first trial of fewer cores
  *   phase   a burst that is far longer than those before it, likewise
  *   child   a child process, which prints, after so many short turns that the ranks share a core */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "cpu_clock.h"
 
 #include <mpi.h>

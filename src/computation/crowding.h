@@ -3,7 +3,7 @@
  * Ranks that run side by side may slow each other, in memory or as threads of one core, which the simulated ranks would
  * not. So now and then a round of long bursts, one for each rank, gets half as many cores. If bursts before the same
  * call are then clearly quicker, the run keeps to those cores. No time is scaled, so a wrong choice of fewer cores only
- * makes the run take longer, and at most twice as long. */
+ * makes the run take longer. */
 #ifndef RMASIM_COMPUTATION_CROWDING_H
 #define RMASIM_COMPUTATION_CROWDING_H
 

@@ -1,5 +1,7 @@
 #include "computation/crowding.h"
 
+#include "base/arrays.h"
+
 #include <glib.h>
 #include <math.h>
 #include <stdbool.h>
@@ -128,11 +130,7 @@ static void compare(crowding_t *crowding, latest_t on_more, latest_t on_fewer)
 
 static void remember(crowding_t *crowding, int rank, unsigned site, latest_t burst)
 {
-    if (!crowding->latest[rank])
-        crowding->latest[rank] = g_array_new(FALSE, TRUE, sizeof(latest_t));
-    if (crowding->latest[rank]->len <= site)
-        g_array_set_size(crowding->latest[rank], site + 1);
-    latest_t *before = &g_array_index(crowding->latest[rank], latest_t, site);
+    latest_t *before = ARRAY_REACH(&crowding->latest[rank], latest_t, site);
     burst.is_first = before->time == 0;
     if (!burst.is_first && before->halvings + 1 == burst.halvings)
         compare(crowding, *before, burst);

@@ -1,5 +1,7 @@
 #include "computation/noise.h"
 
+#include "base/arrays.h"
+
 #include <glib.h>
 
 enum { REMEMBERED = 8, LEAST_REMEMBERED = 3 };
@@ -42,15 +44,6 @@ simtime_t noise_limit(simtime_t burst)
     return 200 * SIMTIME_US + MIN(burst / 2, burst / 6 + 1000 * SIMTIME_US);
 }
 
-static history_t *history_at(GArray **histories_p, unsigned site)
-{
-    if (!*histories_p)
-        *histories_p = g_array_new(FALSE, TRUE, sizeof(history_t));
-    if ((*histories_p)->len <= site)
-        g_array_set_size(*histories_p, site + 1);
-    return &g_array_index(*histories_p, history_t, site);
-}
-
 /* The least of the latest bursts if most are near it, or else -1. */
 static simtime_t steady_time(const history_t *history)
 {
@@ -71,7 +64,8 @@ static void remember(history_t *history, simtime_t burst)
 
 simtime_t noise_judge(noise_t *noise, int rank, unsigned site, simtime_t burst)
 {
-    history_t *own = history_at(&noise->of_rank[rank], site), *all = history_at(&noise->of_all, site);
+    history_t *own = ARRAY_REACH(&noise->of_rank[rank], history_t, site);
+    history_t *all = ARRAY_REACH(&noise->of_all, history_t, site);
     simtime_t least = steady_time(own);
     if (least < 0)
         least = steady_time(all);

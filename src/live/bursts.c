@@ -1,5 +1,6 @@
 #include "live/bursts.h"
 
+#include "base/arrays.h"
 #include "base/real_clock.h"
 #include "computation/crowding.h"
 #include "computation/noise.h"
@@ -144,9 +145,7 @@ static place_facts_t place_of(live_t *live, const command_t *command)
     const factors_t *factors = bursts->measuring.factors;
     if (!factors && !bursts->measuring.kept)
         return (place_facts_t){0};
-    if (bursts->places->len <= command->site)
-        g_array_set_size(bursts->places, command->site + 1);
-    place_facts_t *place = &g_array_index(bursts->places, place_facts_t, command->site);
+    place_facts_t *place = ARRAY_REACH(&bursts->places, place_facts_t, command->site);
     if (!place->is_known || place->call != command->call) {
         g_autofree char *name = factors_name_place(command->call, sites_name(live->sites, command->site));
         *place = (place_facts_t){

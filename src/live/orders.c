@@ -1,5 +1,6 @@
 #include "live/orders.h"
 
+#include "base/arrays.h"
 #include "carrier/limits.h"
 #include "command/fibers.h"
 #include "live/memory.h"
@@ -56,11 +57,7 @@ static uint32_t *site_place(rank_t *rank, uint32_t own_number)
 {
     if (own_number < FIRST_SITES)
         return &rank->first_sites[own_number];
-    if (!rank->sites)
-        rank->sites = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-    if (rank->sites->len <= own_number)
-        g_array_set_size(rank->sites, own_number + 1);
-    return &g_array_index(rank->sites, uint32_t, own_number);
+    return ARRAY_REACH(&rank->sites, uint32_t, own_number);
 }
 
 static bool learn_site(rank_t *rank, const order_t *order)

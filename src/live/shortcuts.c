@@ -1,5 +1,6 @@
 #include "live/shortcuts.h"
 
+#include "base/arrays.h"
 #include "live/accesses.h"
 #include "live/loop.h"
 #include "live/neighbourhood.h"
@@ -70,10 +71,7 @@ static uint32_t site_of(const rank_t *rank)
 
 static site_record_t *record_at(const rank_t *rank, uint32_t site)
 {
-    GArray *sites = rank->live->shortcuts->sites;
-    if (site >= sites->len)
-        g_array_set_size(sites, site + 1);
-    return &g_array_index(sites, site_record_t, site);
+    return ARRAY_REACH(&rank->live->shortcuts->sites, site_record_t, site);
 }
 
 static site_record_t *record_of(const rank_t *rank)

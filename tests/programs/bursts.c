@@ -22,9 +22,9 @@
 #define _GNU_SOURCE
 #endif
 #include "cpu_clock.h"
+#include "usable_cores.h"
 
 #include <mpi.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,12 +49,6 @@ static void work(double units)
 {
     for (double start = cpu_seconds(); cpu_seconds() - start < units * unit;)
         continue;
-}
-
-static int usable_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 0;
 }
 
 static double units_of(int step)

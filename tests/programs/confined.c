@@ -7,20 +7,14 @@
 #define _GNU_SOURCE
 #endif
 #include "cpu_clock.h"
+#include "usable_cores.h"
 
 #include <mpi.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static int usable_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 0;
-}
 
 /* It ends early with that many cores. */
 static void work(double seconds, int cores)

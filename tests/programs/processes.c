@@ -2,6 +2,8 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include "usable_cores.h"
+
 #include <mpi.h>
 #include <pthread.h>
 #include <sched.h>
@@ -160,13 +162,6 @@ static void flood(void)
     for (int i = 0; i < COUNT; i++)
         wrong += received[i] != i;
     printf("%d wrong\n", wrong);
-}
-
-static int usable_cores(void)
-{
-    cpu_set_t cores;
-    sched_getaffinity(0, sizeof cores, &cores);
-    return CPU_COUNT(&cores);
 }
 
 static void *compute_until_free(void *cores)

@@ -151,6 +151,11 @@ static void move_family(const char *pid, const cpu_set_t *chosen)
     }
 }
 
+static bool is_off_its_cores(const process_t *process)
+{
+    return process->is_gathered || process->cores != process->next_cores;
+}
+
 static void release(process_t *process)
 {
     const cpu_set_t *chosen = process->next_cores ? fewer_cores(process->next_cores) : &cores.allowed;
@@ -166,7 +171,7 @@ void affinity_scatter(process_t *process)
         sched_setaffinity(0, sizeof cores.allowed, &cores.allowed);
     cores.has_gathered = false;
     cores.quick_turns = 0;
-    if (process->is_gathered || process->cores != process->next_cores)
+    if (is_off_its_cores(process))
         release(process);
 }
 
@@ -177,7 +182,7 @@ static void place_for_turn(process_t *process, bool last_turn)
     bool gathers = cores.has_gathered && process->pid && !last_turn;
     if (gathers && !process->is_gathered)
         move_to(process->pid, cores.home);
-    else if (!gathers && (process->is_gathered || process->cores != process->next_cores))
+    else if (!gathers && is_off_its_cores(process))
         release(process);
     process->is_gathered = gathers;
 }
